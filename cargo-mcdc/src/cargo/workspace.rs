@@ -1,0 +1,44 @@
+//! The user's workspace, and the directory in it that is ours.
+
+use crate::exit::Exit;
+use anyhow::Result;
+use cargo_metadata::{Metadata, MetadataCommand};
+use std::path::{Path, PathBuf};
+use std::{env, process::Command};
+
+pub struct Workspace {
+    /// Without dependencies.
+    pub metadata: Metadata,
+}
+
+impl Workspace {
+    /// The workspace of `manifest`, or else of the current directory.
+    pub fn find(manifest: Option<&Path>) -> Result<Self> {
+        let mut query = MetadataCommand::new();
+        if let Some(manifest) = manifest {
+            query.manifest_path(manifest);
+        }
+        match query.no_deps().exec() {
+            Ok(metadata) => Ok(Self { metadata }),
+            Err(cargo_metadata::Error::CargoMetadata { stderr }) => {
+                let message = stderr.trim().trim_start_matches("error: ");
+                Err(Exit::BadInput.because(message).into())
+            }
+            Err(other) => Err(anyhow::Error::new(other).context("cannot run `cargo metadata`")),
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        self.metadata.workspace_root.as_std_path()
+    }
+
+    /// Everything that we write unasked is under here.
+    pub fn our_directory(&self) -> PathBuf {
+        self.metadata.target_directory.as_std_path().join("mcdc")
+    }
+}
+
+/// The cargo that started us, so that `cargo +nightly mcdc` stays on nightly.
+pub fn command() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}

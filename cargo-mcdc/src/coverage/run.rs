@@ -1,0 +1,99 @@
+//! What a run observed, before any criterion is applied. This is what a saved run holds.
+
+use crate::logic::Vector;
+use mcdc_syntax::site;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+/// Every list is sorted by file and place. A `file` is relative to the workspace root, with `/`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Run {
+    /// One entry, or one for each run that was merged.
+    pub provenance: Vec<Provenance>,
+    /// The [`source_hash`] of every source file of the measured crates.
+    pub sources: BTreeMap<String, String>,
+    /// Everything that a [`Witnesses`] set can name.
+    pub tests: Vec<Test>,
+    pub tests_run: usize,
+    pub tests_failed: bool,
+    /// Whether the witnesses are every test behind each observation, and not just one of them.
+    pub per_test: bool,
+    pub decisions: Vec<Decision>,
+    pub unmeasured: Vec<Unmeasured>,
+    pub functions: Vec<Function>,
+    /// `None` unless statements were measured.
+    pub statements: Option<Vec<Statement>>,
+}
+
+/// Indexes into [`Run::tests`]. Empty only for what never happened.
+pub type Witnesses = BTreeSet<usize>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub tool_version: String,
+    /// As `rustc --version` prints it.
+    pub toolchain: String,
+    pub target: String,
+    /// Each as `package/feature`.
+    pub features: Vec<String>,
+    /// What was passed on to cargo.
+    pub arguments: Vec<String>,
+    pub commit: Option<String>,
+    pub only_marked: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Test {
+    /// As libtest prints it. `None` where only the binary is known.
+    pub name: Option<String>,
+    /// Such as `brake (lib)`, `outside (test)` or `doctests`.
+    pub binary: String,
+}
+
+impl fmt::Display for Test {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.name.as_ref().unwrap_or(&self.binary))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Decision {
+    /// Made from the file, the function, the tokens and their rank among equals, so that it
+    /// survives moved lines, reformatting, and another choice of features.
+    pub id: String,
+    pub file: String,
+    pub site: site::Decision,
+    pub vectors: BTreeMap<Vector, Witnesses>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unmeasured {
+    pub id: String,
+    pub file: String,
+    pub site: site::Unmeasured,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Function {
+    pub id: String,
+    pub file: String,
+    pub site: site::Function,
+    pub entered_by: Witnesses,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Statement {
+    pub id: String,
+    pub file: String,
+    pub extent: site::Extent,
+    pub reached_by: Witnesses,
+}
+
+/// The SHA-256 of a source as rustc reads it: with no byte-order mark, and LF for CRLF. Two
+/// checkouts of one commit therefore agree, whatever their line endings.
+pub fn source_hash(text: &str) -> String {
+    use sha2::{Digest, Sha256};
+    let digest = Sha256::digest(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"));
+    digest.iter().map(|byte| format!("{byte:02x}")).collect()
+}

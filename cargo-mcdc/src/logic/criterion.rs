@@ -1,0 +1,40 @@
+//! The forms of MC/DC that a user can choose between.
+
+use super::Rule;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Criterion {
+    /// Other conditions may change within a pair if they cannot affect the outcome
+    #[default]
+    Masking,
+    /// No other condition may change within a pair
+    UniqueCause,
+    /// Unique-cause, but masking for a condition that occurs more than once
+    Hybrid,
+}
+
+impl Criterion {
+    /// The rule for each condition, given for each the first condition with the same tokens.
+    pub fn rules(self, same_as: &[usize]) -> Vec<Rule> {
+        let repeats = |first: &usize| same_as.iter().filter(|other| *other == first).count() > 1;
+        let rule = |first: &usize| match self {
+            Self::Masking => Rule::Masking,
+            Self::Hybrid if repeats(first) => Rule::Masking,
+            _ => Rule::UniqueCause,
+        };
+        same_as.iter().map(rule).collect()
+    }
+}
+
+impl fmt::Display for Criterion {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(match self {
+            Self::Masking => "masking",
+            Self::UniqueCause => "unique-cause",
+            Self::Hybrid => "hybrid",
+        })
+    }
+}

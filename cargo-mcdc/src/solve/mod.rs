@@ -1,0 +1,5 @@
+//! Conditions as formulas: which vectors can occur, and with which input values.
+
+mod advice;
+
+pub use advice::{Advice, Input, Missing};

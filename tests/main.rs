@@ -1,0 +1,3 @@
+//! The end-to-end tests: each runs the built `cargo mcdc` on a scratch crate.
+
+mod project;

@@ -1,0 +1,135 @@
+//! A scratch crate, and `cargo mcdc` run in it.
+
+use serde_json::Value;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+use tempfile::TempDir;
+
+pub struct Project(TempDir);
+
+pub struct Outcome {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+impl Project {
+    pub fn empty() -> Self {
+        Self(tempfile::Builder::new().prefix("mcdc-test-").tempdir().unwrap())
+    }
+
+    /// A library named `subject`, of edition 2024.
+    pub fn library(source: &str) -> Self {
+        let project = Self::empty();
+        let manifest = "[package]\nname = \"subject\"\nversion = \"0.1.0\"\nedition = \"2024\"\n";
+        project.write("Cargo.toml", format!("{manifest}\n[workspace]\n"));
+        project.write("src/lib.rs", source);
+        project
+    }
+
+    /// A copy of a directory in `tests/fixtures`, with each `Cargo.toml.in` as `Cargo.toml`.
+    pub fn fixture(name: &str) -> Self {
+        let project = Self::empty();
+        let source = repository().join("tests/fixtures").join(name);
+        for file in files_under(&source) {
+            let copy = file.to_str().unwrap().replace("Cargo.toml.in", "Cargo.toml");
+            project.write(&copy, fs::read(source.join(file)).unwrap());
+        }
+        project
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.0.path().join(file)
+    }
+
+    pub fn write(&self, file: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(file).parent().unwrap()).unwrap();
+        fs::write(self.path(file), content).unwrap();
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.path(file)).unwrap()
+    }
+
+    /// `cargo` in this project, with our binary first on its path.
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let ours = Path::new(env!("CARGO_BIN_EXE_cargo-mcdc")).parent().unwrap();
+        let path = env::var_os("PATH").unwrap();
+        let path = env::join_paths([ours.to_owned()].into_iter().chain(env::split_paths(&path)));
+        let mut command = Command::new(env!("CARGO"));
+        command.args(arguments).current_dir(self.0.path()).stdin(Stdio::null());
+        command.env("PATH", path.unwrap()).env("CARGO_TERM_COLOR", "never");
+        for inherited in ["CARGO_TARGET_DIR", "CI", "GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY"] {
+            command.env_remove(inherited);
+        }
+        command
+    }
+
+    pub fn cargo(&self, arguments: &[&str]) -> Outcome {
+        Outcome::of(&mut self.command(arguments))
+    }
+
+    pub fn mcdc(&self, arguments: &[&str]) -> Outcome {
+        self.cargo(&[&["mcdc"], arguments].concat())
+    }
+
+    /// The JSON that a subcommand writes, whatever its exit code.
+    pub fn json(&self, arguments: &[&str]) -> Value {
+        let file = tempfile::tempdir().unwrap();
+        let path = file.path().join("report.json");
+        let flag = ["--json", path.to_str().unwrap()];
+        let outcome = self.mcdc(&[&arguments[..1], &flag, &arguments[1..]].concat());
+        let text = fs::read_to_string(path).unwrap_or_else(|_| panic!("{}", outcome.text()));
+        serde_json::from_str(&text).unwrap()
+    }
+}
+
+impl Outcome {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            code: output.status.code().unwrap_or(-1),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+
+    pub fn text(&self) -> String {
+        format!("{}{}", self.stderr, self.stdout)
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, code, "{}", self.text());
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, words: &str) -> Self {
+        assert!(self.text().contains(words), "no {words:?} in:\n{}", self.text());
+        self
+    }
+}
+
+/// Every file below `root`, relative to it and sorted, leaving out what cargo writes.
+pub fn files_under(root: &Path) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in fs::read_dir(root).unwrap().map(Result::unwrap) {
+        let name = PathBuf::from(entry.file_name());
+        if name == Path::new("target") || name == Path::new("Cargo.lock") {
+            continue;
+        }
+        if entry.path().is_dir() {
+            files.extend(files_under(&entry.path()).iter().map(|file| name.join(file)));
+        } else {
+            files.push(name);
+        }
+    }
+    files.sort();
+    files
+}
