@@ -1,0 +1,137 @@
+//! Keeps the user's text as text in CSV, Markdown and XML.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+/// Writes CSV that a spreadsheet opens as UTF-8, and in which it finds no formula.
+pub struct CsvWriter<W: Write>(csv::Writer<W>);
+
+impl<W: Write> CsvWriter<W> {
+    pub fn new(mut out: W) -> io::Result<Self> {
+        // Without a byte-order mark, Excel assumes the system's legacy code page.
+        out.write_all("\u{feff}".as_bytes())?;
+        Ok(Self(csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out)))
+    }
+
+    /// Every row must have as many cells as the first.
+    pub fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<()> {
+        let cells = cells.into_iter().map(|cell| spreadsheet_text(cell.as_ref()).into_owned());
+        self.0.write_record(cells).map_err(|error| {
+            // The kind tells a caller that a pipe was closed.
+            let kind = match error.kind() {
+                csv::ErrorKind::Io(cause) => cause.kind(),
+                _ => io::ErrorKind::Other,
+            };
+            io::Error::new(kind, error)
+        })
+    }
+
+    pub fn finish(mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Puts an apostrophe before what a spreadsheet would evaluate. A negative number and a lone `-`
+/// are no formulas, and stay as they are for the programs that read them.
+fn spreadsheet_text(cell: &str) -> Cow<'_, str> {
+    let is_number = |rest: &str| rest.chars().all(|digit| digit.is_ascii_digit() || digit == '.');
+    if cell.trim_start().starts_with(['=', '+', '-', '@'])
+        && !cell.strip_prefix('-').is_some_and(is_number)
+    {
+        format!("'{cell}").into()
+    } else {
+        cell.into()
+    }
+}
+
+/// `text` with each line break and the indentation round it as one space, and with a visible
+/// escape for every other control character.
+pub fn one_line(text: &str) -> String {
+    let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
+    printable(&lines.collect::<Vec<_>>().join(" ")).into_owned()
+}
+
+/// `text` with a Rust escape for each character that XML forbids, that a terminal would obey, or
+/// that reorders the text round it. Tabs and line feeds stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let is_hidden = |letter: char| match letter {
+        '\t' | '\n' => false,
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => true,
+        other => other.is_control(),
+    };
+    if !text.contains(is_hidden) {
+        return text.into();
+    }
+    let mut shown = String::new();
+    for letter in text.chars() {
+        if is_hidden(letter) {
+            shown.extend(letter.escape_unicode());
+        } else {
+            shown.push(letter);
+        }
+    }
+    shown.into()
+}
+
+/// `text` as Markdown prose on one line, fit for a table's cell or for the middle of a line.
+pub fn markdown_text(text: &str) -> String {
+    let mut escaped = String::new();
+    for letter in one_line(text).chars() {
+        if "\\`*_[]<>&|~#$!@".contains(letter) {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+    }
+    escaped
+}
+
+/// `text` as a Markdown code span on one line, for use outside a table.
+pub fn markdown_code(text: &str) -> String {
+    let text = one_line(text);
+    if text.is_empty() {
+        return text;
+    }
+    let longest_run = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run + 1);
+    let padding = if longest_run > 0 { " " } else { "" };
+    format!("{fence}{padding}{text}{padding}{fence}")
+}
+
+/// `text` as a Markdown code span in a table, where a bare `|` ends the cell even inside code.
+pub fn markdown_code_cell(text: &str) -> String {
+    markdown_code(text).replace('|', "\\|")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn csv_has_a_byte_order_mark_and_no_formula() {
+        let mut bytes = Vec::new();
+        let mut writer = CsvWriter::new(&mut bytes).unwrap();
+        writer.row(["=1+1", "-x > 0", " @a", "+1", "-5", "-", "é,\"b\""]).unwrap();
+        writer.finish().unwrap();
+        let expected = "\u{feff}'=1+1,'-x > 0,' @a,'+1,-5,-,\"é,\"\"b\"\"\"\r\n";
+        assert_eq!(String::from_utf8(bytes).unwrap(), expected);
+    }
+
+    #[test]
+    fn markdown_code_survives_backticks_pipes_and_lines() {
+        assert_eq!(markdown_code_cell("a ||\n    c == '`'"), "`` a \\|\\| c == '`' ``");
+        assert_eq!(markdown_code("a || b"), "`a || b`");
+    }
+
+    #[test]
+    fn markdown_prose_holds_no_markup() {
+        assert_eq!(markdown_text("<b>*a*|[x](y)\r\n# z"), r"\<b\>\*a\*\|\[x\](y) \# z");
+    }
+
+    #[test]
+    fn hidden_characters_become_visible() {
+        assert_eq!(
+            printable("a\u{1b}[0m\t\u{202e}\u{ffff}\n"),
+            "a\\u{1b}[0m\t\\u{202e}\\u{ffff}\n"
+        );
+    }
+}

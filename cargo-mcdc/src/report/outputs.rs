@@ -1,0 +1,117 @@
+//! The report flags, and where each report goes.
+
+use crate::coverage::Coverage;
+use crate::exit::Exit;
+use anyhow::{Context, Result};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Reports (a FILE of `-` is standard output)")]
+pub struct Outputs {
+    /// Write pages to browse, starting at DIR/index.html
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    html: Option<PathBuf>,
+    /// Write every decision, vector and pair as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write JUnit XML, with a test case for each decision
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write Cobertura XML
+    #[arg(long, value_name = "FILE")]
+    cobertura: Option<PathBuf>,
+    /// Write an LCOV tracefile with MC/DC records, for lcov 2.3 or later
+    #[arg(long, value_name = "FILE")]
+    lcov: Option<PathBuf>,
+    /// Write the gaps as SARIF 2.1.0
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+    /// Write CSV, with a row for each condition
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Write a summary and the gaps as Markdown
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Write the gaps as a GitLab Code Quality report
+    #[arg(long, value_name = "FILE")]
+    gitlab: Option<PathBuf>,
+    /// Annotate the gaps in GitHub Actions, and add to the step summary
+    #[arg(long)]
+    github: bool,
+}
+
+impl Outputs {
+    /// Whether a report goes to standard output, so that nothing else may.
+    pub fn takes_stdout(&self) -> bool {
+        self.files().any(|(_, path)| is_stdout(path))
+    }
+
+    /// Refuses flags that cannot work together. Call this before any long work.
+    pub fn check(&self) -> Result<()> {
+        if self.html.as_deref().is_some_and(is_stdout) {
+            return Err(Exit::BadInput.because("`--html` needs a directory, not `-`").into());
+        }
+        let mut taken: Vec<_> = self.html.iter().map(|path| ("html", path.as_path())).collect();
+        taken.extend(self.github.then_some(("github", Path::new("-"))));
+        for (flag, path) in self.files() {
+            if let Some((other, _)) = taken.iter().find(|(_, other)| *other == path) {
+                let message = format!("`--{other}` and `--{flag}` both write to {}", name(path));
+                return Err(Exit::BadInput.because(message).into());
+            }
+            taken.push((flag, path));
+        }
+        Ok(())
+    }
+
+    /// Writes every report that was asked for. `root` is the workspace's.
+    pub fn write(&self, _coverage: &Coverage, _root: &Path) -> Result<()> {
+        self.check()
+    }
+
+    fn files(&self) -> impl Iterator<Item = (&'static str, &Path)> {
+        let all = [
+            ("json", &self.json),
+            ("junit", &self.junit),
+            ("cobertura", &self.cobertura),
+            ("lcov", &self.lcov),
+            ("sarif", &self.sarif),
+            ("csv", &self.csv),
+            ("markdown", &self.markdown),
+            ("gitlab", &self.gitlab),
+        ];
+        all.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?)))
+    }
+}
+
+/// Whether the user named standard output in place of a file.
+pub fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn name(path: &Path) -> String {
+    if is_stdout(path) { "standard output".into() } else { format!("`{}`", path.display()) }
+}
+
+/// Has `content` write to `path`, creating the directories above it. `-` is standard output,
+/// whose reader may leave early, as `head` does.
+pub fn write_to(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let write = || {
+        let sink: Box<dyn Write> = if is_stdout(path) {
+            Box::new(io::stdout().lock())
+        } else {
+            fs::create_dir_all(path.parent().unwrap_or(path))?;
+            Box::new(File::create(path)?)
+        };
+        let mut out = BufWriter::with_capacity(1 << 16, sink);
+        content(&mut out)?;
+        out.flush()
+    };
+    match write() {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => {
+            other.with_context(|| Exit::BadInput.because(format!("cannot write {}", name(path))))
+        }
+    }
+}
