@@ -7,6 +7,7 @@ mod exit;
 mod logic;
 mod report;
 mod solve;
+mod wording;
 
 use clap::Parser;
 use exit::Exit;

@@ -1,10 +1,11 @@
 //! The verdicts on a run, under one criterion.
 
+use super::Totals;
 use super::run::{self, Provenance, Test, Witnesses};
 use crate::logic::{Criterion, Pair, Vector};
 use crate::solve::Advice;
-use mcdc_syntax::site::{self, Extent};
-use std::collections::BTreeMap;
+use mcdc_syntax::site::{self, Cause, Extent};
+use std::collections::{BTreeMap, BTreeSet};
 
 /// Every list is sorted by file and place, and leaves out what is excluded.
 #[derive(Clone, Debug, Default)]
@@ -13,12 +14,25 @@ pub struct Coverage {
     pub provenance: Vec<Provenance>,
     pub sources: BTreeMap<String, Source>,
     pub tests: Vec<Test>,
+    pub tests_run: usize,
+    pub tests_failed: bool,
     pub per_test: bool,
     pub decisions: Vec<Decision>,
     pub unmeasured: Vec<Unmeasured>,
     pub functions: Vec<run::Function>,
     pub statements: Option<Vec<run::Statement>>,
+    pub justifications: Vec<Justification>,
     pub exclusions: Vec<Exclusion>,
+    /// Known when every test behind each vector is, and some of those tests were generated.
+    pub without_generated_tests: Option<Totals>,
+}
+
+impl Coverage {
+    /// The names of some tests, sorted and without repeats.
+    pub fn test_names(&self, witnesses: &Witnesses) -> Vec<String> {
+        let names = witnesses.iter().map(|&test| self.tests[test].to_string());
+        names.collect::<BTreeSet<_>>().into_iter().collect()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -37,6 +51,17 @@ pub struct Decision {
     pub statuses: Vec<Status>,
     pub vectors: Vec<Observation>,
     pub advice: Advice,
+}
+
+impl Decision {
+    /// The conditions that are neither covered, justified nor constant.
+    pub fn gaps(&self) -> impl Iterator<Item = usize> {
+        (0..self.statuses.len()).filter(|&condition| self.statuses[condition].is_gap())
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        self.gaps().next().is_some()
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +99,13 @@ impl Status {
     pub fn is_gap(&self) -> bool {
         matches!(self, Self::Uncovered | Self::Infeasible { .. })
     }
+
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Infeasible { reason } | Self::Justified { reason } => Some(reason),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -82,6 +114,26 @@ pub struct Unmeasured {
     pub file: String,
     pub site: site::Unmeasured,
     pub justification: Option<String>,
+}
+
+impl Unmeasured {
+    /// Whether it fails a gate that asks for 100%.
+    pub fn is_gap(&self) -> bool {
+        self.justification.is_none() && self.site.cause != Cause::CompileTime
+    }
+}
+
+/// A `// mcdc: justify` comment on code that was compiled.
+#[derive(Clone, Debug)]
+pub struct Justification {
+    pub file: String,
+    /// Of the comment.
+    pub extent: Extent,
+    /// Counted from 0. `None` for the whole decision.
+    pub condition: Option<usize>,
+    pub reason: String,
+    /// Whether it still answers for a gap. If not, it fails the gate.
+    pub needed: bool,
 }
 
 /// Code that the user took out of the count.

@@ -1,0 +1,49 @@
+//! The part of a [`Coverage`] that lies in one source file.
+
+use super::{Coverage, Decision, Exclusion, Justification, Source, Unmeasured, run};
+
+#[derive(Clone, Copy, Debug)]
+pub struct File<'a> {
+    pub name: &'a str,
+    pub source: &'a Source,
+    pub decisions: &'a [Decision],
+    pub unmeasured: &'a [Unmeasured],
+    pub functions: &'a [run::Function],
+    pub statements: Option<&'a [run::Statement]>,
+    pub justifications: &'a [Justification],
+    pub exclusions: &'a [Exclusion],
+}
+
+impl Coverage {
+    /// The files that have anything to report, sorted by name.
+    pub fn files(&self) -> impl Iterator<Item = File<'_>> {
+        let files = self.sources.iter().map(|(name, source)| File {
+            name,
+            source,
+            decisions: part(&self.decisions, name, |one| &one.file),
+            unmeasured: part(&self.unmeasured, name, |one| &one.file),
+            functions: part(&self.functions, name, |one| &one.file),
+            statements: self.statements.as_ref().map(|all| part(all, name, |one| &one.file)),
+            justifications: part(&self.justifications, name, |one| &one.file),
+            exclusions: part(&self.exclusions, name, |one| &one.file),
+        });
+        files.filter(|file| !file.is_empty())
+    }
+}
+
+impl File<'_> {
+    fn is_empty(&self) -> bool {
+        self.decisions.is_empty()
+            && self.unmeasured.is_empty()
+            && self.functions.is_empty()
+            && self.statements.is_none_or(<[_]>::is_empty)
+            && self.justifications.is_empty()
+            && self.exclusions.is_empty()
+    }
+}
+
+/// The items of `name`, in a list that is sorted by file.
+fn part<'a, T>(sorted: &'a [T], name: &str, file: fn(&T) -> &str) -> &'a [T] {
+    let rest = &sorted[sorted.partition_point(|item| file(item) < name)..];
+    &rest[..rest.partition_point(|item| file(item) == name)]
+}
