@@ -3,6 +3,8 @@
 //! This crate is internal to `cargo mcdc`: its API changes with every release.
 
 mod formula;
+pub mod names;
+pub mod patterns;
 pub mod site;
 
 pub use formula::{Formula, MalformedFormula, Operator};

@@ -1,0 +1,73 @@
+//! Splits patterns into their tests, and finds the tests that can go only one way.
+
+use crate::{Formula, names::Names, site::Role};
+use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
+use syn::spanned::Spanned;
+
+/// How an identifier starts that stands for a macro's metavariable.
+pub const METAVARIABLE: &str = "__mcdc_var_";
+
+/// Where a pattern stands.
+#[derive(Clone, Copy)]
+pub struct Scope<'a> {
+    pub names: &'a Names,
+    /// The enclosing module, as given to [`Names::learn`], followed by any inline modules.
+    pub module: &'a [String],
+    /// The last segment of the enclosing `impl`'s type.
+    pub self_type: Option<&'a str>,
+    /// The value that is matched. Its type, where declared, tells an array from a slice.
+    pub scrutinee: Option<&'a syn::Expr>,
+}
+
+/// One arm of a `match`.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    /// Without its guard.
+    pub pattern: &'a syn::Pat,
+    pub guarded: bool,
+    /// Under `#[cfg]` or in a macro's repetition, so that it may be absent or multiplied.
+    pub conditional: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Test {
+    /// The sub-pattern.
+    pub span: Span,
+    /// The sub-pattern. Equal tokens may well test different parts of the value.
+    pub tokens: TokenStream,
+    pub role: Role,
+    /// A pattern without bindings. Whenever this test is evaluated, it matches exactly when the
+    /// test holds.
+    pub probe: TokenStream,
+}
+
+/// The tests of one pattern, in source order.
+#[derive(Clone, Debug)]
+pub struct Tests {
+    /// `None` if the pattern tests nothing.
+    pub formula: Option<Formula>,
+    pub tests: Vec<Test>,
+    /// The pattern is a list of alternatives, each one test, of which no two match one value.
+    pub disjoint: bool,
+    /// An or-pattern may match one value in several ways, so a guard may run more than once.
+    pub overlapping: bool,
+}
+
+/// The tests of each row of one `match`, which must be exhaustive.
+pub fn analyse(rows: &[Row], scope: &Scope) -> Vec<Tests> {
+    let whole = |row: &Row| {
+        let tokens = row.pattern.to_token_stream();
+        let (span, role) = (row.pattern.span(), Role::Ordinary);
+        let test = Test { span, role, probe: tokens.clone(), tokens };
+        let tests = Vec::from_iter((!is_irrefutable(row.pattern, scope)).then_some(test));
+        let formula = tests.first().map(|_| Formula::Condition(0));
+        Tests { formula, tests, disjoint: false, overlapping: true }
+    };
+    rows.iter().map(whole).collect()
+}
+
+/// Whether `pattern` is sure to match every value.
+pub fn is_irrefutable(pattern: &syn::Pat, _scope: &Scope) -> bool {
+    matches!(pattern, syn::Pat::Wild(_))
+}
