@@ -1,7 +1,8 @@
-//! Keeps the user's text as text in CSV, Markdown and XML.
+//! Keeps the user's text as text in CSV, Markdown, HTML and XML.
 
-use std::borrow::Cow;
+use askama::filters::{Escaper, Html};
 use std::io::{self, Write};
+use std::{borrow::Cow, fmt};
 
 /// Writes CSV that a spreadsheet opens as UTF-8, and in which it finds no formula.
 pub struct CsvWriter<W: Write>(csv::Writer<W>);
@@ -71,6 +72,16 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         }
     }
     shown.into()
+}
+
+/// What `askama.toml` applies to every value in an HTML or XML template.
+#[derive(Clone, Copy)]
+pub struct Markup;
+
+impl Escaper for Markup {
+    fn write_escaped_str<W: fmt::Write>(&self, out: W, text: &str) -> fmt::Result {
+        Html.write_escaped_str(out, &printable(text))
+    }
 }
 
 /// `text` as Markdown prose on one line, fit for a table's cell or for the middle of a line.

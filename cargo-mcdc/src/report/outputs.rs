@@ -1,8 +1,12 @@
 //! The report flags, and where each report goes.
 
-use crate::coverage::Coverage;
+use super::subject::Subject;
+use super::{cobertura, csv, github, gitlab, html, junit, lcov, markdown, sarif};
+use crate::cargo::Workspace;
+use crate::coverage::{Coverage, Verdict};
 use crate::exit::Exit;
 use anyhow::{Context, Result};
+use std::env;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -42,10 +46,12 @@ pub struct Outputs {
     github: bool,
 }
 
+type Format = fn(&Subject, &mut dyn Write) -> io::Result<()>;
+
 impl Outputs {
     /// Whether a report goes to standard output, so that nothing else may.
     pub fn takes_stdout(&self) -> bool {
-        self.files().any(|(_, path)| is_stdout(path))
+        self.files().any(|(_, path, _)| is_stdout(path))
     }
 
     /// Refuses flags that cannot work together. Call this before any long work.
@@ -55,7 +61,7 @@ impl Outputs {
         }
         let mut taken: Vec<_> = self.html.iter().map(|path| ("html", path.as_path())).collect();
         taken.extend(self.github.then_some(("github", Path::new("-"))));
-        for (flag, path) in self.files() {
+        for (flag, path, _) in self.files() {
             if let Some((other, _)) = taken.iter().find(|(_, other)| *other == path) {
                 let message = format!("`--{other}` and `--{flag}` both write to {}", name(path));
                 return Err(Exit::BadInput.because(message).into());
@@ -65,24 +71,50 @@ impl Outputs {
         Ok(())
     }
 
-    /// Writes every report that was asked for. `root` is the workspace's.
-    pub fn write(&self, _coverage: &Coverage, _root: &Path) -> Result<()> {
-        self.check()
+    /// Writes every report that was asked for. One that cannot be written does not stop the rest.
+    pub fn write(
+        &self,
+        workspace: &Workspace,
+        coverage: &Coverage,
+        verdict: &Verdict,
+    ) -> Result<()> {
+        self.check()?;
+        if self.files().next().is_none() && self.html.is_none() && !self.github {
+            return Ok(());
+        }
+        let subject = Subject::new(workspace.root(), coverage, verdict);
+        let files =
+            self.files().map(|(_, path, format)| write_to(path, |out| format(&subject, out)));
+        let mut results: Vec<_> = files.collect();
+        results.extend(self.html.iter().map(|directory| html::write(&subject, directory)));
+        results.extend(self.github.then(|| write_to_github(&subject)));
+        results.into_iter().collect()
     }
 
-    fn files(&self) -> impl Iterator<Item = (&'static str, &Path)> {
-        let all = [
-            ("json", &self.json),
-            ("junit", &self.junit),
-            ("cobertura", &self.cobertura),
-            ("lcov", &self.lcov),
-            ("sarif", &self.sarif),
-            ("csv", &self.csv),
-            ("markdown", &self.markdown),
-            ("gitlab", &self.gitlab),
+    /// The reports that are one file each, with the names of their flags.
+    fn files(&self) -> impl Iterator<Item = (&'static str, &Path, Format)> {
+        let all: [(_, _, Format); _] = [
+            ("json", &self.json, |_, _| Ok(())),
+            ("junit", &self.junit, junit::write),
+            ("cobertura", &self.cobertura, cobertura::write),
+            ("lcov", &self.lcov, lcov::write),
+            ("sarif", &self.sarif, sarif::write),
+            ("csv", &self.csv, csv::write),
+            ("markdown", &self.markdown, markdown::write),
+            ("gitlab", &self.gitlab, gitlab::write),
         ];
-        all.into_iter().filter_map(|(flag, path)| Some((flag, path.as_deref()?)))
+        all.into_iter().filter_map(|(flag, path, format)| Some((flag, path.as_deref()?, format)))
     }
+}
+
+fn write_to_github(subject: &Subject) -> Result<()> {
+    write_to(Path::new("-"), |out| github::annotate(subject, out))?;
+    let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
+        return Ok(());
+    };
+    github::add_summary(subject, path.as_ref()).with_context(|| {
+        Exit::BadInput.because(format!("cannot add to the step summary {}", name(path.as_ref())))
+    })
 }
 
 /// Whether the user named standard output in place of a file.
