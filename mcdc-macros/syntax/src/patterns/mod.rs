@@ -1,9 +1,26 @@
 //! Splits patterns into their tests, and finds the tests that can go only one way.
+//!
+//! `tree` reads each pattern, with `constructor` and `literal` saying what its names and values
+//! mean, and turns each test into a `claim` about the matched value. `model` makes sets of values
+//! out of the claims, held in a `diagram`. `plan` follows those sets through the arms to find each
+//! test's role, and `probe` writes the patterns that observe the tests.
+
+mod claim;
+mod constructor;
+mod diagram;
+mod literal;
+mod model;
+mod plan;
+mod probe;
+#[cfg(test)]
+mod tests;
+mod tree;
 
 use crate::{Formula, names::Names, site::Role};
+use constructor::Trust;
+use plan::Simulation;
 use proc_macro2::{Span, TokenStream};
-use quote::ToTokens;
-use syn::spanned::Spanned;
+use tree::Forest;
 
 /// How an identifier starts that stands for a macro's metavariable.
 pub const METAVARIABLE: &str = "__mcdc_var_";
@@ -56,18 +73,18 @@ pub struct Tests {
 
 /// The tests of each row of one `match`, which must be exhaustive.
 pub fn analyse(rows: &[Row], scope: &Scope) -> Vec<Tests> {
-    let whole = |row: &Row| {
-        let tokens = row.pattern.to_token_stream();
-        let (span, role) = (row.pattern.span(), Role::Ordinary);
-        let test = Test { span, role, probe: tokens.clone(), tokens };
-        let tests = Vec::from_iter((!is_irrefutable(row.pattern, scope)).then_some(test));
-        let formula = tests.first().map(|_| Formula::Condition(0));
-        Tests { formula, tests, disjoint: false, overlapping: true }
-    };
-    rows.iter().map(whole).collect()
+    let mut forest = Forest::read(rows, scope, Trust::Conventions);
+    let mut simulation = Simulation::run(&forest, rows);
+    // rustc warns of unreachable patterns, so one is more likely a wrong guess of ours.
+    if simulation.found_unreachable {
+        forest = Forest::read(rows, scope, Trust::Declarations);
+        simulation = Simulation::run(&forest, rows);
+    }
+    forest.trees.iter().zip(&simulation.plans).map(|(tree, plan)| plan.tests(tree)).collect()
 }
 
 /// Whether `pattern` is sure to match every value.
-pub fn is_irrefutable(pattern: &syn::Pat, _scope: &Scope) -> bool {
-    matches!(pattern, syn::Pat::Wild(_))
+pub fn is_irrefutable(pattern: &syn::Pat, scope: &Scope) -> bool {
+    let row = Row { pattern, guarded: false, conditional: false };
+    plan::always_matches(&Forest::read(&[row], scope, Trust::Declarations))
 }

@@ -1,0 +1,82 @@
+//! What a test says about the matched value, in terms of numbers at places in it.
+
+use std::ops::RangeInclusive;
+
+/// The way from the matched value to one of its parts.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Place(pub Vec<Step>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Step {
+    /// The contents of a variant.
+    Variant(String),
+    Field(String),
+    /// An element of a slice or a tuple, counted from its start.
+    Front(usize),
+    /// An element counted from the end. The length says which `Front` it is.
+    Back(usize),
+    Length,
+    /// The result of a test that is not understood, and so is independent of all others.
+    Opaque(String),
+}
+
+impl Place {
+    pub(super) fn then(&self, step: Step) -> Self {
+        Self(self.0.iter().cloned().chain([step]).collect())
+    }
+}
+
+/// The number at `place` is one of `values`. Variants and strings are numbered for this purpose.
+#[derive(Clone, Debug)]
+pub(super) struct Atom {
+    pub place: Place,
+    pub values: Vec<RangeInclusive<i128>>,
+}
+
+impl Atom {
+    pub(super) fn within(place: Place, values: RangeInclusive<i128>) -> Self {
+        Self { place, values: vec![values] }
+    }
+
+    pub(super) fn equals(place: Place, value: i128) -> Self {
+        Self::within(place, value..=value)
+    }
+
+    pub(super) fn opaque(place: &Place, key: String) -> Self {
+        Self::within(place.then(Step::Opaque(key)), 1..=i128::MAX)
+    }
+
+    /// The same, as cases that each name a place in one way only: `[.., x]` is `[x]` when the
+    /// length is 1. No pattern names more than `fronts` elements from the start.
+    pub(super) fn cases(&self, fronts: usize) -> Option<Vec<Claim>> {
+        const MOST_CASES: usize = 512;
+        let mut cases = vec![(Claim::new(), Place::default())];
+        for step in &self.place.0 {
+            let Step::Back(back) = *step else {
+                cases.iter_mut().for_each(|(_, place)| place.0.push(step.clone()));
+                continue;
+            };
+            if cases.len() * (fronts + 1) > MOST_CASES {
+                return None;
+            }
+            let length = |front: usize| (front + back + 1) as i128;
+            let near = (0..fronts).map(|at| (length(at)..=length(at), Step::Front(at)));
+            let choices = near.chain([(length(fronts)..=i128::MAX, step.clone())]);
+            let split = |(lengths, place): (Claim, Place)| {
+                choices.clone().map(move |(values, step)| {
+                    let length = Self::within(place.then(Step::Length), values);
+                    ([&lengths[..], &[length]].concat(), place.then(step))
+                })
+            };
+            cases = cases.into_iter().flat_map(split).collect();
+        }
+        let complete = |(mut claim, place): (Claim, Place)| {
+            claim.push(Self { place, values: self.values.clone() });
+            claim
+        };
+        Some(cases.into_iter().map(complete).collect())
+    }
+}
+
+/// All of these hold.
+pub(super) type Claim = Vec<Atom>;

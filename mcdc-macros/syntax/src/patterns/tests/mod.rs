@@ -1,0 +1,56 @@
+//! Runs the analysis on source text, for the tests in this directory.
+
+mod brute_force;
+mod examples;
+
+use super::{Row, Scope, Tests, analyse};
+use crate::names::{Names, has_cfg};
+use syn::visit::{self, Visit};
+
+/// The analysis of the last `match` in `source`.
+fn last_match(source: &str) -> Vec<Tests> {
+    let file = syn::parse_file(source).unwrap();
+    let mut names = Names::default();
+    names.learn(&[], &file);
+    let mut finder = Finder { names: &names, module: Vec::new(), self_type: None, found: None };
+    finder.visit_file(&file);
+    finder.found.unwrap()
+}
+
+struct Finder<'a> {
+    names: &'a Names,
+    module: Vec<String>,
+    self_type: Option<String>,
+    found: Option<Vec<Tests>>,
+}
+
+impl Visit<'_> for Finder<'_> {
+    fn visit_item_mod(&mut self, item: &syn::ItemMod) {
+        self.module.push(item.ident.to_string());
+        visit::visit_item_mod(self, item);
+        self.module.pop();
+    }
+
+    fn visit_item_impl(&mut self, item: &syn::ItemImpl) {
+        self.self_type = Some(quote::ToTokens::to_token_stream(&item.self_ty).to_string());
+        visit::visit_item_impl(self, item);
+        self.self_type = None;
+    }
+
+    fn visit_expr_match(&mut self, expression: &syn::ExprMatch) {
+        let rows = expression.arms.iter().map(|arm| {
+            let conditional = has_cfg(&arm.attrs);
+            match &arm.pat {
+                syn::Pat::Guard(guard) => Row { pattern: &guard.pat, guarded: true, conditional },
+                pattern => Row { pattern, guarded: false, conditional },
+            }
+        });
+        let scope = Scope {
+            names: self.names,
+            module: &self.module,
+            self_type: self.self_type.as_deref(),
+            scrutinee: Some(&expression.expr),
+        };
+        self.found = Some(analyse(&Vec::from_iter(rows), &scope));
+    }
+}
