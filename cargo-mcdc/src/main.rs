@@ -6,7 +6,9 @@ mod coverage;
 mod exit;
 mod logic;
 mod report;
+mod settings;
 mod solve;
+mod stored;
 mod wording;
 
 use clap::Parser;

@@ -1,5 +1,9 @@
 //! The command line: one thin file for each subcommand.
 
+mod clean;
+mod report;
+mod verdict;
+
 use crate::exit::Exit;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -13,10 +17,18 @@ pub enum Cargo {
 }
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Report and gate again without building, from the last run or from saved runs
+    Report(report::Report),
+    /// Remove our builds, the last run and any pending tests
+    Clean(clean::Clean),
+}
 
 impl Command {
     pub fn run(self) -> Result<Exit> {
-        match self {}
+        match self {
+            Self::Report(command) => command.run(),
+            Self::Clean(command) => command.run(),
+        }
     }
 }

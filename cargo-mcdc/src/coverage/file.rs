@@ -17,17 +17,21 @@ pub struct File<'a> {
 impl Coverage {
     /// The files that have anything to report, sorted by name.
     pub fn files(&self) -> impl Iterator<Item = File<'_>> {
-        let files = self.sources.iter().map(|(name, source)| File {
+        self.sources.keys().map(|name| self.file(name)).filter(|file| !file.is_empty())
+    }
+
+    /// `name` must be one of the sources.
+    pub fn file<'a>(&'a self, name: &'a str) -> File<'a> {
+        File {
             name,
-            source,
+            source: &self.sources[name],
             decisions: part(&self.decisions, name, |one| &one.file),
             unmeasured: part(&self.unmeasured, name, |one| &one.file),
             functions: part(&self.functions, name, |one| &one.file),
             statements: self.statements.as_ref().map(|all| part(all, name, |one| &one.file)),
             justifications: part(&self.justifications, name, |one| &one.file),
             exclusions: part(&self.exclusions, name, |one| &one.file),
-        });
-        files.filter(|file| !file.is_empty())
+        }
     }
 }
 

@@ -1,16 +1,33 @@
 //! From what a run observed to verdicts: [`Coverage`] is all that reports and the gate read.
 
+mod analysis;
+mod baseline;
+mod changes;
+mod comments;
 mod file;
+mod gate;
+mod goal;
 mod line;
+mod merge;
 mod model;
+mod policy;
 mod ratio;
 pub mod run;
+mod saved;
+mod source;
 mod totals;
 mod verdict;
 
+pub use analysis::GENERATED_MODULE;
+pub use baseline::Baseline;
+pub use changes::Changes;
 pub use file::File;
+pub use gate::Gate;
 pub use line::Line;
 pub use model::*;
+pub use policy::{ExcludedFiles, PathThresholds, Policy, Thresholds};
 pub use ratio::{Ratio, Threshold};
+pub use saved::Evidence;
+pub use source::Source;
 pub use totals::{Level, Totals};
 pub use verdict::{Failure, Standing, Verdict};

@@ -1,7 +1,7 @@
 //! The verdicts on a run, under one criterion.
 
-use super::Totals;
 use super::run::{self, Provenance, Test, Witnesses};
+use super::{Source, Totals};
 use crate::logic::{Criterion, Pair, Vector};
 use crate::solve::Advice;
 use mcdc_syntax::site::{self, Cause, Extent};
@@ -22,6 +22,8 @@ pub struct Coverage {
     pub functions: Vec<run::Function>,
     pub statements: Option<Vec<run::Statement>>,
     pub justifications: Vec<Justification>,
+    /// The file and line of each justification that is ignored, as its code was not compiled.
+    pub dormant_justifications: Vec<(String, usize)>,
     pub exclusions: Vec<Exclusion>,
     /// Known when every test behind each vector is, and some of those tests were generated.
     pub without_generated_tests: Option<Totals>,
@@ -33,13 +35,6 @@ impl Coverage {
         let names = witnesses.iter().map(|&test| self.tests[test].to_string());
         names.collect::<BTreeSet<_>>().into_iter().collect()
     }
-}
-
-#[derive(Clone, Debug)]
-pub struct Source {
-    pub hash: String,
-    /// With no byte-order mark, and LF for CRLF.
-    pub text: String,
 }
 
 #[derive(Clone, Debug)]

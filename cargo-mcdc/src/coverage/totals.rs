@@ -3,9 +3,11 @@
 use super::{Coverage, Decision, File, Ratio, Status, run};
 use crate::logic::{Formula, Operator};
 use mcdc_syntax::site::{Condition, Role};
+use serde::Deserialize;
 use std::{fmt, ops::AddAssign};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
 pub enum Level {
     /// Each function was entered.
     Function,
@@ -23,6 +25,17 @@ impl Level {
     pub const ALL: [Self; 5] =
         [Self::Function, Self::Statement, Self::Decision, Self::Condition, Self::Mcdc];
 
+    /// Its name in flags, settings and JSON.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Function => "function",
+            Self::Statement => "statement",
+            Self::Decision => "decision",
+            Self::Condition => "condition",
+            Self::Mcdc => "mcdc",
+        }
+    }
+
     /// What its ratio counts.
     pub fn unit(self) -> &'static str {
         match self {
@@ -37,13 +50,7 @@ impl Level {
 
 impl fmt::Display for Level {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(match self {
-            Self::Function => "function",
-            Self::Statement => "statement",
-            Self::Decision => "decision",
-            Self::Condition => "condition",
-            Self::Mcdc => "MC/DC",
-        })
+        out.pad(if *self == Self::Mcdc { "MC/DC" } else { self.key() })
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Verdict {
     pub failing: BTreeSet<String>,
     /// The ids of what has only gaps that the baseline holds, or that lie in unchanged code.
     pub old: BTreeSet<String>,
+    /// How many of the baseline's entries have no gap any more.
+    pub closed: usize,
 }
 
 /// What a gap means for the gate.

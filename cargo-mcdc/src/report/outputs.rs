@@ -1,7 +1,7 @@
 //! The report flags, and where each report goes.
 
 use super::subject::Subject;
-use super::{cobertura, csv, github, gitlab, html, junit, lcov, markdown, sarif};
+use super::{cobertura, csv, github, gitlab, html, json, junit, lcov, markdown, sarif};
 use crate::cargo::Workspace;
 use crate::coverage::{Coverage, Verdict};
 use crate::exit::Exit;
@@ -94,7 +94,7 @@ impl Outputs {
     /// The reports that are one file each, with the names of their flags.
     fn files(&self) -> impl Iterator<Item = (&'static str, &Path, Format)> {
         let all: [(_, _, Format); _] = [
-            ("json", &self.json, |_, _| Ok(())),
+            ("json", &self.json, json::write),
             ("junit", &self.junit, junit::write),
             ("cobertura", &self.cobertura, cobertura::write),
             ("lcov", &self.lcov, lcov::write),

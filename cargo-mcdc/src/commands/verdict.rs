@@ -1,0 +1,166 @@
+//! What `test`, `nextest` and `report` share: from a run to reports and an exit code.
+
+use crate::cargo::Workspace;
+use crate::coverage::run::Run;
+use crate::coverage::{Baseline, Changes, Coverage, Evidence, Gate, Level, Threshold};
+use crate::exit::Exit;
+use crate::logic::Criterion;
+use crate::report::{self, Outputs, Show, Subject};
+use crate::settings::Settings;
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Gate")]
+pub struct ReportArgs {
+    /// The form of MC/DC to apply [default: masking]
+    #[arg(long, value_name = "FORM")]
+    criterion: Option<Criterion>,
+    /// Fail below this percentage [default: 100]
+    ///
+    /// A bare number is for MC/DC. Repeat the flag for other levels: function, statement, decision
+    /// or condition, as in `--fail-under function=100`.
+    #[arg(long, value_name = "[LEVEL=]PERCENT", value_parser = threshold)]
+    fail_under: Vec<(Level, Threshold)>,
+    /// Gate only the gaps that this baseline does not hold
+    #[arg(long, value_name = "FILE", value_parser = file)]
+    baseline: Option<PathBuf>,
+    /// Write the present gaps as a baseline
+    #[arg(long, value_name = "FILE", value_parser = file)]
+    save_baseline: Option<PathBuf>,
+    /// Gate only the code that changed since this git revision
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
+    /// Save what was observed, for `report --run` to merge
+    #[arg(long, value_name = "FILE", value_parser = file)]
+    save_run: Option<PathBuf>,
+    /// How much to print
+    #[arg(long, value_name = "WHAT", value_enum, default_value_t)]
+    show: Show,
+    #[command(flatten)]
+    outputs: Outputs,
+}
+
+fn threshold(text: &str) -> Result<(Level, Threshold)> {
+    let (level, percent) = text.split_once('=').unwrap_or((Level::Mcdc.key(), text));
+    let level = Level::from_str(level, true).ok().with_context(|| {
+        format!("expected one of the levels {}", Level::ALL.map(Level::key).join(", "))
+    })?;
+    Ok((level, percent.parse()?))
+}
+
+fn file(text: &str) -> Result<PathBuf> {
+    anyhow::ensure!(!matches!(text, "" | "-"), "expected the name of a file");
+    Ok(text.into())
+}
+
+impl ReportArgs {
+    /// Finds what it can of the user's mistakes, before they wait for a build.
+    pub fn validate(&self, workspace: &Workspace, settings: &Settings) -> Result<()> {
+        self.gate(workspace, settings).map(drop)
+    }
+
+    /// Whether a flag sets a threshold on statements, which must then be measured.
+    pub fn needs_statements(&self) -> bool {
+        self.fail_under.iter().any(|(level, _)| *level == Level::Statement)
+    }
+
+    /// Whether a report goes to standard output, so that nothing else may.
+    pub fn takes_stdout(&self) -> bool {
+        self.outputs.takes_stdout()
+    }
+
+    fn criterion(&self, settings: &Settings) -> Criterion {
+        self.criterion.unwrap_or(settings.criterion)
+    }
+
+    fn gate(&self, workspace: &Workspace, settings: &Settings) -> Result<Gate> {
+        self.outputs.check()?;
+        let mut policy = settings.policy();
+        for &(level, threshold) in &self.fail_under {
+            policy.overrule(level, threshold);
+        }
+        // The settings may name a baseline that is about to be written, for the first time or in
+        // place of a bad one.
+        let usual = settings.baseline.as_ref().filter(|_| self.save_baseline.is_none());
+        let baseline = self.baseline.clone().or(usual.map(|path| workspace.root().join(path)));
+        let baseline = baseline.map(|path| Baseline::load(&path, self.criterion(settings)));
+        let changes =
+            self.since.as_ref().map(|revision| Changes::since(revision, workspace.root()));
+        Ok(Gate { policy, baseline: baseline.transpose()?, changes: changes.transpose()? })
+    }
+}
+
+/// Reports on a run that has just ended, and gates it.
+pub fn conclude(
+    workspace: &Workspace,
+    settings: &Settings,
+    args: &ReportArgs,
+    run: &Run,
+) -> Result<Exit> {
+    conclude_from(workspace, settings, args, Evidence::fresh(workspace, run.clone())?)
+}
+
+pub fn conclude_from(
+    workspace: &Workspace,
+    settings: &Settings,
+    args: &ReportArgs,
+    evidence: Evidence,
+) -> Result<Exit> {
+    let run_saved = args.save_run.iter().try_for_each(|path| evidence.run.save(path));
+    let gate = args.gate(workspace, settings)?;
+    if evidence.run.statements.is_none() && gate.policy.speaks_of(Level::Statement) {
+        let message = "there is a threshold on statements, but not every run measured them\n\
+                       help: run the tests with `--statements`";
+        return Err(Exit::NoData.because(message).into());
+    }
+    let coverage = Coverage::new(evidence, args.criterion(settings), &settings.exclude)?.advised();
+    let verdict = gate.judge(&coverage);
+    let reports_written = args.outputs.write(workspace, &coverage, &verdict);
+
+    let mut warnings = unmatched_globs(settings, &coverage);
+    let mut baseline_saved = Ok(());
+    if let Some(path) = &args.save_baseline {
+        if matches!(verdict.exit(), Exit::Passed | Exit::GateFailed) {
+            baseline_saved = Baseline::save(&coverage, path);
+        } else {
+            warnings.push("the baseline was not saved, since this run is no evidence".into());
+        }
+    }
+    let subject = Subject::new(workspace.root(), &coverage, &verdict);
+    print(args.takes_stdout(), |out| report::terminal::write(&subject, args.show, &warnings, out))?;
+    // A file that cannot be written stops none of the others.
+    run_saved.and(baseline_saved).and(reports_written).map(|()| verdict.exit())
+}
+
+/// The coverage of the last run, without advice. It is an error if the sources have changed since.
+pub fn last_coverage(
+    workspace: &Workspace,
+    settings: &Settings,
+    criterion: Option<Criterion>,
+) -> Result<Coverage> {
+    let criterion = criterion.unwrap_or(settings.criterion);
+    Coverage::new(Evidence::load(workspace, &[])?, criterion, &settings.exclude)
+}
+
+/// A misspelt glob would quietly free safety code from its threshold. It is no error, since a run
+/// may be of some packages only.
+fn unmatched_globs(settings: &Settings, coverage: &Coverage) -> Vec<String> {
+    let by_path = settings.path.iter().map(|rule| &rule.files);
+    let all = by_path.chain(settings.exclude.iter().map(|rule| &rule.files));
+    let unmatched = all.flat_map(|globs| globs.unmatched(coverage.sources.keys()));
+    unmatched.map(|glob| format!("`{glob}` in mcdc.toml matches no measured file")).collect()
+}
+
+/// A reader that leaves early, as `head` does, must not change the exit code.
+pub fn print(to_stderr: bool, text: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let stream: Box<dyn Write> =
+        if to_stderr { Box::new(anstream::stderr()) } else { Box::new(anstream::stdout()) };
+    let mut out = BufWriter::new(stream);
+    match text(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other.context("cannot print the report"),
+    }
+}

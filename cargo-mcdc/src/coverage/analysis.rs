@@ -1,0 +1,129 @@
+//! Gives each condition of a run its status.
+
+use super::run::{self, Run, Test};
+use super::{
+    Coverage, Decision, Evidence, ExcludedFiles, Observation, Status, Unmeasured, comments,
+};
+use crate::logic::{Criterion, Evaluation, Rule, find_pairs};
+use crate::solve::{Advice, Advisor};
+use anyhow::Result;
+use mcdc_syntax::site::Role;
+
+/// The name of the modules that hold generated tests.
+pub const GENERATED_MODULE: &str = "mcdc_generated";
+
+impl Coverage {
+    /// Without advice, so that no gap is yet known to be infeasible.
+    pub fn new(
+        Evidence { mut run, sources }: Evidence,
+        criterion: Criterion,
+        excluded: &[ExcludedFiles],
+    ) -> Result<Self> {
+        let wanted = sources
+            .iter()
+            .filter(|(file, _)| !excluded.iter().any(|exclusion| exclusion.files.matches(file)));
+        let directives = comments::read(wanted)?;
+        let analyse = |run: Run| -> Result<Self> {
+            let mut coverage = judge_run(run, criterion);
+            coverage.sources = sources.clone();
+            coverage.justify(&directives)?;
+            coverage.exclude(&directives, excluded);
+            Ok(coverage)
+        };
+        run.sort();
+        let by_hand = without_generated_tests(&run).map(analyse).transpose()?;
+        let without_generated_tests = by_hand.map(|coverage| coverage.totals());
+        Ok(Self { without_generated_tests, ..analyse(run)? })
+    }
+
+    /// Asks the solver which gaps cannot close, and what would close the others.
+    #[must_use]
+    pub fn advised(mut self) -> Self {
+        let texts = self.sources.iter().map(|(file, source)| (file.clone(), &*source.text));
+        let mut advisor = Advisor::new(&texts.collect());
+        for decision in &mut self.decisions {
+            let gaps: Vec<usize> = decision.gaps().collect();
+            let seen: Vec<_> = decision.vectors.iter().map(|seen| seen.vector.clone()).collect();
+            let advice =
+                advisor.advise(&decision.file, &decision.site, &seen, self.criterion, &gaps);
+            for gap in gaps {
+                if let Some(reason) = advice.infeasible.get(&gap).cloned() {
+                    decision.statuses[gap] = Status::Infeasible { reason };
+                }
+            }
+            decision.advice = advice;
+        }
+        drop(advisor);
+        self
+    }
+}
+
+impl Decision {
+    /// What a pair must satisfy, for each condition.
+    pub fn rules(&self, criterion: Criterion) -> Vec<Rule> {
+        let same_as: Vec<_> = self.site.conditions.iter().map(|one| one.same_as).collect();
+        criterion.rules(&same_as)
+    }
+
+    pub fn evaluations(&self) -> Vec<Evaluation> {
+        let evaluate =
+            |seen: &Observation| Evaluation::new(&self.site.formula, seen.vector.clone());
+        self.vectors.iter().map(evaluate).collect()
+    }
+}
+
+fn judge_run(run: Run, criterion: Criterion) -> Coverage {
+    let unmeasured =
+        |run::Unmeasured { id, file, site }| Unmeasured { id, file, site, justification: None };
+    Coverage {
+        criterion,
+        provenance: run.provenance,
+        tests: run.tests,
+        tests_run: run.tests_run,
+        tests_failed: run.tests_failed,
+        per_test: run.per_test,
+        decisions: run.decisions.into_iter().map(|one| judge(one, criterion)).collect(),
+        unmeasured: run.unmeasured.into_iter().map(unmeasured).collect(),
+        functions: run.functions,
+        statements: run.statements,
+        ..Coverage::default()
+    }
+}
+
+fn judge(
+    run::Decision { id, file, site, vectors }: run::Decision,
+    criterion: Criterion,
+) -> Decision {
+    let vectors = vectors
+        .into_iter()
+        .map(|(vector, tests)| Observation {
+            outcome: vector.outcome(&site.formula),
+            vector,
+            tests,
+        })
+        .collect();
+    let bare = Decision { id, file, site, statuses: vec![], vectors, advice: Advice::default() };
+    let pairs = find_pairs(&bare.evaluations(), &bare.rules(criterion));
+    let taken = |index: usize| bare.vectors.iter().any(|seen| seen.vector.0[index] == Some(true));
+    let status = |(index, pair): (usize, Option<_>)| match bare.site.conditions[index].role {
+        Role::Constant(_) => Status::Constant,
+        Role::Alternative { .. } if taken(index) => Status::Covered(None),
+        Role::Ordinary if pair.is_some() => Status::Covered(pair),
+        _ => Status::Uncovered,
+    };
+    Decision { statuses: pairs.into_iter().enumerate().map(status).collect(), ..bare }
+}
+
+/// The run that the other tests would have made alone, where that can be known and differs.
+fn without_generated_tests(run: &Run) -> Option<Run> {
+    let is_generated = |test: &Test| {
+        test.name.iter().flat_map(|name| name.split("::")).any(|part| part == GENERATED_MODULE)
+    };
+    let generated: Vec<bool> = run.tests.iter().map(is_generated).collect();
+    let mut rest = (run.per_test && generated.contains(&true)).then(|| run.clone())?;
+    rest.witnesses_mut().for_each(|tests| tests.retain(|&test| !generated[test]));
+    for decision in &mut rest.decisions {
+        decision.vectors.retain(|_, tests| !tests.is_empty());
+    }
+    Some(rest)
+}

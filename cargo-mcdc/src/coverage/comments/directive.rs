@@ -1,0 +1,57 @@
+//! What a `// mcdc:` comment says.
+
+use super::scan::Comment;
+
+pub const PREFIX: &str = "mcdc:";
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Directive {
+    pub action: Action,
+    pub reason: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// One condition, counted from 0, or else the whole decision.
+    Justify(Option<usize>),
+    Exclude,
+}
+
+/// What follows the prefix, if this is the text of a directive and not, say, the path `mcdc::x`.
+pub fn body(comment: &str) -> Option<&str> {
+    comment.trim().strip_prefix(PREFIX).filter(|rest| !rest.starts_with(':'))
+}
+
+pub fn parse(comment: &Comment) -> Result<Directive, String> {
+    let (command, reason) = comment.body.split_once(':').unwrap_or((&comment.body, ""));
+    let words: Vec<&str> = command.split_whitespace().collect();
+    let action = match words[..] {
+        ["exclude"] => Some(Action::Exclude),
+        ["justify"] => Some(Action::Justify(None)),
+        ["justify", name] => condition(name).map(|index| Action::Justify(Some(index))),
+        _ => None,
+    };
+    let Some(action) = action else {
+        let forms =
+            "`mcdc: justify C1: REASON`, `mcdc: justify: REASON` or `mcdc: exclude: REASON`";
+        return Err(format!("this comment is not of the form {forms}"));
+    };
+    if reason.trim().is_empty() {
+        return Err(format!("`mcdc: {}:` needs a reason after it, on its line", words.join(" ")));
+    }
+    if action == Action::Exclude && comment.next.is_none() {
+        return Err("no item follows this exclusion; put it above what it excludes".into());
+    }
+    if action == Action::Exclude && comment.module == Some(super::node::Module::Elsewhere) {
+        let help = "name them under `[[exclude]]` in mcdc.toml";
+        return Err(format!("the files of this module cannot be excluded by a comment; {help}"));
+    }
+    let lines = [reason].into_iter().chain(comment.continuation.iter().map(String::as_str));
+    let reason = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+    Ok(Directive { action, reason })
+}
+
+/// `C1` is condition 0.
+fn condition(name: &str) -> Option<usize> {
+    name.strip_prefix(['C', 'c'])?.parse::<usize>().ok()?.checked_sub(1)
+}

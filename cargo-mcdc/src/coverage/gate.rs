@@ -1,0 +1,132 @@
+//! Holds coverage to its thresholds.
+
+use super::changes::Changed;
+use super::goal::{Goal, Subject};
+use super::policy::Demand;
+use super::{Baseline, Changes, Coverage, Failure, Level, Policy, Ratio, Threshold, Verdict};
+use std::collections::BTreeMap;
+
+#[derive(Debug, Default)]
+pub struct Gate {
+    pub policy: Policy,
+    pub baseline: Option<Baseline>,
+    pub changes: Option<Changes>,
+}
+
+/// The goals that answer to one threshold.
+struct Tally<'a> {
+    demand: Demand<'a>,
+    ratio: Ratio,
+    /// The ids of what falls short.
+    open: Vec<&'a str>,
+}
+
+/// What the gate has counted so far.
+#[derive(Default)]
+struct Count<'a> {
+    /// By level, and by the place of the rule that sets the threshold.
+    tallies: BTreeMap<(Level, Option<usize>), Tally<'a>>,
+    never_entered: Vec<&'a str>,
+    unmeasured: Vec<&'a str>,
+}
+
+impl Gate {
+    pub fn judge(&self, coverage: &Coverage) -> Verdict {
+        let mut verdict = Verdict { scope: self.scope(), ..Verdict::default() };
+        let mut count = Count::default();
+        for file in coverage.files() {
+            let demands = Level::ALL.map(|level| self.policy.demand(file.name, level));
+            let changed = self.changes.as_ref().map_or(Changed::Wholly, |all| all.of(file.name));
+            for mut subject in file.subjects() {
+                let had_gaps = subject.gaps().next().is_some();
+                if !had_gaps && self.baseline.as_ref().is_some_and(|old| old.lists(subject.id)) {
+                    verdict.closed += 1;
+                }
+                self.narrow(&mut subject, changed);
+                if had_gaps && subject.gaps().next().is_none() {
+                    verdict.old.insert(subject.id.into());
+                }
+                count.add(&subject, &demands);
+            }
+        }
+        verdict.failures.extend(unfit_as_evidence(coverage));
+        count.settle(&mut verdict);
+        let needless = coverage.justifications.iter().filter(|one| !one.needed).count();
+        verdict
+            .failures
+            .extend((needless > 0).then_some(Failure::NeedlessJustifications(needless)));
+        verdict
+    }
+
+    /// Leaves out the goals of unchanged code, and the gaps that the baseline holds.
+    fn narrow(&self, subject: &mut Subject<'_>, changed: Changed<'_>) {
+        if !changed.touches(subject.extent) {
+            subject.goals.clear();
+        } else if let Some(baseline) = &self.baseline {
+            subject.goals.retain(|&(goal, met)| met || !baseline.holds(subject.id, goal));
+        }
+    }
+
+    fn scope(&self) -> Option<String> {
+        let changed =
+            self.changes.as_ref().map(|all| format!("code changed since {}", all.revision));
+        match (&self.baseline, changed) {
+            (Some(_), Some(changed)) => Some(format!("new gaps in {changed}")),
+            (Some(_), None) => Some("new gaps".into()),
+            (None, changed) => changed,
+        }
+    }
+}
+
+impl<'a> Count<'a> {
+    /// `demands` has one entry for each level.
+    fn add(&mut self, subject: &Subject<'a>, demands: &[Option<Demand<'a>>]) {
+        let mcdc = demands[Level::Mcdc as usize];
+        let wants_all = mcdc.is_some_and(|demand| demand.threshold == Threshold::FULL);
+        for &(goal, met) in &subject.goals {
+            let open = (!met).then_some(subject.id);
+            match goal {
+                Goal::Entered if wants_all => self.never_entered.extend(open),
+                Goal::Measured if wants_all => self.unmeasured.extend(open),
+                _ => {}
+            }
+            let Some(level) = goal.level() else { continue };
+            let Some(demand) = demands[level as usize] else { continue };
+            let key = (level, demand.rule.map(|(place, _)| place));
+            let empty = Tally { demand, ratio: Ratio::default(), open: Vec::new() };
+            let tally = self.tallies.entry(key).or_insert(empty);
+            tally.ratio += Ratio { met: met.into(), total: 1 };
+            tally.open.extend(open);
+        }
+    }
+
+    fn settle(self, verdict: &mut Verdict) {
+        let mut fail = |failure: Failure, ids: Vec<&str>| {
+            if !ids.is_empty() {
+                verdict.failures.push(failure);
+                verdict.failing.extend(ids.into_iter().map(String::from));
+            }
+        };
+        for ((level, _), Tally { demand, ratio, open }) in self.tallies {
+            let Demand { threshold, rule } = demand;
+            if !ratio.reaches(threshold) {
+                let paths = rule.map(|(_, files)| files.to_string());
+                fail(Failure::Below { level, ratio, threshold, paths }, open);
+            }
+        }
+        fail(Failure::NeverEntered(self.never_entered.len()), self.never_entered);
+        fail(Failure::Unmeasured(self.unmeasured.len()), self.unmeasured);
+    }
+}
+
+/// Why no figure of this run could pass, however high.
+fn unfit_as_evidence(coverage: &Coverage) -> Option<Failure> {
+    let only_marked = coverage.provenance.iter().any(|run| run.only_marked);
+    if coverage.tests_failed {
+        Some(Failure::TestFailed)
+    } else if coverage.tests_run == 0 {
+        Some(Failure::NoTestRan)
+    } else {
+        (only_marked && coverage.files().next().is_none()).then_some(Failure::NothingMarked)
+    }
+}

@@ -1,0 +1,309 @@
+//! The JSON report. Its types are its own, because its form is a promise and the model's is not.
+
+use super::subject::Subject;
+use crate::coverage::{self, Coverage, Standing, Status, run};
+use crate::logic::{Criterion, Pair, Vector};
+use mcdc_syntax::site::{Cause, Extent, Kind};
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+/// Rises only when a field changes its meaning or goes away.
+const SCHEMA: u32 = 1;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    schema: u32,
+    criterion: Criterion,
+    totals: Totals,
+    without_generated_tests: Option<Totals>,
+    gate: Gate<'a>,
+    decisions: Vec<Decision<'a>>,
+    unmeasured: Vec<Unmeasured<'a>>,
+    functions: Vec<Function<'a>>,
+    statements: Option<Vec<Statement<'a>>>,
+    justifications: Vec<Justification<'a>>,
+    exclusions: Vec<Exclusion<'a>>,
+    files: Vec<File<'a>>,
+    per_test: bool,
+    runs: Vec<Run<'a>>,
+}
+
+#[derive(Serialize)]
+struct Totals {
+    conditions: usize,
+    covered: usize,
+    justified: usize,
+    infeasible: usize,
+    levels: BTreeMap<&'static str, Ratio>,
+}
+
+#[derive(Serialize)]
+struct Ratio {
+    met: usize,
+    total: usize,
+}
+
+#[derive(Serialize)]
+struct Gate<'a> {
+    passed: bool,
+    scope: Option<&'a str>,
+    failures: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Place<'a> {
+    file: &'a str,
+    line: usize,
+    column: usize,
+}
+
+#[derive(Serialize)]
+struct Decision<'a> {
+    id: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+    function: &'a str,
+    kind: Kind,
+    text: &'a str,
+    conditions: Vec<Condition<'a>>,
+    vectors: Vec<Seen<'a>>,
+    missing: Vec<Missing<'a>>,
+    warnings: &'a [String],
+    standing: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Condition<'a> {
+    text: &'a str,
+    line: usize,
+    column: usize,
+    status: &'static str,
+    pair: Option<Pair>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+struct Seen<'a> {
+    values: &'a Vector,
+    outcome: bool,
+    tests: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Missing<'a> {
+    values: &'a Vector,
+    outcome: bool,
+    inputs: BTreeMap<&'a str, &'a str>,
+}
+
+#[derive(Serialize)]
+struct Unmeasured<'a> {
+    id: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+    function: &'a str,
+    kind: Kind,
+    text: &'a str,
+    cause: Cause,
+    reason: &'a str,
+    justification: Option<&'a str>,
+    standing: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Function<'a> {
+    id: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+    name: &'a str,
+    entered: bool,
+    standing: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Statement<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    reached: bool,
+    standing: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct Justification<'a> {
+    #[serde(flatten)]
+    place: Place<'a>,
+    condition: Option<usize>,
+    reason: &'a str,
+    needed: bool,
+}
+
+#[derive(Serialize)]
+struct Exclusion<'a> {
+    file: &'a str,
+    lines: Option<[usize; 2]>,
+    reason: &'a str,
+    conditions: usize,
+}
+
+#[derive(Serialize)]
+struct File<'a> {
+    file: &'a str,
+    sha256: &'a str,
+    totals: Totals,
+}
+
+#[derive(Serialize)]
+struct Run<'a> {
+    tool_version: &'a str,
+    toolchain: &'a str,
+    target: &'a str,
+    features: &'a [String],
+    arguments: &'a [String],
+    commit: Option<&'a str>,
+    only_marked: bool,
+}
+
+pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
+    let Subject { coverage, verdict, .. } = subject;
+    let standing = |id: &str, has_gap: bool| {
+        has_gap.then(|| match verdict.standing(id) {
+            Standing::Failing => "failing",
+            Standing::Tolerated => "tolerated",
+            Standing::Old => "old",
+        })
+    };
+    let decisions = coverage.decisions.iter();
+    let functions = coverage.functions.iter().map(|one| Function {
+        id: &one.id,
+        place: place(&one.file, one.site.extent),
+        name: &one.site.name,
+        entered: !one.entered_by.is_empty(),
+        standing: standing(&one.id, one.entered_by.is_empty()),
+    });
+    let statements = coverage.statements.as_ref().map(|all| {
+        all.iter().map(|one| Statement {
+            place: place(&one.file, one.extent),
+            reached: !one.reached_by.is_empty(),
+            standing: standing(&one.id, one.reached_by.is_empty()),
+        })
+    });
+    let files = coverage.sources.keys().map(|name| coverage.file(name)).map(|file| File {
+        file: file.name,
+        sha256: &file.source.hash,
+        totals: totals(file.totals()),
+    });
+    let report = Report {
+        schema: SCHEMA,
+        criterion: coverage.criterion,
+        totals: totals(subject.totals),
+        without_generated_tests: coverage.without_generated_tests.map(totals),
+        gate: Gate {
+            passed: verdict.passed(),
+            scope: verdict.scope.as_deref(),
+            failures: verdict.failures.iter().map(ToString::to_string).collect(),
+        },
+        decisions: decisions
+            .map(|one| decision(one, coverage, standing(&one.id, one.has_gaps())))
+            .collect(),
+        unmeasured: (coverage.unmeasured.iter())
+            .map(|one| unmeasured(one, standing(&one.id, one.is_gap())))
+            .collect(),
+        functions: functions.collect(),
+        statements: statements.map(Iterator::collect),
+        justifications: coverage.justifications.iter().map(justification).collect(),
+        exclusions: coverage.exclusions.iter().map(exclusion).collect(),
+        files: files.collect(),
+        per_test: coverage.per_test,
+        runs: coverage.provenance.iter().map(provenance).collect(),
+    };
+    serde_json::to_writer_pretty(&mut *out, &report)?;
+    writeln!(out)
+}
+
+fn place(file: &str, extent: Extent) -> Place<'_> {
+    Place { file, line: extent.start.line, column: extent.start.column }
+}
+
+fn totals(totals: coverage::Totals) -> Totals {
+    let coverage::Totals { conditions, covered, justified, infeasible, .. } = totals;
+    let levels = totals.ladder().into_iter();
+    let levels =
+        levels.map(|(level, coverage::Ratio { met, total })| (level.key(), Ratio { met, total }));
+    Totals { conditions, covered, justified, infeasible, levels: levels.collect() }
+}
+
+fn decision<'a>(
+    decision: &'a coverage::Decision,
+    coverage: &Coverage,
+    standing: Option<&'static str>,
+) -> Decision<'a> {
+    let coverage::Decision { id, file, site, statuses, vectors, advice } = decision;
+    let conditions = site.conditions.iter().zip(statuses).map(|(condition, status)| Condition {
+        text: &condition.text,
+        line: condition.extent.start.line,
+        column: condition.extent.start.column,
+        status: status.name(),
+        pair: if let Status::Covered(pair) = status { *pair } else { None },
+        reason: status.reason(),
+    });
+    let vectors = vectors.iter().map(|seen| Seen {
+        values: &seen.vector,
+        outcome: seen.outcome,
+        tests: coverage.test_names(&seen.tests),
+    });
+    let missing = advice.missing.iter().map(|missing| Missing {
+        values: &missing.vector,
+        outcome: missing.outcome,
+        inputs: missing.inputs.iter().map(|input| (&*input.name, &*input.value)).collect(),
+    });
+    Decision {
+        id,
+        place: place(file, site.extent),
+        function: &site.function,
+        kind: site.kind,
+        text: &site.text,
+        conditions: conditions.collect(),
+        vectors: vectors.collect(),
+        missing: missing.collect(),
+        warnings: &advice.warnings,
+        standing,
+    }
+}
+
+fn unmeasured<'a>(one: &'a coverage::Unmeasured, standing: Option<&'static str>) -> Unmeasured<'a> {
+    Unmeasured {
+        id: &one.id,
+        place: place(&one.file, one.site.extent),
+        function: &one.site.function,
+        kind: one.site.kind,
+        text: &one.site.text,
+        cause: one.site.cause,
+        reason: &one.site.reason,
+        justification: one.justification.as_deref(),
+        standing,
+    }
+}
+
+fn justification(one: &coverage::Justification) -> Justification<'_> {
+    let place = place(&one.file, one.extent);
+    Justification { place, condition: one.condition, reason: &one.reason, needed: one.needed }
+}
+
+fn exclusion(one: &coverage::Exclusion) -> Exclusion<'_> {
+    let lines = one.extent.map(|extent| [extent.start.line, extent.end.line]);
+    Exclusion { file: &one.file, lines, reason: &one.reason, conditions: one.conditions }
+}
+
+fn provenance(run: &run::Provenance) -> Run<'_> {
+    Run {
+        tool_version: &run.tool_version,
+        toolchain: &run.toolchain,
+        target: &run.target,
+        features: &run.features,
+        arguments: &run.arguments,
+        commit: run.commit.as_deref(),
+        only_marked: run.only_marked,
+    }
+}

@@ -1,0 +1,223 @@
+//! The report for a terminal: a table by file, the gaps, and the verdict.
+
+mod snippet;
+mod table;
+
+use super::escape::one_line;
+use super::finding::{Finding, Topic};
+use super::subject::Subject;
+use crate::coverage::{Decision, Standing, Status};
+use crate::wording::count;
+use anstyle::{AnsiColor, Style};
+use std::io::{self, Write};
+
+const BOLD: Style = Style::new().bold();
+const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
+const RED: Style = AnsiColor::BrightRed.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Show {
+    /// The first few of each kind of gap
+    #[default]
+    Brief,
+    /// Every gap, also those in the baseline or in unchanged code
+    Gaps,
+    /// Every decision, with the pair for each covered condition
+    All,
+}
+
+impl Show {
+    /// How many items to show, where a brief report has room for `few`.
+    fn limit(self, few: usize) -> usize {
+        if self == Self::Brief { few } else { usize::MAX }
+    }
+}
+
+pub fn write(
+    subject: &Subject,
+    show: Show,
+    warnings: &[String],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let mut page = Page { subject, show, out };
+    // Without a test, each gap would say only that nothing ran.
+    if subject.coverage.tests_run > 0 || show != Show::Brief {
+        table::write(subject, show, page.out)?;
+        page.decisions()?;
+        for topic in Topic::ALL.into_iter().filter(|&topic| topic != Topic::Gap) {
+            page.findings(topic)?;
+        }
+        page.remarks()?;
+        page.summary()?;
+    }
+    for warning in warnings {
+        writeln!(page.out, "{YELLOW}warning{YELLOW:#}: {}", one_line(warning))?;
+    }
+    page.verdict()
+}
+
+struct Page<'a> {
+    subject: &'a Subject<'a>,
+    show: Show,
+    out: &'a mut dyn Write,
+}
+
+impl Page<'_> {
+    fn decisions(&mut self) -> io::Result<()> {
+        let Subject { coverage, verdict, .. } = self.subject;
+        let standing = |decision: &Decision| verdict.standing(&decision.id);
+        let mut shown: Vec<&Decision> = coverage.decisions.iter().collect();
+        shown.retain(|decision| match self.show {
+            Show::Brief => decision.has_gaps() && standing(decision) != Standing::Old,
+            Show::Gaps => decision.has_gaps(),
+            Show::All => true,
+        });
+        if self.show == Show::Brief {
+            // A decision that never ran has little to show, and is most often in a function
+            // that is listed anyway.
+            shown.sort_by_key(|decision| (standing(decision), decision.vectors.is_empty()));
+        }
+        let (drawn, rest) = shown.split_at(shown.len().min(self.show.limit(5)));
+        let mut painter = snippet::Painter::new(self.subject, self.show);
+        for decision in drawn {
+            writeln!(self.out)?;
+            painter.draw(decision, self.out)?;
+        }
+        let lines = rest.iter().map(|decision| {
+            let start = decision.site.extent.start;
+            let (ratio, text) = (decision.totals().mcdc(), excerpt(&decision.site.text));
+            let place = format!("{}:{}:{}", decision.file, start.line, start.column);
+            format!("{place}  {}/{}  {text}", ratio.met, ratio.total)
+        });
+        self.list("More decisions with gaps", YELLOW, lines)
+    }
+
+    fn findings(&mut self, topic: Topic) -> io::Result<()> {
+        let is_shown = |finding: &&Finding| {
+            finding.topic == topic
+                && (self.show != Show::Brief || finding.standing != Some(Standing::Old))
+        };
+        let mut shown: Vec<_> = self.subject.findings.iter().filter(is_shown).collect();
+        shown.sort_by_key(|finding| (finding.standing.is_none(), finding.standing));
+        let style = if shown.iter().any(|one| one.standing.is_some()) { YELLOW } else { BOLD };
+        let lines = shown.iter().map(|finding| {
+            let start = finding.extent.start;
+            let mut line = format!("{}:{}:{}", finding.file, start.line, start.column);
+            match (topic, finding.code) {
+                (Topic::NeverEntered, Some(name)) => line += &format!("  {name}"),
+                (_, Some(code)) => line += &format!("  {}", excerpt(code)),
+                (Topic::Excluded, _) => line += &format!("  {}", finding.headline),
+                _ => {}
+            }
+            finding.remarks.iter().fold(line, |line, remark| format!("{line}\n{remark}"))
+        });
+        self.list(topic.heading(), style, lines)
+    }
+
+    /// What is worth knowing, though it is no gap.
+    fn remarks(&mut self) -> io::Result<()> {
+        let coverage = self.subject.coverage;
+        let closed =
+            coverage.decisions.iter().filter(|one| !one.has_gaps() && self.show != Show::All);
+        let warnings = closed.flat_map(|one| {
+            let line = one.site.extent.start.line;
+            one.advice.warnings.iter().map(move |text| format!("{}:{line}  {text}", one.file))
+        });
+        self.list("Warnings", YELLOW, warnings.collect::<Vec<_>>().into_iter())?;
+        let dormant = coverage.dormant_justifications.iter();
+        let heading = "Justifications ignored, as their code was not compiled or not measured";
+        self.list(heading, BOLD, dormant.map(|(file, line)| format!("{file}:{line}")))
+    }
+
+    /// The further lines of an item are indented under its first.
+    fn list(
+        &mut self,
+        heading: &str,
+        style: Style,
+        items: impl ExactSizeIterator<Item = String>,
+    ) -> io::Result<()> {
+        let (length, limit) = (items.len(), self.show.limit(8));
+        if length > 0 {
+            writeln!(self.out, "\n{style}{heading} ({length}){style:#}")?;
+        }
+        for item in items.take(limit) {
+            for (number, line) in item.lines().enumerate() {
+                writeln!(
+                    self.out,
+                    "  {}{}",
+                    if number == 0 { "" } else { "    " },
+                    one_line(line)
+                )?;
+            }
+        }
+        if length > limit {
+            writeln!(self.out, "  and {} more: `cargo mcdc report --show gaps`", length - limit)?;
+        }
+        Ok(())
+    }
+
+    fn summary(&mut self) -> io::Result<()> {
+        let Subject { coverage, verdict, totals, .. } = self.subject;
+        let mcdc = totals.mcdc();
+        let mut parts =
+            vec![format!("{} of {} covered", totals.covered, count(mcdc.total, "condition"))];
+        let unmeasured = coverage.unmeasured.len();
+        let extras = [
+            (totals.justified, format!("{} justified", totals.justified)),
+            (totals.infeasible, format!("{} infeasible", totals.infeasible)),
+            (unmeasured, format!("{} unmeasured", count(unmeasured, "decision"))),
+        ];
+        parts.extend(extras.into_iter().filter(|(number, _)| *number > 0).map(|(_, text)| text));
+        let (criterion, parts) = (coverage.criterion, parts.join(", "));
+        writeln!(self.out, "\n{BOLD}MC/DC {mcdc}{BOLD:#} ({criterion}): {parts}")?;
+        if let Some(by_hand) = coverage.without_generated_tests {
+            let counts = format!("{} of {}", by_hand.covered, count(mcdc.total, "condition"));
+            writeln!(
+                self.out,
+                "MC/DC {} without generated tests: {counts} covered",
+                by_hand.mcdc()
+            )?;
+        }
+        if self.show != Show::Brief {
+            return Ok(());
+        }
+        if !verdict.old.is_empty() {
+            let old = count(verdict.old.len(), "place");
+            self.note(&format!("old gaps in {old} are not gated; `--show gaps` lists them"))?;
+        }
+        if verdict.closed > 0 {
+            let closed = count(verdict.closed, "place");
+            self.note(&format!(
+                "old gaps in {closed} are closed; `--save-baseline` keeps them so"
+            ))?;
+        }
+        let statuses = || coverage.decisions.iter().flat_map(|one| &one.statuses);
+        if statuses().any(|status| matches!(status, Status::Covered(Some(_)))) {
+            self.note("`cargo mcdc report --show all` gives the pair for each covered condition")?;
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, text: &str) -> io::Result<()> {
+        writeln!(self.out, "{BOLD}note{BOLD:#}: {text}")
+    }
+
+    fn verdict(&mut self) -> io::Result<()> {
+        let verdict = self.subject.verdict;
+        for failure in &verdict.failures {
+            writeln!(self.out, "{RED}error{RED:#}: {}", one_line(&failure.to_string()))?;
+        }
+        let style = if verdict.passed() { GREEN } else { RED };
+        writeln!(self.out, "{style}{}{style:#}", one_line(&self.subject.verdict_in_words()))
+    }
+}
+
+/// The start of some source text, on one line.
+fn excerpt(code: &str) -> String {
+    let line = one_line(code);
+    match line.char_indices().nth(60) {
+        Some((end, _)) => format!("`{}…`", &line[..end]),
+        None => format!("`{line}`"),
+    }
+}

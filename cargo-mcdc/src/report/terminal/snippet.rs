@@ -1,0 +1,181 @@
+//! One decision as rustc would show it: its source, its vectors, and what is missing.
+
+use super::{BOLD, GREEN, Show, YELLOW};
+use crate::coverage::{Decision, Standing, Status};
+use crate::logic::Vector;
+use crate::report::escape::one_line;
+use crate::report::finding::{inputs_in_words, uncovered_in_words};
+use crate::report::subject::Subject;
+use crate::wording::count;
+use annotate_snippets::renderer::DEFAULT_LINE_NUM_STYLE as GUTTER;
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use anstyle::Style;
+use mcdc_syntax::site::{Extent, Position};
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+/// Up to this many conditions, each has a column of its own.
+const MOST_COLUMNS: usize = 16;
+
+pub struct Painter<'a> {
+    subject: &'a Subject<'a>,
+    show: Show,
+    lines_by_file: HashMap<&'a str, Vec<&'a str>>,
+}
+
+impl<'a> Painter<'a> {
+    pub fn new(subject: &'a Subject<'a>, show: Show) -> Self {
+        Self { subject, show, lines_by_file: HashMap::new() }
+    }
+
+    pub fn draw(&mut self, decision: &'a Decision, out: &mut dyn Write) -> io::Result<()> {
+        let labelled = (0..decision.statuses.len())
+            .filter(|&index| self.show == Show::All || decision.statuses[index].is_gap());
+        let labelled: Vec<usize> = labelled.take(self.show.limit(8)).collect();
+        let (picture, last_line) = self.source(decision, &labelled);
+        writeln!(out, "{picture}")?;
+
+        let margin = " ".repeat(last_line.to_string().len() + 1);
+        writeln!(out, "{margin}{GUTTER}|{GUTTER:#}")?;
+        for (style, row) in self.rows(decision) {
+            writeln!(out, "{margin}{GUTTER}|{GUTTER:#}     {style}{}{style:#}", row.trim_end())?;
+        }
+        let mut footer = |kind: &str, text: &str| {
+            writeln!(out, "{margin}{GUTTER}={GUTTER:#} {BOLD}{kind}{BOLD:#}: {}", one_line(text))
+        };
+        for &index in &labelled {
+            let status = &decision.statuses[index];
+            if let Some(reason) = status.reason() {
+                footer("note", &format!("C{} is {}: {reason}", index + 1, status.name()))?;
+            }
+        }
+        for warning in &decision.advice.warnings {
+            footer("warning", warning)?;
+        }
+        help(decision).iter().try_for_each(|help| footer("help", help))
+    }
+
+    /// The heading and the annotated source, with the number of the last line that it shows.
+    fn source(&mut self, decision: &'a Decision, labelled: &[usize]) -> (String, usize) {
+        let Subject { coverage, verdict, .. } = self.subject;
+        let site = &decision.site;
+        let extents = || labelled.iter().map(|&index| site.conditions[index].extent);
+        let start = extents().fold(site.extent.start, |start, one| start.min(one.start));
+        let end = extents().fold(start, |end, one| end.max(one.end));
+        let lines = self
+            .lines_by_file
+            .entry(&decision.file)
+            .or_insert_with(|| coverage.sources[&decision.file].text.split('\n').collect());
+        let lines = &lines[start.line - 1..end.line];
+        let offset = |Position { line, column }: Position| {
+            let above: usize = lines[..line - start.line].iter().map(|line| line.len() + 1).sum();
+            let before = lines[line - start.line].chars().take(column - 1);
+            above + before.map(char::len_utf8).sum::<usize>()
+        };
+        let annotations = labelled.iter().map(|&index| {
+            let Extent { start, end } = site.conditions[index].extent;
+            let is_gap = decision.statuses[index].is_gap();
+            let kind = if is_gap { AnnotationKind::Primary } else { AnnotationKind::Context };
+            kind.span(offset(start)..offset(end)).label(label(decision, index))
+        });
+        let snippet = Snippet::source(lines.join("\n"))
+            .path(one_line(&decision.file))
+            .line_start(start.line)
+            .annotation(AnnotationKind::Visible.span(offset(start)..offset(start)))
+            .annotations(annotations);
+
+        let totals = decision.totals();
+        let (all, criterion) = (count(totals.conditions, "condition"), coverage.criterion);
+        let title = match totals.mcdc().missed() {
+            0 => {
+                Level::NOTE.primary_title(format!("{} of {all} shown independent", totals.covered))
+            }
+            gaps => {
+                let is_old = verdict.standing(&decision.id) == Standing::Old;
+                let level = if is_old { Level::NOTE.with_name("old gap") } else { Level::WARNING };
+                level.primary_title(format!("{gaps} of {all} not shown independent ({criterion})"))
+            }
+        };
+        (Renderer::styled().note(GREEN).render(&[title.element(snippet)]), end.line)
+    }
+
+    /// The vectors seen and missing, under a heading. Pairs refer to them by number.
+    fn rows(&self, decision: &Decision) -> Vec<(Style, String)> {
+        let width = decision.statuses.len();
+        let names = (1..=width).map(|number| format!("C{number}"));
+        let heading = match width {
+            ..=MOST_COLUMNS => names.collect::<Vec<_>>().join(" "),
+            _ => format!("{:<width$}", format!("C1 to C{width}")),
+        };
+        let digits = decision.vectors.len().to_string().len();
+        let number = |label: String| match self.show {
+            Show::All => format!("{label:>digits$}  "),
+            _ => String::new(),
+        };
+        let mut rows = vec![(BOLD, format!("{}{heading}  result  test", number("#".into())))];
+        let limit = self.show.limit(10);
+        let mut add = |style: Style, total: usize, row: &dyn Fn(usize) -> String| {
+            rows.extend((0..total.min(limit)).map(|index| (style, row(index))));
+            rows.extend((total > limit).then(|| (style, format!("and {} more", total - limit))));
+        };
+        add(Style::new(), decision.vectors.len(), &|index| {
+            let seen = &decision.vectors[index];
+            let tests = abridged(&self.subject.coverage.test_names(&seen.tests), self.show);
+            let lead = number((index + 1).to_string());
+            format!("{lead}{}  {:<6}  {tests}", cells(&seen.vector), seen.outcome)
+        });
+        add(YELLOW, decision.advice.missing.len(), &|index| {
+            let missing = &decision.advice.missing[index];
+            let inputs = one_line(&inputs_in_words(missing));
+            let (lead, colon) = (number(String::new()), if inputs.is_empty() { "" } else { ": " });
+            format!(
+                "{lead}{}  {:<6}  missing{colon}{inputs}",
+                cells(&missing.vector),
+                missing.outcome
+            )
+        });
+        rows
+    }
+}
+
+fn label(decision: &Decision, index: usize) -> String {
+    let verdict = match &decision.statuses[index] {
+        Status::Covered(Some([one, other])) => format!("by vectors {} and {}", one + 1, other + 1),
+        Status::Covered(None) => "was taken".into(),
+        Status::Uncovered => uncovered_in_words(decision, index).into(),
+        other => format!("is {}", other.name()),
+    };
+    format!("C{} {verdict}", index + 1)
+}
+
+fn help(decision: &Decision) -> Option<String> {
+    let is_infeasible = |&gap: &usize| decision.statuses[gap] != Status::Uncovered;
+    match decision.gaps().find(is_infeasible) {
+        Some(gap) => Some(format!(
+            "simplify the decision, or put `// mcdc: justify C{}: REASON` above it",
+            gap + 1
+        )),
+        None => decision.has_gaps().then(|| {
+            let tests = if decision.advice.missing.len() > 1 { "these tests" } else { "this test" };
+            format!("`cargo mcdc generate` can try to write {tests}")
+        }),
+    }
+}
+
+/// Each value under the name of its condition.
+fn cells(vector: &Vector) -> String {
+    if vector.0.len() > MOST_COLUMNS {
+        return vector.to_string();
+    }
+    let cell = |(value, number): (&Option<bool>, usize)| {
+        format!("{:<1$}", Vector::letter(*value), format!("C{number}").len())
+    };
+    vector.0.iter().zip(1..).map(cell).collect::<Vec<_>>().join(" ")
+}
+
+fn abridged(names: &[String], show: Show) -> String {
+    let room = if show == Show::All { names.len() } else { names.len().min(1) };
+    let rest =
+        if room < names.len() { format!(" and {} more", names.len() - room) } else { "".into() };
+    one_line(&(names[..room].join(", ") + &rest))
+}

@@ -1,0 +1,101 @@
+//! `mcdc.toml`, at the root of the workspace.
+
+use crate::cargo::Workspace;
+use crate::coverage::{ExcludedFiles, Level, PathThresholds, Policy, Thresholds};
+use crate::exit::Exit;
+use crate::logic::Criterion;
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use std::{fs, io, path::PathBuf};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    pub criterion: Criterion,
+    pub fail_under: Thresholds,
+    /// Relative to the workspace root.
+    pub baseline: Option<PathBuf>,
+    pub only_marked: bool,
+    /// Also true when some threshold is on statements.
+    pub statements: bool,
+    pub per_test: bool,
+    pub path: Vec<PathThresholds>,
+    pub exclude: Vec<ExcludedFiles>,
+    pub macros: Macros,
+    pub generate: Generate,
+}
+
+/// Names of macros, without the `!`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Macros {
+    pub enter: Vec<String>,
+    pub ignore: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Generate {}
+
+impl Settings {
+    /// The defaults, if the workspace has no settings file.
+    pub fn load(workspace: &Workspace) -> Result<Self> {
+        let path = workspace.root().join("mcdc.toml");
+        let failure = |verb| Exit::BadInput.because(format!("cannot {verb} `{}`", path.display()));
+        match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            text => Self::parse(&text.context(failure("read"))?).context(failure("use")),
+        }
+    }
+
+    pub fn policy(&self) -> Policy {
+        Policy { general: self.fail_under.clone(), by_path: self.path.clone() }
+    }
+
+    fn parse(text: &str) -> Result<Self, toml::de::Error> {
+        let mut settings: Self = toml::from_str(text)?;
+        settings.statements |= settings.policy().speaks_of(Level::Statement);
+        for name in settings.macros.enter.iter_mut().chain(&mut settings.macros.ignore) {
+            name.truncate(name.trim_end_matches('!').len());
+        }
+        Ok(settings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_threshold_on_statements_measures_them() {
+        let text = "[[path]]\nfiles = ['src']\nfail-under = { statement = 90 }";
+        assert!(Settings::parse(text).unwrap().statements);
+        assert!(!Settings::parse("fail-under = 90").unwrap().statements);
+    }
+
+    #[test]
+    fn a_file_from_windows_reads_the_same() {
+        let settings = Settings::parse("\u{feff}per-test = true\r\nfail-under = 87.5").unwrap();
+        assert!(settings.per_test);
+        assert_eq!(settings.fail_under.get(Level::Mcdc), "87.5".parse().ok());
+    }
+
+    #[test]
+    fn each_mistake_is_named() {
+        for (text, problem) in [
+            ("fail-undr = 60", "unknown field `fail-undr`"),
+            ("fail-under = 101", "from 0 to 100"),
+            ("fail-under = nan", "from 0 to 100"),
+            ("fail-under = { branch = 1 }", "unknown variant `branch`"),
+            ("criterion = 'strict'", "unknown variant `strict`"),
+            ("exclude = ['src/ffi.rs']", "a table with `files` and `reason`"),
+            ("[[exclude]]\nfiles = ['a']\nreason = ' '", "needs a reason"),
+            ("[[exclude]]\nfiles = ['a[']\nreason = 'x'", "unclosed character class"),
+            ("[[path]]\nfiles = []\nfail-under = 1", "at least one"),
+            ("[macros]\nskip = []", "unknown field `skip`"),
+        ] {
+            let error = Settings::parse(text).unwrap_err().to_string();
+            assert!(error.contains(problem), "{text}: {error}");
+        }
+    }
+}

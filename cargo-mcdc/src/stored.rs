@@ -1,0 +1,134 @@
+//! Files that outlive a run: JSON that says what it is, and in which version.
+
+use crate::exit::Exit;
+use anyhow::{Context, Result};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+pub struct Format {
+    /// As in "`FILE` is not a …".
+    pub noun: &'static str,
+    pub version: u64,
+    /// The exit code when such a file cannot be used.
+    pub exit: Exit,
+    /// How to get a good file in place of a bad one.
+    pub remedy: &'static str,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    format: Option<String>,
+    version: Option<u64>,
+}
+
+#[derive(Deserialize)]
+struct Body<T> {
+    content: T,
+}
+
+impl Format {
+    pub fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<T> {
+        let cannot_read = format!("cannot read the {} `{}`", self.noun, path.display());
+        let text = fs::read_to_string(path).context(self.exit.because(cannot_read))?;
+        self.parse(&text).map_err(|problem| self.refuse(path, &problem))
+    }
+
+    /// The error says what the text is instead, in words that follow a file's name.
+    pub fn parse<T: DeserializeOwned>(&self, text: &str) -> Result<T, String> {
+        let text = text.trim_start_matches('\u{feff}');
+        let noun = self.noun;
+        let header: Header = serde_json::from_str(text)
+            .map_err(|error| format!("is damaged, or is not a {noun}: {error}"))?;
+        if header.format != Some(self.name()) {
+            return Err(format!("is not a {noun} of cargo-mcdc"));
+        }
+        match header.version {
+            Some(version) if version == self.version => serde_json::from_str(text)
+                .map(|body: Body<T>| body.content)
+                .map_err(|error| format!("is damaged: {error}")),
+            Some(version) => Err(format!(
+                "was written by {} cargo-mcdc: its format is version {version}, and this one reads {}",
+                if version > self.version { "a newer" } else { "an older" },
+                self.version
+            )),
+            None => Err("is damaged: it states no version".into()),
+        }
+    }
+
+    pub fn refuse(&self, path: &Path, problem: &str) -> anyhow::Error {
+        let message = format!("`{}` {problem}\nhelp: {}", path.display(), self.remedy);
+        self.exit.because(message).into()
+    }
+
+    /// `content` writes one JSON value.
+    pub fn write(
+        &self,
+        path: &Path,
+        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        let whole = |file: &File| {
+            let mut out = BufWriter::new(file);
+            let (name, version) = (self.name(), self.version);
+            write!(out, r#"{{"format":"{name}","version":{version},"content":"#)?;
+            content(&mut out)?;
+            writeln!(out, "}}")?;
+            out.flush()
+        };
+        let cannot_write = format!("cannot write the {} `{}`", self.noun, path.display());
+        replace(path, whole).context(Exit::BadInput.because(cannot_write))
+    }
+
+    fn name(&self) -> String {
+        format!("cargo-mcdc {}", self.noun)
+    }
+}
+
+/// Leaves the old file as it was unless the new one is whole, whatever kills us or fills the disk.
+fn replace(path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+    // Renaming onto a link or a device would replace it, and not write through it.
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    if path.exists() && !path.is_file() {
+        return fill(&File::create(path)?);
+    }
+    let directory = path.parent().unwrap_or(&path);
+    fs::create_dir_all(directory)?;
+    let draft = tempfile::Builder::new().make_in(directory, |name| File::create_new(name))?;
+    fill(draft.as_file())?;
+    draft.persist(&path)?;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LIST: Format = Format { noun: "list", version: 2, exit: Exit::NoData, remedy: "retry" };
+
+    #[test]
+    fn each_kind_of_bad_file_is_named() {
+        for (text, problem) in [
+            ("", "is damaged, or is not a list"),
+            (r#"{"format":"cargo-mcdc list","version":2,"content":[1,"#, "is damaged, or"),
+            (r#"{"schema":1}"#, "is not a list of cargo-mcdc"),
+            (r#"{"format":"cargo-mcdc list","version":3,"other":0}"#, "a newer cargo-mcdc"),
+            (r#"{"format":"cargo-mcdc list","version":1}"#, "an older cargo-mcdc"),
+            (r#"{"format":"cargo-mcdc list","version":2,"content":"x"}"#, "is damaged: invalid"),
+        ] {
+            let error = LIST.parse::<Vec<u8>>(text).unwrap_err();
+            assert!(error.contains(problem), "{text}: {error}");
+        }
+    }
+
+    #[test]
+    fn a_failed_write_keeps_the_old_file() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("new/list.json");
+        LIST.write(&path, |out| write!(out, "[7]")).unwrap();
+        LIST.write(&path, |_| Err(io::ErrorKind::StorageFull.into())).unwrap_err();
+        assert_eq!(LIST.read::<Vec<u8>>(&path).unwrap(), [7]);
+        assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
+    }
+}
