@@ -1,6 +1,7 @@
 //! The command line: one thin file for each subcommand.
 
 mod clean;
+mod completions;
 mod report;
 mod verdict;
 
@@ -22,6 +23,8 @@ pub enum Command {
     Report(report::Report),
     /// Remove our builds, the last run and any pending tests
     Clean(clean::Clean),
+    /// Print a script that completes `cargo mcdc` in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -29,6 +32,7 @@ impl Command {
         match self {
             Self::Report(command) => command.run(),
             Self::Clean(command) => command.run(),
+            Self::Completions(command) => command.run(),
         }
     }
 }

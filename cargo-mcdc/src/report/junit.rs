@@ -78,7 +78,7 @@ fn file_cases(subject: &Subject, file: File) -> Vec<TestCase> {
 fn case(title: &str, id: &str, findings: &[&Finding]) -> TestCase {
     // GitLab drops all but one of the cases with the same name.
     let name: String = one_line(title).chars().take(NAME_CHARACTERS).collect();
-    let name = format!("{name} [{id}]");
+    let name = format!("{name} [{}]", one_line(id));
     let Some(first) = findings.first() else {
         return TestCase::success(&name, Duration::ZERO);
     };

@@ -1,0 +1,35 @@
+//! `cargo mcdc completions`: prints a script that completes our subcommands and flags.
+
+use crate::exit::Exit;
+use crate::report::write_to;
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+use std::path::Path;
+
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell to write the script for
+    shell: Shell,
+}
+
+impl Completions {
+    pub fn run(self) -> Result<Exit> {
+        // In bash and zsh a script for `cargo` would replace cargo's own. In zsh that one calls
+        // `_cargo-mcdc`, and in bash the few lines that we add call `_mcdc`.
+        let cargo = super::Cargo::command();
+        let (mut command, name) = match (self.shell, cargo.find_subcommand("mcdc")) {
+            (Shell::Bash, Some(mcdc)) => (mcdc.clone(), "mcdc"),
+            (Shell::Zsh, Some(mcdc)) => (mcdc.clone(), "cargo-mcdc"),
+            _ => (cargo, "cargo"),
+        };
+        // The generator panics if it cannot write, as to a closed pipe.
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut command, name, &mut script);
+        if self.shell == Shell::Bash {
+            script.extend(include_bytes!("../../assets/completions.bash"));
+        }
+        write_to(Path::new("-"), |out| out.write_all(&script))?;
+        Ok(Exit::Passed)
+    }
+}
