@@ -1,0 +1,31 @@
+# Copy into .gitlab-ci.yml.
+#
+# A merge request must cover the code that it changes. The default branch is held to the
+# thresholds or the baseline in mcdc.toml.
+mcdc:
+  image: rust:1
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  variables:
+    # `--since` needs the commit that the merge request started from.
+    GIT_DEPTH: "0"
+  before_script:
+    - cargo install --locked cargo-mcdc
+  script:
+    - >
+      cargo mcdc test --workspace
+      ${CI_MERGE_REQUEST_DIFF_BASE_SHA:+--since "$CI_MERGE_REQUEST_DIFF_BASE_SHA"}
+      --html target/mcdc-report
+      --junit target/mcdc-report/junit.xml
+      --cobertura target/mcdc-report/cobertura.xml
+      --gitlab target/mcdc-report/code-quality.json
+  artifacts:
+    when: always
+    paths: [target/mcdc-report/]
+    reports:
+      junit: target/mcdc-report/junit.xml
+      codequality: target/mcdc-report/code-quality.json
+      coverage_report:
+        coverage_format: cobertura
+        path: target/mcdc-report/cobertura.xml
