@@ -2,6 +2,7 @@
 
 mod clean;
 mod completions;
+mod minimize;
 mod report;
 mod verdict;
 
@@ -21,6 +22,8 @@ pub enum Cargo {
 pub enum Command {
     /// Report and gate again without building, from the last run or from saved runs
     Report(report::Report),
+    /// Print a smallest set of tests with the same coverage, after `test --per-test`
+    Minimize(minimize::Minimize),
     /// Remove our builds, the last run and any pending tests
     Clean(clean::Clean),
     /// Print a script that completes `cargo mcdc` in a shell
@@ -31,6 +34,7 @@ impl Command {
     pub fn run(self) -> Result<Exit> {
         match self {
             Self::Report(command) => command.run(),
+            Self::Minimize(command) => command.run(),
             Self::Clean(command) => command.run(),
             Self::Completions(command) => command.run(),
         }

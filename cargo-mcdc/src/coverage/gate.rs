@@ -49,7 +49,7 @@ impl Gate {
                 count.add(&subject, &demands);
             }
         }
-        verdict.failures.extend(unfit_as_evidence(coverage));
+        verdict.failures.extend(coverage.unfit_as_evidence());
         count.settle(&mut verdict);
         let needless = coverage.justifications.iter().filter(|one| !one.needed).count();
         verdict
@@ -119,14 +119,16 @@ impl<'a> Count<'a> {
     }
 }
 
-/// Why no figure of this run could pass, however high.
-fn unfit_as_evidence(coverage: &Coverage) -> Option<Failure> {
-    let only_marked = coverage.provenance.iter().any(|run| run.only_marked);
-    if coverage.tests_failed {
-        Some(Failure::TestFailed)
-    } else if coverage.tests_run == 0 {
-        Some(Failure::NoTestRan)
-    } else {
-        (only_marked && coverage.files().next().is_none()).then_some(Failure::NothingMarked)
+impl Coverage {
+    /// Why no figure of this run could pass, however high.
+    pub fn unfit_as_evidence(&self) -> Option<Failure> {
+        let only_marked = self.provenance.iter().any(|run| run.only_marked);
+        if self.tests_failed {
+            Some(Failure::TestFailed)
+        } else if self.tests_run == 0 {
+            Some(Failure::NoTestRan)
+        } else {
+            (only_marked && self.files().next().is_none()).then_some(Failure::NothingMarked)
+        }
     }
 }

@@ -9,12 +9,17 @@ mod gate;
 mod goal;
 mod line;
 mod merge;
+mod minimize;
 mod model;
 mod policy;
 mod ratio;
 pub mod run;
+#[cfg(test)]
+pub mod sample;
 mod saved;
 mod source;
+#[cfg(test)]
+mod tests;
 mod totals;
 mod verdict;
 

@@ -63,11 +63,16 @@ impl Verdict {
     }
 
     pub fn exit(&self) -> Exit {
-        match self.failures.first() {
-            None => Exit::Passed,
-            Some(Failure::TestFailed) => Exit::TestFailed,
-            Some(Failure::NoTestRan | Failure::NothingMarked) => Exit::NoData,
-            Some(_) => Exit::GateFailed,
+        self.failures.first().map_or(Exit::Passed, Failure::exit)
+    }
+}
+
+impl Failure {
+    pub fn exit(&self) -> Exit {
+        match self {
+            Self::TestFailed => Exit::TestFailed,
+            Self::NoTestRan | Self::NothingMarked => Exit::NoData,
+            _ => Exit::GateFailed,
         }
     }
 }

@@ -7,6 +7,8 @@ mod exclude;
 mod justify;
 mod node;
 mod scan;
+#[cfg(test)]
+mod tests;
 
 use super::Source;
 use crate::exit::Exit;

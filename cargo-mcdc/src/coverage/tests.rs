@@ -1,0 +1,211 @@
+//! From made-up runs to verdicts: the ladder, the gate, merging, stored files and minimizing.
+
+use super::run::Run;
+use super::sample::{Sample, seeded};
+use super::*;
+use crate::logic::{Criterion, Vector};
+use mcdc_syntax::site::{Cause, Role};
+use proptest::prelude::{Just, Strategy, any, prop_oneof};
+use proptest::sample::{Index, select};
+use proptest::{collection::vec, proptest};
+use serde_json::{Value, json};
+
+const TEXT: &str = "fn f() { a && b; c || d; x? }\n\nfn g() {}\n";
+
+fn ladder(sample: Sample) -> Vec<(usize, usize)> {
+    sample.coverage().totals().ladder().iter().map(|(_, ratio)| (ratio.met, ratio.total)).collect()
+}
+
+fn failures(gate: &Gate, sample: Sample) -> Vec<String> {
+    gate.judge(&sample.coverage()).failures.iter().map(ToString::to_string).collect()
+}
+
+fn gate(settings: &str) -> Gate {
+    let settings: crate::settings::Settings = toml::from_str(settings).unwrap();
+    Gate { policy: settings.policy(), ..Gate::default() }
+}
+
+fn half_covered() -> Sample {
+    Sample::new(TEXT).decision("a && b", &["F-", "TT"]).function("f", true).function("g", false)
+}
+
+fn baseline_text(sample: Sample) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    Baseline::save(&sample.coverage(), file.path()).unwrap();
+    std::fs::read_to_string(file.path()).unwrap()
+}
+
+#[test]
+fn the_ladder_counts_only_what_can_happen() {
+    assert_eq!(ladder(half_covered()), [(1, 2), (2, 2), (3, 4), (1, 2)]);
+    let always_false =
+        Sample::new(TEXT).decision("a && b", &["F-"]).role(1, Role::Constant(Some(false)));
+    assert_eq!(ladder(always_false), [(0, 0), (1, 1), (1, 2), (0, 1)]);
+    let last_arm = Sample::new(TEXT)
+        .decision("c || d", &["T-"])
+        .role(0, Role::Alternative { forced: false })
+        .role(1, Role::Alternative { forced: true });
+    assert_eq!(ladder(last_arm), [(0, 0), (1, 1), (1, 2), (1, 2)]);
+}
+
+#[test]
+fn generated_tests_are_also_left_out() {
+    let seen = ["F-", "TT", "TT m::mcdc_generated::one", "TF m::mcdc_generated::two"];
+    let mut sample = Sample::new(TEXT).decision("a && b", &seen);
+    let coverage = sample.clone().coverage();
+    assert_eq!(
+        (coverage.totals().covered, coverage.without_generated_tests.unwrap().covered),
+        (2, 1)
+    );
+    sample.0.run.per_test = false;
+    assert_eq!(sample.coverage().without_generated_tests, None);
+}
+
+#[test]
+fn entry_and_measurement_are_asked_for_only_at_100() {
+    let sample =
+        || half_covered().unmeasured("c || d", Cause::Macro).unmeasured("x?", Cause::CompileTime);
+    assert_eq!(
+        failures(&gate(""), sample()),
+        [
+            "MC/DC coverage is 50.0% (1 of 2 conditions), under 100%",
+            "1 function never entered",
+            "1 decision neither measured nor justified"
+        ]
+    );
+    assert_eq!(failures(&gate("fail-under = 50"), sample()), [""; 0]);
+    assert_eq!(
+        failures(&gate("fail-under = { mcdc = 0, decision = 100, condition = 76 }"), sample()),
+        ["condition coverage is 75.0% (3 of 4 values), under 76%"]
+    );
+}
+
+#[test]
+fn the_last_rule_that_speaks_of_a_level_sets_it_and_a_flag_overrules_all() {
+    let mut gate = gate(
+        "fail-under = 0
+         path = [{ files = ['src'], fail-under = 10 }, { files = ['src/*.rs'], fail-under = 60 },
+                 { files = ['**'], fail-under = { decision = 1 } }, { files = ['x'], fail-under = 0 }]",
+    );
+    let expected = "MC/DC coverage of `src/*.rs` is 50.0% (1 of 2 conditions), under 60%";
+    assert_eq!(failures(&gate, half_covered()), [expected]);
+    gate.policy.overrule(Level::Mcdc, "50".parse().unwrap());
+    assert_eq!(failures(&gate, half_covered()), [""; 0]);
+}
+
+#[test]
+fn a_baseline_excuses_the_gaps_that_it_holds_and_no_others() {
+    let baseline = baseline::FORMAT.parse(&baseline_text(half_covered())).unwrap();
+    let gate = Gate { baseline: Some(baseline), ..Gate::default() };
+    let verdict = gate.judge(&half_covered().coverage());
+    assert!(verdict.passed() && verdict.standing("a && b") == Standing::Old);
+    let other_condition = Sample::new(TEXT).decision("a && b", &["TF", "TT"]);
+    assert_eq!(gate.judge(&other_condition.coverage()).standing("a && b"), Standing::Failing);
+    let closed = Sample::new(TEXT).decision("a && b", &["F-", "TF", "TT"]);
+    assert_eq!(gate.judge(&closed.coverage()).closed, 1);
+}
+
+#[test]
+fn merging_keeps_each_witness_and_the_stricter_role() {
+    let unix = Sample::new(TEXT).decision("c || d", &["T- z"]).role(0, Role::Constant(Some(true)));
+    let mut merged = unix.decision("a && b", &["TT z", "F- y"]).role(1, Role::Constant(Some(true)));
+    let other = Sample::new(TEXT).decision("a && b", &["TF x", "TT y"]).function("g", false);
+    let other = other.decision("c || d", &["FT x"]).role(0, Role::Constant(Some(false)));
+    merged.0.run.merge(other.0.run).unwrap();
+    let coverage = merged.coverage();
+    let [both, either] = &coverage.decisions[..] else { panic!() };
+    assert_eq!((both.totals().covered, coverage.functions.len()), (2, 1));
+    assert_eq!(coverage.test_names(&both.vectors[2].tests), ["y", "z"]);
+    assert_eq!(either.site.conditions[0].role, Role::Constant(None));
+}
+
+#[test]
+fn a_vector_that_cannot_occur_marks_a_run_as_damaged() {
+    for vector in ["T-", "FT", "T", "TTT"] {
+        let Sample(Evidence { run, sources }) = Sample::new(TEXT).decision("a && b", &[vector]);
+        assert!(run.check(&sources).unwrap_err().contains("is damaged"), "{vector}");
+    }
+}
+
+/// Replaces one value somewhere in a JSON document.
+fn damage(document: &mut Value, path: &[Index], replacement: Value) {
+    let mut children: Vec<&mut Value> = match (&mut *document, path) {
+        (Value::Array(items), [_, ..]) if !items.is_empty() => items.iter_mut().collect(),
+        (Value::Object(fields), [_, ..]) if !fields.is_empty() => fields.values_mut().collect(),
+        _ => return *document = replacement,
+    };
+    let child = children.swap_remove(path[0].index(children.len()));
+    damage(child, &path[1..], replacement);
+}
+
+fn any_value() -> impl Strategy<Value = Value> {
+    prop_oneof![
+        4 => (0..40u64).prop_map(Value::from),
+        1 => Just(Value::from(u64::MAX)),
+        2 => select(&["", "0", "0 1 ||", "0 1 2 ^ &", "x?", "a && b", "é"][..]).prop_map(Value::from),
+        1 => select(vec![json!(null), json!([]), json!({}), json!({ "constant": true })]),
+    ]
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn a_damaged_run_is_refused_or_can_be_reported(
+        list in select(&["decisions", "decisions", "functions", "unmeasured", "tests", "tests_run"][..]),
+        path in vec(any::<Index>(), 0..9),
+        replacement in any_value(),
+    ) {
+        let Sample(Evidence { run: sound, sources }) = half_covered().unmeasured("x?", Cause::Macro);
+        let mut document = serde_json::to_value(&sound).unwrap();
+        damage(&mut document[list], &path, replacement);
+        let Ok(mut run) = serde_json::from_value::<Run>(document) else { return Ok(()) };
+        if run.check(&sources).is_ok() && run.merge(sound).is_ok() {
+            assert_eq!(run.check(&sources), Ok(()));
+            let coverage = Sample(Evidence { run, sources }).coverage().advised();
+            let verdict = Gate::default().judge(&coverage);
+            let subject = crate::report::Subject::new("/".as_ref(), &coverage, &verdict);
+            crate::report::terminal::write(&subject, crate::report::Show::All, &[], &mut Vec::new())?;
+            assert!(!verdict.passed());
+        }
+    }
+
+    #[test]
+    fn a_damaged_baseline_excuses_no_new_gap(at: Index, length in 0..4usize, patch in "[ -~é]{0,2}") {
+        let mut text = baseline_text(half_covered());
+        let at = at.index(text.len() - length);
+        text.replace_range(at..at + length, &patch);
+        if let Ok(baseline) = baseline::FORMAT.parse(&text) {
+            let gate = Gate { baseline: Some(baseline), ..Gate::default() };
+            assert!(!gate.judge(&half_covered().decision("c || d", &[]).coverage()).passed());
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn no_fewer_tests_give_the_same_coverage(
+        calls in vec((0..6usize, 0..32usize), 1..16),
+        criterion in select(&[Criterion::Masking, Criterion::UniqueCause][..]),
+    ) {
+        let text = "a && b || c && d || e";
+        let formula = "0 1 && 2 3 && || 4 ||".parse().unwrap();
+        let coverage_of = |tests: usize| {
+            let made = calls.iter().filter(|(test, _)| tests >> test & 1 == 1).map(|(test, bits)| {
+                format!("{} {test}", Vector::observe(&formula, |k| bits >> k & 1 == 1))
+            });
+            let seen: Vec<String> = made.collect();
+            let seen: Vec<&str> = seen.iter().map(String::as_str).collect();
+            Coverage::new(Sample::new(text).decision(text, &seen).0, criterion, &[]).unwrap()
+        };
+        let all = coverage_of(63);
+        let suffices = |tests: &usize| coverage_of(*tests).totals() == all.totals();
+        let selection = all.minimize();
+        let names = all.test_names(&selection.tests);
+        let kept: usize = names.iter().map(|name| 1 << name.parse::<usize>().unwrap()).sum();
+        assert!(selection.proved_smallest && suffices(&kept));
+        assert_eq!((0..64).filter(suffices).map(usize::count_ones).min(), Some(kept.count_ones()));
+    }
+}
