@@ -74,6 +74,16 @@ mod tests {
     }
 
     #[test]
+    fn the_manual_shows_the_defaults_and_only_valid_settings() {
+        let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/settings.md");
+        let manual = fs::read_to_string(manual).unwrap();
+        let blocks = manual.split("```").filter_map(|block| block.strip_prefix("toml"));
+        let examples: Vec<_> = blocks.map(|block| Settings::parse(block).unwrap()).collect();
+        let defaults = Settings::parse("fail-under = 100").unwrap();
+        assert_eq!(format!("{:?}", examples[0]), format!("{defaults:?}"));
+    }
+
+    #[test]
     fn a_file_from_windows_reads_the_same() {
         let settings = Settings::parse("\u{feff}per-test = true\r\nfail-under = 87.5").unwrap();
         assert!(settings.per_test);

@@ -135,7 +135,8 @@ impl<'a> Targets<'a> {
         const MISPLACED: &str = "this justification stands inside or beside a decision; \
                                  put it on the line above the decision that it speaks of";
         let here = comment.extent;
-        if self.excluded.iter().any(|extent| extent.contains(here)) {
+        let is_excluded = |code: Extent| self.excluded.iter().any(|item| item.contains(code));
+        if is_excluded(here) {
             return Ok(Target::Excluded);
         }
         let scope = comment.scope.ok_or(DANGLING)?;
@@ -150,6 +151,7 @@ impl<'a> Targets<'a> {
         }
         let ahead = &self.optional[self.optional.partition_point(|one| one.end <= here.end)..];
         match next {
+            Some(next) if is_excluded(next) => Ok(Target::Excluded),
             Some(next) if ahead.first().is_none_or(|one| one.end > next.start) => {
                 Ok(Target::Decision(next))
             }
