@@ -26,7 +26,8 @@ pub enum Changed<'a> {
 /// The options that leave no part of the diff's form to the user's git configuration.
 const DIFF: &str = "-c core.quotePath=false diff --unified=0 --inter-hunk-context=0 --text \
     --no-color --no-ext-diff --no-textconv --no-relative --no-prefix --find-renames \
-    --ignore-cr-at-eol --submodule=diff --ignore-submodules=none --output-indicator-new=>";
+    --ignore-cr-at-eol --submodule=diff --ignore-submodules=none \
+    --output-indicator-new=> --output-indicator-old=<";
 
 impl Changes {
     /// From where HEAD branched off `revision`, up to the files as they are now.
@@ -53,8 +54,8 @@ impl Changes {
         for line in diff.lines() {
             if let Some(name) = line.strip_prefix("+++ ") {
                 file = tracked.get_mut(&top.join(name.trim_end_matches('\t')));
-            } else if let (Some(hunks), Some(lines)) = (&mut file, new_lines(line)) {
-                hunks.push(lines);
+            } else if let Some(hunks) = &mut file {
+                read_hunk_line(line, hunks);
             }
         }
         Ok(Self { revision: revision.into(), root: root.into(), tracked })
@@ -71,11 +72,22 @@ impl Changed<'_> {
     pub fn touches(self, extent: Extent) -> bool {
         let Self::Lines(hunks) = self else { return true };
         let lines = extent.lines();
-        // A removal just above or below may have taken the first or last operand of a decision.
-        let ends_above =
-            |hunk: &Range<usize>| hunk.end + usize::from(hunk.is_empty()) <= lines.start;
-        let next = hunks.get(hunks.partition_point(ends_above));
-        next.is_some_and(|hunk| hunk.start < lines.end + usize::from(hunk.is_empty()))
+        let next = hunks.get(hunks.partition_point(|hunk| hunk.end <= lines.start));
+        next.is_some_and(|hunk| hunk.start < lines.end)
+    }
+}
+
+fn read_hunk_line(line: &str, hunks: &mut Vec<Range<usize>>) {
+    hunks.extend(new_lines(line));
+    let Some((removed, hunk)) = line.strip_prefix('<').zip(hunks.last_mut()) else { return };
+    if hunk.start < hunk.end {
+        return;
+    }
+    // A decision also changes when it loses its last or first line, or its justification.
+    if removed.trim_start().starts_with(['&', '|', '^', '.']) {
+        hunk.start -= 1;
+    } else if removed.trim_end().ends_with(['&', '|', '^']) || removed.contains("// mcdc:") {
+        hunk.end += 1;
     }
 }
 
@@ -93,4 +105,31 @@ fn git<'a>(directory: &Path, arguments: impl IntoIterator<Item = &'a str>) -> Re
     let output = command.output().context("cannot run `git`")?;
     anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use mcdc_syntax::site::Position;
+
+    #[test]
+    fn a_change_touches_the_decision_on_lines_4_and_5_only_if_it_can_alter_it() {
+        let at = |line| Position { line, column: 1 };
+        for (diff, touches) in [
+            ("@@ -3 +3 @@\n<a &&\n>b", false),
+            ("@@ -3 +3,2 @@", true),
+            ("@@ -1 +1 @@\n@@ -5 +5 @@ fn f() {", true),
+            ("@@ -5,0 +6,9 @@", false),
+            ("@@ -4 +3,0 @@\n<let x = 1;", false),
+            ("@@ -4 +3,0 @@\n<  // mcdc: justify: why", true),
+            ("@@ -5 +4,0 @@\n<x", true),
+            ("@@ -6 +5,0 @@\n<log();", false),
+            ("@@ -6 +5,0 @@\n<    && wet", true),
+        ] {
+            let mut hunks = Vec::new();
+            diff.lines().for_each(|line| read_hunk_line(line, &mut hunks));
+            let touched = Changed::Lines(&hunks).touches(Extent { start: at(4), end: at(5) });
+            assert_eq!(touched, touches, "{diff}");
+        }
+    }
 }

@@ -101,6 +101,7 @@ impl<'a> Count<'a> {
     }
 
     fn settle(self, verdict: &mut Verdict) {
+        let narrowed = verdict.scope.is_some();
         let mut fail = |failure: Failure, ids: Vec<&str>| {
             if !ids.is_empty() {
                 verdict.failures.push(failure);
@@ -111,7 +112,7 @@ impl<'a> Count<'a> {
             let Demand { threshold, rule } = demand;
             if !ratio.reaches(threshold) {
                 let paths = rule.map(|(_, files)| files.to_string());
-                fail(Failure::Below { level, ratio, threshold, paths }, open);
+                fail(Failure::Below { level, ratio, threshold, paths, narrowed }, open);
             }
         }
         fail(Failure::NeverEntered(self.never_entered.len()), self.never_entered);

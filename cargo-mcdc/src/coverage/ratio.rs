@@ -15,10 +15,6 @@ impl Ratio {
         self.total - self.met
     }
 
-    pub fn is_complete(self) -> bool {
-        self.met == self.total
-    }
-
     /// From 0 to 1. With nothing to cover, nothing is missing.
     pub fn fraction(self) -> f64 {
         if self.total == 0 { 1.0 } else { self.met as f64 / self.total as f64 }

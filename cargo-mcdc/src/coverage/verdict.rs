@@ -40,6 +40,8 @@ pub enum Failure {
         threshold: Threshold,
         /// The globs whose threshold this is, or `None` for the general one.
         paths: Option<String>,
+        /// Whether old gaps and unchanged code are left out of the ratio.
+        narrowed: bool,
     },
     NeverEntered(usize),
     Unmeasured(usize),
@@ -85,10 +87,14 @@ impl fmt::Display for Failure {
             Self::NothingMarked => {
                 write!(out, "only marked code is measured, and nothing is marked with `#[mcdc]`")
             }
-            Self::Below { level, ratio, threshold, paths } => {
+            Self::Below { level, ratio, threshold, paths, narrowed } => {
                 let place = paths.as_ref().map(|paths| format!(" of {paths}")).unwrap_or_default();
                 let counts = format!("{} of {}", ratio.met, count(ratio.total, level.unit()));
-                write!(out, "{level} coverage{place} is {ratio} ({counts}), under {threshold}")
+                let gated = if *narrowed { "gated " } else { "" };
+                write!(
+                    out,
+                    "{gated}{level} coverage{place} is {ratio} ({counts}), under {threshold}"
+                )
             }
             Self::NeverEntered(n) => write!(out, "{} never entered", count(*n, "function")),
             Self::Unmeasured(n) => {

@@ -3,7 +3,7 @@
 //! When in doubt a node ends early: a comment then excuses too little, and never too much.
 
 use mcdc_syntax::site::Extent;
-use proc_macro2::{Delimiter, TokenTree};
+use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
 pub struct Node {
     /// With its attributes.
@@ -48,6 +48,8 @@ pub fn first(tokens: &[TokenTree]) -> Option<Node> {
         _ if terminated || is_word(keyword, &["let"]) => false,
         // A const argument, as in `Buffer<{ N }>`, is not the body.
         [token, next, ..] if braced => is_block(token) && !is_mark(next, ">,"),
+        // In `cfg_if!`, what follows the `else` is the opposite case.
+        [token, ..] if at == 0 && is_block(token) => true,
         [token, next, ..] => is_mark(token, ",") || (is_block(token) && !continues(next)),
         _ => false,
     });
@@ -74,7 +76,7 @@ pub fn first(tokens: &[TokenTree]) -> Option<Node> {
 /// Whether `tokens` begin with an attribute that can keep its node out of what is measured.
 pub fn is_optional(tokens: &[TokenTree]) -> bool {
     // The last segment of the path, for the sake of `#[tokio::test]`.
-    let name = |inside: proc_macro2::TokenStream| {
+    let name = |inside: TokenStream| {
         let path =
             inside.into_iter().take_while(|t| matches!(t, TokenTree::Ident(_)) || is_mark(t, ":"));
         path.last()
@@ -82,7 +84,7 @@ pub fn is_optional(tokens: &[TokenTree]) -> bool {
     attribute(tokens).and_then(name).is_some_and(|name| is_word(&name, &["cfg", "test", "bench"]))
 }
 
-fn attribute(tokens: &[TokenTree]) -> Option<proc_macro2::TokenStream> {
+fn attribute(tokens: &[TokenTree]) -> Option<TokenStream> {
     match tokens {
         [hash, TokenTree::Group(group), ..] if is_mark(hash, "#") => Some(group.stream()),
         _ => None,
@@ -91,7 +93,9 @@ fn attribute(tokens: &[TokenTree]) -> Option<proc_macro2::TokenStream> {
 
 /// Whether `next` carries on the statement or arm that a block might have ended.
 fn continues(next: &TokenTree) -> bool {
-    is_word(next, &["else", "in"]) || is_mark(next, ".?=")
+    // The next arm may begin with a range, as in `..0`.
+    let is_dot = matches!(next, TokenTree::Punct(mark) if mark.spacing() == Spacing::Alone && mark.as_char() == '.');
+    is_dot || is_word(next, &["else", "in"]) || is_mark(next, "?=")
 }
 
 pub fn is_word(token: &TokenTree, words: &[&str]) -> bool {

@@ -64,6 +64,8 @@ fn a_justification_never_slides_past_code_that_was_not_compiled() {
         "fn f() {\n #[cfg(no)]\n // mcdc: justify C9: why\n if p && q {}\n if a && b {} }",
         "fn f() {\n #[cfg(no)] {\n // mcdc: justify: why\n p && q; }\n a && b }",
         "fn f() { match x {\n // mcdc: justify: why\n #[cfg(no)] A if p && q => 1,\n B if a && b => 2 } }",
+        "fn f() { match x {\n // mcdc: justify: why\n #[cfg(no)] 1 => {}\n ..0 if a && b => 2 } }",
+        "fn f() {\n // mcdc: justify: why\n cfg_if! { if #[cfg(no)] { p && q } else { a && b } } }",
         "// mcdc: justify: why\n#[cfg(no)]\nfn g() { p && q }\n\nfn f() { a && b }",
         "#[test]\nfn g() {\n // mcdc: justify: why\n p && q }\n\nfn f() { a && b }",
         "// mcdc: justify: why\nfn unmarked<T, U>() { p && q }\n\nfn f() { a && b }",

@@ -90,7 +90,7 @@ impl Page<'_> {
             let place = format!("{}:{}:{}", decision.file, start.line, start.column);
             format!("{place}  {}/{}  {text}", ratio.met, ratio.total)
         });
-        self.list("More decisions with gaps", YELLOW, lines)
+        self.list("More decisions with gaps", YELLOW, lines.collect())
     }
 
     fn findings(&mut self, topic: Topic) -> io::Result<()> {
@@ -110,9 +110,14 @@ impl Page<'_> {
                 (Topic::Excluded, _) => line += &format!("  {}", finding.headline),
                 _ => {}
             }
-            finding.remarks.iter().fold(line, |line, remark| format!("{line}\n{remark}"))
+            let room = self.show.limit(3);
+            line.extend(finding.remarks.iter().take(room).map(|remark| format!("\n{remark}")));
+            if finding.remarks.len() > room {
+                line += &format!("\nand {} more", finding.remarks.len() - room);
+            }
+            line
         });
-        self.list(topic.heading(), style, lines)
+        self.list(topic.heading(), style, lines.collect())
     }
 
     /// What is worth knowing, though it is no gap.
@@ -124,24 +129,19 @@ impl Page<'_> {
             let line = one.site.extent.start.line;
             one.advice.warnings.iter().map(move |text| format!("{}:{line}  {text}", one.file))
         });
-        self.list("Warnings", YELLOW, warnings.collect::<Vec<_>>().into_iter())?;
+        self.list("Warnings", YELLOW, warnings.collect())?;
         let dormant = coverage.dormant_justifications.iter();
         let heading = "Justifications ignored, as their code was not compiled or not measured";
-        self.list(heading, BOLD, dormant.map(|(file, line)| format!("{file}:{line}")))
+        self.list(heading, BOLD, dormant.map(|(file, line)| format!("{file}:{line}")).collect())
     }
 
     /// The further lines of an item are indented under its first.
-    fn list(
-        &mut self,
-        heading: &str,
-        style: Style,
-        items: impl ExactSizeIterator<Item = String>,
-    ) -> io::Result<()> {
+    fn list(&mut self, heading: &str, style: Style, items: Vec<String>) -> io::Result<()> {
         let (length, limit) = (items.len(), self.show.limit(8));
         if length > 0 {
             writeln!(self.out, "\n{style}{heading} ({length}){style:#}")?;
         }
-        for item in items.take(limit) {
+        for item in items.iter().take(limit) {
             for (number, line) in item.lines().enumerate() {
                 writeln!(
                     self.out,

@@ -8,7 +8,7 @@ use crate::report::finding::{inputs_in_words, uncovered_in_words};
 use crate::report::subject::Subject;
 use crate::wording::count;
 use annotate_snippets::renderer::DEFAULT_LINE_NUM_STYLE as GUTTER;
-use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet, Title};
 use anstyle::Style;
 use mcdc_syntax::site::{Extent, Position};
 use std::collections::HashMap;
@@ -57,7 +57,7 @@ impl<'a> Painter<'a> {
 
     /// The heading and the annotated source, with the number of the last line that it shows.
     fn source(&mut self, decision: &'a Decision, labelled: &[usize]) -> (String, usize) {
-        let Subject { coverage, verdict, .. } = self.subject;
+        let coverage = self.subject.coverage;
         let site = &decision.site;
         let extents = || labelled.iter().map(|&index| site.conditions[index].extent);
         let start = extents().fold(site.extent.start, |start, one| start.min(one.start));
@@ -83,20 +83,8 @@ impl<'a> Painter<'a> {
             .line_start(start.line)
             .annotation(AnnotationKind::Visible.span(offset(start)..offset(start)))
             .annotations(annotations);
-
-        let totals = decision.totals();
-        let (all, criterion) = (count(totals.conditions, "condition"), coverage.criterion);
-        let title = match totals.mcdc().missed() {
-            0 => {
-                Level::NOTE.primary_title(format!("{} of {all} shown independent", totals.covered))
-            }
-            gaps => {
-                let is_old = verdict.standing(&decision.id) == Standing::Old;
-                let level = if is_old { Level::NOTE.with_name("old gap") } else { Level::WARNING };
-                level.primary_title(format!("{gaps} of {all} not shown independent ({criterion})"))
-            }
-        };
-        (Renderer::styled().note(GREEN).render(&[title.element(snippet)]), end.line)
+        let report = title(self.subject, decision).element(snippet);
+        (Renderer::styled().note(GREEN).render(&[report]), end.line)
     }
 
     /// The vectors seen and missing, under a heading. Pairs refer to them by number.
@@ -138,9 +126,29 @@ impl<'a> Painter<'a> {
     }
 }
 
+fn title(subject: &Subject, decision: &Decision) -> Title<'static> {
+    let totals = decision.totals();
+    let (all, criterion) = (count(totals.conditions, "condition"), subject.coverage.criterion);
+    if decision.has_gaps() {
+        let is_old = subject.verdict.standing(&decision.id) == Standing::Old;
+        let level = if is_old { Level::NOTE.with_name("old gap") } else { Level::WARNING };
+        let gaps = totals.mcdc().missed();
+        return level.primary_title(format!("{gaps} of {all} not shown independent ({criterion})"));
+    }
+    Level::NOTE.primary_title(match (totals.covered, totals.justified) {
+        (0, 0) => "every condition is constant".into(),
+        (covered, 0) => format!("{covered} of {all} covered ({criterion})"),
+        (covered, justified) => {
+            format!("{covered} of {all} covered ({criterion}), {justified} justified")
+        }
+    })
+}
+
 fn label(decision: &Decision, index: usize) -> String {
     let verdict = match &decision.statuses[index] {
-        Status::Covered(Some([one, other])) => format!("by vectors {} and {}", one + 1, other + 1),
+        Status::Covered(Some([one, other])) => {
+            format!("has the pair #{} and #{}", one + 1, other + 1)
+        }
         Status::Covered(None) => "was taken".into(),
         Status::Uncovered => uncovered_in_words(decision, index).into(),
         other => format!("is {}", other.name()),
