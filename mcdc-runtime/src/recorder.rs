@@ -1,0 +1,123 @@
+//! Appends each new evaluation to the trace at once, so that it survives any end of the process.
+
+use crate::trace::{self, Header};
+use crate::{os, seen};
+use core::ffi::CStr;
+use core::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
+use core::{mem, ptr};
+
+/// Hands the current thread's name to a callback.
+pub type ThreadNamer = fn(&mut dyn FnMut(Option<&str>));
+
+type Observer = fn(u64, &[u64]);
+
+static THREAD_NAMER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
+static OBSERVER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
+/// What ties this process's records together; 0 until it has introduced itself.
+static PROCESS: AtomicU64 = AtomicU64::new(0);
+
+/// Paths are compiled in, since a test may clear its child's environment.
+macro_rules! compiled_path {
+    ($variable:literal) => {
+        match option_env!($variable) {
+            Some(path) => &terminated::<{ length(option_env!($variable)) + 1 }>(path),
+            None => &[0],
+        }
+    };
+}
+
+const fn length(text: Option<&str>) -> usize {
+    match text {
+        Some(text) => text.len(),
+        None => 0,
+    }
+}
+
+const fn terminated<const N: usize>(text: &str) -> [u8; N] {
+    let (mut bytes, mut index) = ([0; N], 0);
+    while index < text.len() {
+        bytes[index] = text.as_bytes()[index];
+        index += 1;
+    }
+    bytes
+}
+
+const TRACE: &[u8] = compiled_path!("__MCDC_TRACE");
+/// An empty file that is removed when a record is lost: that works even on a full disk.
+const INTACT: &[u8] = compiled_path!("__MCDC_INTACT");
+
+/// Where a test runner names the one test that this process runs.
+const TEST_VARIABLES: [&CStr; 2] = [trace::TEST_VARIABLE, c"NEXTEST_TEST_NAME"];
+
+/// Also introduces the process, so that its children can be traced to it.
+pub fn name_threads_with(namer: ThreadNamer) {
+    THREAD_NAMER.store(namer as *mut (), Relaxed);
+    os::keeping_errno(|| {
+        process();
+    });
+}
+
+/// Sends every later evaluation, new or not, to `observer` and not to the trace. The observer
+/// must not unwind.
+pub fn observe(observer: Observer) {
+    OBSERVER.store(observer as *mut (), Relaxed);
+    seen::empty_cache();
+}
+
+#[inline(never)]
+pub fn record_narrow(id: u64, mask: u64) {
+    record(id, &[mask]);
+}
+
+#[inline(never)]
+pub fn record(id: u64, mask: &[u64]) {
+    // SAFETY: the pointer is null, which is `None`, or was stored from this very type.
+    let observer: Option<Observer> = unsafe { mem::transmute(OBSERVER.load(Relaxed)) };
+    match observer {
+        Some(observer) => observer(id, mask),
+        None => seen::once(seen::key(id, mask), || write_hit(id, mask)),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn write_hit(id: u64, mask: &[u64]) {
+    let mut words = [[0; 8]; trace::MAX_WORDS];
+    words.iter_mut().zip(mask).for_each(|(bytes, word)| *bytes = word.to_le_bytes());
+    let mask = words[..mask.len().min(trace::MAX_WORDS)].as_flattened();
+    let mut write = |thread: Option<&str>| {
+        append(trace::HIT, process(), [&id.to_le_bytes(), mask, thread.unwrap_or("").as_bytes()]);
+    };
+    // SAFETY: the pointer is null, which is `None`, or was stored from this very type.
+    let namer: Option<ThreadNamer> = unsafe { mem::transmute(THREAD_NAMER.load(Relaxed)) };
+    os::keeping_errno(|| match namer {
+        Some(namer) => namer(&mut write),
+        None => write(None),
+    });
+}
+
+/// Two threads may both introduce the process, which does no harm.
+#[inline(never)]
+fn process() -> u64 {
+    if PROCESS.load(Relaxed) == 0 {
+        let family = os::family();
+        // The address tells apart processes that got the same id, and libraries in one process.
+        let process = seen::key(os::seconds(), &[family[0].into(), ptr::from_ref(&PROCESS) as u64]);
+        let mut buffer = [0; 1024];
+        let test = TEST_VARIABLES.into_iter().find_map(os::variable).unwrap_or_default();
+        let family = family.map(u32::to_le_bytes);
+        append(trace::PROCESS, process, [family.as_flattened(), os::executable(&mut buffer), test]);
+        PROCESS.store(process, Relaxed);
+    }
+    PROCESS.load(Relaxed)
+}
+
+#[inline(never)]
+fn append(kind: u8, process: u64, parts: [&[u8]; 3]) {
+    let [first, second, third] = parts.map(|part| &part[..part.len().min(u16::MAX.into())]);
+    let header =
+        Header { kind, process, lengths: [first, second, third].map(|part| part.len() as u16) };
+    if !os::append(TRACE, [&header.encode(), first, second, third]) {
+        os::remove(INTACT);
+    }
+}

@@ -1,0 +1,56 @@
+//! The evaluations that this process has already reported.
+//!
+//! A repeated evaluation only reads here, so threads never write to a shared cache line for it.
+
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// Small, so that the probes of a hot loop stay within few pages.
+static CACHE: [AtomicU64; 1 << 14] = [const { AtomicU64::new(0) }; 1 << 14];
+
+/// For keys whose place in the cache is taken. Pages cost nothing until they are touched.
+static OVERFLOW: [AtomicU64; 1 << 20] = [const { AtomicU64::new(0) }; 1 << 20];
+
+/// After this many taken slots a key is not kept, and its evaluation is reported again.
+const LONGEST_SEARCH: usize = 64;
+
+/// Ids are hashes already. Should two keys collide, a vector is lost but none is invented.
+#[inline(always)]
+pub fn key(id: u64, mask: &[u64]) -> u64 {
+    mask.iter()
+        .fold(id, |key, word| (key.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+}
+
+#[inline(always)]
+fn slot<const N: usize>(table: &[AtomicU64; N], key: u64, step: usize) -> &AtomicU64 {
+    &table[((key >> (64 - N.ilog2())) as usize + step) % N]
+}
+
+#[inline(always)]
+pub fn is_cached(key: u64) -> bool {
+    slot(&CACHE, key, 0).load(Relaxed) == key
+}
+
+/// Runs `report` unless `key` was seen. The key is kept only afterwards: were it kept first,
+/// another thread could skip the evaluation and end the process before it is written.
+#[inline(always)]
+pub fn once(key: u64, report: impl FnOnce()) {
+    for step in 0..=LONGEST_SEARCH {
+        let slot = if step == 0 { slot(&CACHE, key, 0) } else { slot(&OVERFLOW, key, step) };
+        match slot.load(Relaxed) {
+            0 => {
+                report();
+                // If another key won the slot, this one finds a later slot next time.
+                let _ = slot.compare_exchange(0, key, Relaxed, Relaxed);
+                return;
+            }
+            kept if kept == key => return,
+            _ => {}
+        }
+    }
+    report();
+}
+
+/// Sends every later evaluation past the cache.
+pub fn empty_cache() {
+    CACHE.iter().for_each(|slot| slot.store(0, Relaxed));
+}
