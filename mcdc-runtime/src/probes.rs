@@ -32,6 +32,7 @@ macro_rules! probe {
     };
 }
 
+#[cfg(not(mcdc_search))]
 probe! {
     /// Reports one evaluation. It is optimised and out of line, so a debug build pays for a call
     /// and no more; it cannot unwind, so the caller needs no clean-up path.
@@ -40,6 +41,15 @@ probe! {
         if !seen::is_cached(seen::key(id, &[mask])) {
             recorder::record_narrow(id, mask);
         }
+    }
+}
+
+#[cfg(mcdc_search)]
+probe! {
+    /// In the test generator's build a probe may unwind: that is how it stops an endless loop.
+    #[inline(never)]
+    fn hit(id: u64, mask: u64) {
+        recorder::record_narrow(id, mask);
     }
 }
 
@@ -128,8 +138,9 @@ tried! {
     <T, E> Poll<Option<Result<T, E>>>, leaves on Poll::Ready(Some(Err(_))),
 }
 
-/// Sees an operand of a comparison: its type's name, its address and its size.
-pub type OperandObserver = fn(&'static str, *const u8, usize);
+/// Sees an operand of a comparison: its site, its type's name, its address and its size. The site
+/// of a left operand is even, and that of its right operand is the next number.
+pub type OperandObserver = fn(u32, &'static str, *const u8, usize);
 
 static OPERAND_OBSERVER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
 
@@ -139,17 +150,18 @@ pub fn observe_operands(observer: OperandObserver) {
 
 /// Shows an operand to the test generator. With no bound on `T`, inference is undisturbed.
 #[inline]
-pub fn tap<T: ?Sized>(operand: &T) -> &T {
-    show_operand(any::type_name::<T>(), ptr::from_ref(operand).cast(), mem::size_of_val(operand));
+pub fn tap<T: ?Sized>(site: u32, operand: &T) -> &T {
+    let address = ptr::from_ref(operand).cast();
+    show_operand(site, any::type_name::<T>(), address, mem::size_of_val(operand));
     operand
 }
 
 #[inline(never)]
-fn show_operand(type_name: &'static str, address: *const u8, size: usize) {
+fn show_operand(site: u32, type_name: &'static str, address: *const u8, size: usize) {
     // SAFETY: the pointer is null, which is `None`, or was stored from this very type.
     let observer: Option<OperandObserver> =
         unsafe { mem::transmute(OPERAND_OBSERVER.load(Relaxed)) };
     if let Some(observer) = observer {
-        observer(type_name, address, size);
+        observer(site, type_name, address, size);
     }
 }

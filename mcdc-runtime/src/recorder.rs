@@ -58,7 +58,7 @@ pub fn name_threads_with(namer: ThreadNamer) {
 }
 
 /// Sends every later evaluation, new or not, to `observer` and not to the trace. The observer
-/// must not unwind.
+/// may unwind only in a build with `--cfg mcdc_search`.
 pub fn observe(observer: Observer) {
     OBSERVER.store(observer as *mut (), Relaxed);
     seen::empty_cache();

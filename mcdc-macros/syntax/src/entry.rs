@@ -1,0 +1,82 @@
+//! One thing found in the source, and what its probe means.
+
+use crate::site::{Decision, Extent, Function, Unmeasured};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    /// Made from the file, the enclosing function, the text without its layout, and the rank among
+    /// equals. It survives edits elsewhere, which also keeps incremental compilation effective.
+    pub id: u64,
+    /// What the probe reports. Two builds of a file agree on it only if they agree on its meaning.
+    pub probe: u64,
+    pub file: String,
+    pub presence: Presence,
+    pub subject: Subject,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Presence {
+    Certain,
+    /// A macro may discard this code. It counts if rustc read [`Entry::witness_variable`].
+    IfCompiled,
+    /// The same, but other crates may expand it, so it cannot be left out silently.
+    Exported,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Subject {
+    Decision(Decision, Decoding),
+    Unmeasured(Unmeasured),
+    Function(Function),
+    Statement(Extent),
+    /// A point in a `match` that is reached only if the arm with this probe did not match.
+    Passed(u64),
+}
+
+/// How a probe's mask becomes vectors.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decoding {
+    /// The conditions whose bit holds the value of `!condition`.
+    pub inverted: Vec<usize>,
+    /// The probe of the arm above, if that arm reports only its matches: any evaluation of this
+    /// arm shows that it did not match.
+    pub above: Option<u64>,
+    /// For an arm that reports only its matches, the mask of its one way not to match.
+    pub miss: Option<Vec<u64>>,
+}
+
+impl Decoding {
+    pub fn value(&self, mask: &[u64], condition: usize) -> bool {
+        let bit = mask.get(condition / 64).is_some_and(|word| word >> (condition % 64) & 1 == 1);
+        bit != self.inverted.contains(&condition)
+    }
+}
+
+impl Entry {
+    pub fn witness_variable(probe: u64) -> String {
+        format!("__MCDC_{probe:016x}")
+    }
+
+    pub fn extent(&self) -> Option<Extent> {
+        match &self.subject {
+            Subject::Decision(decision, _) => Some(decision.extent),
+            Subject::Unmeasured(unmeasured) => Some(unmeasured.extent),
+            Subject::Function(function) => Some(function.extent),
+            Subject::Statement(extent) => Some(*extent),
+            Subject::Passed(_) => None,
+        }
+    }
+}
+
+/// FNV-1a with a final mix. Baselines store ids, so this function can never change.
+pub(crate) fn stable_hash<P: AsRef<[u8]>>(parts: impl IntoIterator<Item = P>) -> u64 {
+    let mut hash: u64 = 0xcbf2_9ce4_8422_2325;
+    for part in parts {
+        for byte in part.as_ref().iter().chain(&[0xff]) {
+            hash = (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3);
+        }
+    }
+    hash = (hash ^ (hash >> 32)).wrapping_mul(0xd6e8_feb8_6659_fd93);
+    hash ^ (hash >> 32)
+}

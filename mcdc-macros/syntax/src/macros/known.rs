@@ -1,0 +1,55 @@
+//! The macros of the standard library, and of a few crates, whose behaviour we know.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Known {
+    /// Evaluates its arguments as ordinary code, and never looks at their text.
+    Evaluates,
+    /// An assertion, whose arguments are by definition no decisions.
+    Asserts,
+    /// Its arguments are data, however much they look like code.
+    Quotes,
+    Matches,
+    /// `try!`, the forerunner of `?`.
+    Try,
+    Include,
+    /// `cfg_if!` and `cfg_select!`.
+    Selects,
+}
+
+impl Known {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" | "write"
+            | "writeln" | "panic" | "unreachable" | "unimplemented" | "todo" | "vec" | "pin"
+            | "ready" | "addr_of" | "addr_of_mut" => Self::Evaluates,
+            "assert"
+            | "assert_eq"
+            | "assert_ne"
+            | "assert_matches"
+            | "debug_assert"
+            | "debug_assert_eq"
+            | "debug_assert_ne"
+            | "debug_assert_matches"
+            | "const_assert"
+            | "const_assert_eq" => Self::Asserts,
+            "stringify"
+            | "concat"
+            | "cfg"
+            | "env"
+            | "option_env"
+            | "compile_error"
+            | "include_str"
+            | "include_bytes"
+            | "quote"
+            | "quote_spanned"
+            | "parse_quote"
+            | "parse_quote_spanned"
+            | "Token" => Self::Quotes,
+            "matches" => Self::Matches,
+            "try" => Self::Try,
+            "include" => Self::Include,
+            "cfg_if" | "cfg_select" => Self::Selects,
+            _ => return None,
+        })
+    }
+}

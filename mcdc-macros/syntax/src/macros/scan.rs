@@ -1,0 +1,161 @@
+//! Finds what look like decisions in tokens that cannot be parsed, so that they can be listed.
+
+use super::Known;
+use super::definition::is_keyword;
+use crate::site::Kind;
+use crate::spans::{self, is_punct, is_word};
+use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
+use std::ops::Range;
+
+type Found = Vec<(Kind, Range<usize>)>;
+
+/// `ignored` names further macros whose arguments are not code.
+pub(crate) fn scan(tokens: TokenStream, ignored: &[String]) -> Found {
+    let mut found = Vec::new();
+    scan_into(&Vec::from_iter(tokens), ignored, false, &mut found);
+    found
+}
+
+/// `in_test` is set within a decision's own test, whose operators are no further decision.
+fn scan_into(tokens: &[TokenTree], ignored: &[String], in_test: bool, found: &mut Found) {
+    // Up to here, `&&` and `||` belong to a decision that is already found.
+    let mut counted = if in_test { tokens.len() } else { 0 };
+    let mut awaits_arms = false;
+    for (index, token) in tokens.iter().enumerate() {
+        let (before, after) = (&tokens[..index], &tokens[index + 1..]);
+        let until =
+            |ends: &dyn Fn(&TokenTree) -> bool| after.iter().position(ends).unwrap_or(after.len());
+        match token {
+            TokenTree::Ident(word) if word == "if" || word == "while" => {
+                let length = until(&|t| is_braces(t) || is_separator(t));
+                let is_guard = after[..length].windows(2).any(is_arrow);
+                if length > 0 && !is_guard && !is_punct(&after[0], '#') {
+                    found.push((
+                        if word == "if" { Kind::If } else { Kind::While },
+                        range(&after[..length]),
+                    ));
+                }
+                counted = index + 1 + length;
+            }
+            TokenTree::Ident(word) if word == "match" => awaits_arms = true,
+            TokenTree::Ident(word) if word == "else" && !before.last().is_none_or(is_braces) => {
+                let start = before.iter().rposition(|t| is_word(t, "let") || is_word(t, "if"));
+                let start = start.filter(|start| is_word(&before[*start], "let"));
+                found.extend(start.map(|start| (Kind::LetElse, range(&before[start..]))));
+            }
+            TokenTree::Punct(punct) if punct.as_char() == '?' && ends_operand(before) => {
+                found.push((Kind::Try, range(&tokens[index..=index])));
+            }
+            TokenTree::Punct(_)
+                if index >= counted
+                    && is_lazy_operator(&tokens[index..])
+                    && ends_operand(before) =>
+            {
+                let start = before.iter().rposition(is_separator).map_or(0, |at| at + 1);
+                counted = index + 1 + until(&is_separator);
+                found.push((Kind::Expression, range(&tokens[start..counted])));
+            }
+            TokenTree::Group(group) => {
+                let name = match before {
+                    [.., name @ TokenTree::Ident(_), bang]
+                        if is_punct(bang, '!') && !is_keyword(name) =>
+                    {
+                        Some(name.to_string())
+                    }
+                    [.., pound] if is_punct(pound, '#') => continue,
+                    _ => None,
+                };
+                match name.as_deref().and_then(Known::named) {
+                    Some(Known::Asserts | Known::Quotes) => continue,
+                    _ if name.is_some_and(|name| ignored.contains(&name)) => continue,
+                    Some(Known::Matches) => {
+                        found.push((Kind::Expression, range(&tokens[index - 2..=index])))
+                    }
+                    _ => {}
+                }
+                let inner = Vec::from_iter(group.stream());
+                if is_braces(token) && std::mem::take(&mut awaits_arms) {
+                    find_arms(&inner, found);
+                }
+                let is_operand =
+                    group.delimiter() == Delimiter::Parenthesis && !ends_operand(before);
+                scan_into(&inner, ignored, index < counted && is_operand, found);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn find_arms(tokens: &[TokenTree], found: &mut Found) {
+    let mut start = 0;
+    for index in 0..tokens.len() {
+        if is_arrow(&tokens[index..]) {
+            let pattern = &tokens[start.min(index)..index];
+            if !matches!(pattern, [] | [_] if pattern.iter().all(|only| is_word(only, "_"))) {
+                found.push((Kind::Arm, range(pattern)));
+            }
+        } else if is_punct(&tokens[index], ',')
+            || (is_braces(&tokens[index]) && index >= 2 && is_arrow(&tokens[index - 2..]))
+        {
+            start = index + 1;
+        }
+    }
+}
+
+fn range(tokens: &[TokenTree]) -> Range<usize> {
+    spans::start(tokens[0].span())..spans::end(tokens[tokens.len() - 1].span())
+}
+
+fn is_braces(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace)
+}
+
+fn is_separator(token: &TokenTree) -> bool {
+    is_punct(token, ',') || is_punct(token, ';')
+}
+
+fn starts_with(tokens: &[TokenTree], [first, second]: [char; 2]) -> bool {
+    matches!(tokens, [TokenTree::Punct(one), two, ..]
+        if one.as_char() == first && one.spacing() == Spacing::Joint && is_punct(two, second))
+}
+
+fn is_arrow(tokens: &[TokenTree]) -> bool {
+    starts_with(tokens, ['=', '>'])
+}
+
+fn is_lazy_operator(tokens: &[TokenTree]) -> bool {
+    starts_with(tokens, ['&', '&']) || starts_with(tokens, ['|', '|'])
+}
+
+/// Whether what follows is a binary or postfix operator, and not a borrow, a closure, a bound or
+/// the operator of a repetition.
+fn ends_operand(before: &[TokenTree]) -> bool {
+    match before {
+        [] => false,
+        [.., dollar, TokenTree::Group(_)] if is_punct(dollar, '$') => false,
+        [.., last @ TokenTree::Punct(_)] => is_punct(last, '?'),
+        [.., last] => !is_keyword(last),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn finds_each_kind_and_no_look_alike() {
+        let text = "@rule if a && (b || c) { f(x)? } ; let Some(y) = z else { p || q }; \
+            match v { 1 | 2 if g && h => {} 3 => &&w, _ => move || 0 } assert!(r && s); T: ?Sized";
+        let found = scan(text.parse().unwrap(), &[]);
+        let found: Vec<_> = found.into_iter().map(|(kind, range)| (kind, &text[range])).collect();
+        let expected = [
+            (Kind::If, "a && (b || c)"),
+            (Kind::Try, "?"),
+            (Kind::LetElse, "let Some(y) = z"),
+            (Kind::Expression, "p || q"),
+            (Kind::Arm, "1 | 2 if g && h"),
+            (Kind::Arm, "3"),
+        ];
+        assert_eq!(found, expected);
+    }
+}

@@ -1,0 +1,145 @@
+//! What a first walk learns about the whole crate, for the second to rely on.
+
+use crate::macros::Definition;
+use crate::names::Names;
+use crate::source::{Source, Syntax};
+use crate::spans::{last_segment, unraw};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+use syn::visit::{self, Visit};
+
+#[derive(Default)]
+pub(crate) struct Survey {
+    pub names: Names,
+    pub types: DeclaredTypes,
+    /// Every `macro_rules!` definition, by name.
+    pub macros: HashMap<String, Vec<Rc<Definition>>>,
+    /// Every name but that of a macro in its own definition. A macro not here is never expanded.
+    pub mentioned: HashSet<String>,
+    /// The names that stand in a `use` somewhere.
+    pub imported: HashSet<String>,
+}
+
+impl Survey {
+    pub fn learn(&mut self, module: &[String], source: &Source) {
+        self.note_mentions(source.tokens.clone());
+        if let Syntax::Items(file) = &source.syntax {
+            self.learn_items(module, &file.items);
+        }
+    }
+
+    pub fn learn_items(&mut self, module: &[String], items: &[syn::Item]) {
+        self.names.learn_items(module, items);
+        items.iter().for_each(|item| self.types.visit_item(item));
+    }
+
+    fn note_mentions(&mut self, tokens: TokenStream) {
+        let mut tokens = tokens.into_iter();
+        while let Some(token) = tokens.next() {
+            match token {
+                TokenTree::Group(group) => self.note_mentions(group.stream()),
+                TokenTree::Ident(name) if name == "macro_rules" => drop(tokens.nth(1)),
+                TokenTree::Ident(name) => drop(self.mentioned.insert(unraw(&name))),
+                _ => {}
+            }
+        }
+    }
+
+    /// The macro of this name, if there is just one.
+    pub fn definition(&self, name: &str) -> Option<Rc<Definition>> {
+        self.macros.get(name).filter(|all| all.len() == 1).map(|all| all[0].clone())
+    }
+}
+
+/// The types of fields, constants and results, by name alone. It tells `bool` from the rest.
+#[derive(Default)]
+pub(crate) struct DeclaredTypes {
+    /// `None` where two declarations disagree.
+    types: HashMap<(Option<String>, Member), Option<String>>,
+    owner: Option<String>,
+    /// Whether the crate makes `&`, `|` or `^` work between `bool` and a type of its own.
+    pub extends_bool: bool,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) enum Member {
+    /// A field, a constant or a static.
+    Value(String),
+    /// What a function returns.
+    Result(String),
+}
+
+impl DeclaredTypes {
+    pub fn of(&self, owner: Option<String>, member: Member) -> Option<String> {
+        self.types.get(&(owner, member))?.clone()
+    }
+
+    fn declare(&mut self, owner: Option<String>, member: Member, declared: Option<&syn::Type>) {
+        let name = declared.and_then(type_name);
+        let known = self.types.entry((owner, member)).or_insert_with(|| name.clone());
+        if *known != name {
+            *known = None;
+        }
+    }
+
+    fn declare_result(&mut self, owner: Option<String>, signature: &syn::Signature) {
+        let result = match &signature.output {
+            syn::ReturnType::Type(_, result) if signature.asyncness.is_none() => Some(&**result),
+            _ => None,
+        };
+        self.declare(owner, Member::Result(unraw(&signature.ident)), result);
+    }
+}
+
+/// The last segment of a type, seen through references; `[name]` for an array or a slice.
+pub(crate) fn type_name(declared: &syn::Type) -> Option<String> {
+    match declared {
+        syn::Type::Path(path) => Some(last_segment(&path.path)),
+        syn::Type::Reference(syn::TypeReference { elem, .. })
+        | syn::Type::Paren(syn::TypeParen { elem, .. }) => type_name(elem),
+        syn::Type::Array(syn::TypeArray { elem, .. })
+        | syn::Type::Slice(syn::TypeSlice { elem, .. }) => Some(format!("[{}]", type_name(elem)?)),
+        _ => None,
+    }
+}
+
+impl Visit<'_> for DeclaredTypes {
+    fn visit_item(&mut self, item: &syn::Item) {
+        match item {
+            syn::Item::Struct(record) => {
+                for (field, member) in record.fields.iter().zip(record.fields.members()) {
+                    let member = Member::Value(member.to_token_stream().to_string());
+                    self.declare(Some(unraw(&record.ident)), member, Some(&field.ty));
+                }
+            }
+            syn::Item::Const(syn::ItemConst { ident, ty, .. })
+            | syn::Item::Static(syn::ItemStatic { ident, ty, .. }) => {
+                self.declare(None, Member::Value(unraw(ident)), Some(ty));
+            }
+            syn::Item::Fn(function) => self.declare_result(None, &function.sig),
+            syn::Item::Impl(block) => {
+                self.owner = type_name(&block.self_ty);
+                if let Some((path, _)) = &block.trait_ {
+                    let operator =
+                        ["BitAnd", "BitOr", "BitXor"].contains(&last_segment(path).as_str());
+                    let names_bool = path.to_token_stream().to_string().contains("bool");
+                    self.extends_bool |=
+                        operator && (names_bool || self.owner.as_deref() == Some("bool"));
+                }
+            }
+            _ => {}
+        }
+        visit::visit_item(self, item);
+    }
+
+    fn visit_impl_item_fn(&mut self, method: &syn::ImplItemFn) {
+        let owner = self.owner.clone();
+        if owner.is_some() {
+            self.declare_result(owner.clone(), &method.sig);
+        }
+        self.visit_block(&method.block);
+        self.owner = owner;
+    }
+}

@@ -1,0 +1,364 @@
+//! Match arms, and `matches!`.
+//!
+//! A real arm never gains a guard, since a guard borrows its bindings. What its body cannot tell
+//! is found by probe arms, `PATTERN if { ACTION; false } => loop {}`, which are never taken.
+
+use super::Walker;
+use super::blocks::conditional_attributes;
+use super::operands::Node;
+use super::probe::{Probe, mask};
+use super::register::{Candidate, FoundCondition};
+use super::wiring::Ending;
+use crate::entry::{Subject, stable_hash};
+use crate::patterns::{self, Row, Tests};
+use crate::site::{Kind, Role};
+use crate::{Decoding, Formula, Operator, spans};
+use std::ops::Range;
+use syn::parse::{ParseStream, Parser};
+use syn::visit::Visit;
+use syn::{Expr, Pat, Token, spanned::Spanned};
+
+struct Head<'a> {
+    candidate: Candidate,
+    pattern: &'a Pat,
+    tests: Tests,
+    guard: Option<(&'a Expr, Node<'a>)>,
+    /// May be absent or repeated, so that no other arm can speak for it.
+    conditional: bool,
+    /// For its probe arms.
+    attributes: String,
+}
+
+/// How an arm is observed.
+enum Method {
+    /// It can match in one way, which its body reports, and fail in one, which a later arm implies.
+    Body { taken: Option<Vec<u64>>, miss: Option<Vec<u64>> },
+    /// Alternatives that exclude each other report themselves, and a later arm implies the miss.
+    Alternatives,
+    /// Probe arms and the guard build up the mask.
+    Stored,
+}
+
+/// The text to go round an arm.
+#[derive(Default)]
+struct ArmProbes {
+    before: String,
+    taken: String,
+    after: String,
+    /// Whether the text reports that the arm above missed.
+    speaks_for_above: bool,
+    /// This arm's probe, if a later arm has to report its misses.
+    silent_miss: Option<u64>,
+}
+
+fn probe_arm(attributes: &str, pattern: &str, action: &str) -> String {
+    format!(" {attributes}{pattern} if{{{action}false}}=>loop{{}} ")
+}
+
+fn without_guard(pattern: &Pat) -> (&Pat, Option<&Expr>) {
+    match pattern {
+        Pat::Guard(guarded) => (&guarded.pat, Some(&guarded.guard)),
+        _ => (pattern, None),
+    }
+}
+
+impl Head<'_> {
+    fn method(&self) -> Method {
+        let Tests { formula: Some(formula), tests, disjoint, .. } = &self.tests else {
+            return Method::Stored;
+        };
+        if self.guard.is_some() || self.conditional {
+            return Method::Stored;
+        }
+        let fixed = |index: usize| match tests[index].role {
+            Role::Constant(value) => Some(value == Some(true)),
+            Role::Alternative { forced: true } => Some(true),
+            _ => None,
+        };
+        if (0..tests.len()).filter(|index| fixed(*index).is_none()).count() <= 1 {
+            let mut masks: [Option<Vec<u64>>; 2] = [None, None];
+            let agree = [false, true].into_iter().all(|free| {
+                let value = |index: usize| fixed(index).unwrap_or(free);
+                let bits = mask(tests.len(), (0..tests.len()).filter(|index| value(*index)));
+                *masks[usize::from(formula.evaluate(&mut { value }))].get_or_insert(bits.clone())
+                    == bits
+            });
+            if let (true, [miss, taken]) = (agree, masks) {
+                return Method::Body { taken, miss };
+            }
+        }
+        if *disjoint { Method::Alternatives } else { Method::Stored }
+    }
+}
+
+impl Walker {
+    pub(super) fn match_expression(&mut self, choice: &syn::ExprMatch) {
+        self.visit_expr(&choice.expr);
+        let opening = spans::start(choice.brace_token.span.open());
+        let rows = choice.arms.iter().map(|arm| {
+            let (pattern, guard) = without_guard(&arm.pat);
+            let arrow = spans::start(arm.fat_arrow_token.spans[0]);
+            let repeats =
+                self.context.seams.as_ref().is_some_and(|seams| seams.repeats(arrow, opening));
+            let conditional = repeats || !conditional_attributes(&arm.attrs).is_empty();
+            Row { pattern, guarded: guard.is_some(), conditional }
+        });
+        let rows: Vec<Row> = rows.collect();
+        let mut above: Option<(u64, &syn::Arm)> = None;
+        for ((arm, row), tests) in
+            choice.arms.iter().zip(&rows).zip(self.analyse(&rows, &choice.expr))
+        {
+            let walk = |this: &mut Self| {
+                above = this.arm(arm, row.conditional, tests, above).map(|miss| (miss, arm))
+            };
+            self.attributed(&arm.attrs, |this| this.binding(walk));
+        }
+    }
+
+    fn analyse(&self, rows: &[Row], scrutinee: &Expr) -> Vec<Tests> {
+        let nothing =
+            Tests { formula: None, tests: Vec::new(), disjoint: false, overlapping: false };
+        match self.is_counting() {
+            true => patterns::analyse(rows, &self.pattern_scope(scrutinee)),
+            false => vec![nothing; rows.len()],
+        }
+    }
+
+    /// Returns the arm's probe if a later arm has to report its misses.
+    fn arm(
+        &mut self,
+        arm: &syn::Arm,
+        conditional: bool,
+        tests: Tests,
+        above: Option<(u64, &syn::Arm)>,
+    ) -> Option<u64> {
+        let mut head = self.head(Kind::Arm, arm.pat.span().byte_range(), &arm.pat, tests);
+        let whole = spans::start_with(&arm.attrs, head.candidate.range.start)..arm_end(arm);
+        head.candidate.crosses_seam |= self.crosses_seam(&whole);
+        (head.conditional, head.attributes) = (conditional, conditional_attributes(&arm.attrs));
+        let probes = self.observe(&head, above.map(|(probe, _)| probe));
+        if let Some((probe, upper)) = above.filter(|_| !probes.speaks_for_above) {
+            let owner = stable_hash([probe.to_le_bytes()]);
+            if let Some(report) = self.passed(probe) {
+                self.insert_after(upper, probe_arm("", "_", &report), owner);
+            }
+        }
+        let owner = head.candidate.id;
+        self.edits.insert(whole.start, probes.before, owner);
+        self.body_starting_with(&arm.body, probes.taken, owner);
+        if !probes.after.is_empty() {
+            self.insert_after(arm, probes.after, owner);
+        }
+        probes.silent_miss
+    }
+
+    fn insert_after(&mut self, arm: &syn::Arm, arms: String, owner: u64) {
+        let comma = if arm.comma.is_some() { "" } else { "," };
+        self.edits.insert(arm_end(arm), format!("{comma}{arms}"), owner);
+    }
+
+    /// The statement that reports a miss of the arm with probe `above`.
+    fn passed(&mut self, above: u64) -> Option<String> {
+        self.point(stable_hash([above.to_le_bytes()]), Subject::Passed(above))
+    }
+
+    fn head<'a>(
+        &mut self,
+        kind: Kind,
+        range: Range<usize>,
+        pattern: &'a Pat,
+        tests: Tests,
+    ) -> Head<'a> {
+        let (pattern, guard) = without_guard(pattern);
+        self.bind(pattern, None);
+        let guard = guard.map(|guard| (guard, self.take_apart(guard, tests.tests.len())));
+        let width = tests.tests.len() + guard.as_ref().map_or(0, |(_, tree)| tree.leaves().len());
+        let mut candidate = self.candidate(kind, range, width);
+        candidate.crosses_seam |=
+            guard.as_ref().is_some_and(|(_, tree)| self.tree_crosses_seam(tree));
+        Head { candidate, pattern, tests, guard, conditional: false, attributes: String::new() }
+    }
+
+    /// Registers the arm, and walks its guard.
+    fn observe(&mut self, head: &Head, above: Option<u64>) -> ArmProbes {
+        let Head { candidate, tests, guard, .. } = head;
+        if candidate.width == 0 {
+            let speaks_for_above = !head.conditional && !candidate.crosses_seam;
+            let taken = above.filter(|_| speaks_for_above).and_then(|above| self.passed(above));
+            return ArmProbes {
+                taken: taken.unwrap_or_default(),
+                speaks_for_above,
+                ..ArmProbes::default()
+            };
+        }
+        let method = head.method();
+        // Within a pattern, a repetition could change which tests there are.
+        let seam_in_pattern = self
+            .context
+            .seams
+            .as_ref()
+            .is_some_and(|seams| seams.within(&head.pattern.span().byte_range()));
+        let lacks_room = matches!(method, Method::Stored) && self.context.declarations.is_none();
+        let crosses_seam = candidate.crosses_seam || seam_in_pattern || lacks_room;
+        if !self.admit(&Candidate { crosses_seam, range: candidate.range.clone(), ..*candidate }) {
+            guard.iter().for_each(|(_, tree)| self.walk_operands(tree));
+            return ArmProbes::default();
+        }
+
+        let speaks_for_above = !matches!(method, Method::Stored);
+        let miss = match &method {
+            Method::Body { miss, .. } => miss.clone(),
+            Method::Alternatives => Some(mask(candidate.width, [])),
+            Method::Stored => None,
+        };
+        let can_miss = miss.is_some();
+        let probe = self.measure_arm(head, above.filter(|_| speaks_for_above), miss);
+        let probes = match method {
+            Method::Body { taken, .. } => ArmProbes {
+                taken: taken.map(|mask| probe.report(&mask)).unwrap_or_default(),
+                speaks_for_above,
+                ..ArmProbes::default()
+            },
+            Method::Alternatives => {
+                let report = |index: usize| probe.report(&mask(candidate.width, [index]));
+                ArmProbes {
+                    before: test_arms(tests, "", report),
+                    speaks_for_above,
+                    ..ArmProbes::default()
+                }
+            }
+            Method::Stored => self.store(head, &probe),
+        };
+        self.declare(&probe);
+        ArmProbes { silent_miss: can_miss.then_some(probe.number), ..probes }
+    }
+
+    fn measure_arm(&mut self, head: &Head, above: Option<u64>, miss: Option<Vec<u64>>) -> Probe {
+        let guard = head.guard.as_ref().map(|(_, tree)| tree);
+        let describe = |test: &patterns::Test| FoundCondition {
+            range: test.span.byte_range(),
+            role: test.role,
+            tokens: None,
+        };
+        let mut conditions: Vec<FoundCondition> = head.tests.tests.iter().map(describe).collect();
+        conditions
+            .extend(guard.into_iter().flat_map(|tree| self.conditions(tree, head.candidate.width)));
+        let formula = Formula::join(
+            Operator::And,
+            head.tests.formula.clone().into_iter().chain(guard.map(Node::formula)),
+        );
+        let decoding =
+            Decoding { inverted: guard.map(Node::inverted).unwrap_or_default(), above, miss };
+        self.measure(&head.candidate, formula, conditions, decoding)
+    }
+
+    fn store(&mut self, head: &Head, probe: &Probe) -> ArmProbes {
+        let Head { tests, attributes, .. } = head;
+        if let Some((_, tree)) = &head.guard
+            && tests.tests.is_empty()
+            && !tree.has_let()
+        {
+            self.wire(tree, probe, Ending::Report);
+            return ArmProbes::default();
+        }
+        let mut start = probe.store(&probe.empty_mask());
+        let report = probe_arm(attributes, "_", &probe.report_stored());
+        let mut probes = ArmProbes::default();
+        match &head.guard {
+            None => probes.before = report,
+            Some((guard, tree)) if tests.overlapping => {
+                // The guard runs once for each alternative that matches. If only a later run
+                // succeeds, the mask mixes two evaluations, so it is not reported.
+                let runs = probe.spare_variable();
+                let again = probe.keep_only(&mask(head.candidate.width, 0..tests.tests.len()));
+                let (open, close) = if tree.has_let() { (" ", "") } else { ("(", ")") };
+                let text = [format!("{{{again}{runs}+=1;true}}&&{open}"), close.into()];
+                self.wrap(spans::range(guard), text, probe.id, |this| {
+                    this.wire(tree, probe, Ending::Leave)
+                });
+                start += &format!("{runs}=0;");
+                probes.taken = format!(
+                    "if {runs}<2||{}{{{}}};",
+                    tests.tests.is_empty(),
+                    probe.report_stored()
+                );
+                probes.after = report;
+            }
+            Some((_, tree)) => {
+                self.wire(tree, probe, Ending::Leave);
+                (probes.taken, probes.after) = (probe.report_stored(), report);
+            }
+        }
+        let finding = probe_arm(attributes, "_", &start)
+            + &test_arms(tests, attributes, |index| probe.set(index));
+        ArmProbes { before: finding + &probes.before, ..probes }
+    }
+
+    /// Rewrites `matches!` to the `match` that it stands for. False if the arguments do not parse.
+    pub(super) fn matches(&mut self, call: &syn::Macro) -> bool {
+        let Ok((scrutinee, comma, pattern, trailing)) = parse_matches.parse2(call.tokens.clone())
+        else {
+            return false;
+        };
+        let (range, brackets) = (spans::macro_range(call), call.delimiter.span());
+        let (bare, guard) = without_guard(&pattern);
+        let rest: Pat = syn::parse_quote!(_);
+        let rows = [(bare, guard.is_some()), (&rest, false)].map(|(pattern, guarded)| Row {
+            pattern,
+            guarded,
+            conditional: false,
+        });
+        let tests = self.analyse(&rows, &scrutinee).swap_remove(0);
+        let walk = |this: &mut Self| {
+            this.visit_expr(&scrutinee);
+            let mut head = this.head(Kind::Expression, range.clone(), &pattern, tests);
+            head.candidate.crosses_seam |=
+                this.crosses_seam(&(spans::end(brackets.open())..spans::start(brackets.close())));
+            let known = this.found.entries.len();
+            let ArmProbes { before, taken, after, silent_miss, .. } = this.observe(&head, None);
+            let is_measured = |entry: &crate::Entry| {
+                entry.id == head.candidate.id && matches!(entry.subject, Subject::Decision(..))
+            };
+            if !this.found.entries[known..].iter().any(is_measured) {
+                return;
+            }
+            let missed = silent_miss.and_then(|probe| this.passed(probe)).unwrap_or_default();
+            let end = spans::start(trailing.map_or(brackets.close(), |comma| comma.span));
+            let owner = Some(head.candidate.id);
+            this.edits.replace(range.start..spans::end(brackets.open()), "(match(", owner);
+            this.edits.replace(comma.span.byte_range(), format!("){{{before}"), owner);
+            this.edits.replace(
+                end..range.end,
+                format!(" =>{{{taken}true}}{after} _=>{{{missed}false}}}})"),
+                owner,
+            );
+        };
+        self.with_declarations(range.clone(), |this| this.binding(walk));
+        true
+    }
+}
+
+fn test_arms(tests: &Tests, attributes: &str, action: impl Fn(usize) -> String) -> String {
+    let arm = |(index, test): (usize, &patterns::Test)| {
+        probe_arm(attributes, &spans::one_line(test.probe.clone()), &action(index))
+    };
+    tests.tests.iter().enumerate().map(arm).collect()
+}
+
+fn arm_end(arm: &syn::Arm) -> usize {
+    arm.comma.map_or_else(|| spans::range(&arm.body).end, |comma| spans::end(comma.span))
+}
+
+fn parse_matches(input: ParseStream) -> syn::Result<(Expr, Token![,], Pat, Option<Token![,]>)> {
+    let (scrutinee, comma) = (input.parse()?, input.parse()?);
+    let mut pattern = Pat::parse_multi_with_leading_vert(input)?;
+    if let Some(if_token) = input.parse()? {
+        pattern = Pat::Guard(syn::PatGuard {
+            attrs: Vec::new(),
+            pat: Box::new(pattern),
+            if_token,
+            guard: input.parse()?,
+        });
+    }
+    Ok((scrutinee, comma, pattern, input.parse()?))
+}

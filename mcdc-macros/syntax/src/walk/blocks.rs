@@ -1,0 +1,191 @@
+//! Blocks and statements, and the room in them for the variables of probes.
+
+use super::Walker;
+use super::probe::Probe;
+use crate::entry::Subject;
+use crate::spans::{self, last_segment};
+use quote::ToTokens;
+use std::ops::Range;
+use syn::visit::Visit;
+use syn::{Attribute, Block, Expr, Stmt};
+
+impl Walker {
+    pub(super) fn block(&mut self, block: &Block) {
+        let Some(opening) = self.opening(block) else { return };
+        let slot = self.edits.reserve(opening);
+        let outer_macros = self.macros_in_scope.len();
+        self.within(
+            |context| context.declarations = Some(slot),
+            |this| {
+                this.binding(|this| {
+                    block.stmts.iter().for_each(|statement| this.statement(statement, true))
+                })
+            },
+        );
+        self.macros_in_scope.truncate(outer_macros);
+    }
+
+    /// Where a block's first statement may be inserted. `None` if the block is a metavariable.
+    fn opening(&self, block: &Block) -> Option<usize> {
+        let range = block.brace_token.span.join().byte_range();
+        let after_attributes = Some(self.inner_attributes_end).filter(|end| range.contains(end));
+        self.context.source.text[range.start..]
+            .starts_with('{')
+            .then(|| after_attributes.unwrap_or(range.start + 1))
+    }
+
+    /// Walks a block that is to start with `statement`.
+    pub(super) fn block_starting_with(&mut self, block: &Block, statement: String, owner: u64) {
+        let Some(opening) = self.opening(block) else {
+            let range = block.brace_token.span.join().byte_range();
+            return self.wrap(range, [format!("{{{statement}"), "}".into()], owner, |_| {});
+        };
+        self.edits.insert(opening, statement, owner);
+        self.block(block);
+    }
+
+    /// Walks the body of an arm or a closure, which is to start with `statements`.
+    pub(super) fn body_starting_with(&mut self, body: &Expr, mut statements: String, owner: u64) {
+        let range = spans::range(body);
+        match body {
+            Expr::Block(block) if block.label.is_none() && block.attrs.is_empty() => {
+                return match statements.is_empty() {
+                    true => self.block(&block.block),
+                    false => self.block_starting_with(&block.block, statements, owner),
+                };
+            }
+            Expr::Block(_) => {}
+            _ => statements.extend(self.statement_probe(&range).map(|(_, probe)| probe)),
+        }
+        if statements.is_empty() {
+            return self.visit_expr(body);
+        }
+        // At the end of a block, a macro would expand as statements and not as an expression.
+        let (open, close) = if matches!(body, Expr::Macro(_)) { ("(", ")}") } else { ("", "}") };
+        let range = spans::start_with(spans::attributes(body), range.start)..range.end;
+        self.wrap(range, [format!("{{{statements}{open}"), close.into()], owner, |this| {
+            this.visit_expr(body)
+        });
+    }
+
+    pub(super) fn wrap(
+        &mut self,
+        range: Range<usize>,
+        [open, close]: [String; 2],
+        owner: u64,
+        walk: impl FnOnce(&mut Self),
+    ) {
+        // The space keeps an inserted word apart from a keyword, as in `return!x`.
+        let space = if open.starts_with(char::is_alphabetic) { " " } else { "" };
+        self.edits.insert(range.start, format!("{space}{open}"), owner);
+        walk(self);
+        self.edits.insert(range.end, close, owner);
+    }
+
+    /// Makes sure that probes within `range` can declare variables. Outside any block, as in the
+    /// body of a closure or a macro, that takes a block of our own, if no seam forbids it.
+    pub(super) fn with_declarations(&mut self, range: Range<usize>, walk: impl FnOnce(&mut Self)) {
+        if self.context.declarations.is_some() || self.crosses_seam(&range) {
+            return walk(self);
+        }
+        let slot = self.edits.reserve(range.start);
+        self.within(|context| context.declarations = Some(slot), walk);
+        let open = format!(" {}::scoped!{{", self.runtime());
+        let declarations = self.edits.text_in(slot);
+        if !declarations.is_empty() {
+            declarations.insert_str(0, &open);
+            self.edits.replace(range.end..range.end, "}", None);
+        }
+    }
+
+    pub(super) fn declare(&mut self, probe: &Probe) {
+        if let Some(slot) = self.context.declarations {
+            *self.edits.text_in(slot) += &probe.declarations();
+        }
+    }
+
+    /// `in_block` is false at the top of a macro's body, which may not be a list of statements.
+    pub(super) fn statement(&mut self, statement: &Stmt, in_block: bool) {
+        let (attributes, range) = match statement {
+            Stmt::Item(item) => return self.item(item),
+            Stmt::Expr(Expr::Verbatim(tokens), _) if tokens.is_empty() => return,
+            Stmt::Expr(expr, _) => (spans::attributes(expr), spans::range(expr)),
+            Stmt::Local(local) => (
+                &local.attrs[..],
+                spans::start(local.let_token.span)..spans::end(local.semi_token.span),
+            ),
+            Stmt::Macro(call) => (&call.attrs[..], spans::macro_range(&call.mac)),
+        };
+        self.attributed(attributes, |this| {
+            let start = spans::start_with(attributes, range.start);
+            if in_block
+                && !this.crosses_seam(&(start..range.end))
+                && let Some((id, probe)) = this.statement_probe(&range)
+            {
+                this.edits.insert(
+                    start,
+                    format!(" {}{probe}", conditional_attributes(attributes)),
+                    id,
+                );
+            }
+            match statement {
+                Stmt::Local(local) => this.local(local),
+                Stmt::Expr(expr, _) => this.expression(expr),
+                Stmt::Macro(call) => this.macro_call(&call.mac),
+                Stmt::Item(_) => {}
+            }
+        });
+    }
+
+    fn statement_probe(&mut self, range: &Range<usize>) -> Option<(u64, String)> {
+        if !self.options.statements {
+            return None;
+        }
+        let id = self.identify("statement", range);
+        if !self.is_counting() || self.obstacle().is_some() || self.crosses_seam(range) {
+            return None;
+        }
+        Some((id, self.point(id, Subject::Statement(self.context.source.extent(range)))?))
+    }
+
+    fn local(&mut self, local: &syn::Local) {
+        let declared = local.init.as_ref().and_then(|init| self.type_of(&init.expr));
+        match &local.init {
+            Some(syn::LocalInit { expr, diverge: Some((_, otherwise)), .. }) => {
+                self.let_else(local, expr, otherwise)
+            }
+            Some(init) => self.visit_expr(&init.expr),
+            None => {}
+        }
+        self.bind(&local.pat, declared);
+    }
+
+    pub(super) fn closure(&mut self, closure: &syn::ExprClosure) {
+        let walk = |this: &mut Self| {
+            closure.inputs.iter().for_each(|input| this.bind(input, None));
+            this.visit_return_type(&closure.output);
+            let owner = if this.options.statements {
+                this.identify("statement", &spans::range(&closure.body))
+            } else {
+                0
+            };
+            this.body_starting_with(&closure.body, String::new(), owner);
+        };
+        self.within(|context| context.enter_body(false), |this| this.binding(walk));
+    }
+}
+
+/// The attributes that may remove their statement or arm, for an inserted one to go with it.
+pub(super) fn conditional_attributes(attributes: &[Attribute]) -> String {
+    let may_remove = |attribute: &&Attribute| match last_segment(attribute.path()).as_str() {
+        _ if matches!(attribute.style, syn::AttrStyle::Inner(_)) => false,
+        "cfg" => true,
+        "cfg_attr" => attribute.meta.to_token_stream().to_string().contains("cfg ("),
+        name => name.starts_with(crate::patterns::METAVARIABLE),
+    };
+    attributes
+        .iter()
+        .filter(may_remove)
+        .map(|attribute| spans::one_line(attribute.to_token_stream()))
+        .collect()
+}

@@ -1,0 +1,108 @@
+//! The text of the statements that build up and report one decision's mask.
+//!
+//! Insertions are unbalanced pieces of text, which is why `quote` cannot build them. They name
+//! nothing but the runtime and their own variables, so no name of the user's can capture them.
+
+use super::Walker;
+use crate::{Entry, Presence};
+use std::cell::Cell;
+
+pub(super) struct Probe {
+    /// Owns the edits.
+    pub id: u64,
+    /// As the trace will have it.
+    pub number: u64,
+    /// The expression for that number.
+    pub argument: String,
+    pub runtime: &'static str,
+    words: usize,
+    /// How many of its variables the probe has used.
+    variables: Cell<usize>,
+}
+
+impl Probe {
+    pub fn new(id: u64, number: u64, width: usize, walker: &Walker) -> Self {
+        let runtime = walker.runtime();
+        let argument = match walker.context.presence {
+            Presence::Certain => format!("{number:#x}"),
+            _ => {
+                format!("{runtime}::compiled!({number:#x} \"{}\")", Entry::witness_variable(number))
+            }
+        };
+        Self { id, number, argument, runtime, words: words(width), variables: Cell::new(0) }
+    }
+
+    pub fn empty_mask(&self) -> Vec<u64> {
+        vec![0; self.words]
+    }
+
+    /// One word of the stored mask. Each decision has its own, so nested ones cannot clash.
+    pub fn variable(&self, word: usize) -> String {
+        self.variables.set(self.variables.get().max(word + 1));
+        format!("__mcdc_{:x}_{word}", self.id)
+    }
+
+    /// A variable that is no part of the mask.
+    pub fn spare_variable(&self) -> String {
+        self.variable(self.words)
+    }
+
+    pub fn declarations(&self) -> String {
+        (0..self.variables.get())
+            .map(|word| format!("let mut {}=0u64;", self.variable(word)))
+            .collect()
+    }
+
+    pub fn store(&self, mask: &[u64]) -> String {
+        mask.iter()
+            .enumerate()
+            .map(|(word, bits)| format!("{}={bits};", self.variable(word)))
+            .collect()
+    }
+
+    pub fn keep_only(&self, mask: &[u64]) -> String {
+        mask.iter()
+            .enumerate()
+            .map(|(word, bits)| format!("{}&={bits};", self.variable(word)))
+            .collect()
+    }
+
+    pub fn set(&self, condition: usize) -> String {
+        format!("{}|={};", self.variable(condition / 64), bit(condition))
+    }
+
+    pub fn stored_words(&self) -> String {
+        (0..self.words).map(|word| self.variable(word)).collect::<Vec<_>>().join(",")
+    }
+
+    pub fn report(&self, mask: &[u64]) -> String {
+        self.call(&mask.iter().map(u64::to_string).collect::<Vec<_>>().join(","))
+    }
+
+    pub fn report_stored(&self) -> String {
+        self.call(&self.stored_words())
+    }
+
+    fn call(&self, words: &str) -> String {
+        let Self { runtime, argument, .. } = self;
+        match self.words {
+            1 => format!("{runtime}::hit({argument},{words});"),
+            _ => format!("{runtime}::hit_wide({argument},&[{words}]);"),
+        }
+    }
+}
+
+fn words(width: usize) -> usize {
+    width.div_ceil(64).max(1)
+}
+
+pub(super) fn bit(condition: usize) -> u64 {
+    1 << (condition % 64)
+}
+
+/// The mask of `width` conditions in which just those in `set` are true.
+pub(super) fn mask(width: usize, set: impl IntoIterator<Item = usize>) -> Vec<u64> {
+    let mut mask = vec![0; words(width)];
+    set.into_iter().for_each(|condition| mask[condition / 64] |= bit(condition));
+    mask
+}
