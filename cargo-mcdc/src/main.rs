@@ -4,17 +4,20 @@ mod cargo;
 mod commands;
 mod coverage;
 mod exit;
+mod instrument;
+mod interrupt;
 mod logic;
+mod measure;
+mod platform;
 mod report;
 mod settings;
 mod solve;
 mod stored;
 mod wording;
 
-use clap::Parser;
 use exit::Exit;
 use std::io::Write;
-use std::{process::ExitCode, thread};
+use std::{env, process::ExitCode, thread};
 
 /// Parsers and visitors recurse as deeply as the user's source nests.
 const STACK_BYTES: usize = 512 << 20;
@@ -31,8 +34,27 @@ fn main() -> ExitCode {
 }
 
 fn run() -> anyhow::Result<Exit> {
-    let commands::Cargo::Mcdc(command) = commands::Cargo::parse();
-    command.run()
+    let words: Vec<String> =
+        env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
+    // Besides the user, cargo calls this program in place of rustc and of a test binary.
+    let succeeded = match &words[..] {
+        [flag, child] if flag == platform::GUARD_FLAG => {
+            platform::stand_guard(child.parse()?);
+            true
+        }
+        [flag, test, arguments @ ..] if flag == measure::RUNNER_FLAG => {
+            measure::run_one_by_one(test.as_ref(), arguments)?
+        }
+        [first, _, ..] if first != "mcdc" && instrument::Session::is_open() => {
+            instrument::wrap(words)?
+        }
+        _ => {
+            interrupt::watch()?;
+            return commands::Command::from_arguments(env::args_os().collect()).run();
+        }
+    };
+    // Cargo reads 1 as the failure of rustc or of a test.
+    Ok(if succeeded { Exit::Passed } else { Exit::GateFailed })
 }
 
 fn complain(error: &anyhow::Error) -> Exit {

@@ -1,5 +1,8 @@
 //! Talking to cargo: its metadata, its command lines and its messages.
 
+mod arguments;
+pub mod output;
 mod workspace;
 
+pub use arguments::{Arguments, flag_values};
 pub use workspace::{Workspace, command};

@@ -14,7 +14,13 @@ pub struct Workspace {
 impl Workspace {
     /// The workspace of `manifest`, or else of the current directory.
     pub fn find(manifest: Option<&Path>) -> Result<Self> {
+        Self::configured(manifest, &[])
+    }
+
+    /// The same, under the values of cargo's `--config`.
+    pub fn configured(manifest: Option<&Path>, config: &[String]) -> Result<Self> {
         let mut query = MetadataCommand::new();
+        query.other_options(Vec::from_iter(config.iter().map(|value| format!("--config={value}"))));
         if let Some(manifest) = manifest {
             query.manifest_path(manifest);
         }

@@ -4,11 +4,14 @@ mod clean;
 mod completions;
 mod minimize;
 mod report;
+mod test;
 mod verdict;
 
 use crate::exit::Exit;
+use crate::measure::Runner;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use std::ffi::OsString;
 
 #[derive(Parser)]
 #[command(name = "cargo", bin_name = "cargo")]
@@ -20,6 +23,10 @@ pub enum Cargo {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Run `cargo test` with probes, report, and gate
+    Test(test::Test),
+    /// The same with `cargo nextest run`
+    Nextest(test::Test),
     /// Report and gate again without building, from the last run or from saved runs
     Report(report::Report),
     /// Print a smallest set of tests with the same coverage, after `test --per-test`
@@ -31,8 +38,20 @@ pub enum Command {
 }
 
 impl Command {
+    /// Exits with clap's message if the arguments are bad, or ask for help.
+    pub fn from_arguments(mut arguments: Vec<OsString>) -> Self {
+        if arguments.get(2).is_some_and(|word| word == "test" || word == "nextest") {
+            let rest = arguments.split_off(3);
+            arguments.extend(test::Test::sort_arguments(rest));
+        }
+        let Cargo::Mcdc(command) = Cargo::parse_from(arguments);
+        command
+    }
+
     pub fn run(self) -> Result<Exit> {
         match self {
+            Self::Test(command) => command.run(Runner::Cargo),
+            Self::Nextest(command) => command.run(Runner::Nextest),
             Self::Report(command) => command.run(),
             Self::Minimize(command) => command.run(),
             Self::Clean(command) => command.run(),

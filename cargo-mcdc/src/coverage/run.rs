@@ -43,7 +43,7 @@ pub struct Provenance {
     pub only_marked: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Test {
     /// As libtest prints it. `None` where only the binary is known.
     pub name: Option<String>,

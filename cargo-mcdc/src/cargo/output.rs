@@ -1,0 +1,97 @@
+//! Runs cargo, reads its messages about the build, and lets the tests' own output through.
+
+use crate::interrupt;
+use anyhow::{Context, Result};
+use cargo_metadata::Message;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Command, ExitStatus};
+use std::{panic, thread};
+
+/// We write this line once cargo has ended, since a process that a test left running may hold
+/// the pipe open for ever.
+const END: &[u8] = b"\0cargo-mcdc\0\n";
+
+pub struct Finished {
+    pub status: ExitStatus,
+    /// Whether the build succeeded. `None` if cargo did not get that far.
+    pub built: Option<bool>,
+    /// From libtest's summaries.
+    pub tests_run: usize,
+}
+
+/// `hear` gets each message up to the end of the build, and `out` all the rest.
+pub fn run(
+    mut cargo: Command,
+    hear: &mut (dyn FnMut(Message) + Send),
+    out: &mut (dyn Write + Send),
+) -> Result<Finished> {
+    let (reader, mut writer) = io::pipe()?;
+    let mut child = cargo.stdout(writer.try_clone()?).spawn().context("cannot run cargo")?;
+    thread::scope(|scope| {
+        let listener = scope.spawn(|| listen(reader, hear, out));
+        let status = interrupt::wait_for(&mut child);
+        writer.write_all(END)?;
+        let (built, tests_run) =
+            listener.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+        Ok(Finished { status: status?, built, tests_run })
+    })
+}
+
+fn listen(
+    pipe: impl Read,
+    hear: &mut dyn FnMut(Message),
+    out: &mut dyn Write,
+) -> io::Result<(Option<bool>, usize)> {
+    let (mut pipe, mut built, mut tests_run) = (BufReader::new(pipe), None, 0);
+    let (mut line, mut shown) = (Vec::new(), 0);
+    // With our own output closed, the tests must still run to their end.
+    let mut show = |bytes: &[u8]| drop(out.write_all(bytes).and_then(|()| out.flush()));
+    loop {
+        let available = pipe.fill_buf()?;
+        let length =
+            available.iter().position(|byte| *byte == b'\n').map_or(available.len(), |at| at + 1);
+        line.extend_from_slice(&available[..length]);
+        pipe.consume(length);
+        if length == 0 || line.ends_with(END) {
+            show(line.get(shown..line.len().saturating_sub(END.len())).unwrap_or_default());
+            return Ok((built, tests_run));
+        }
+        if !line.ends_with(b"\n") {
+            // libtest names a test before it runs, and ends the line afterwards.
+            if built.is_some() && !line[shown..].contains(&0) {
+                show(&line[shown..]);
+                shown = line.len();
+            }
+            continue;
+        }
+        match built.is_none().then(|| serde_json::from_slice(&line).ok()).flatten() {
+            Some(Message::BuildFinished(build)) => built = Some(build.success),
+            Some(message) => hear(message),
+            None => show(&line[shown..]),
+        }
+        tests_run += Summary::of(&String::from_utf8_lossy(&line))
+            .map_or(0, |summary| summary.passed + summary.failed);
+        line.clear();
+        shown = 0;
+    }
+}
+
+/// libtest's last line.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Summary {
+    pub passed: usize,
+    pub failed: usize,
+    pub ignored: usize,
+}
+
+impl Summary {
+    pub fn of(line: &str) -> Option<Self> {
+        let counts = line.strip_prefix("test result: ")?;
+        let count = |word: &str| counts.split_once(word)?.0.rsplit(' ').next()?.parse().ok();
+        Some(Self {
+            passed: count(" passed;")?,
+            failed: count(" failed;")?,
+            ignored: count(" ignored;")?,
+        })
+    }
+}

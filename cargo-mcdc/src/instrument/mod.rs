@@ -1,0 +1,18 @@
+//! The rustc wrapper: compiles each crate of the workspace with probes, from a mirror of its files.
+//!
+//! A [`Session`] goes from `cargo mcdc` to the wrapper, and a [`Unit`] comes back for each crate.
+
+mod attribute;
+mod compile;
+mod fallback;
+mod invocation;
+mod mirror;
+mod session;
+mod toolchain;
+mod unit;
+mod wrapper;
+
+pub use session::{Options, Session};
+pub use toolchain::prepare_runtime;
+pub use unit::{Unit, is_libtest};
+pub use wrapper::wrap;

@@ -1,0 +1,146 @@
+//! Joins the catalog and the hits into a [`Run`].
+
+use super::catalog::{Catalog, reconcile};
+use super::witnesses::Hits;
+use crate::coverage::run::{self, Run, Witnesses};
+use crate::logic::Vector;
+use mcdc_syntax::site::{self, Cause, Role};
+use mcdc_syntax::{Entry, Presence, Subject};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+const NEVER_EXPANDED: &str =
+    "it is in an exported macro that nothing here expands; call the macro in a test";
+
+/// For one entry, the tests behind each vector. What is no decision has the one key `None`.
+type Seen = BTreeMap<Option<Vector>, Witnesses>;
+
+/// The id that reports and baselines use.
+pub fn public_id(entry: &Entry) -> String {
+    format!("{:016x}", entry.id)
+}
+
+pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool) -> Run {
+    let mut seen = sightings(catalog, hits, per_test);
+    let mut run = Run {
+        sources: catalog.sources.clone(),
+        per_test,
+        statements: statements.then(Vec::new),
+        ..Run::default()
+    };
+    name_tests(&mut run, hits, &mut seen);
+
+    let mut decisions: BTreeMap<(String, String), run::Decision> = BTreeMap::new();
+    for (entry, mut seen) in catalog.entries.iter().zip(seen) {
+        let (id, file) = (public_id(entry), entry.file.clone());
+        let is_compiled = catalog.is_compiled(entry) || !seen.is_empty();
+        let reached_by = seen.remove(&None).unwrap_or_default();
+        match &entry.subject {
+            Subject::Decision(site, _) if is_compiled => {
+                let new = || run::Decision {
+                    id: id.clone(),
+                    file,
+                    site: site.clone(),
+                    vectors: BTreeMap::new(),
+                };
+                let decision =
+                    decisions.entry((id.clone(), site.formula.to_string())).or_insert_with(new);
+                reconcile(&mut decision.site, site);
+                for (vector, tests) in
+                    seen.into_iter().filter_map(|(vector, tests)| Some((vector?, tests)))
+                {
+                    decision.vectors.entry(vector).or_default().extend(tests);
+                }
+            }
+            Subject::Decision(site, _) if entry.presence == Presence::Exported => {
+                run.unmeasured.extend(never_expanded(site).map(|site| run::Unmeasured {
+                    id,
+                    file,
+                    site,
+                }));
+            }
+            _ if !is_compiled => {}
+            Subject::Unmeasured(site) => {
+                run.unmeasured.push(run::Unmeasured { id, file, site: site.clone() })
+            }
+            Subject::Function(site) => run.functions.push(run::Function {
+                id,
+                file,
+                site: site.clone(),
+                entered_by: reached_by,
+            }),
+            Subject::Statement(extent) => {
+                run.statements.get_or_insert_default().push(run::Statement {
+                    id,
+                    file,
+                    extent: *extent,
+                    reached_by,
+                });
+            }
+            Subject::Decision(..) | Subject::Passed(_) => {}
+        }
+    }
+
+    // One text can have several structures, as when a marked macro is given different operators.
+    let mut ids = BTreeSet::new();
+    for ((id, formula), mut decision) in decisions {
+        if !ids.insert(id) {
+            decision.id += &format!("-{}", &run::source_hash(&formula)[..6]);
+        }
+        run.decisions.push(decision);
+    }
+    run.unmeasured.retain(|unmeasured| ids.insert(unmeasured.id.clone()));
+    run.decisions
+        .sort_by(|a, b| (&a.file, a.site.extent, &a.id).cmp(&(&b.file, b.site.extent, &b.id)));
+    run.unmeasured
+        .sort_by(|a, b| (&a.file, a.site.extent, &a.id).cmp(&(&b.file, b.site.extent, &b.id)));
+    run.functions.sort_by(|a, b| (&a.file, a.site.extent).cmp(&(&b.file, b.site.extent)));
+    run.statements
+        .iter_mut()
+        .for_each(|all| all.sort_by(|a, b| (&a.file, a.extent).cmp(&(&b.file, b.extent))));
+    run
+}
+
+/// Without `per_test` one witness is kept: a test if any is known, and the first by name.
+fn sightings(catalog: &Catalog, hits: &Hits, per_test: bool) -> Vec<Seen> {
+    let preference = |test: &usize| (hits.tests[*test].name.is_none(), &hits.tests[*test]);
+    let mut seen = vec![Seen::new(); catalog.entries.len()];
+    for ((probe, mask), tests) in &hits.witnesses {
+        for (index, vector) in catalog.decode(*probe, mask) {
+            let known = seen[index].entry(vector).or_default();
+            if per_test {
+                known.extend(tests);
+            } else {
+                *known =
+                    known.iter().chain(tests).copied().min_by_key(preference).into_iter().collect();
+            }
+        }
+    }
+    seen
+}
+
+/// Numbers the witnesses in the order of their names, so that equal runs are stored alike.
+fn name_tests(run: &mut Run, hits: &Hits, seen: &mut [Seen]) {
+    let witnesses = seen.iter().flat_map(Seen::values).flatten();
+    let mut used =
+        Vec::from_iter(witnesses.chain(&hits.isolated).copied().collect::<BTreeSet<usize>>());
+    used.sort_by_key(|test| &hits.tests[*test]);
+    let renumbered: HashMap<usize, usize> = used.iter().copied().zip(0..).collect();
+    for witnesses in seen.iter_mut().flat_map(Seen::values_mut) {
+        *witnesses = witnesses.iter().map(|test| renumbered[test]).collect();
+    }
+    run.tests = used.into_iter().map(|test| hits.tests[test].clone()).collect();
+}
+
+/// `None` if the decision has nothing to count.
+fn never_expanded(site: &site::Decision) -> Option<site::Unmeasured> {
+    let site::Decision { kind, text, extent, function, conditions, .. } = site.clone();
+    let counts = conditions.iter().any(|condition| !matches!(condition.role, Role::Constant(_)));
+    counts.then(|| site::Unmeasured {
+        kind,
+        text,
+        extent,
+        function,
+        cause: Cause::Macro,
+        reason: NEVER_EXPANDED.into(),
+    })
+}

@@ -1,0 +1,92 @@
+//! Everything that the probes of one build can report on.
+
+use crate::instrument::Unit;
+use crate::logic::Vector;
+use mcdc_syntax::site::Role;
+use mcdc_syntax::{Entry, Presence, Subject};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+#[derive(Default)]
+pub struct Catalog {
+    /// One for each probe, however many crates hold it.
+    pub entries: Vec<Entry>,
+    pub sources: BTreeMap<String, String>,
+    by_probe: HashMap<u64, usize>,
+    variables: BTreeSet<String>,
+}
+
+/// One thing that a hit shows: an index into [`Catalog::entries`], and for a decision its vector.
+pub type Sighting = (usize, Option<Vector>);
+
+impl Catalog {
+    /// Each unit comes with whether its code counts.
+    pub fn new(units: Vec<(Unit, bool)>) -> Self {
+        let mut catalog = Self::default();
+        for (unit, counts) in units {
+            catalog.variables.extend(unit.variables);
+            if counts {
+                catalog.sources.extend(unit.sources);
+                unit.entries.into_iter().for_each(|entry| catalog.add(entry));
+            }
+        }
+        catalog
+    }
+
+    fn add(&mut self, entry: Entry) {
+        let index = *self.by_probe.entry(entry.probe).or_insert(self.entries.len());
+        let Some(known) = self.entries.get_mut(index) else { return self.entries.push(entry) };
+        if entry.presence == Presence::Certain {
+            known.presence = Presence::Certain;
+        }
+        if let (Subject::Decision(known, _), Subject::Decision(other, _)) =
+            (&mut known.subject, &entry.subject)
+        {
+            reconcile(known, other);
+        }
+    }
+
+    /// Whether the entry's code is in the build. A hit would prove that too.
+    pub fn is_compiled(&self, entry: &Entry) -> bool {
+        entry.presence == Presence::Certain
+            || self.variables.contains(&Entry::witness_variable(entry.probe))
+    }
+
+    /// What a hit shows: its own subject, and then the miss of each arm above that it implies.
+    pub fn decode(&self, probe: u64, mask: &[u64]) -> impl Iterator<Item = Sighting> {
+        let mut next = Some((probe, Some(mask)));
+        std::iter::from_fn(move || {
+            let (probe, mask) = next.take()?;
+            let index = *self.by_probe.get(&probe)?;
+            let vector = match &self.entries[index].subject {
+                Subject::Decision(site, decoding) => {
+                    let mask = mask.or(decoding.miss.as_deref())?;
+                    next = decoding.above.map(|above| (above, None));
+                    Some(Vector::observe(&site.formula, |condition| {
+                        decoding.value(mask, condition)
+                    }))
+                }
+                Subject::Passed(above) => {
+                    next = Some((*above, None));
+                    None
+                }
+                _ => None,
+            };
+            Some((index, vector))
+        })
+    }
+}
+
+/// Two builds of a decision may differ in their `cfg`. A condition is constant only if it is so in both.
+pub fn reconcile(known: &mut mcdc_syntax::site::Decision, other: &mcdc_syntax::site::Decision) {
+    for (known, other) in known.conditions.iter_mut().zip(&other.conditions) {
+        known.role = match (known.role, other.role) {
+            (one, other) if one == other => one,
+            (Role::Constant(_), Role::Constant(_)) => Role::Constant(None),
+            (Role::Alternative { .. }, Role::Alternative { .. }) => {
+                Role::Alternative { forced: false }
+            }
+            (Role::Constant(_), role) | (role, Role::Constant(_)) => role,
+            _ => Role::Ordinary,
+        };
+    }
+}

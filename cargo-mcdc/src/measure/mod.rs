@@ -1,0 +1,13 @@
+//! Builds the workspace with probes, runs its tests, and gathers what they did into a run.
+
+mod artifacts;
+mod assemble;
+mod build;
+mod catalog;
+mod one_by_one;
+mod witnesses;
+
+pub use assemble::public_id;
+pub use build::{Build, Measurement, Output, Runner};
+pub use catalog::Catalog;
+pub use one_by_one::{RUNNER_FLAG, run_one_by_one};

@@ -1,0 +1,67 @@
+//! Ends a child and all its descendants if we end first, even by a signal that cannot be caught.
+//!
+//! A second process of ours waits on a pipe, which the kernel closes however we die. The child
+//! stays in our process group, so the terminal treats it as it treats plain cargo.
+
+use rustix::process::{Pid, Signal, kill_process};
+use std::io::{self, Read, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::{env, fs};
+
+pub const GUARD_FLAG: &str = "--mcdc-guard";
+
+/// Dropping it ends the guarded processes.
+pub struct Guard(Child);
+
+impl Guard {
+    pub fn of(child: &Child) -> io::Result<Self> {
+        let mut guard = Command::new(env::current_exe()?);
+        guard.args([GUARD_FLAG, &child.id().to_string()]).process_group(0);
+        guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Self)
+    }
+
+    /// The child has ended by itself.
+    pub fn dismiss(self) {
+        // A guard that has gone needs no telling.
+        let _ = self.0.stdin.as_ref().map(|mut pipe| pipe.write_all(b"."));
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        // This closes the pipe first.
+        let _ = self.0.wait();
+    }
+}
+
+/// The guard's own program.
+pub fn stand_guard(child: i32) {
+    if matches!(io::stdin().read(&mut [0]), Ok(1)) {
+        return;
+    }
+    // Each is stopped before its children are listed, so that it can start no more.
+    let mut family = vec![child];
+    let mut next = 0;
+    while let Some(&parent) = family.get(next) {
+        signal(parent, Signal::STOP);
+        family.extend(children(parent));
+        next += 1;
+    }
+    family.into_iter().for_each(|process| signal(process, Signal::KILL));
+}
+
+fn signal(process: i32, signal: Signal) {
+    // It may have ended meanwhile.
+    let _ = Pid::from_raw(process).map(|process| kill_process(process, signal));
+}
+
+/// Empty where there is no `/proc`.
+fn children(parent: i32) -> Vec<i32> {
+    let child = |entry: fs::DirEntry| {
+        let status = fs::read_to_string(entry.path().join("stat")).ok()?;
+        let its_parent: i32 = status.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
+        entry.file_name().to_str()?.parse().ok().filter(|_| its_parent == parent)
+    };
+    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child).collect()
+}

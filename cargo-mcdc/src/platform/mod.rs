@@ -1,0 +1,23 @@
+//! What differs between operating systems, apart from the runtime and the generator's confinement.
+
+mod guard;
+
+#[cfg(not(unix))]
+compile_error!("cargo mcdc runs only on Unix-like systems; on Windows, use WSL");
+
+pub use guard::{GUARD_FLAG, Guard, stand_guard};
+pub use std::os::unix::fs::symlink;
+pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
+
+use std::io;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
+
+/// Becomes `command`. Returns only if that fails.
+pub fn replace_process(command: &mut Command) -> io::Error {
+    command.exec()
+}
+
+pub fn was_interrupted(status: ExitStatus) -> bool {
+    status.signal() == Some(rustix::process::Signal::INT.as_raw())
+}
