@@ -6,10 +6,10 @@ use crate::cargo::Workspace;
 use crate::coverage::{Coverage, Verdict};
 use crate::exit::Exit;
 use anyhow::{Context, Result};
-use std::env;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::{env, thread};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Reports (a FILE of `-` is standard output)")]
@@ -83,10 +83,14 @@ impl Outputs {
             return Ok(());
         }
         let subject = Subject::new(workspace.root(), coverage, verdict);
-        let files =
-            self.files().map(|(_, path, format)| write_to(path, |out| format(&subject, out)));
-        let mut results: Vec<_> = files.collect();
-        results.extend(self.html.iter().map(|directory| html::write(&subject, directory)));
+        let write = |(_, path, format): (_, _, Format)| write_to(path, |out| format(&subject, out));
+        let mut results = Vec::new();
+        // The pages take as long as all the rest, and need this thread's deep stack.
+        let pages = thread::scope(|scope| {
+            scope.spawn(|| results.extend(self.files().map(write)));
+            self.html.as_ref().map(|directory| html::write(&subject, directory))
+        });
+        results.extend(pages);
         results.extend(self.github.then(|| write_to_github(&subject)));
         results.into_iter().collect()
     }

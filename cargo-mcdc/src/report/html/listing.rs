@@ -2,7 +2,7 @@
 
 use super::highlight::Highlighted;
 use super::panel::Panel;
-use crate::coverage::File;
+use crate::coverage::{File, Totals};
 use crate::report::finding::Finding;
 use crate::report::subject::Subject;
 use mcdc_syntax::site::Extent;
@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub struct Listing<'a> {
+    pub totals: Totals,
     source: Highlighted,
     /// For each letter, the status of the innermost condition that it belongs to.
     statuses: Vec<Option<&'static str>>,
@@ -47,7 +48,13 @@ impl<'a> Listing<'a> {
     pub fn new(subject: &'a Subject<'a>, file: File<'a>) -> Self {
         let source = Highlighted::new(&file.source.text);
         let statuses = vec![None; source.letters.len()];
-        let mut this = Self { source, statuses, labels: BTreeMap::new(), margins: BTreeMap::new() };
+        let mut this = Self {
+            totals: file.totals(),
+            source,
+            statuses,
+            labels: BTreeMap::new(),
+            margins: BTreeMap::new(),
+        };
         this.mark_conditions(file);
         this.shade_lines(file);
         for decision in file.decisions {

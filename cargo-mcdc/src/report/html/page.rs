@@ -5,7 +5,7 @@ use crate::report::subject::Subject;
 use std::ops::Range;
 
 /// The most rows, of source and of tables, that a page should hold.
-const ROWS: usize = 6000;
+const ROWS: usize = 4000;
 
 pub struct Page<'a> {
     pub file: File<'a>,
