@@ -82,7 +82,7 @@ function showGapNamedInAddress() {
   const gap = index !== undefined && [...document.querySelectorAll(".listing > .gap")].at(index);
   if (!gap) return;
   // Going round to this same page again must count as a change of address.
-  history.replaceState(null, "", "#");
+  history.replaceState(null, "", location.pathname);
   showGap(gap);
 }
 

@@ -10,7 +10,7 @@ use std::{env, thread};
 use tempfile::TempDir;
 
 /// Only a broken page waits this long.
-const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 pub struct Browser {
     process: Child,

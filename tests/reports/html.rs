@@ -52,7 +52,7 @@ fn overview_states_the_facts(browser: &mut Browser, project: &Project) {
     browser.expect(&texts(".ladder strong"), json!(["80.0%", "90.0%", "77.7%", "66.6%"]));
     let page = browser.evaluate("document.body.textContent");
     let run: serde_json::Value = serde_json::from_str(&project.read("run.json")).unwrap();
-    let hash = run.pointer("/sources/src~1lib.rs").and_then(|hash| hash.as_str()).unwrap();
+    let hash = run.pointer("/content/sources/src~1lib.rs").and_then(|hash| hash.as_str()).unwrap();
     let facts = ["Gate failed", "masking", "rustc 1.", "Features", "Commit", hash];
     for part in facts.into_iter().chain([JUSTIFICATION, EXCLUSION, "(compile-time)"]) {
         assert_has(page.as_str().unwrap(), part);
@@ -128,9 +128,12 @@ fn a_key_goes_through_the_gaps_of_every_page_and_round_again() {
     assert_eq!(files_under(&project.path("html/source")).len(), 2, "a long file is divided");
     browser.open(&project.path("html/index.html"));
     let line = "document.querySelector('.current')?.previousElementSibling.id";
+    let in_sight = "(box => box.top > 0 && box.bottom < innerHeight)
+        (document.querySelector('.current').getBoundingClientRect())";
     for (key, expected) in [("n", 2), ("n", 5), ("n", 7012), ("n", 2), ("p", 7012), ("p", 5)] {
         browser.type_keys(key);
         browser.expect(line, format!("L{expected}"));
+        browser.expect(in_sight, true);
     }
     browser.type_keys("o");
     browser.expect(&texts("#never-entered th"), json!(["src/lib.rs:7012"]));
