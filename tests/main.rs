@@ -1,5 +1,6 @@
 //! The end-to-end tests: each runs the built `cargo mcdc` on a scratch crate.
 
 mod differential;
+mod gate;
 mod project;
 mod reports;

@@ -55,7 +55,8 @@ impl Type {
             Self::Slice => {
                 let digits =
                     |length, code: u32| (0..length).map(move |at| (code >> (2 * at) & 3) as u8);
-                let all = |length: u32| (0..1u32 << (2 * length)).map(move |code| digits(length, code));
+                let all =
+                    |length: u32| (0..1u32 << (2 * length)).map(move |code| digits(length, code));
                 (0..=4).flat_map(all).map(|digits| slice(&Vec::from_iter(digits))).collect()
             }
             Self::Option(inner) => inner
