@@ -94,3 +94,27 @@ fn github_is_given_no_more_than_it_shows() {
     assert_has(&summary[limit - 3000..], "Failing the gate (40)");
     assert_has(&summary[limit - 3000..], " |\n\nGitHub has no room for the rest.");
 }
+
+#[test]
+fn old_gaps_are_graded_below_new_ones_and_a_needless_justification_is_an_error() {
+    let old = "pub fn old(x: Option<u8>) -> Option<u8> { Some(x? / 2) }
+        #[test] fn t() { old(Some(1)); }\n";
+    let project = Project::library(old);
+    project.mcdc(&["test", "--lib", "--fail-under=0", "--save-baseline=base.json"]).exits(0);
+    let new = "pub fn new(a: bool, b: bool) -> bool {
+            // mcdc: justify C1: once needed
+            a && b
+        }
+        #[test] fn u() { new(true, true); new(false, true); }";
+    project.write("src/lib.rs", format!("{old}{new}"));
+    let flags = ["--baseline=base.json", "--sarif=sarif", "--markdown=markdown", "--github"];
+    let outcome = project.mcdc(&[&["test", "--lib"], &flags[..]].concat()).exits(1);
+    assert_eq!(outcome.stdout.matches("::error ").count(), 2);
+    let sarif: Value = serde_json::from_str(&project.read("sarif")).unwrap();
+    let results = &sarif["runs"][0]["results"];
+    assert_eq!(each(results, "/ruleId"), ["mcdc/gap", "mcdc/needless-justification", "mcdc/gap"]);
+    assert_eq!(each(results, "/level"), ["note", "error", "error"]);
+    for part in ["Gate failed for new gaps", "Old gaps (1)", "`?` never returned early"] {
+        assert_has(&project.read("markdown"), part);
+    }
+}

@@ -4,7 +4,7 @@ use super::escape::one_line;
 use crate::coverage::{Coverage, Decision, File, Standing, Status, Verdict, run};
 use crate::solve::Missing;
 use crate::wording::count;
-use mcdc_syntax::site::{Extent, Position};
+use mcdc_syntax::site::{Extent, Kind, Position};
 use std::{collections::BTreeMap, fmt};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -137,6 +137,8 @@ pub fn uncovered_in_words(decision: &Decision, condition: usize) -> &'static str
     let was = |value| decision.vectors.iter().any(|seen| seen.vector.0[condition] == Some(value));
     match (was(true), was(false)) {
         (false, false) => "was never evaluated",
+        (false, true) if decision.site.kind == Kind::Try => "always returned early",
+        (true, false) if decision.site.kind == Kind::Try => "never returned early",
         (false, true) => "was never true",
         (true, false) => "was never false",
         (true, true) => "was not shown to decide the outcome",

@@ -38,6 +38,6 @@ impl Finding<'_> {
         let place = code(&format!("{}:{}", self.file, self.extent.start.line));
         let mut sentences = vec![prose(&self.headline)];
         sentences.extend(self.remarks.iter().map(|remark| remark.set(prose, code)));
-        format!("| {place} | {} | {} |", code(self.code.unwrap_or("")), sentences.join("<br>"))
+        format!("| {place} | {} | {} |", code(self.code.unwrap_or("")), sentences.join(" <br>"))
     }
 }
