@@ -3,6 +3,7 @@
 use super::verdict::print;
 use crate::cargo::Workspace;
 use crate::exit::Exit;
+use crate::measure;
 use anyhow::{Context, Result};
 use std::path::PathBuf;
 use std::{fs, io};
@@ -17,6 +18,9 @@ pub struct Clean {
 impl Clean {
     pub fn run(self) -> Result<Exit> {
         let directory = Workspace::find(self.manifest_path.as_deref())?.our_directory();
+        // Wait for any run that is under way.
+        let builds = fs::read_dir(&directory).into_iter().flatten().flatten();
+        let _locks: Vec<_> = builds.map(|build| measure::lock(&build.path())).collect();
         // This does not follow links, of which the mirror has many into the user's tree.
         let done = match fs::remove_dir_all(&directory) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => "Nothing to remove in",

@@ -275,7 +275,7 @@ fn commit(root: &Path) -> Option<String> {
 }
 
 /// Two runs share one trace, so they take turns.
-fn lock(directory: &Path) -> io::Result<File> {
+pub fn lock(directory: &Path) -> io::Result<File> {
     fs::create_dir_all(directory)?;
     let file = File::create(directory.join("lock"))?;
     if let Err(TryLockError::WouldBlock) = file.try_lock() {

@@ -8,6 +8,6 @@ mod one_by_one;
 mod witnesses;
 
 pub use assemble::public_id;
-pub use build::{Build, Measurement, Output, Runner};
+pub use build::{Build, Measurement, Output, Runner, lock};
 pub use catalog::Catalog;
 pub use one_by_one::{RUNNER_FLAG, run_one_by_one};

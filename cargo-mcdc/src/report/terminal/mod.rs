@@ -9,6 +9,8 @@ use super::subject::Subject;
 use crate::coverage::{Decision, Standing, Status};
 use crate::wording::count;
 use anstyle::{AnsiColor, Style};
+use mcdc_syntax::site::Extent;
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 const BOLD: Style = Style::new().bold();
@@ -40,7 +42,10 @@ pub fn write(
     warnings: &[String],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let mut page = Page { subject, show, out };
+    let sources = subject.coverage.sources.iter();
+    let lines =
+        sources.map(|(file, source)| (&**file, source.text.split('\n').collect())).collect();
+    let mut page = Page { subject, show, lines: &lines, out };
     // Without a test, each gap would say only that nothing ran.
     if subject.coverage.tests_run > 0 || show != Show::Brief {
         table::write(subject, show, page.out)?;
@@ -57,9 +62,13 @@ pub fn write(
     page.verdict()
 }
 
+/// The lines of each source.
+type Lines<'a> = HashMap<&'a str, Vec<&'a str>>;
+
 struct Page<'a> {
     subject: &'a Subject<'a>,
     show: Show,
+    lines: &'a Lines<'a>,
     out: &'a mut dyn Write,
 }
 
@@ -74,21 +83,22 @@ impl Page<'_> {
             Show::All => true,
         });
         if self.show == Show::Brief {
-            // A decision that never ran has little to show, and is most often in a function
-            // that is listed anyway.
-            shown.sort_by_key(|decision| (standing(decision), decision.vectors.is_empty()));
+            // A picture helps most where a decision ran, and has several conditions.
+            shown.sort_by_key(|one| {
+                (standing(one), one.vectors.is_empty(), one.statuses.len() == 1)
+            });
         }
         let (drawn, rest) = shown.split_at(shown.len().min(self.show.limit(5)));
-        let mut painter = snippet::Painter::new(self.subject, self.show);
+        let painter =
+            snippet::Painter { subject: self.subject, show: self.show, lines: self.lines };
         for decision in drawn {
             writeln!(self.out)?;
             painter.draw(decision, self.out)?;
         }
         let lines = rest.iter().map(|decision| {
-            let start = decision.site.extent.start;
-            let (ratio, text) = (decision.totals().mcdc(), excerpt(&decision.site.text));
-            let place = format!("{}:{}:{}", decision.file, start.line, start.column);
-            format!("{place}  {}/{}  {text}", ratio.met, ratio.total)
+            let (file, site, ratio) = (&decision.file, &decision.site, decision.totals().mcdc());
+            let code = self.excerpt(file, site.extent, Some(&site.text));
+            format!("{}  {}/{}  {code}", place(file, site.extent), ratio.met, ratio.total)
         });
         self.list("More decisions with gaps", YELLOW, lines.collect())
     }
@@ -102,14 +112,12 @@ impl Page<'_> {
         shown.sort_by_key(|finding| (finding.standing.is_none(), finding.standing));
         let style = if shown.iter().any(|one| one.standing.is_some()) { YELLOW } else { BOLD };
         let lines = shown.iter().map(|finding| {
-            let start = finding.extent.start;
-            let mut line = format!("{}:{}:{}", finding.file, start.line, start.column);
-            match (topic, finding.code) {
-                (Topic::NeverEntered, Some(name)) => line += &format!("  {name}"),
-                (_, Some(code)) => line += &format!("  {}", excerpt(code)),
-                (Topic::Excluded, _) => line += &format!("  {}", finding.headline),
-                _ => {}
-            }
+            let what = match (topic, finding.code) {
+                (Topic::NeverEntered, Some(name)) => name.into(),
+                (Topic::Excluded | Topic::NeedlessJustification, _) => finding.headline.clone(),
+                (_, code) => self.excerpt(finding.file, finding.extent, code),
+            };
+            let mut line = format!("{}  {what}", place(finding.file, finding.extent));
             let room = self.show.limit(3);
             line.extend(finding.remarks.iter().take(room).map(|remark| format!("\n{remark}")));
             if finding.remarks.len() > room {
@@ -133,6 +141,16 @@ impl Page<'_> {
         let dormant = coverage.dormant_justifications.iter();
         let heading = "Justifications ignored, as their code was not compiled or not measured";
         self.list(heading, BOLD, dormant.map(|(file, line)| format!("{file}:{line}")).collect())
+    }
+
+    /// The start of `code`. A lone `?` says too little, and gives way to its line.
+    fn excerpt(&self, file: &str, extent: Extent, code: Option<&str>) -> String {
+        let code = code.filter(|&code| code != "?");
+        let code = one_line(code.unwrap_or(self.lines[file][extent.start.line - 1]));
+        match code.char_indices().nth(60) {
+            Some((end, _)) => format!("`{}…`", &code[..end]),
+            None => format!("`{code}`"),
+        }
     }
 
     /// The further lines of an item are indented under its first.
@@ -213,11 +231,6 @@ impl Page<'_> {
     }
 }
 
-/// The start of some source text, on one line.
-fn excerpt(code: &str) -> String {
-    let line = one_line(code);
-    match line.char_indices().nth(60) {
-        Some((end, _)) => format!("`{}…`", &line[..end]),
-        None => format!("`{line}`"),
-    }
+fn place(file: &str, Extent { start, .. }: Extent) -> String {
+    format!("{file}:{}:{}", start.line, start.column)
 }

@@ -1,6 +1,6 @@
 //! One decision as rustc would show it: its source, its vectors, and what is missing.
 
-use super::{BOLD, GREEN, Show, YELLOW};
+use super::{BOLD, GREEN, Lines, Show, YELLOW};
 use crate::coverage::{Decision, Standing, Status};
 use crate::logic::Vector;
 use crate::report::escape::one_line;
@@ -11,24 +11,19 @@ use annotate_snippets::renderer::DEFAULT_LINE_NUM_STYLE as GUTTER;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet, Title};
 use anstyle::Style;
 use mcdc_syntax::site::{Extent, Position};
-use std::collections::HashMap;
 use std::io::{self, Write};
 
 /// Up to this many conditions, each has a column of its own.
 const MOST_COLUMNS: usize = 16;
 
 pub struct Painter<'a> {
-    subject: &'a Subject<'a>,
-    show: Show,
-    lines_by_file: HashMap<&'a str, Vec<&'a str>>,
+    pub subject: &'a Subject<'a>,
+    pub show: Show,
+    pub lines: &'a Lines<'a>,
 }
 
-impl<'a> Painter<'a> {
-    pub fn new(subject: &'a Subject<'a>, show: Show) -> Self {
-        Self { subject, show, lines_by_file: HashMap::new() }
-    }
-
-    pub fn draw(&mut self, decision: &'a Decision, out: &mut dyn Write) -> io::Result<()> {
+impl Painter<'_> {
+    pub fn draw(&self, decision: &Decision, out: &mut dyn Write) -> io::Result<()> {
         let labelled = (0..decision.statuses.len())
             .filter(|&index| self.show == Show::All || decision.statuses[index].is_gap());
         let labelled: Vec<usize> = labelled.take(self.show.limit(8)).collect();
@@ -49,6 +44,11 @@ impl<'a> Painter<'a> {
                 footer("note", &format!("C{} is {}: {reason}", index + 1, status.name()))?;
             }
         }
+        let constants = decision.statuses.iter().zip(1..).filter(|(s, _)| **s == Status::Constant);
+        let constants: Vec<_> = constants.map(|(_, number)| format!("C{number}")).collect();
+        if !constants.is_empty() && self.show != Show::All {
+            footer("note", &format!("constant, and so not counted: {}", constants.join(", ")))?;
+        }
         for warning in &decision.advice.warnings {
             footer("warning", warning)?;
         }
@@ -56,17 +56,12 @@ impl<'a> Painter<'a> {
     }
 
     /// The heading and the annotated source, with the number of the last line that it shows.
-    fn source(&mut self, decision: &'a Decision, labelled: &[usize]) -> (String, usize) {
-        let coverage = self.subject.coverage;
+    fn source(&self, decision: &Decision, labelled: &[usize]) -> (String, usize) {
         let site = &decision.site;
         let extents = || labelled.iter().map(|&index| site.conditions[index].extent);
         let start = extents().fold(site.extent.start, |start, one| start.min(one.start));
         let end = extents().fold(start, |end, one| end.max(one.end));
-        let lines = self
-            .lines_by_file
-            .entry(&decision.file)
-            .or_insert_with(|| coverage.sources[&decision.file].text.split('\n').collect());
-        let lines = &lines[start.line - 1..end.line];
+        let lines = &self.lines[&*decision.file][start.line - 1..end.line];
         let offset = |Position { line, column }: Position| {
             let above: usize = lines[..line - start.line].iter().map(|line| line.len() + 1).sum();
             let before = lines[line - start.line].chars().take(column - 1);
