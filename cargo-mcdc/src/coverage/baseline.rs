@@ -88,8 +88,7 @@ fn write_content(coverage: &Coverage, out: &mut dyn Write) -> io::Result<()> {
         entries.extend(open.map(|subject| Entry {
             file: file.name.into(),
             function: subject.function.map(String::from),
-            decision:
-                subject.text.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")),
+            decision: subject.text.map(unwrapped),
             id: subject.id.into(),
             gaps: subject.gaps().map(|gap| gap.to_string()).collect(),
         }));
@@ -101,4 +100,27 @@ fn write_content(coverage: &Coverage, out: &mut dyn Write) -> io::Result<()> {
         serde_json::to_writer(&mut *out, entry)?;
     }
     write!(out, "\n]}}")
+}
+
+/// `code` on one line, as it was before rustfmt broke it into several.
+fn unwrapped(code: &str) -> String {
+    let mut line = String::new();
+    for word in code.split_whitespace() {
+        if word.starts_with([')', ']', '}']) && line.ends_with(',') {
+            line.pop();
+        }
+        let joins = word.starts_with([')', ']', '.']) || line.ends_with(['(', '[']);
+        line.extend((!joins && !line.is_empty()).then_some(' '));
+        line += word;
+    }
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn wrapping_leaves_no_trace() {
+        let wrapped = "a\n  && list\n    .has(\n  x,\n  S {\n y,\n },\n )";
+        assert_eq!(super::unwrapped(wrapped), "a && list.has(x, S { y })");
+    }
 }
