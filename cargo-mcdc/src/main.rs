@@ -4,6 +4,7 @@ mod cargo;
 mod commands;
 mod coverage;
 mod exit;
+mod generate;
 mod instrument;
 mod interrupt;
 mod logic;

@@ -3,6 +3,7 @@
 use crate::cargo::Workspace;
 use crate::coverage::{ExcludedFiles, Level, PathThresholds, Policy, Thresholds};
 use crate::exit::Exit;
+use crate::generate::settings::Generate;
 use crate::logic::Criterion;
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -32,10 +33,6 @@ pub struct Macros {
     pub enter: Vec<String>,
     pub ignore: Vec<String>,
 }
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Generate {}
 
 impl Settings {
     /// The defaults, if the workspace has no settings file.

@@ -2,8 +2,11 @@
 
 mod clean;
 mod completions;
+mod decide;
+mod generate;
 mod minimize;
 mod report;
+mod review;
 mod test;
 mod verdict;
 
@@ -29,6 +32,14 @@ pub enum Command {
     Nextest(test::Test),
     /// Report and gate again without building, from the last run or from saved runs
     Report(report::Report),
+    /// Find tests that close the gaps, and keep them pending
+    Generate(generate::Generate),
+    /// Go through the pending tests, accepting or rejecting each
+    Review(review::Review),
+    /// Add pending tests to the source
+    Accept(decide::Decide),
+    /// Discard pending tests
+    Reject(decide::Decide),
     /// Print a smallest set of tests with the same coverage, after `test --per-test`
     Minimize(minimize::Minimize),
     /// Remove our builds, the last run and any pending tests
@@ -53,6 +64,10 @@ impl Command {
             Self::Test(command) => command.run(Runner::Cargo),
             Self::Nextest(command) => command.run(Runner::Nextest),
             Self::Report(command) => command.run(),
+            Self::Generate(command) => command.run(),
+            Self::Review(command) => command.run(),
+            Self::Accept(command) => command.accept(),
+            Self::Reject(command) => command.reject(),
             Self::Minimize(command) => command.run(),
             Self::Clean(command) => command.run(),
             Self::Completions(command) => command.run(),

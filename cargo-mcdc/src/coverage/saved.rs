@@ -73,6 +73,12 @@ impl Run {
         self.save(&last_run(workspace))
     }
 
+    /// What the last run passed on to cargo, even if its sources have changed since.
+    pub fn last_arguments(workspace: &Workspace) -> Option<Vec<String>> {
+        let run: Self = FORMAT.read(&last_run(workspace)).ok()?;
+        Some(run.provenance.into_iter().next()?.arguments)
+    }
+
     /// Call this before a run, so that an earlier one cannot stand in for it if it fails.
     pub fn forget_last(workspace: &Workspace) -> Result<()> {
         let path = last_run(workspace);

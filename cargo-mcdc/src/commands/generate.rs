@@ -1,0 +1,81 @@
+//! `cargo mcdc generate`: finds tests that close gaps, and keeps them pending.
+
+use super::verdict::{last_coverage, print};
+use crate::cargo::Arguments;
+use crate::coverage::run::Run;
+use crate::exit::Exit;
+use crate::generate::{self, Options, Pending, Technique};
+use crate::logic::Criterion;
+use crate::settings::Settings;
+use anyhow::{Result, ensure};
+use std::num::NonZero;
+use std::path::PathBuf;
+use std::time::Duration;
+
+const DEFAULT_BUDGET: NonZero<u32> = NonZero::new(60).unwrap();
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "It works from the last run of `cargo mcdc test`, with that run's packages and \
+    features. If there is none, or the source has changed since, it measures first."
+)]
+pub struct Generate {
+    /// How long to search, not counting builds [default: 60]
+    #[arg(long, value_name = "SECONDS")]
+    budget: Option<NonZero<u32>>,
+    /// With one seed, a search that ends within its budget gives the same tests [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How many processes search at once [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    jobs: Option<NonZero<usize>>,
+    /// The form of MC/DC to apply [default: masking]
+    #[arg(long, value_name = "FORM")]
+    criterion: Option<Criterion>,
+    /// Go on even where the code under test cannot be kept from files, sockets and processes
+    #[arg(long)]
+    unconfined: bool,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+    /// Switches parts of the search off, for the benchmark that weighs them.
+    #[arg(long, hide = true, value_delimiter = ',')]
+    without: Vec<Technique>,
+}
+
+impl Generate {
+    pub fn run(self) -> Result<Exit> {
+        ensure!(
+            cfg!(unix),
+            Exit::BadInput.because("`generate` needs a Unix system; on Windows, use WSL")
+        );
+        let manifest =
+            self.manifest_path.iter().map(|path| format!("--manifest-path={}", path.display()));
+        let mut arguments = Arguments(manifest.collect());
+        let workspace = arguments.workspace()?;
+        let settings = Settings::load(&workspace)?;
+        let coverage = match last_coverage(&workspace, &settings, self.criterion) {
+            Err(error) if Exit::of(&error) == Exit::NoData => {
+                let arguments = Run::last_arguments(&workspace).map_or(arguments, Arguments);
+                generate::measure_afresh(&workspace, &settings, arguments)?;
+                last_coverage(&workspace, &settings, self.criterion)
+            }
+            other => other,
+        };
+        let coverage = coverage?.advised();
+        let options = Options {
+            budget: Duration::from_secs(
+                self.budget.or(settings.generate.budget).unwrap_or(DEFAULT_BUDGET).get().into(),
+            ),
+            seed: self.seed.or(settings.generate.seed).unwrap_or_default(),
+            workers: self.jobs,
+            unconfined: self.unconfined,
+            without: &self.without,
+        };
+        let keep = |tests: &[_]| Pending::new(&workspace, tests.to_vec()).save();
+        let summary = generate::generate(&workspace, &settings, &coverage, &options, &keep)?;
+        keep(&summary.tests)?;
+        print(false, |out| summary.write(out))?;
+        Ok(if summary.interrupted { Exit::Interrupted } else { Exit::Passed })
+    }
+}

@@ -1,0 +1,135 @@
+//! `cargo mcdc review`: shows each pending test, and asks what to do with it.
+
+use super::decide;
+use super::verdict::print;
+use crate::cargo::Workspace;
+use crate::exit::Exit;
+use crate::generate::{Accepted, CAUTION, Pending, PendingTest};
+use crate::wording::count;
+use anstyle::Style;
+use anyhow::Result;
+use std::collections::BTreeSet;
+use std::io::{self, BufRead, IsTerminal, Write};
+use std::path::PathBuf;
+
+const BOLD: Style = Style::new().bold();
+
+#[derive(clap::Args)]
+pub struct Review {
+    /// Only these: a pending test's name, or a file or directory for all of its tests
+    #[arg(value_name = "TEST")]
+    tests: Vec<String>,
+    /// Path to Cargo.toml
+    #[arg(long, value_name = "PATH")]
+    manifest_path: Option<PathBuf>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Answer {
+    Accept,
+    Reject,
+    Skip,
+    Quit,
+}
+
+impl Review {
+    pub fn run(self) -> Result<Exit> {
+        let mut pending = Pending::load(&Workspace::find(self.manifest_path.as_deref())?)?;
+        let named = pending.named(&self.tests)?;
+        let is_chosen =
+            |test: &&PendingTest| self.tests.is_empty() || named.contains(&test.label());
+        let tests: Vec<_> = pending.tests.iter().filter(is_chosen).cloned().collect();
+        if tests.is_empty() {
+            print(false, |out| {
+                writeln!(out, "No tests are pending. `cargo mcdc generate` writes some.")
+            })?;
+        } else if io::stdin().is_terminal() && io::stdout().is_terminal() {
+            return converse(&mut pending, &tests);
+        } else {
+            print(false, |out| list(&pending, &tests, out))?;
+        }
+        Ok(Exit::Passed)
+    }
+}
+
+fn list(pending: &Pending, tests: &[PendingTest], out: &mut dyn Write) -> io::Result<()> {
+    (1..)
+        .zip(tests)
+        .try_for_each(|(number, test)| show(pending, test, [number, tests.len()], out))?;
+    writeln!(out, "{} pending.\n{}\n", count(tests.len(), "test"), CAUTION.join("\n"))?;
+    writeln!(out, "  cargo mcdc accept --all      add them all to the source")?;
+    writeln!(out, "  cargo mcdc accept TEST...    add some, by name or by file")?;
+    writeln!(out, "  cargo mcdc reject TEST...    discard some, or with --all, all")
+}
+
+fn show(
+    pending: &Pending,
+    test: &PendingTest,
+    [number, of]: [usize; 2],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let private = if test.private { " (private)" } else { "" };
+    writeln!(out, "{BOLD}[{number}/{of}] {}{private}{BOLD:#}\n\n{}", test.label(), test.code)?;
+    match pending.changed_source(test) {
+        Some(file) => writeln!(out, "warning: it cannot be accepted, since `{file}` has changed\n"),
+        None => Ok(()),
+    }
+}
+
+/// Each answer takes effect at once, so that Ctrl-C loses none.
+fn converse(pending: &mut Pending, tests: &[PendingTest]) -> Result<Exit> {
+    let (mut input, mut out) = (io::stdin().lock(), anstream::stdout());
+    let mut total = Accepted::default();
+    writeln!(out, "{}", CAUTION.join("\n"))?;
+    for (index, test) in tests.iter().enumerate() {
+        let Some(current) = pending.tests.iter().find(|other| other.label() == test.label()) else {
+            continue;
+        };
+        writeln!(out)?;
+        show(pending, current, [index + 1, tests.len()], &mut out)?;
+        let label = BTreeSet::from([test.label()]);
+        match ask(&mut input, &mut out)? {
+            Answer::Accept => {
+                let Accepted { added, refused } = pending.accept(&label)?;
+                added.into_keys().for_each(|file| *total.added.entry(file).or_default() += 1);
+                refused.into_keys().for_each(|file| *total.refused.entry(file).or_default() += 1);
+            }
+            Answer::Reject => pending.reject(&label)?,
+            Answer::Skip => {}
+            Answer::Quit => break,
+        }
+    }
+    writeln!(out, "\n{} still pending.", count(pending.tests.len(), "test"))?;
+    decide::conclude(&total)
+}
+
+fn ask(input: &mut dyn BufRead, out: &mut dyn Write) -> io::Result<Answer> {
+    loop {
+        write!(out, "Is this what the code must do? [a]ccept, [r]eject, [s]kip, [q]uit: ")?;
+        out.flush()?;
+        let mut line = String::new();
+        if input.read_line(&mut line)? == 0 {
+            return Ok(Answer::Quit);
+        }
+        match line.trim().to_lowercase().as_str() {
+            "a" | "accept" => return Ok(Answer::Accept),
+            "r" | "reject" => return Ok(Answer::Reject),
+            "s" | "skip" => return Ok(Answer::Skip),
+            "q" | "quit" => return Ok(Answer::Quit),
+            _ => {}
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_clear_answer_accepts() {
+        let answer = |typed: &str| ask(&mut typed.as_bytes(), &mut Vec::new()).unwrap();
+        assert_eq!(answer("\nall\nR\r\n"), Answer::Reject);
+        assert_eq!(answer("a\n"), Answer::Accept);
+        assert_eq!(answer(""), Answer::Quit);
+    }
+}

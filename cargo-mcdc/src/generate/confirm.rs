@@ -1,0 +1,166 @@
+//! Compiles, runs and measures each test as it will stand, and then names it for what it showed.
+
+use super::api::Api;
+use super::builds::Builds;
+use super::emit::{self, Support};
+use super::goals::Goal;
+use super::harness::Appendix;
+use super::pending::PendingTest;
+use super::select::{Draft, drop_redundant, owed_to};
+use super::status::say;
+use super::subject::Subject;
+use crate::coverage::Coverage;
+use crate::exit::Exit;
+use crate::interrupt;
+use crate::wording::count;
+use anyhow::Result;
+use quote::quote;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+/// Not that of generated tests, which the file may have already.
+const MODULE: &str = "__mcdc_candidates";
+
+/// The drafts that compile and pass, each with the events that it was measured to cause.
+pub fn confirm(
+    builds: &Builds<'_>,
+    api: &Api,
+    coverage: &Coverage,
+    goals: &[Goal],
+    drafts: Vec<Draft>,
+) -> Result<Vec<Draft>> {
+    let mut drafts: BTreeMap<usize, Draft> = drafts.into_iter().enumerate().collect();
+    if !drafts.is_empty() {
+        say("Confirming", &count(drafts.len(), "test"));
+    }
+    while !drafts.is_empty() {
+        let attempt = match builds.measure(&api.krate, &appendices(api, &drafts), MODULE) {
+            // The first Ctrl-C keeps what was found, and a second ends the program at once.
+            Err(error) if Exit::of(&error) == Exit::Interrupted && interrupt::is_requested() => {
+                continue;
+            }
+            other => other?,
+        };
+        match attempt {
+            Err(refused) => drafts.retain(|number, _| !refused.contains_key(number)),
+            Ok(mut passed) => {
+                let measured = |(number, draft)| {
+                    Some(Draft { events: passed.remove(&name(number))?, ..draft })
+                };
+                let mut drafts = drafts.into_iter().filter_map(measured).collect();
+                drop_redundant(coverage, goals, &mut drafts);
+                return Ok(drafts);
+            }
+        }
+    }
+    Ok(Vec::new())
+}
+
+fn name(number: usize) -> String {
+    format!("candidate_{number}")
+}
+
+fn appendices(api: &Api, drafts: &BTreeMap<usize, Draft>) -> BTreeMap<usize, Appendix<usize>> {
+    let appendix = |file: usize| {
+        let (mut appendix, prelude) = (Appendix::default(), emit::prelude(&api.krate, file));
+        appendix.push(None, format!("#[cfg(test)] mod {MODULE} {{ {}", quote!(#(#prelude)*)));
+        let mut helpers = BTreeSet::new();
+        for (&number, draft) in drafts.iter().filter(|(_, draft)| draft.file == file) {
+            let code = emit::pretty(&emit::function(draft, &name(number)));
+            code.lines().for_each(|line| appendix.push(Some(number), line));
+            helpers.extend(emit::helpers(&code).into_iter().map(|helper| helper.code));
+        }
+        helpers
+            .iter()
+            .flat_map(|code| code.lines())
+            .chain(["}"])
+            .for_each(|line| appendix.push(None, line));
+        (file, appendix)
+    };
+    drafts
+        .values()
+        .map(|draft| draft.file)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .map(appendix)
+        .collect()
+}
+
+/// In each file, in the order of the code that they are about.
+pub fn pending_tests(
+    root: &Path,
+    subject: &Subject<'_>,
+    api: &Api,
+    coverage: &Coverage,
+    drafts: &[Draft],
+) -> Vec<PendingTest> {
+    let mut by_file: BTreeMap<usize, Vec<_>> = BTreeMap::new();
+    for (index, draft) in drafts.iter().enumerate() {
+        let owed = owed_to(coverage, &subject.goals, drafts, index);
+        let place = owed.iter().map(|(goal, _)| (goal.site.place(coverage), goal.condition)).min();
+        let titled =
+            emit::title(coverage, draft, &owed).map(|title| ((draft.private, place), title, draft));
+        by_file.entry(draft.file).or_default().extend(titled);
+    }
+    let mut tests = Vec::new();
+    for (index, mut titled) in by_file {
+        titled.sort_by_key(|(order, ..)| *order);
+        let (file, prelude) = (&api.krate.files[index], emit::prelude(&api.krate, index));
+        let mut taken: BTreeSet<String> = file.generated.iter().cloned().collect();
+        let (mut names, mut texts) = (Vec::new(), vec![emit::pretty(&quote!(#(#prelude)*))]);
+        for (_, (stem, comment), draft) in &titled {
+            // A test would hide its namesake from the tests that call that.
+            let is_free = |name: &String| {
+                !api.krate.names.is_taken(&file.module, name) && taken.insert(name.clone())
+            };
+            let name = [stem.clone()]
+                .into_iter()
+                .chain((2..).map(|number| format!("{stem}_{number}")))
+                .find(is_free)
+                .unwrap_or_default();
+            let comment: String = comment
+                .iter()
+                .map(|line| format!("/// {line}").trim_end().to_owned() + "\n")
+                .collect();
+            texts.push(comment + &emit::pretty(&emit::function(draft, &name)));
+            names.push(name);
+        }
+        let helpers = emit::helpers(&texts.concat());
+        texts.extend(helpers.iter().map(|helper| helper.code.clone()));
+        let laid_out = emit::lay_out(
+            &texts,
+            &root.join(&file.path).with_file_name(""),
+            subject.target.edition.as_str(),
+        );
+        let helper_codes = &laid_out[1 + names.len()..];
+        for ((name, code), (.., draft)) in names.into_iter().zip(&laid_out[1..]).zip(titled) {
+            let needed: Vec<_> =
+                emit::helpers(code).into_iter().map(|helper| helper.mark).collect();
+            let helpers = helpers
+                .iter()
+                .zip(helper_codes)
+                .filter(|(helper, _)| needed.contains(&helper.mark));
+            let ran = draft
+                .events
+                .iter()
+                .map(|event| event.site().place(coverage).0)
+                .chain([file.path.as_str()]);
+            tests.push(PendingTest {
+                name,
+                file: file.path.clone(),
+                private: draft.private,
+                code: code.clone(),
+                prelude: laid_out[0].clone(),
+                helpers: helpers
+                    .map(|(helper, code)| Support { mark: helper.mark.clone(), code: code.clone() })
+                    .collect(),
+                sources: ran
+                    .filter_map(|file| {
+                        Some((file.into(), coverage.sources.get(file)?.hash.clone()))
+                    })
+                    .collect(),
+            });
+        }
+    }
+    tests
+}

@@ -1,0 +1,92 @@
+//! Says what a probe's hit means for the coverage that is being improved.
+
+use super::goals::{Event, Site};
+use crate::coverage::Coverage;
+use crate::coverage::run::Run;
+use crate::measure::{Catalog, public_id};
+use mcdc_syntax::Subject;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+pub struct Probes {
+    catalog: Catalog,
+    /// For each of the catalog's entries, unless it is excluded from the coverage.
+    sites: Vec<Option<Site>>,
+}
+
+/// Ids are the same in every build of the same source.
+struct Ids<'a> {
+    coverage: &'a Coverage,
+    sites: HashMap<&'a str, Site>,
+}
+
+impl<'a> Ids<'a> {
+    fn new(coverage: &'a Coverage) -> Self {
+        let decisions = coverage
+            .decisions
+            .iter()
+            .enumerate()
+            .map(|(index, it)| (&*it.id, Site::Decision(index)));
+        let functions = coverage
+            .functions
+            .iter()
+            .enumerate()
+            .map(|(index, it)| (&*it.id, Site::Function(index)));
+        Self { coverage, sites: decisions.chain(functions).collect() }
+    }
+
+    /// One text can have another structure in another build, and its vectors mean nothing here.
+    fn decision(&self, id: &str, site: &mcdc_syntax::site::Decision) -> Option<usize> {
+        let Site::Decision(index) = *self.sites.get(id)? else { return None };
+        (self.coverage.decisions[index].site.formula == site.formula).then_some(index)
+    }
+}
+
+impl Probes {
+    pub fn new(catalog: Catalog, coverage: &Coverage) -> Self {
+        let ids = Ids::new(coverage);
+        let site = |entry: &mcdc_syntax::Entry| match &entry.subject {
+            Subject::Decision(site, _) => ids.decision(&public_id(entry), site).map(Site::Decision),
+            Subject::Function(_) => ids.sites.get(&*public_id(entry)).copied(),
+            _ => None,
+        };
+        Self { sites: catalog.entries.iter().map(site).collect(), catalog }
+    }
+
+    pub fn events(&self, probe: u64, mask: &[u64]) -> impl Iterator<Item = Event> {
+        self.catalog.decode(probe, mask).filter_map(|(entry, vector)| match self.sites[entry]? {
+            Site::Decision(decision) => Some(Event::Vector(decision, vector?)),
+            Site::Function(function) => Some(Event::Entry(function)),
+        })
+    }
+
+    pub fn site(&self, probe: u64) -> Option<Site> {
+        let mask = [0; mcdc_syntax::MAX_CONDITIONS.div_ceil(64)];
+        self.events(probe, &mask).next().map(|event| event.site())
+    }
+}
+
+/// What each test of `run` did, by its name.
+pub fn events_by_test(run: &Run, coverage: &Coverage) -> BTreeMap<String, BTreeSet<Event>> {
+    let (ids, mut by_test) = (Ids::new(coverage), vec![BTreeSet::new(); run.tests.len()]);
+    for decision in &run.decisions {
+        let Some(index) = ids.decision(&decision.id, &decision.site) else { continue };
+        for (vector, tests) in &decision.vectors {
+            tests
+                .iter()
+                .for_each(|&test| _ = by_test[test].insert(Event::Vector(index, vector.clone())));
+        }
+    }
+    for function in &run.functions {
+        if let Some(&Site::Function(index)) = ids.sites.get(&*function.id) {
+            function
+                .entered_by
+                .iter()
+                .for_each(|&test| _ = by_test[test].insert(Event::Entry(index)));
+        }
+    }
+    run.tests
+        .iter()
+        .zip(by_test)
+        .filter_map(|(test, events)| Some((test.name.clone()?, events)))
+        .collect()
+}

@@ -1,0 +1,235 @@
+//! Runs trials in a child process, and carries on when one of them kills it.
+
+use anyhow::{Context, Result};
+use mcdc_harness::progress::{self, Progress};
+use mcdc_harness::protocol::{Greeting, Report, Trial};
+use mcdc_harness::wire;
+use std::io::{self, Read, Seek};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+use tempfile::NamedTempFile;
+
+/// A trial that is still running after one to two such periods is a hang.
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// The unit-test binary that holds the harness.
+pub struct Executable {
+    pub path: PathBuf,
+    /// The test that serves trials.
+    pub test: String,
+    /// Where cargo would run it.
+    pub directory: PathBuf,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Outcome {
+    Reported(Report),
+    Died(Death, Progress),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Death {
+    /// It tried a system call that confinement forbids.
+    SideEffect,
+    Exit(i32),
+    Signal(i32),
+    TimedOut,
+}
+
+pub struct Sandbox<'a> {
+    executable: &'a Executable,
+    progress: NamedTempFile,
+    /// Receives standard error, if that is kept.
+    last_words: Option<NamedTempFile>,
+    process: Option<Process>,
+}
+
+struct Process {
+    child: Child,
+    socket: os::Socket,
+    greeting: Greeting,
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        // Either fails only if it is gone already.
+        let _ = (self.child.kill(), self.child.wait());
+    }
+}
+
+impl<'a> Sandbox<'a> {
+    pub fn new(executable: &'a Executable) -> Result<Self> {
+        Ok(Self { executable, progress: NamedTempFile::new()?, last_words: None, process: None })
+    }
+
+    pub fn keeping_last_words(executable: &'a Executable) -> Result<Self> {
+        Ok(Self { last_words: Some(NamedTempFile::new()?), ..Self::new(executable)? })
+    }
+
+    pub fn last_words(&self) -> String {
+        let bytes = self.last_words.as_ref().and_then(|file| std::fs::read(file).ok());
+        String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+    }
+
+    pub fn greeting(&mut self) -> Result<&Greeting> {
+        let process = self.take_process()?;
+        Ok(&self.process.insert(process).greeting)
+    }
+
+    fn take_process(&mut self) -> Result<Process> {
+        if let Some(process) = self.process.take() {
+            return Ok(process);
+        }
+        let Executable { path, test, directory } = self.executable;
+        let mut command = Command::new(path);
+        // With one thread, libtest runs the test on the main one.
+        command.args([test, "--exact", "--nocapture", "--test-threads=1"]).current_dir(directory);
+        command.env(progress::VARIABLE, self.progress.path()).env("RUST_BACKTRACE", "0");
+        let stderr = self.last_words.as_ref().map(NamedTempFile::reopen).transpose()?;
+        command.stdout(Stdio::null()).stderr(stderr.map_or_else(Stdio::null, Stdio::from));
+        let cannot_start = || format!("cannot start the harness in {}", path.display());
+        let (child, mut socket) = os::spawn(command).with_context(cannot_start)?;
+        let greeting = wire::receive(&mut socket).with_context(cannot_start)?;
+        socket.set_read_timeout(Some(PATIENCE))?;
+        Ok(Process { child, socket, greeting })
+    }
+
+    /// Gives each outcome with the index of its trial, in order. Once `is_over`, it no longer
+    /// starts a process in place of one that died, and so may leave trials out.
+    pub fn run(
+        &mut self,
+        trials: &[Trial],
+        is_over: &dyn Fn() -> bool,
+    ) -> Result<Vec<(usize, Outcome)>> {
+        let mut outcomes = Vec::new();
+        let mut waiting = Vec::from([(0, trials)]);
+        while let Some((start, trials)) = waiting.pop() {
+            if trials.is_empty() {
+                continue;
+            }
+            match self.exchange(trials)? {
+                Ok(reports) => {
+                    let valid =
+                        reports.into_iter().filter(|report| (report.index as usize) < trials.len());
+                    outcomes.extend(
+                        valid.map(|report| {
+                            (start + report.index as usize, Outcome::Reported(report))
+                        }),
+                    );
+                }
+                Err((death, progress)) => {
+                    // The reports on the trials before it died with it.
+                    let killer = progress.trial.min(trials.len() - 1);
+                    outcomes.push((start + killer, Outcome::Died(death, progress)));
+                    if is_over() {
+                        break;
+                    }
+                    waiting.extend([
+                        (start + killer + 1, &trials[killer + 1..]),
+                        (start, &trials[..killer]),
+                    ]);
+                }
+            }
+        }
+        outcomes.sort_by_key(|(index, _)| *index);
+        Ok(outcomes)
+    }
+
+    /// The outcome of a trial that asks for a report.
+    pub fn run_one(&mut self, trial: Trial) -> Result<Option<Outcome>> {
+        Ok(self.run(&[trial], &|| false)?.pop().map(|(_, outcome)| outcome))
+    }
+
+    fn exchange(&mut self, trials: &[Trial]) -> Result<Result<Vec<Report>, (Death, Progress)>> {
+        let mut process = self.take_process()?;
+        let sent = wire::send_with(&mut process.socket, |out| wire::put_all(trials, out));
+        let mut watched =
+            Watched { socket: &mut process.socket, progress: &self.progress, trial: None };
+        let error = match sent.and_then(|()| wire::receive(&mut watched)) {
+            Ok(reports) => {
+                self.process = Some(process);
+                return Ok(Ok(reports));
+            }
+            Err(error) => error,
+        };
+        // One that has closed the socket is past being killed, and keeps its own status.
+        process.child.kill()?;
+        let status = process.child.wait()?;
+        let death = if error.kind() == io::ErrorKind::TimedOut {
+            Death::TimedOut
+        } else {
+            os::death(status)
+        };
+        Ok(Err((death, read_progress(&self.progress)?)))
+    }
+}
+
+fn read_progress(file: &NamedTempFile) -> io::Result<Progress> {
+    let (mut file, mut bytes) = (file.as_file(), [0; progress::BYTES]);
+    file.rewind()?;
+    file.read_exact(&mut bytes)?;
+    Ok(Progress::read(&bytes))
+}
+
+/// Reads for as long as the harness moves on from trial to trial.
+struct Watched<'a> {
+    socket: &'a mut os::Socket,
+    progress: &'a NamedTempFile,
+    trial: Option<usize>,
+}
+
+impl Read for Watched<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        loop {
+            match self.socket.read(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
+                    let now = read_progress(self.progress)?.trial;
+                    if self.trial.replace(now) == Some(now) {
+                        return Err(io::ErrorKind::TimedOut.into());
+                    }
+                }
+                other => return other,
+            }
+        }
+    }
+}
+
+#[cfg(unix)]
+mod os {
+    use super::*;
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
+    use std::{os::fd::OwnedFd, process::ExitStatus};
+
+    pub use std::os::unix::net::UnixStream as Socket;
+
+    pub fn spawn(mut command: Command) -> io::Result<(Child, Socket)> {
+        let (ours, theirs) = Socket::pair()?;
+        // In a group of its own, it outlives Ctrl-C, after which we still need it.
+        Ok((command.stdin(OwnedFd::from(theirs)).process_group(0).spawn()?, ours))
+    }
+
+    pub fn death(status: ExitStatus) -> Death {
+        const BAD_SYSTEM_CALL: i32 = 31;
+        match status.signal() {
+            Some(BAD_SYSTEM_CALL) => Death::SideEffect,
+            Some(signal) => Death::Signal(signal),
+            None => Death::Exit(status.code().unwrap_or_default()),
+        }
+    }
+}
+
+#[cfg(not(unix))]
+mod os {
+    use super::*;
+
+    pub use std::net::TcpStream as Socket;
+
+    pub fn spawn(_: Command) -> io::Result<(Child, Socket)> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
+    pub fn death(status: std::process::ExitStatus) -> Death {
+        Death::Exit(status.code().unwrap_or_default())
+    }
+}

@@ -1,0 +1,212 @@
+//! Makes a case as simple as it can be while it still does what it was kept for.
+//!
+//! Numbers move towards zero until they would cross a comparison, so they end on its boundary.
+
+use super::case::{self, Case, as_call, value_size};
+use super::grammar::Grammar;
+use super::leaves::float;
+use crate::generate::api::{Api, NodeId, Role};
+use anyhow::Result;
+use mcdc_harness::{Call, Float, Value};
+
+/// One simplification may open the way for another, but seldom more than a few times over.
+const PASSES: usize = 5;
+
+/// Gives the index of the first of some calls that still does the job.
+pub type Judge<'a> = dyn FnMut(&[Call]) -> Result<Option<usize>> + 'a;
+
+pub fn shrink(api: &Api, grammar: &Grammar, mut case: Case, judge: &mut Judge<'_>) -> Result<Case> {
+    for _ in 0..PASSES {
+        let before = case.call.clone();
+        loop {
+            let mut endings = earlier_endings(api, grammar, &case.call);
+            let Some(found) = judge(&endings)? else { break };
+            case.call = endings.swap_remove(found);
+        }
+        let mut index = 0;
+        // The simplifications that failed before the last success would mostly fail again.
+        let mut skipped = 0;
+        while let Some(&(value, node)) = case::values(api, &case.call).get(index) {
+            let simpler = simpler(api, grammar, value, node);
+            let resumes = matches!(value, Value::Text(_) | Value::Bytes(_));
+            let mut found = None;
+            for (at, chunk) in
+                (skipped..).step_by(24).zip(simpler.get(skipped..).unwrap_or_default().chunks(24))
+            {
+                let mut calls: Vec<_> = chunk
+                    .iter()
+                    .map(|value| case::replaced(&case.call, index, value.clone()))
+                    .collect();
+                if let Some(offset) = judge(&calls)? {
+                    found = Some((at + offset, calls.swap_remove(offset)));
+                    break;
+                }
+            }
+            match found {
+                Some((at, call)) => {
+                    (case.call, skipped) = (call, if resumes { at.saturating_sub(2) } else { 0 })
+                }
+                None => (index, skipped) = (index + 1, 0),
+            }
+        }
+        // NaN is never equal to itself, which costs only a few needless passes.
+        if case.call == before {
+            break;
+        }
+    }
+    Ok(case)
+}
+
+/// The case cut short at an inner call or at its last step, so that it ends where it matters.
+fn earlier_endings(api: &Api, grammar: &Grammar, call: &Call) -> Vec<Call> {
+    let inner = case::values(api, call).into_iter().filter_map(|(value, _)| as_call(value));
+    let mut endings: Vec<_> =
+        inner.map(|inner| Call::new(inner.operation, inner.arguments.clone())).collect();
+    let mut rest = call.clone();
+    if let Some((receiver, node)) = case::receiver(api, &mut rest)
+        && let Some(last) = receiver.steps.pop()
+    {
+        let is_borrow = |id: &&u32| {
+            api.operation(**id).inputs == [node]
+                && matches!(api.operation(**id).role, Role::Borrow { .. })
+        };
+        let borrow = grammar.makers[api.operation(last.operation).inputs[0]].iter().find(is_borrow);
+        let borrowed = borrow
+            .map(|&borrow| Value::Call(Call::new(borrow, vec![Value::Call(receiver.clone())])));
+        endings.extend(
+            borrowed.map(|first| Call::new(last.operation, [vec![first], last.arguments].concat())),
+        );
+    }
+    endings.retain(|ending| grammar.entries.contains(&ending.operation));
+    endings.sort_by_key(case::size);
+    endings
+}
+
+/// Each strictly simpler than `value`, the boldest first.
+fn simpler(api: &Api, grammar: &Grammar, value: &Value, node: NodeId) -> Vec<Value> {
+    match value {
+        Value::Bool(value) => Vec::from_iter(value.then_some(Value::Bool(false))),
+        Value::Integer(kind, value) => smaller(*value)
+            .into_iter()
+            .filter(|&new| new <= kind.max())
+            .map(|new| Value::Integer(*kind, new))
+            .collect(),
+        Value::Float(kind, value) => plainer_floats(*kind, *value),
+        Value::Char(value) => plainer_characters(*value).map(Value::Char).collect(),
+        Value::Text(text) => {
+            let characters: Vec<char> = text.chars().collect();
+            let all = shorter(&characters)
+                .chain(plainer(&characters, |old| plainer_characters(old).collect()));
+            all.map(|characters| Value::Text(characters.into_iter().collect())).collect()
+        }
+        Value::Bytes(bytes) => {
+            let lower = |old: u8| smaller(old.into()).into_iter().map(|new| new as u8).collect();
+            shorter(bytes).chain(plainer(bytes, lower)).map(Value::Bytes).collect()
+        }
+        Value::Call(call) => {
+            let within = case::values(api, call).into_iter().filter(|(_, other)| *other == node);
+            let others = grammar.makers[node]
+                .iter()
+                .take(8)
+                .filter_map(|&id| grammar.simplest_call(api, id));
+            let mut all: Vec<Value> =
+                others.map(Value::Call).chain(within.map(|(inner, _)| inner.clone())).collect();
+            all.extend(
+                shorter(&call.steps).map(|steps| Value::Call(Call { steps, ..call.clone() })),
+            );
+            if let Role::List = api.operation(call.operation).role {
+                all.extend(
+                    shorter(&call.arguments)
+                        .map(|arguments| Value::Call(Call { arguments, ..call.clone() })),
+                );
+            }
+            all.retain(|other| value_size(other) < value_size(value));
+            all
+        }
+    }
+}
+
+/// Zero, the positive twin, and then a binary search towards zero.
+fn smaller(value: i128) -> Vec<i128> {
+    let steps =
+        std::iter::successors(Some(value / 2), |step| Some(step / 2)).take_while(|step| *step != 0);
+    let small = (0..=3).filter(|small: &i128| small.unsigned_abs() < value.unsigned_abs());
+    small
+        .chain(value.checked_neg().filter(|_| value < 0))
+        .chain(steps.map(|step| value - step))
+        .collect()
+}
+
+fn plainer_floats(kind: Float, value: f64) -> Vec<Value> {
+    let complexity = |value: f64| {
+        let digits =
+            if kind == Float::F32 { format!("{:?}", value as f32) } else { format!("{value:?}") };
+        (!value.is_finite(), digits.len(), value.abs().to_bits())
+    };
+    let rounded = (0..8).filter_map(|digits| format!("{value:.digits$e}").parse().ok());
+    let whole = smaller(value.clamp(-1e15, 1e15) as i128).into_iter().map(|whole| whole as f64);
+    let all =
+        [0.0, 1.0, -1.0, 0.5, value.abs(), value.trunc()].into_iter().chain(rounded).chain(whole);
+    let is_plainer =
+        |new: &Value| matches!(new, Value::Float(_, new) if complexity(*new) < complexity(value));
+    all.map(|new| float(kind, new)).filter(is_plainer).collect()
+}
+
+fn plainer_characters(old: char) -> impl Iterator<Item = char> {
+    let plain = if old.is_ascii_digit() {
+        "01"
+    } else if old.is_ascii_graphic() {
+        "ab"
+    } else {
+        "ab é"
+    };
+    plain.chars().take_while(move |&new| new != old)
+}
+
+/// Without a run of items: long runs first, then each short run.
+fn shorter<T: Clone>(items: &[T]) -> impl Iterator<Item = Vec<T>> {
+    let long = std::iter::successors(Some(items.len()), |length| Some(length / 2))
+        .take_while(|&length| length > 4);
+    let runs =
+        long.chain([4, 3, 2, 1]).filter(|&length| length <= items.len()).flat_map(|length| {
+            let stride = if items.len() > 64 { length } else { length.div_ceil(4) };
+            (0..=items.len() - length).step_by(stride).map(move |start| start..start + length)
+        });
+    runs.map(|run| [&items[..run.start], &items[run.end..]].concat())
+}
+
+/// With one item made plainer.
+fn plainer<T: Copy>(items: &[T], options: impl Fn(T) -> Vec<T>) -> impl Iterator<Item = Vec<T>> {
+    // So long a value is there for its length.
+    const MAX_ITEMS: usize = 80;
+    let changes = items
+        .iter()
+        .enumerate()
+        .take(MAX_ITEMS)
+        .flat_map(move |(at, &old)| options(old).into_iter().map(move |new| (at, new)));
+    changes.map(|(at, new)| [&items[..at], &[new], &items[at + 1..]].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_comes_to_rest_on_the_boundary() {
+        for (start, boundary) in
+            [(i128::MAX, 81), (1_000_000, 999_999), (-5000, -41), (i128::MIN, -7)]
+        {
+            let holds =
+                |value: &i128| if boundary > 0 { *value >= boundary } else { *value <= boundary };
+            let rest =
+                std::iter::successors(Some(start), |&value| smaller(value).into_iter().find(holds));
+            assert_eq!(rest.last(), Some(boundary));
+        }
+    }
+
+    #[test]
+    fn every_single_item_can_be_left_out() {
+        let all: Vec<_> = shorter(&[1, 2, 3]).collect();
+        assert_eq!(all, [vec![], vec![3], vec![1], vec![2, 3], vec![1, 3], vec![1, 2]]);
+    }
+}

@@ -1,0 +1,77 @@
+//! The `[generate]` table of `mcdc.toml`.
+
+use globset::{Glob, GlobSet, GlobSetBuilder};
+use serde::Deserialize;
+use std::num::NonZero;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Generate {
+    /// Seconds of search.
+    pub budget: Option<NonZero<u32>>,
+    pub seed: Option<u64>,
+    /// If there are any, a test ends with a call of one of these.
+    pub entry_points: Patterns,
+    /// Never called by a test itself, not even to make an argument.
+    pub skip: Patterns,
+    /// Whether tests may use private items.
+    pub private: Option<bool>,
+}
+
+impl Generate {
+    /// Whether a test may end with a call of the function `path`.
+    pub fn admits(&self, path: &str) -> bool {
+        !self.skip.matches(path)
+            && (self.entry_points.texts.is_empty() || self.entry_points.matches(path))
+    }
+}
+
+/// Paths of functions, in which `*` stands for any text.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Patterns {
+    texts: Vec<String>,
+    set: GlobSet,
+}
+
+impl TryFrom<Vec<String>> for Patterns {
+    type Error = globset::Error;
+
+    fn try_from(texts: Vec<String>) -> Result<Self, globset::Error> {
+        let mut set = GlobSetBuilder::new();
+        for text in &texts {
+            set.add(Glob::new(text)?);
+        }
+        Ok(Self { set: set.build()?, texts })
+    }
+}
+
+impl Patterns {
+    pub fn texts(&self) -> &[String] {
+        &self.texts
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.matching(path).next().is_some()
+    }
+
+    /// The patterns that match `path` whole, or from any of its segments on.
+    pub fn matching(&self, path: &str) -> impl Iterator<Item = &String> {
+        let starts = [0].into_iter().chain(path.match_indices("::").map(|(at, _)| at + 2));
+        starts
+            .flat_map(move |start| self.set.matches(&path[start..]))
+            .map(|index| &self.texts[index])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pattern_may_leave_out_the_start_of_a_path_but_not_of_a_name() {
+        let patterns = Patterns::try_from(vec!["Valve::*".into(), "engage".into()]).unwrap();
+        assert!(patterns.matches("car::brake::Valve::open") && patterns.matches("car::engage"));
+        assert!(!patterns.matches("car::disengage") && !patterns.matches("car::engage::inner"));
+    }
+}

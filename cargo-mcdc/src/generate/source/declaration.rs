@@ -1,0 +1,56 @@
+//! A function as the source declares it.
+
+use super::Scope;
+use std::ops::RangeInclusive;
+
+#[derive(Clone)]
+pub struct Declaration {
+    /// Indexes [`super::Crate::files`].
+    pub file: usize,
+    pub lines: RangeInclusive<usize>,
+    pub module: String,
+    /// As far as its own `pub` goes. A trait's methods are as visible as the trait.
+    pub scope: Scope,
+    pub owner: Owner,
+    pub signature: syn::Signature,
+    /// Those of its `impl` or trait.
+    pub outer_generics: syn::Generics,
+    pub deprecated: bool,
+}
+
+#[derive(Clone)]
+pub enum Owner {
+    Module,
+    Inherent(syn::Type),
+    /// With the `impl`'s associated types.
+    TraitImpl(syn::Type, syn::Path, Vec<(String, syn::Type)>),
+    /// A provided method, with the name of its trait.
+    Trait(String),
+}
+
+impl Declaration {
+    pub fn name(&self) -> String {
+        syn::ext::IdentExt::unraw(&self.signature.ident).to_string()
+    }
+
+    pub fn has_receiver(&self) -> bool {
+        self.signature.receiver().is_some()
+    }
+
+    /// Why no test may call it, whatever its arguments.
+    pub fn objection(&self) -> Option<&'static str> {
+        let is_drop =
+            |path: &syn::Path| path.segments.last().is_some_and(|last| last.ident == "Drop");
+        if matches!(self.signature.safety, syn::Safety::Unsafe(_)) {
+            Some("it is an `unsafe fn`, whose contract only its callers know")
+        } else if self.signature.asyncness.is_some() {
+            Some("it is `async`")
+        } else if matches!(&self.owner, Owner::TraitImpl(_, path, _) if is_drop(path)) {
+            Some("it runs only when a value is dropped")
+        } else if matches!(self.owner, Owner::Module) && self.signature.ident == "main" {
+            Some("it is the program's entry point")
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Takes from this process its power over anything but its own memory and open descriptors.
+#![allow(unsafe_code)]
+
+use crate::progress::{self, Page};
+use std::ffi::{c_int, c_long, c_void};
+use std::fs::File;
+use std::os::fd::{AsFd, AsRawFd};
+use std::{env, io, ptr};
+
+const MAX_MEMORY: u64 = 192 << 20;
+/// Bounds what the code under test can print while its last words are being kept.
+const MAX_OUTPUT: u64 = 16 << 20;
+
+unsafe extern "C" {
+    fn dup2(from: c_int, to: c_int) -> c_int;
+    fn mmap(
+        at: *mut c_void,
+        len: usize,
+        prot: c_int,
+        flags: c_int,
+        fd: c_int,
+        offset: c_long,
+    ) -> *mut c_void;
+    fn setrlimit(resource: c_int, limits: *const [usize; 2]) -> c_int;
+}
+
+fn checked(result: impl Into<i64>) -> io::Result<()> {
+    if result.into() == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+/// Moves the search's socket out of the way of code that reads standard input.
+pub(crate) fn take_stdin() -> io::Result<File> {
+    let socket = io::stdin().as_fd().try_clone_to_owned()?;
+    let null = File::open("/dev/null")?;
+    // SAFETY: both descriptors are open, and descriptor 0 stays open.
+    checked(unsafe { dup2(null.as_raw_fd(), 0) })?;
+    Ok(socket.into())
+}
+
+pub(crate) fn map_progress() -> io::Result<&'static Page> {
+    const READ_WRITE: c_int = 3;
+    const SHARED: c_int = 1;
+    let path = env::var_os(progress::VARIABLE).ok_or(io::ErrorKind::NotFound)?;
+    let file = File::options().read(true).write(true).open(path)?;
+    file.set_len(progress::BYTES as u64)?;
+    // SAFETY: a new mapping, at an address of the kernel's choice, disturbs nothing.
+    let page =
+        unsafe { mmap(ptr::null_mut(), progress::BYTES, READ_WRITE, SHARED, file.as_raw_fd(), 0) };
+    checked(page.addr() == usize::MAX)?;
+    // SAFETY: it is aligned, long enough and never unmapped, and any bytes make a `Page`.
+    Ok(unsafe { &*page.cast() })
+}
+
+pub(crate) fn confine() -> io::Result<()> {
+    const FILE_SIZE: c_int = 1;
+    const DATA: c_int = 2;
+    const CORE: c_int = 4;
+    for (resource, limit) in [(CORE, 0), (FILE_SIZE, MAX_OUTPUT), (DATA, MAX_MEMORY)] {
+        // SAFETY: the array has the layout of `struct rlimit`. The call fails only where the
+        // limit is lower already, or is not enforced at all.
+        unsafe { setrlimit(resource, &[limit as usize; 2]) };
+    }
+    seccomp::forbid_side_effects()
+}
+
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+mod seccomp {
+    pub fn forbid_side_effects() -> std::io::Result<()> {
+        Err(std::io::Error::other("that needs Linux on x86-64 or AArch64"))
+    }
+}
+
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod seccomp {
+    use super::checked;
+    use std::ffi::{c_int, c_long, c_ulong};
+    use std::{io, process};
+
+    /// Picks from a pair of numbers: that of x86-64, and that of AArch64.
+    const ARCH: usize = cfg!(target_arch = "aarch64") as usize;
+    const AUDIT_ARCH: u32 = [0xC000_003E, 0xC000_00B7][ARCH];
+    const SECCOMP: c_long = [317, 277][ARCH];
+    const TGKILL: u32 = [234, 131][ARCH];
+
+    /// Nothing here opens, spawns, sleeps or connects.
+    const ALLOWED: [[u32; 2]; 20] = [
+        [0, 63],    // read
+        [1, 64],    // write
+        [20, 66],   // writev
+        [9, 222],   // mmap
+        [10, 226],  // mprotect
+        [11, 215],  // munmap
+        [25, 216],  // mremap
+        [28, 233],  // madvise
+        [12, 214],  // brk
+        [13, 134],  // rt_sigaction
+        [14, 135],  // rt_sigprocmask
+        [15, 139],  // rt_sigreturn
+        [131, 132], // sigaltstack
+        [24, 124],  // sched_yield
+        [202, 98],  // futex
+        [39, 172],  // getpid
+        [186, 178], // gettid
+        [228, 113], // clock_gettime
+        [318, 278], // getrandom
+        [231, 94],  // exit_group
+    ];
+
+    /// `struct sock_filter`: an opcode, how far to jump if true and if false, and an operand.
+    #[repr(C)]
+    struct Instruction(u16, u8, u8, u32);
+
+    #[repr(C)]
+    struct Program(u16, *const Instruction);
+
+    unsafe extern "C" {
+        fn prctl(option: c_int, ...) -> c_int;
+        fn syscall(number: c_long, ...) -> c_long;
+    }
+
+    fn filter() -> Vec<Instruction> {
+        let [number, architecture, first_argument] = [0, 4, 16];
+        let load = |offset| Instruction(0x20, 0, 0, offset);
+        let skip_unless = |value, count| Instruction(0x15, 0, count, value);
+        let skip_if = |value| Instruction(0x15, 1, 0, value);
+        let allow = || Instruction(0x06, 0, 0, 0x7FFF_0000);
+        let kill = || Instruction(0x06, 0, 0, 0x8000_0000);
+        let mut filter = vec![load(architecture), skip_if(AUDIT_ARCH), kill(), load(number)];
+        filter.extend(ALLOWED.iter().flat_map(|call| [skip_unless(call[ARCH], 1), allow()]));
+        // `abort` signals its own process, and may signal no other.
+        filter.extend([skip_unless(TGKILL, 3), load(first_argument)]);
+        filter.extend([skip_unless(process::id(), 1), allow(), kill()]);
+        filter
+    }
+
+    pub fn forbid_side_effects() -> io::Result<()> {
+        const SET_PARENT_DEATH_SIGNAL: c_int = 1;
+        const SET_NO_NEW_PRIVILEGES: c_int = 38;
+        let [zero, yes, kill, set_filter, on_all_threads]: [c_ulong; 5] = [0, 1, 9, 1, 1];
+        let filter = filter();
+        let program = Program(filter.len() as u16, filter.as_ptr());
+        // SAFETY: the arguments are as the manual pages give them, and the kernel copies the filter.
+        unsafe {
+            checked(prctl(SET_PARENT_DEATH_SIGNAL, kill))?;
+            checked(prctl(SET_NO_NEW_PRIVILEGES, yes, zero, zero, zero))?;
+            checked(syscall(SECCOMP, set_filter, on_all_threads, &raw const program))
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Runs candidate tests, confined, inside the crate under test.
+//!
+//! `cargo mcdc generate` searches in its own process, and sends each candidate here as a tree of
+//! calls. The code that it generates for the user's crate is only a table of one-line operations.
+//! This crate is compiled with the user's rustc, so it has no dependencies. It is internal to
+//! `cargo mcdc`: its API changes with every release.
+
+#[cfg(unix)]
+mod confine;
+pub mod helpers;
+mod inspect;
+mod machine;
+mod operand;
+pub mod progress;
+pub mod protocol;
+mod recorder;
+#[cfg(unix)]
+mod serve;
+mod value;
+pub mod wire;
+
+pub use inspect::{Absent, Inspectors, Parts, Probe};
+pub use machine::{Machine, Operation};
+pub use recorder::{on_hit, on_operand};
+#[cfg(unix)]
+pub use serve::serve;
+pub use value::{Call, Float, Integer, Value};
+
+#[cfg(feature = "sources")]
+macro_rules! sources {
+    ($($file:literal)*) => { &[$(($file, include_str!($file))),*] };
+}
+
+/// The path and text of each file of this crate, the root first.
+#[cfg(feature = "sources")]
+pub const SOURCES: &[(&str, &str)] = sources!(
+    "lib.rs" "confine.rs" "inspect.rs" "machine.rs" "operand.rs" "progress.rs" "protocol.rs"
+    "recorder.rs" "serve.rs" "value.rs" "wire.rs" "helpers/mod.rs" "helpers/failing_reader.rs"
+    "helpers/failing_writer.rs" "helpers/hash_of.rs" "helpers/write_until.rs"
+);

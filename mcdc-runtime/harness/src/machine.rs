@@ -1,0 +1,161 @@
+//! Evaluates a tree of calls on a stack of values whose types only the operations know.
+//!
+//! A borrow is given the lifetime `'static`, since one stack must hold every type. The tree keeps
+//! that honest: each value has one user, and what was lent is dropped last, in reverse order. A
+//! candidate that the borrow checker would still refuse is caught when it is compiled as a test.
+#![allow(unsafe_code)]
+
+use crate::inspect::Inspectors;
+use crate::progress::Page;
+use crate::protocol::Seen;
+use crate::{Call, Float, Value};
+use std::any::{Any, type_name};
+use std::sync::atomic::Ordering::Relaxed;
+
+/// Takes its arguments from the machine, the last first, and gives it one result.
+pub type Operation = fn(&mut Machine);
+
+/// An argument could not be made.
+pub(crate) struct Unmade;
+
+pub struct Machine {
+    operations: &'static [Option<Operation>],
+    page: &'static Page,
+    inspectors: Option<&'static Inspectors>,
+    stack: Vec<Box<dyn Any>>,
+    /// What is borrowed, and whether mutably.
+    lent: Vec<(*mut dyn Any, bool)>,
+    /// The receiver of the step that is about to be called.
+    receiver: Option<*mut dyn Any>,
+    arguments: usize,
+    declined: bool,
+    pub(crate) results: Vec<Seen>,
+}
+
+impl Machine {
+    /// With `inspectors`, it notes the results.
+    pub(crate) fn new(
+        operations: &'static [Option<Operation>],
+        page: &'static Page,
+        inspectors: Option<&'static Inspectors>,
+    ) -> Self {
+        let (stack, lent, results) = (Vec::with_capacity(8), Vec::new(), Vec::new());
+        let (receiver, arguments, declined) = (None, 0, false);
+        Self { operations, page, inspectors, stack, lent, receiver, arguments, declined, results }
+    }
+
+    /// Says whether the outermost call declined.
+    pub(crate) fn run(&mut self, call: &Call) -> Result<bool, Unmade> {
+        self.call(call, None)?;
+        self.discard_result();
+        if let Some(inspectors) = self.inspectors {
+            for &(value, _) in self.lent.iter().filter(|(_, mutably)| *mutably) {
+                // SAFETY: it is live until `self` is dropped, and the calls that used it are over.
+                self.results.push(inspectors.see(unsafe { &*value }));
+            }
+        }
+        Ok(self.declined)
+    }
+
+    fn discard_result(&mut self) {
+        if let (Some(result), Some(inspectors)) = (self.stack.pop(), self.inspectors) {
+            self.results.push(inspectors.see(&*result));
+        }
+    }
+
+    fn call(&mut self, call: &Call, receiver: Option<*mut dyn Any>) -> Result<(), Unmade> {
+        let depth = self.stack.len();
+        for argument in &call.arguments {
+            self.evaluate(argument)?;
+        }
+        let operation = self.operations.get(call.operation as usize).copied().flatten();
+        (self.receiver, self.arguments, self.declined) = (receiver, call.arguments.len(), false);
+        self.page.operation.store(call.operation.into(), Relaxed);
+        operation.ok_or(Unmade)?(self);
+        if self.stack.len() != depth + 1 {
+            return Err(Unmade);
+        }
+        for step in &call.steps {
+            let receiver = &raw mut *self.stack[depth];
+            self.call(step, Some(receiver))?;
+            self.discard_result();
+        }
+        Ok(())
+    }
+
+    fn evaluate(&mut self, value: &Value) -> Result<(), Unmade> {
+        let boxed: Box<dyn Any> = match value {
+            Value::Bool(value) => Box::new(*value),
+            Value::Integer(kind, value) => kind.boxed(*value),
+            Value::Float(Float::F32, value) => Box::new(*value as f32),
+            Value::Float(Float::F64, value) => Box::new(*value),
+            Value::Char(value) => Box::new(*value),
+            Value::Text(text) => Box::new(text.clone()),
+            Value::Bytes(bytes) => Box::new(bytes.clone()),
+            Value::Call(call) => return self.call(call, None),
+        };
+        self.stack.push(boxed);
+        Ok(())
+    }
+
+    pub fn take<T: 'static>(&mut self) -> T {
+        match self.stack.pop().map(<Box<dyn Any>>::downcast) {
+            Some(Ok(value)) => *value,
+            _ => mismatch(type_name::<T>()),
+        }
+    }
+
+    pub fn give<T: 'static>(&mut self, value: T) {
+        self.stack.push(Box::new(value));
+    }
+
+    /// Notes whether the result that is about to be given is `None` or `Err`.
+    pub fn set_declined(&mut self, declined: bool) {
+        self.declined = declined;
+    }
+
+    /// All the arguments.
+    pub fn take_all<T: 'static>(&mut self) -> Vec<T> {
+        let mut items: Vec<T> = (0..self.arguments).map(|_| self.take()).collect();
+        items.reverse();
+        items
+    }
+
+    /// An argument that stays alive to the end of the trial.
+    pub fn lend<T: 'static>(&mut self, mutably: bool) -> &'static mut T {
+        let value = self.stack.pop().map(Box::into_raw);
+        self.lent.extend(value.map(|value| (value, mutably)));
+        Self::borrow(value)
+    }
+
+    /// A first argument of type `&mut T`, which in a step is the value that it is applied to.
+    pub fn receiver_mut<T: 'static>(&mut self) -> &'static mut T {
+        if self.receiver.is_some() { Self::borrow(self.receiver.take()) } else { self.take() }
+    }
+
+    /// As [`Self::receiver_mut`], for `&T`.
+    pub fn receiver<T: 'static>(&mut self) -> &'static T {
+        if self.receiver.is_some() { Self::borrow(self.receiver.take()) } else { self.take() }
+    }
+
+    fn borrow<T: 'static>(value: Option<*mut dyn Any>) -> &'static mut T {
+        // SAFETY: it points into a box that outlives its one user: see the top of this file.
+        let value = value.and_then(|value| unsafe { &mut *value }.downcast_mut());
+        value.unwrap_or_else(|| mismatch(type_name::<T>()))
+    }
+}
+
+/// The message is known to the search, which does not blame the code under test for it.
+fn mismatch(expected: &str) -> ! {
+    panic!("{} {expected}", crate::protocol::MISMATCH)
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        while self.stack.pop().is_some() {}
+        while let Some((value, _)) = self.lent.pop() {
+            // SAFETY: it came from `Box::into_raw`, and all that could borrow it has been dropped.
+            drop(unsafe { Box::from_raw(value) });
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Reads the operands of a comparison, knowing only their type's name, and measures their distance.
+#![allow(unsafe_code)]
+
+use crate::{Float, Integer, Value};
+use std::slice;
+
+/// Longer text is compared by its beginning.
+const MAX_TEXT: usize = 32;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Operand {
+    Integer(i128),
+    Float(f64),
+    Text([u8; MAX_TEXT], u8),
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Signed,
+    Unsigned,
+    Float,
+    /// `str`, `[u8]` or `[u8; N]`.
+    Bytes,
+    Str,
+    Slice,
+    String,
+}
+
+/// How to read one type.
+#[derive(Clone, Copy)]
+pub(crate) struct Reader {
+    kind: Kind,
+    /// For a reference, the size of what it refers to.
+    behind: Option<usize>,
+}
+
+impl Reader {
+    pub fn for_type(name: &str) -> Option<Self> {
+        let direct = |kind| Some(Self { kind, behind: None });
+        match name {
+            "str" | "[u8]" => return direct(Kind::Bytes),
+            "&str" => return direct(Kind::Str),
+            "&[u8]" => return direct(Kind::Slice),
+            _ => {}
+        }
+        let referent = name.strip_prefix('&');
+        let (kind, size) = match referent.unwrap_or(name) {
+            "char" => (Kind::Unsigned, 4),
+            "f32" => (Kind::Float, 4),
+            "f64" => (Kind::Float, 8),
+            "alloc::string::String" => (Kind::String, size_of::<String>()),
+            other => match other.strip_prefix("[u8; ") {
+                Some(length) => (Kind::Bytes, length.strip_suffix(']')?.parse().ok()?),
+                None => {
+                    let integer = Integer::named(other)?;
+                    let size = (integer.max().count_ones() as usize).div_ceil(8);
+                    (if integer.min() < 0 { Kind::Signed } else { Kind::Unsigned }, size)
+                }
+            },
+        };
+        Some(Self { kind, behind: referent.map(|_| size) })
+    }
+
+    /// # Safety
+    ///
+    /// `address` must point to a live value of `size` bytes, of the type that this was made for.
+    pub unsafe fn read(self, address: *const u8, size: usize) -> Operand {
+        // SAFETY: each arm reads the type whose name selected it, which the caller vouches for.
+        unsafe {
+            let (at, size) = match self.behind {
+                Some(size) => (*address.cast::<*const u8>(), size),
+                None => (address, size),
+            };
+            match (self.kind, size) {
+                (Kind::Unsigned, 1) => Operand::Integer((*at).into()),
+                (Kind::Unsigned, 2) => Operand::Integer((*at.cast::<u16>()).into()),
+                (Kind::Unsigned, 4) => Operand::Integer((*at.cast::<u32>()).into()),
+                (Kind::Unsigned, 8) => Operand::Integer((*at.cast::<u64>()).into()),
+                (Kind::Signed, 1) => Operand::Integer((*at.cast::<i8>()).into()),
+                (Kind::Signed, 2) => Operand::Integer((*at.cast::<i16>()).into()),
+                (Kind::Signed, 4) => Operand::Integer((*at.cast::<i32>()).into()),
+                (Kind::Signed, 8) => Operand::Integer((*at.cast::<i64>()).into()),
+                (Kind::Signed | Kind::Unsigned, _) => Operand::Integer(*at.cast::<i128>()),
+                (Kind::Float, 4) => Operand::Float((*at.cast::<f32>()).into()),
+                (Kind::Float, _) => Operand::Float(*at.cast::<f64>()),
+                (Kind::Bytes, _) => Operand::text(slice::from_raw_parts(at, size)),
+                (Kind::Str, _) => Operand::text((*at.cast::<&str>()).as_bytes()),
+                (Kind::Slice, _) => Operand::text(*at.cast::<&[u8]>()),
+                (Kind::String, _) => Operand::text((*at.cast::<String>()).as_bytes()),
+            }
+        }
+    }
+}
+
+impl Operand {
+    fn text(bytes: &[u8]) -> Self {
+        let (mut kept, length) = ([0; MAX_TEXT], bytes.len().min(MAX_TEXT));
+        kept[..length].copy_from_slice(&bytes[..length]);
+        Self::Text(kept, length as u8)
+    }
+
+    /// Whether this is the greater, and the logarithm of the difference; `None` if there is none.
+    pub fn distance(&self, other: &Self) -> Option<(bool, u8)> {
+        let (greater, distance) = match (self, other) {
+            (Self::Integer(left), Self::Integer(right)) => {
+                let difference = left.abs_diff(*right);
+                let far = || 8 + difference.ilog2() as u8;
+                (left > right, if difference < 12 { difference as u8 } else { far() })
+            }
+            (Self::Float(left), Self::Float(right)) if left != right => {
+                let exponent = ((left - right).abs().to_bits() >> 52) as i32 - 1023;
+                (left > right, (exponent + 24).clamp(1, 100) as u8)
+            }
+            (Self::Text(left, a), Self::Text(right, b)) => {
+                let differing = left.iter().zip(right).filter(|(left, right)| left != right);
+                (a > b, differing.count() as u8)
+            }
+            _ => return None,
+        };
+        (distance > 0).then_some((greater, distance))
+    }
+
+    pub fn value(&self) -> Value {
+        match self {
+            Self::Integer(value) => Value::Integer(Integer::I128, *value),
+            Self::Float(value) => Value::Float(Float::F64, *value),
+            Self::Text(bytes, length) => Value::Bytes(bytes[..usize::from(*length)].to_vec()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read<T: ?Sized>(value: &T) -> Option<Value> {
+        let reader = Reader::for_type(std::any::type_name::<T>())?;
+        // SAFETY: the reader was made for this very type.
+        Some(unsafe { reader.read(std::ptr::from_ref(value).cast(), size_of_val(value)) }.value())
+    }
+
+    #[test]
+    fn operands_are_read_directly_and_through_a_reference() {
+        assert_eq!(read(&-2_i16), Some(Value::Integer(Integer::I128, -2)));
+        assert_eq!(read(&&u64::MAX), Some(Value::Integer(Integer::I128, u64::MAX.into())));
+        assert_eq!(read(&&'a'), Some(Value::Integer(Integer::I128, 97)));
+        assert_eq!(read(&0.5_f32), Some(Value::Float(Float::F64, 0.5)));
+        let bytes = Some(Value::Bytes(b"ab".to_vec()));
+        assert_eq!([read("ab"), read(&"ab"), read(&b"ab")], [bytes.clone(), bytes.clone(), bytes]);
+        assert_eq!(read(&Some(1)), None);
+    }
+}

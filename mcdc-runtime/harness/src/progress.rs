@@ -1,0 +1,54 @@
+//! A small mapped file that says where the harness is, and so outlives its sudden death.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+/// The variable that holds the file's path.
+pub const VARIABLE: &str = "MCDC_PROGRESS";
+pub const BYTES: usize = size_of::<Page>();
+const RECENT: usize = 16;
+
+#[repr(C)]
+#[derive(Default)]
+pub(crate) struct Page {
+    pub trial: AtomicU64,
+    pub operation: AtomicU64,
+    probes_passed: AtomicU64,
+    recent: [AtomicU64; RECENT],
+}
+
+impl Page {
+    pub fn begin(&self, trial: usize) {
+        self.trial.store(trial as u64, Relaxed);
+        self.probes_passed.store(0, Relaxed);
+    }
+
+    /// Returns how many probes this trial had passed before.
+    pub fn pass(&self, probe: u64) -> u64 {
+        let passed = self.probes_passed.load(Relaxed);
+        self.recent[passed as usize % RECENT].store(probe, Relaxed);
+        self.probes_passed.store(passed + 1, Relaxed);
+        passed
+    }
+
+    pub fn last_probe(&self) -> u64 {
+        let last = self.probes_passed.load(Relaxed).checked_sub(1);
+        last.map_or(0, |last| self.recent[last as usize % RECENT].load(Relaxed))
+    }
+}
+
+/// The file's content, as the search reads it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Progress {
+    pub trial: usize,
+    pub operation: u32,
+    /// The last probes that the trial passed, the latest first.
+    pub recent: Vec<u64>,
+}
+
+impl Progress {
+    pub fn read(bytes: &[u8; BYTES]) -> Self {
+        let word = |index: usize| u64::from_ne_bytes(bytes.as_chunks().0[index]);
+        let recent = (0..word(2)).rev().take(RECENT).map(|k| word(3 + k as usize % RECENT));
+        Self { trial: word(0) as usize, operation: word(1) as u32, recent: recent.collect() }
+    }
+}

@@ -1,0 +1,138 @@
+//! What the search asks of the harness, and what it hears back.
+
+use crate::wire::wire;
+use crate::{Call, Value};
+
+/// Begins the panic of an operation that was handed a value of another type.
+pub const MISMATCH: &str = "the harness expected a";
+
+/// The harness's first message.
+#[derive(Debug)]
+pub struct Greeting {
+    /// Why the process is not confined, if it is not.
+    pub unconfined: Option<String>,
+    pub traits: Vec<Traits>,
+}
+
+/// What a test can do with the values of one type.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Traits {
+    /// The search's number for the type.
+    pub node: u32,
+    pub debug: bool,
+    pub display: bool,
+    pub partial_eq: bool,
+}
+
+/// The search sends a list of these, and gets a list of [`Report`]s.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    pub call: Call,
+    /// What is new is judged apart for private calls, so that a public one can replace them.
+    pub private: bool,
+    pub detail: Detail,
+    /// How many probes it may pass.
+    pub fuel: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// No report, unless it did something that this process had not seen, or went wrong.
+    IfNew,
+    /// Always a report with comparisons, and with hits if they are new.
+    Comparisons,
+    /// Always a report with hits.
+    Hits,
+    /// Always a report with hits and results.
+    Results,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// The trial's place in its list.
+    pub index: u32,
+    pub ending: Ending,
+    /// In the order of their first occurrence.
+    pub hits: Vec<Hit>,
+    pub misses: Vec<Miss>,
+    /// The last ones made, oldest first.
+    pub comparisons: Vec<Comparison>,
+    /// The result of each step and of the outermost call, as they returned; then each value that
+    /// was borrowed mutably, in the order of borrowing.
+    pub results: Vec<Seen>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Ending {
+    #[default]
+    Returned,
+    /// The outermost call returned `None` or `Err`.
+    Declined,
+    /// An argument could not be made, as when a constructor declines.
+    Unmade,
+    Panicked(Panic),
+    /// With the last probe that it passed.
+    OutOfFuel(u64),
+}
+
+impl Ending {
+    pub fn finished(&self) -> bool {
+        matches!(self, Self::Returned | Self::Declined)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Panic {
+    pub message: String,
+    pub file: String,
+    pub line: u32,
+    pub last_probe: u64,
+    pub operation: u32,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Hit {
+    pub probe: u64,
+    pub mask: Vec<u64>,
+    /// One bit, for the rough number of times.
+    pub times: u8,
+}
+
+/// How near a comparison came to equality, from one side.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Miss {
+    /// The site, plus one if the left operand was the greater.
+    pub approach: u32,
+    /// Grows with the logarithm of the difference.
+    pub distance: u8,
+}
+
+/// Integers and characters are `i128`, floats `f64`, and text is bytes.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Comparison {
+    pub left: Value,
+    pub right: Value,
+}
+
+/// A value that the code under test gave back.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Seen {
+    pub plain: Option<Value>,
+    /// Set if the value could be taken apart: 0, unless it is an enum's.
+    pub variant: Option<u32>,
+    pub parts: Vec<Seen>,
+    pub debug: Option<String>,
+    pub display: Option<String>,
+}
+
+wire!(struct Greeting { unconfined, traits });
+wire!(struct Traits { node, debug, display, partial_eq });
+wire!(struct Trial { call, private, detail, fuel });
+wire!(enum Detail { 0 IfNew, 1 Comparisons, 2 Hits, 3 Results });
+wire!(struct Report { index, ending, hits, misses, comparisons, results });
+wire!(enum Ending { 0 Returned, 1 Declined, 2 Unmade, 3 Panicked(a), 4 OutOfFuel(a) });
+wire!(struct Panic { message, file, line, last_probe, operation });
+wire!(struct Hit { probe, mask, times });
+wire!(struct Miss { approach, distance });
+wire!(struct Comparison { left, right });
+wire!(struct Seen { plain, variant, parts, debug, display });

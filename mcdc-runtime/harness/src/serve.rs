@@ -1,0 +1,75 @@
+//! The harness's main loop: confine this process, then run the trials that arrive.
+
+use crate::confine;
+use crate::inspect::Inspectors;
+use crate::machine::{Machine, Operation, Unmade};
+use crate::progress::Page;
+use crate::protocol::{Detail, Ending, Greeting, Panic, Report, Trial};
+use crate::recorder::Recorder;
+use crate::wire;
+use std::cell::RefCell;
+use std::io;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::Ordering::Relaxed;
+
+thread_local! {
+    static LAST_PANIC: RefCell<Panic> = RefCell::default();
+}
+
+/// Returns when the search hangs up. An operation is `None` where it did not compile.
+pub fn serve(
+    operations: &'static [Option<Operation>],
+    describers: &[fn(&mut Inspectors)],
+) -> io::Result<()> {
+    let mut socket = confine::take_stdin()?;
+    let page = confine::map_progress()?;
+    let inspectors = Box::leak(Box::<Inspectors>::default());
+    describers.iter().for_each(|describe| describe(inspectors));
+    let (traits, inspectors) = (inspectors.traits.clone(), &*inspectors);
+    Recorder::install(page);
+    panic::set_hook(Box::new(|panic| {
+        LAST_PANIC.set(Panic {
+            message: panic.payload_as_str().unwrap_or("a value that is not text").into(),
+            file: panic.location().map_or("", |place| place.file()).into(),
+            line: panic.location().map_or(0, |place| place.line()),
+            last_probe: page.last_probe(),
+            operation: page.operation.load(Relaxed) as u32,
+        });
+    }));
+    let unconfined = confine::confine().err().map(|error| error.to_string());
+    wire::send(&mut socket, &Greeting { unconfined, traits })?;
+    while let Ok(trials) = wire::receive::<Vec<Trial>>(&mut socket) {
+        let report = |(index, trial): (usize, &Trial)| {
+            page.begin(index);
+            let inspectors = (trial.detail == Detail::Results).then_some(inspectors);
+            run(index, trial, Machine::new(operations, page, inspectors), page)
+        };
+        let reports: Vec<Report> = trials.iter().enumerate().filter_map(report).collect();
+        wire::send(&mut socket, &reports)?;
+    }
+    Ok(())
+}
+
+fn run(index: usize, trial: &Trial, mut machine: Machine, page: &Page) -> Option<Report> {
+    let mut report = Report { index: index as u32, ..Report::default() };
+    Recorder::with(|recorder| recorder.begin(trial));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        let outcome = machine.run(&trial.call);
+        report.results = std::mem::take(&mut machine.results);
+        drop(machine);
+        outcome
+    }));
+    let new = Recorder::with(|recorder| {
+        report.ending = match outcome {
+            // The code under test may have caught the unwinding.
+            _ if recorder.out_of_fuel => Ending::OutOfFuel(page.last_probe()),
+            Ok(Ok(false)) => Ending::Returned,
+            Ok(Ok(true)) => Ending::Declined,
+            Ok(Err(Unmade)) => Ending::Unmade,
+            Err(_) => Ending::Panicked(LAST_PANIC.take()),
+        };
+        recorder.end(trial, &mut report)
+    });
+    let went_wrong = matches!(report.ending, Ending::Panicked(_) | Ending::OutOfFuel(_));
+    (new == Some(true) || went_wrong || trial.detail != Detail::IfNew).then_some(report)
+}
