@@ -4,3 +4,4 @@ mod differential;
 mod gate;
 mod project;
 mod reports;
+mod what_counts;

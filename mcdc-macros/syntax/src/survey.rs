@@ -26,7 +26,8 @@ impl Survey {
     pub fn learn(&mut self, module: &[String], source: &Source) {
         self.note_mentions(source.tokens.clone());
         if let Syntax::Items(file) = &source.syntax {
-            self.learn_items(module, &file.items);
+            self.names.learn(module, file);
+            self.types.visit_file(file);
         }
     }
 

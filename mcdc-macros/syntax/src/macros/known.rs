@@ -12,6 +12,8 @@ pub(crate) enum Known {
     /// `try!`, the forerunner of `?`.
     Try,
     Include,
+    /// `thread_local!` and `lazy_static!`, whose initialisers run when first used.
+    LazyStatics,
     /// `cfg_if!` and `cfg_select!`.
     Selects,
 }
@@ -47,6 +49,7 @@ impl Known {
             | "Token" => Self::Quotes,
             "matches" => Self::Matches,
             "try" => Self::Try,
+            "thread_local" | "lazy_static" => Self::LazyStatics,
             "include" => Self::Include,
             "cfg_if" | "cfg_select" => Self::Selects,
             _ => return None,

@@ -1,8 +1,8 @@
 //! Collects the declarations of a file.
 
 use super::{
-    Declaration, Enum, EnumId, GLOBAL, Glob, Item, Local, Names, Record, RecordId, Rib, RibId,
-    RibKind, has_cfg, name_of,
+    Declaration, Enum, EnumId, GLOBAL, Glob, Item, Local, Method, Names, Record, RecordId, Rib,
+    RibId, RibKind, has_cfg, name_of,
 };
 use crate::site::Extent;
 use proc_macro2::{Span, TokenTree};
@@ -13,7 +13,7 @@ impl Names {
     /// Learns the file of `module`, a path from the crate root that leaves out the crate's name.
     pub fn learn(&mut self, module: &[String], file: &syn::File) {
         let rib = self.module(module);
-        self.ribs[rib.0].complete = true;
+        self.ribs[rib.0].is_read = true;
         self.learn_items(module, &file.items);
     }
 
@@ -51,8 +51,8 @@ impl Learner<'_> {
     fn region(&mut self, kind: RibKind, span: Span) -> RibId {
         let module = self.current().module.clone();
         let (owner, id) = (self.names.module(&module), RibId(self.names.ribs.len()));
-        let (parent, complete) = (Some(self.rib), !matches!(kind, RibKind::Macro));
-        self.names.ribs.push(Rib { kind, module, parent, complete, ..Rib::default() });
+        let (parent, is_read) = (Some(self.rib), !matches!(kind, RibKind::Macro));
+        self.names.ribs.push(Rib { kind, module, parent, is_read, ..Rib::default() });
         self.names.ribs[owner.0].regions.push((Extent::of(span), id));
         id
     }
@@ -154,14 +154,27 @@ impl Visit<'_> for Learner<'_> {
             syn::Item::Mod(item) => {
                 let path = [&self.current().module[..], &[name_of(&item.ident)]].concat();
                 let rib = self.names.module(&path);
-                self.names.ribs[rib.0].complete |= item.content.is_some();
+                self.names.ribs[rib.0].is_read |= item.content.is_some();
                 self.declare(&item.ident, &item.vis, Item::Module(rib));
                 return self.within(rib, |learner| visit::visit_item_mod(learner, item));
             }
-            syn::Item::Macro(item) if item.ident.is_none() => self.current().complete = false,
+            syn::Item::Macro(item) if item.ident.is_none() => self.current().is_extended = true,
             _ => {}
         }
         visit::visit_item(self, item);
+    }
+
+    fn visit_item_impl(&mut self, block: &syn::ItemImpl) {
+        for item in block.items.iter().filter(|_| block.trait_.is_none()) {
+            if let syn::ImplItem::Fn(syn::ImplItemFn { sig, .. }) = item
+                && let syn::ReturnType::Type(_, output) = &sig.output
+            {
+                let (owner, output) = ((*block.self_ty).clone(), (**output).clone());
+                let methods = self.names.methods.entry(name_of(&sig.ident)).or_default();
+                methods.push(Method { owner, output, rib: self.rib });
+            }
+        }
+        visit::visit_item_impl(self, block);
     }
 
     fn visit_impl_item_fn(&mut self, item: &syn::ImplItemFn) {
@@ -188,7 +201,7 @@ impl Visit<'_> for Learner<'_> {
 
     fn visit_stmt_macro(&mut self, statement: &syn::StmtMacro) {
         if may_declare(&statement.mac) {
-            self.current().complete = false;
+            self.current().is_extended = true;
             for token in statement.mac.tokens.clone() {
                 if let TokenTree::Ident(name) = token {
                     self.bind(&name, Local::Unknown);

@@ -10,6 +10,7 @@ mod types;
 pub(crate) use resolve::{Meaning, Namespace, Viewpoint};
 pub(crate) use types::{Type, integer_bounds};
 
+use crate::patterns::METAVARIABLE;
 use crate::site::Extent;
 use std::collections::{HashMap, HashSet};
 use syn::ext::IdentExt;
@@ -22,6 +23,8 @@ pub struct Names {
     modules: HashMap<Vec<String>, RibId>,
     records: Vec<Record>,
     enums: Vec<Enum>,
+    /// The inherent methods by name.
+    methods: HashMap<String, Vec<Method>>,
     /// The type parameters of the whole crate, since any of them may hide a type.
     type_parameters: HashSet<String>,
 }
@@ -47,8 +50,10 @@ struct Rib {
     /// A name has several declarations if they are in different namespaces or under `#[cfg]`.
     declarations: HashMap<String, Vec<Declaration>>,
     globs: Vec<Glob>,
-    /// Whether every name in it is known: it was read whole, and no macro adds to it.
-    complete: bool,
+    /// Whether all of its text was read.
+    is_read: bool,
+    /// Whether it calls a macro that may declare further names.
+    is_extended: bool,
 }
 
 #[derive(Default)]
@@ -99,6 +104,12 @@ struct Record {
     fields: syn::Fields,
 }
 
+struct Method {
+    owner: syn::Type,
+    output: syn::Type,
+    rib: RibId,
+}
+
 struct Enum {
     variants: Vec<RecordId>,
     /// An attribute macro may have changed the variants.
@@ -132,7 +143,10 @@ pub(crate) fn name_of(identifier: &syn::Ident) -> String {
 const GLOBAL: &str = "::";
 
 pub(crate) fn segments_of(path: &syn::Path) -> Vec<String> {
-    let names = path.segments.iter().map(|segment| name_of(&segment.ident));
+    let names = path.segments.iter().map(|segment| match name_of(&segment.ident) {
+        name if name.strip_prefix(METAVARIABLE) == Some("crate") => "crate".to_owned(),
+        name => name,
+    });
     path.leading_colon.iter().map(|_| GLOBAL.to_owned()).chain(names).collect()
 }
 

@@ -85,7 +85,7 @@ impl<'a> Viewpoint<'a> {
         let mut seen = HashSet::new();
         let mut pending = Vec::from_iter(self.ribs());
         while let Some(rib) = pending.pop() {
-            if !self.names.rib(rib).complete {
+            if !self.names.rib(rib).is_read || self.names.rib(rib).is_extended {
                 return false;
             }
             for glob in &self.names.rib(rib).globs {

@@ -17,6 +17,8 @@ pub(crate) enum Type {
     Slice(Box<Type>),
     Tuple(Vec<Type>),
     Record(RecordId),
+    /// `Ipv4Addr` or `Ipv6Addr`, which are matched as arrays.
+    Address,
     Option(Box<Type>),
     Result(Box<[Type; 2]>),
 }
@@ -47,7 +49,7 @@ impl Names {
     pub(super) fn can_type(value: &syn::Expr) -> bool {
         use syn::Expr::{Array, Call, Cast, Field, MethodCall, Path, Reference, Repeat, Tuple};
         match value {
-            MethodCall(call) => returns_array(call),
+            MethodCall(call) => call.args.is_empty(),
             Reference(reference) => Self::can_type(&reference.expr),
             Array(_) | Call(_) | Cast(_) | Field(_) | Path(_) | Repeat(_) | Tuple(_) => true,
             _ => false,
@@ -104,7 +106,10 @@ impl Viewpoint<'_> {
             syn::Expr::Cast(cast) => self.declared(&cast.ty, depth),
             syn::Expr::Tuple(tuple) => Type::Tuple(tuple.elems.iter().map(inner).collect()),
             syn::Expr::Array(_) | syn::Expr::Repeat(_) => Type::Array(Box::default()),
-            syn::Expr::MethodCall(call) if returns_array(call) => Type::Array(Box::default()),
+            syn::Expr::MethodCall(call) => {
+                let method = name_of(&call.method);
+                self.method_type(&inner(&call.receiver), &method, depth).unwrap_or_default()
+            }
             syn::Expr::Index(index) => match (inner(&index.expr), &*index.index) {
                 (Type::Array(element) | Type::Slice(element), syn::Expr::Lit(_)) => *element,
                 _ => Type::Unknown,
@@ -140,6 +145,24 @@ impl Viewpoint<'_> {
             return None;
         };
         Some(self.moved_to(rib).declared(output, depth))
+    }
+
+    fn method_type(self, receiver: &Type, method: &str, depth: usize) -> Option<Type> {
+        match (receiver, method) {
+            (Type::Record(_), _) => {
+                let mut candidates =
+                    self.names.methods.get(method)?.iter().filter(|one| {
+                        self.moved_to(one.rib).declared(&one.owner, depth) == *receiver
+                    });
+                let only = candidates.next().filter(|_| candidates.next().is_none())?;
+                Some(self.moved_to(only.rib).declared(&only.output, depth))
+            }
+            (Type::Address, "octets" | "segments")
+            | (_, "to_be_bytes" | "to_le_bytes" | "to_ne_bytes") => {
+                Some(Type::Array(Box::default()))
+            }
+            _ => None,
+        }
     }
 
     /// `None` if the enclosing function has no such variable.
@@ -206,6 +229,7 @@ impl Viewpoint<'_> {
 fn standard_type(name: &str, arguments: Vec<Type>) -> Type {
     match (name, &arguments[..]) {
         ("Infallible", []) => Type::Uninhabited,
+        ("Ipv4Addr" | "Ipv6Addr", []) => Type::Address,
         ("Option", [value]) => Type::Option(Box::new(value.clone())),
         ("Result", [value, error]) => Type::Result(Box::new([value.clone(), error.clone()])),
         _ => integer_bounds(name).map_or(Type::Unknown, Type::Integer),
@@ -221,8 +245,4 @@ fn type_arguments(path: &syn::Path) -> impl Iterator<Item = &syn::Type> {
         syn::GenericArgument::Type(argument) => Some(argument),
         _ => None,
     })
-}
-
-fn returns_array(call: &syn::ExprMethodCall) -> bool {
-    ["to_be_bytes", "to_le_bytes", "to_ne_bytes"].iter().any(|name| call.method == name)
 }

@@ -190,7 +190,7 @@ impl Walker {
         let crosses_seam = self.crosses_seam(&range) || self.crosses_seam(&whole);
         let id = self.identify(Kind::Try.name(), &whole);
         let candidate = Candidate { id, kind: Kind::Try, range: operator, width: 1, crosses_seam };
-        let Some(probe) = self.measure_lone(&candidate, |_| Role::Ordinary) else {
+        let Some(probe) = self.measure_lone(&candidate, |_| role_of_tried(operand)) else {
             return self.visit_expr(operand);
         };
         let call = [format!("{}::Tried::tried(", probe.runtime), format!(",{})", probe.argument)];
@@ -216,5 +216,15 @@ impl Walker {
             let open = format!(" *{}::tap({},&(", self.runtime(), (id as u32 & !1) + side);
             self.wrap(range, [open, "))".into()], id, |this| this.visit_expr(operand));
         }
+    }
+}
+
+/// `Err(error)?` is a way to write `return`, and can never go on.
+fn role_of_tried(operand: &Expr) -> Role {
+    let is_named = |expr: &Expr, name| matches!(expr, Expr::Path(one) if one.path.is_ident(name));
+    match operand {
+        Expr::Call(call) if is_named(&call.func, "Err") => Role::Constant(Some(false)),
+        _ if is_named(operand, "None") => Role::Constant(Some(false)),
+        _ => Role::Ordinary,
     }
 }

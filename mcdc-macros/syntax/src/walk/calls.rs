@@ -9,6 +9,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::quote;
 use std::rc::Rc;
 use syn::parse::{ParseStream, Parser};
+use syn::visit::Visit;
 use syn::{Expr, Stmt, Token};
 
 enum Callee {
@@ -56,6 +57,9 @@ impl Walker {
             Callee::Known(Known::Asserts | Known::Quotes) => {}
             Callee::Known(Known::Evaluates) => self.arguments(tokens, &name),
             Callee::Known(Known::Include) => self.include(call),
+            Callee::Known(Known::LazyStatics) if let Ok(all) = statics.parse2(tokens.clone()) => {
+                all.iter().for_each(|(attributes, value)| self.lazy_initialiser(attributes, value));
+            }
             Callee::Known(Known::Matches) if self.matches(call) => {}
             Callee::Known(Known::Try) if let Ok(operand) = syn::parse2::<Expr>(tokens.clone()) => {
                 self.tried(
@@ -77,6 +81,12 @@ impl Walker {
             }
             _ => self.opaque(&name, |this| this.arguments(tokens, &name)),
         }
+    }
+
+    fn lazy_initialiser(&mut self, attributes: &[syn::Attribute], value: &Expr) {
+        self.attributed(attributes, |this| {
+            this.within(|context| context.enter_body(false), |this| this.visit_expr(value));
+        });
     }
 
     fn own_argument(&mut self, argument: Captured, treatment: Treatment, name: &str) {
@@ -163,6 +173,21 @@ fn expressions(input: ParseStream) -> syn::Result<Vec<Stmt>> {
         }
     }
     Ok(statements)
+}
+
+/// The attributes and the initialiser of each `static NAME: Type = value;`, with or without `ref`.
+fn statics(input: ParseStream) -> syn::Result<Vec<(Vec<syn::Attribute>, Expr)>> {
+    let mut statics = Vec::new();
+    while !input.is_empty() {
+        let attributes = input.call(syn::Attribute::parse_outer)?;
+        input.parse::<syn::Visibility>()?;
+        input.parse::<Token![static]>()?;
+        input.parse::<syn::PatType>()?;
+        input.parse::<Token![=]>()?;
+        statics.push((attributes, input.parse()?));
+        input.parse::<Option<Token![;]>>()?;
+    }
+    Ok(statics)
 }
 
 /// The predicate and the code of each branch, in the syntax of either macro.

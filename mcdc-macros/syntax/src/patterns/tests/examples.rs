@@ -107,6 +107,22 @@ fn slices_and_arrays() {
 }
 
 #[test]
+fn the_type_of_a_call_tells_an_array() {
+    let with = |call: &str| {
+        let items = "use std::net::Ipv4Addr; struct S; fn pair() -> [u8; 2] {}
+            impl S { fn all(&self) -> &[u8] {} fn pair(&self) -> [u8; 2] {} }";
+        let body = format!("let v = {call}; {}", expression("[0, ..]; _"));
+        roles(&last_match(&format!("{items} fn f(s: &S, ip: Ipv4Addr, n: u16) {{ {body} }}")))
+    };
+    for array in ["pair()", "s.pair()", "ip.octets()", "n.to_be_bytes()"] {
+        assert_eq!(with(array), "To _", "{array}");
+    }
+    for other in ["s.all()", "unknown.octets()", "unknown.pair()"] {
+        assert_eq!(with(other), "oo _", "{other}");
+    }
+}
+
+#[test]
 fn a_rebound_variable_loses_its_type() {
     let source = "fn f(v: [u8; 2]) { let v = &v[..n]; match v { [0, _] => {} _ => {} } }";
     assert_eq!(roles(&last_match(source)), "oo _");
@@ -153,6 +169,7 @@ fn spelling_does_not_decide_what_is_declared() {
         "oo _",
     );
     check("use other::*;", "(Any, 0); _", "oo _");
+    check("struct Id(u8);", "__mcdc_var_crate::Id(0); _", "o _");
     check("generate!();", "(Any, 0); _", "oo _");
 }
 
