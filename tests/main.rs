@@ -1,7 +1,9 @@
 //! The end-to-end tests: each runs the built `cargo mcdc` on a scratch crate.
 
+mod awkward_syntax;
 mod differential;
 mod gate;
+mod macro_arguments;
 mod project;
 mod reports;
 mod what_counts;

@@ -59,6 +59,7 @@ impl Survey {
 pub(crate) struct DeclaredTypes {
     /// `None` where two declarations disagree.
     types: HashMap<(Option<String>, Member), Option<String>>,
+    own: HashSet<String>,
     owner: Option<String>,
     /// Whether the crate makes `&`, `|` or `^` work between `bool` and a type of its own.
     pub extends_bool: bool,
@@ -75,6 +76,11 @@ pub(crate) enum Member {
 impl DeclaredTypes {
     pub fn of(&self, owner: Option<String>, member: Member) -> Option<String> {
         self.types.get(&(owner, member))?.clone()
+    }
+
+    /// Whether the crate declares a struct or an enum of this name.
+    pub fn is_own(&self, name: &str) -> bool {
+        self.own.contains(name)
     }
 
     fn declare(&mut self, owner: Option<String>, member: Member, declared: Option<&syn::Type>) {
@@ -109,7 +115,9 @@ pub(crate) fn type_name(declared: &syn::Type) -> Option<String> {
 impl Visit<'_> for DeclaredTypes {
     fn visit_item(&mut self, item: &syn::Item) {
         match item {
+            syn::Item::Enum(choice) => drop(self.own.insert(unraw(&choice.ident))),
             syn::Item::Struct(record) => {
+                self.own.insert(unraw(&record.ident));
                 for (field, member) in record.fields.iter().zip(record.fields.members()) {
                     let member = Member::Value(member.to_token_stream().to_string());
                     self.declare(Some(unraw(&record.ident)), member, Some(&field.ty));

@@ -23,7 +23,6 @@ pub(crate) struct Rule {
     /// Without the items that are marked `#[mcdc]`.
     pub body: Group,
     uses: HashMap<String, Uses>,
-    makes_tests: bool,
 }
 
 #[derive(Default)]
@@ -32,6 +31,8 @@ struct Uses {
     passed_to: Vec<String>,
     /// Whether it appears other than as `$($name)*` making up whole arguments or statements.
     spliced: bool,
+    /// Whether it appears outside test code.
+    in_product: bool,
 }
 
 /// What to do with an argument.
@@ -60,13 +61,9 @@ impl Definition {
                 body.stream()
             };
             let TokenTree::Group(body) = refilled(body, unmarked) else { return None };
-            let mut rule = Rule {
-                matcher: Matcher::new(matcher.stream()),
-                body,
-                uses: HashMap::new(),
-                makes_tests: false,
-            };
-            rule.find_uses(rule.body.stream(), &mut Vec::new());
+            let mut rule =
+                Rule { matcher: Matcher::new(matcher.stream()), body, uses: HashMap::new() };
+            rule.find_uses(rule.body.stream(), &mut Vec::new(), false);
             Some(rule)
         };
         let rules = tokens.split(|token| is_punct(token, ';')).filter_map(rule).collect();
@@ -88,8 +85,7 @@ impl Definition {
         let treat = |(name, captured): (String, Captured)| {
             let treatment = match rule.uses.get(&name) {
                 None => Treatment::Skip,
-                Some(_) if rule.makes_tests => Treatment::Skip,
-                Some(uses) if uses.is_only_asserted() => Treatment::Skip,
+                Some(uses) if !uses.in_product || uses.is_only_asserted() => Treatment::Skip,
                 Some(uses) => {
                     let is_tokens = matches!(captured, Captured::Tokens(_));
                     let safe =
@@ -152,13 +148,16 @@ impl Rule {
         self.matcher.fragments.values().any(|kind| kind == "tt")
     }
 
-    fn find_uses(&mut self, tokens: TokenStream, within: &mut Vec<String>) {
+    fn find_uses(&mut self, tokens: TokenStream, within: &mut Vec<String>, all_test: bool) {
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        let mut in_test = all_test;
         for (index, token) in tokens.iter().enumerate() {
             let (before, after) = (&tokens[..index], &tokens[index + 1..]);
             let after_dollar = before.last().is_some_and(|last| is_punct(last, '$'));
             match token {
-                TokenTree::Ident(name) if after_dollar => self.note_use(name, within, true),
+                TokenTree::Ident(name) if after_dollar => {
+                    self.note_use(name, within, true, in_test)
+                }
                 TokenTree::Group(group)
                     if after_dollar && let Some(name) = sole_variable(group) =>
                 {
@@ -166,7 +165,7 @@ impl Rule {
                         .iter()
                         .nth_back(1)
                         .is_none_or(|t| is_punct(t, ',') || is_punct(t, ';'));
-                    self.note_use(&name, within, !(begins && after.len() == 1));
+                    self.note_use(&name, within, !(begins && after.len() == 1), in_test);
                 }
                 TokenTree::Group(group) => {
                     let depth = within.len();
@@ -180,23 +179,43 @@ impl Rule {
                             within.push(name.to_string().trim_start_matches("r#").to_owned());
                         }
                         [.., pound] if is_punct(pound, '#') => {
-                            self.makes_tests |= ["test", "cfg (test)"]
-                                .contains(&group.stream().to_string().as_str());
+                            in_test |= marks_test(group);
                             within.push(String::new());
                         }
                         _ => {}
                     }
-                    self.find_uses(group.stream(), within);
+                    self.find_uses(group.stream(), within, in_test);
                     within.truncate(depth);
                 }
                 _ => {}
             }
+            if self.ends_item(token) {
+                in_test = all_test;
+            }
         }
     }
 
-    fn note_use(&mut self, name: &proc_macro2::Ident, within: &[String], spliced: bool) {
+    fn ends_item(&self, token: &TokenTree) -> bool {
+        match token {
+            TokenTree::Group(group) => group.delimiter() == Delimiter::Brace,
+            TokenTree::Ident(name) => {
+                let kind = self.matcher.fragments.get(&unraw(name));
+                kind.is_some_and(|kind| kind == "item" || kind == "block")
+            }
+            _ => is_punct(token, ';'),
+        }
+    }
+
+    fn note_use(
+        &mut self,
+        name: &proc_macro2::Ident,
+        within: &[String],
+        spliced: bool,
+        in_test: bool,
+    ) {
         let uses = self.uses.entry(unraw(name)).or_default();
         uses.spliced |= spliced;
+        uses.in_product |= !in_test;
         uses.passed_to.extend_from_slice(within);
         if within.is_empty() {
             uses.passed_to.push(DIRECT.to_owned());
@@ -209,6 +228,14 @@ pub(super) fn is_keyword(token: &TokenTree) -> bool {
     ["if", "while", "match", "return", "break", "in", "else", "move", "async", "mut", "as", "let"]
         .iter()
         .any(|keyword| is_word(token, keyword))
+}
+
+/// Whether an attribute is `#[test]`, one such as `#[tokio::test]`, or `#[cfg(test)]`.
+fn marks_test(attribute: &Group) -> bool {
+    match syn::parse2(attribute.stream()) {
+        Ok(syn::Meta::List(list)) if list.path.is_ident("cfg") => list.tokens.to_string() == "test",
+        other => other.is_ok_and(|meta| spans::last_segment(meta.path()) == "test"),
+    }
 }
 
 fn sole_variable(repetition: &Group) -> Option<proc_macro2::Ident> {

@@ -4,7 +4,7 @@ use crate::spans::{is_punct, unraw};
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use std::collections::HashMap;
 use syn::parse::{ParseStream, Parser, discouraged::Speculative};
-use syn::{Result, ext::IdentExt};
+use syn::{Result, Token, ext::IdentExt};
 
 pub(crate) struct Matcher {
     parts: Vec<Part>,
@@ -139,6 +139,9 @@ fn take(parts: &[Part], input: ParseStream, captures: &mut Captures) -> Result<(
 fn take_fragment(kind: &str, input: ParseStream) -> Result<Option<Captured>> {
     let statement = |statement: syn::Stmt| Some(Captured::Statement(Box::new(statement)));
     Ok(match kind {
+        "stmt" if input.peek(Token![let]) => {
+            initialiser(input)?.and_then(|value| statement(syn::Stmt::Expr(value, None)))
+        }
         "expr" | "expr_2021" | "stmt" => statement(syn::Stmt::Expr(input.parse()?, None)),
         "block" => statement(syn::Stmt::Expr(syn::Expr::Block(input.parse()?), None)),
         "item" => statement(syn::Stmt::Item(input.parse()?)),
@@ -154,6 +157,16 @@ fn take_fragment(kind: &str, input: ParseStream) -> Result<Option<Captured>> {
         "vis" => input.parse::<syn::Visibility>().map(|_| None)?,
         _ => Some(Captured::Tokens(take_tree(input)?)),
     })
+}
+
+/// Takes a `let` statement that has no semicolon. As an expression it would end at any `&&`.
+fn initialiser(input: ParseStream) -> Result<Option<syn::Expr>> {
+    input.parse::<Token![let]>()?;
+    syn::Pat::parse_single(input)?;
+    if input.parse::<Option<Token![:]>>()?.is_some() {
+        input.parse::<syn::Type>()?;
+    }
+    input.parse::<Option<Token![=]>>()?.map(|_| input.parse()).transpose()
 }
 
 /// To rustc, a lifetime or an operator of several characters is one token tree.

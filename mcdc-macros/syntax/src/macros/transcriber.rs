@@ -69,7 +69,10 @@ fn substitute(
                 let span = first.span().join(name.span()).unwrap_or(name.span());
                 let name = unraw(name);
                 let kind = matcher.fragments.get(&name).map(String::as_str);
-                if name != "crate" && matches!(kind, None | Some("tt")) {
+                // After a `.`, a token tree can only be the name of a field or a method.
+                let before = &all[..all.len() - tokens.len() - 1];
+                let is_member = matches!(before, [.., owner, dot] if is_punct(dot, '.') && !is_punct(owner, '.'));
+                if name != "crate" && !is_member && matches!(kind, None | Some("tt")) {
                     seams.seams.push((spans::start(span) + 1, brackets));
                 }
                 plain.extend(placeholder(&name, kind, span));
@@ -108,7 +111,7 @@ fn placeholder(name: &str, kind: Option<&str>, span: Span) -> TokenStream {
     match kind {
         Some("vis") => TokenStream::new(),
         Some("block") => quote_spanned!(span=> #braces),
-        Some("item") => quote_spanned!(span=> #name! #braces),
+        Some("item" | "stmt") => quote_spanned!(span=> #name! #braces),
         Some("lifetime") => {
             let lifetime = syn::Lifetime { apostrophe: span, ident: name };
             quote_spanned!(span=> #lifetime)

@@ -55,7 +55,10 @@ impl Walker {
             (last_segment(&call.path).replace(METAVARIABLE, "$"), call.tokens.clone());
         match self.callee(call) {
             Callee::Known(Known::Asserts | Known::Quotes) => {}
-            Callee::Known(Known::Evaluates) => self.arguments(tokens, &name),
+            Callee::Known(Known::Evaluates) => match expressions.parse2(tokens.clone()) {
+                Ok(arguments) => self.statements(&arguments),
+                Err(_) => self.arguments(tokens, &name),
+            },
             Callee::Known(Known::Include) => self.include(call),
             Callee::Known(Known::LazyStatics) if let Ok(all) = statics.parse2(tokens.clone()) => {
                 all.iter().for_each(|(attributes, value)| self.lazy_initialiser(attributes, value));
@@ -125,9 +128,10 @@ impl Walker {
 
     /// Walks a list of expressions, or of statements and items.
     fn arguments(&mut self, tokens: TokenStream, name: &str) {
-        match expressions
+        // Statements come first: `let x = a && b` and `if a {} *p` also parse as expressions.
+        match syn::Block::parse_within
             .parse2(tokens.clone())
-            .or_else(|_| syn::Block::parse_within.parse2(tokens.clone()))
+            .or_else(|_| expressions.parse2(tokens.clone()))
         {
             Ok(statements) => self.statements(&statements),
             Err(_) => {

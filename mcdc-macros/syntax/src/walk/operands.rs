@@ -97,6 +97,17 @@ pub(super) fn is_comparison(operator: &BinOp) -> bool {
     )
 }
 
+/// Whether `method` of the standard type `receiver` returns `bool`.
+fn is_standard_predicate(receiver: &str, method: &str) -> bool {
+    const TYPES: &str = "Option Result str String Vec VecDeque HashMap HashSet BTreeMap BTreeSet \
+        char u8 f32 f64";
+    const METHODS: &str = "is_some is_none is_ok is_err is_some_and is_none_or is_ok_and is_err_and \
+        is_empty contains contains_key starts_with ends_with is_nan is_finite is_infinite \
+        is_alphabetic is_alphanumeric is_numeric is_whitespace is_lowercase is_uppercase";
+    (receiver.starts_with('[') || TYPES.split(' ').any(|name| name == receiver))
+        && (method.starts_with("is_ascii") || METHODS.split(' ').any(|name| name == method))
+}
+
 impl Walker {
     /// Numbers the conditions from `first`.
     pub(super) fn take_apart<'a>(&mut self, expr: &'a Expr, mut first: usize) -> Node<'a> {
@@ -193,7 +204,9 @@ impl Walker {
                 Some(self.type_of(&index.expr)?.strip_prefix('[')?.strip_suffix(']')?.to_owned())
             }
             Expr::MethodCall(call) => {
-                types.of(Some(self.type_of(&call.receiver)?), Member::Result(unraw(&call.method)))
+                let (receiver, method) = (self.type_of(&call.receiver)?, unraw(&call.method));
+                bool_if(is_standard_predicate(&receiver, &method) && !types.is_own(&receiver))
+                    .or_else(|| types.of(Some(receiver), Member::Result(method)))
             }
             Expr::Call(call) if let Expr::Path(path) = &*call.func => {
                 let name = unraw(path.path.get_ident()?);
