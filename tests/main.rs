@@ -2,6 +2,7 @@
 
 mod awkward_syntax;
 mod differential;
+mod forced_tests;
 mod gate;
 mod macro_arguments;
 mod project;

@@ -30,6 +30,16 @@ impl Cfg {
         self.evaluate(predicate, true)
     }
 
+    /// Whether what `attributes` stand on is compiled. `None` if a predicate is not understood.
+    pub(crate) fn keeps(&self, attributes: &[syn::Attribute]) -> Option<bool> {
+        self.resolve(attributes).iter().try_fold(true, |kept, meta| match meta {
+            syn::Meta::List(list) if list.path.is_ident("cfg") => {
+                Some(kept && self.holds(&list.tokens)?)
+            }
+            _ => Some(kept),
+        })
+    }
+
     pub(crate) fn reach(&self, predicate: &TokenStream) -> Reach {
         match (self.evaluate(predicate, true), self.evaluate(predicate, false)) {
             (Some(false), _) => Reach::Removed,

@@ -1,7 +1,7 @@
 //! What a first walk learns about the whole crate, for the second to rely on.
 
 use crate::macros::Definition;
-use crate::names::Names;
+use crate::names::{Home, Names};
 use crate::source::{Source, Syntax};
 use crate::spans::{last_segment, unraw};
 use proc_macro2::{TokenStream, TokenTree};
@@ -23,16 +23,16 @@ pub(crate) struct Survey {
 }
 
 impl Survey {
-    pub fn learn(&mut self, module: &[String], source: &Source) {
+    pub fn learn(&mut self, home: Home, source: &Source) {
         self.note_mentions(source.tokens.clone());
         if let Syntax::Items(file) = &source.syntax {
-            self.names.learn(module, file);
+            self.names.learn(home, file);
             self.types.visit_file(file);
         }
     }
 
-    pub fn learn_items(&mut self, module: &[String], items: &[syn::Item]) {
-        self.names.learn_items(module, items);
+    pub fn learn_items(&mut self, home: Home, items: &[syn::Item]) {
+        self.names.learn_items(home, items);
         items.iter().for_each(|item| self.types.visit_item(item));
     }
 

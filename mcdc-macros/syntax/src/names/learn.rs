@@ -1,8 +1,8 @@
 //! Collects the declarations of a file.
 
 use super::{
-    Declaration, Enum, EnumId, GLOBAL, Glob, Item, Local, Method, Names, Record, RecordId, Rib,
-    RibId, RibKind, has_cfg, name_of,
+    Declaration, Enum, EnumId, GLOBAL, Glob, Home, Item, Local, Method, Names, Record, RecordId,
+    Rib, RibId, RibKind, has_cfg, name_of,
 };
 use crate::site::Extent;
 use proc_macro2::{Span, TokenTree};
@@ -10,17 +10,17 @@ use std::collections::HashMap;
 use syn::visit::{self, Visit};
 
 impl Names {
-    /// Learns the file of `module`, a path from the crate root that leaves out the crate's name.
-    pub fn learn(&mut self, module: &[String], file: &syn::File) {
-        let rib = self.module(module);
+    /// Learns the whole of a module.
+    pub fn learn(&mut self, home: Home, file: &syn::File) {
+        let rib = self.module(home.module);
         self.ribs[rib.0].is_read = true;
-        self.learn_items(module, &file.items);
+        self.learn_items(home, &file.items);
     }
 
-    /// Learns some of the items of `module`.
-    pub fn learn_items(&mut self, module: &[String], items: &[syn::Item]) {
-        let rib = self.module(module);
-        let mut learner = Learner { names: self, rib };
+    /// Learns some of the items of a module.
+    pub fn learn_items(&mut self, home: Home, items: &[syn::Item]) {
+        let rib = self.module(home.module);
+        let mut learner = Learner { names: self, file: home.file, rib };
         items.iter().for_each(|item| learner.visit_item(item));
     }
 
@@ -34,6 +34,7 @@ impl Names {
 
 struct Learner<'a> {
     names: &'a mut Names,
+    file: &'a str,
     rib: RibId,
 }
 
@@ -53,7 +54,8 @@ impl Learner<'_> {
         let (owner, id) = (self.names.module(&module), RibId(self.names.ribs.len()));
         let (parent, is_read) = (Some(self.rib), !matches!(kind, RibKind::Macro));
         self.names.ribs.push(Rib { kind, module, parent, is_read, ..Rib::default() });
-        self.names.ribs[owner.0].regions.push((Extent::of(span), id));
+        let regions = self.names.ribs[owner.0].regions.entry(self.file.to_owned()).or_default();
+        regions.push((Extent::of(span), id));
         id
     }
 

@@ -15,6 +15,15 @@ use crate::site::Extent;
 use std::collections::{HashMap, HashSet};
 use syn::ext::IdentExt;
 
+/// Where some source text stands.
+#[derive(Clone, Copy, Default)]
+pub struct Home<'a> {
+    /// Any name that tells the crate's files apart.
+    pub file: &'a str,
+    /// The path from the crate root, without the crate's name.
+    pub module: &'a [String],
+}
+
 #[derive(Default)]
 pub struct Names {
     /// Whether a `use` path starts at the crate root, as in edition 2015.
@@ -45,8 +54,8 @@ struct Rib {
     module: Vec<String>,
     /// Where a search goes on. Modules have none.
     parent: Option<RibId>,
-    /// For a module, all the ribs in it.
-    regions: Vec<(Extent, RibId)>,
+    /// For a module, all the ribs in it. With `include!`, they are in several files.
+    regions: HashMap<String, Vec<(Extent, RibId)>>,
     /// A name has several declarations if they are in different namespaces or under `#[cfg]`.
     declarations: HashMap<String, Vec<Declaration>>,
     globs: Vec<Glob>,

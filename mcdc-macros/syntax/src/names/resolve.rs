@@ -1,7 +1,8 @@
 //! Finds what a path means at some place in the crate.
 
 use super::{
-    EnumId, GLOBAL, Item, Names, RecordId, RibId, RibKind, is_capitalised, name_of, segments_of,
+    EnumId, GLOBAL, Home, Item, Names, RecordId, RibId, RibKind, is_capitalised, name_of,
+    segments_of,
 };
 use crate::site::Extent;
 use proc_macro2::Span;
@@ -41,16 +42,17 @@ pub(crate) struct Viewpoint<'a> {
 impl Names {
     pub(crate) fn viewpoint<'a>(
         &'a self,
-        module: &[String],
+        home: Home,
         self_type: Option<&'a str>,
         span: Span,
     ) -> Viewpoint<'a> {
         let here = Extent::of(span);
         let innermost = |&module: &RibId| {
-            let round = self.rib(module).regions.iter().filter(|(extent, _)| extent.contains(here));
+            let regions = self.rib(module).regions.get(home.file).into_iter().flatten();
+            let round = regions.filter(|(extent, _)| extent.contains(here));
             round.max_by_key(|(extent, _)| extent.start).map_or(module, |&(_, rib)| rib)
         };
-        Viewpoint { names: self, rib: self.modules.get(module).map(innermost), self_type }
+        Viewpoint { names: self, rib: self.modules.get(home.module).map(innermost), self_type }
     }
 }
 

@@ -16,7 +16,11 @@ mod probe;
 mod tests;
 mod tree;
 
-use crate::{Formula, names::Names, site::Role};
+use crate::{
+    Formula,
+    names::{Home, Names},
+    site::Role,
+};
 use constructor::Trust;
 use plan::Simulation;
 use proc_macro2::{Span, TokenStream};
@@ -29,8 +33,8 @@ pub const METAVARIABLE: &str = "__mcdc_var_";
 #[derive(Clone, Copy)]
 pub struct Scope<'a> {
     pub names: &'a Names,
-    /// The enclosing module, as given to [`Names::learn`], followed by any inline modules.
-    pub module: &'a [String],
+    /// As given to [`Names::learn`], with any inline modules added.
+    pub home: Home<'a>,
     /// The last segment of the enclosing `impl`'s type.
     pub self_type: Option<&'a str>,
     /// The value that is matched. Its type, where declared, tells an array from a slice.

@@ -47,7 +47,7 @@ pub(super) struct Forest<'p> {
 impl<'p> Forest<'p> {
     pub(super) fn read(rows: &[Row<'p>], scope: &Scope, trust: Trust) -> Self {
         let Some(first) = rows.first() else { return Self::default() };
-        let viewpoint = scope.names.viewpoint(scope.module, scope.self_type, first.pattern.span());
+        let viewpoint = scope.names.viewpoint(scope.home, scope.self_type, first.pattern.span());
         let whole = scope.scrutinee.map(|value| viewpoint.type_of(value)).unwrap_or_default();
         let mut reader = Reader {
             viewpoint,

@@ -104,14 +104,36 @@ impl Walker {
             Row { pattern, guarded: guard.is_some(), conditional }
         });
         let rows: Vec<Row> = rows.collect();
+        let mut tests = self.analyse(&rows, &choice.expr);
+        if rows.iter().any(|row| row.conditional) && !self.context.in_macro {
+            self.apply_cfg(choice, &rows, &mut tests);
+        }
         let mut above: Option<(u64, &syn::Arm)> = None;
-        for ((arm, row), tests) in
-            choice.arms.iter().zip(&rows).zip(self.analyse(&rows, &choice.expr))
-        {
+        for ((arm, row), tests) in choice.arms.iter().zip(&rows).zip(tests) {
             let walk = |this: &mut Self| {
                 above = this.arm(arm, row.conditional, tests, above).map(|miss| (miss, arm))
             };
             self.attributed(&arm.attrs, |this| this.binding(walk));
+        }
+    }
+
+    /// Refines the roles by which arms this build has. The conditions themselves stay as they
+    /// are, since runs with other features are merged with this one.
+    fn apply_cfg(&self, choice: &syn::ExprMatch, rows: &[Row], tests: &mut [Tests]) {
+        let arms = choice.arms.iter().zip(rows).zip(tests);
+        let (compiled, general): (Vec<Row>, Vec<&mut Tests>) = arms
+            .filter_map(|((arm, row), tests)| match self.options.cfg.keeps(&arm.attrs) {
+                Some(false) => None,
+                kept => Some((Row { conditional: kept.is_none(), ..*row }, tests)),
+            })
+            .unzip();
+        let shape = |all: &Tests| {
+            (all.formula.clone(), Vec::from_iter(all.tests.iter().map(|one| one.span.byte_range())))
+        };
+        for (general, refined) in general.into_iter().zip(self.analyse(&compiled, &choice.expr)) {
+            if shape(general) == shape(&refined) {
+                *general = refined;
+            }
         }
     }
 

@@ -148,7 +148,7 @@ impl Walker {
             let items = statements.iter().filter_map(|one| {
                 if let Stmt::Item(item) = one { Some(item.clone()) } else { None }
             });
-            self.survey.learn_items(&self.context.module, &items.collect::<Vec<_>>());
+            self.survey.learn_items(self.context.home(), &items.collect::<Vec<_>>());
         }
         statements.iter().for_each(|statement| self.statement(statement, false));
     }

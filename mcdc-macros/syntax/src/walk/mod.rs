@@ -18,6 +18,7 @@ mod wiring;
 use crate::cfg::Reach;
 use crate::edits::{Edits, Slot};
 use crate::macros::{Definition, Seams};
+use crate::names::Home;
 use crate::site::Cause;
 use crate::source::Source;
 use crate::survey::Survey;
@@ -132,6 +133,10 @@ impl Context {
             seams: None,
             declarations: None,
         }
+    }
+
+    fn home(&self) -> Home<'_> {
+        Home { file: &self.source.file().name, module: &self.module }
     }
 
     fn enter(&mut self, name: &str) {

@@ -128,7 +128,7 @@ impl Walker {
     pub(crate) fn contents(&mut self) {
         let source = self.context.source.clone();
         if self.surveying && self.context.reach == Reach::Product {
-            self.survey.learn(&self.context.module, &source);
+            self.survey.learn(self.context.home(), &source);
         }
         match &source.syntax {
             Syntax::Items(file) => {

@@ -314,7 +314,7 @@ impl Walker {
     pub(super) fn pattern_scope<'a>(&'a self, scrutinee: &'a Expr) -> Scope<'a> {
         Scope {
             names: &self.survey.names,
-            module: &self.context.module,
+            home: self.context.home(),
             self_type: self.context.self_type.as_deref(),
             scrutinee: Some(scrutinee),
         }

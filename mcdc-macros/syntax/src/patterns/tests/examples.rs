@@ -1,7 +1,7 @@
 //! Matches as people write them, with the role that each test must get.
 
 use super::last_match;
-use crate::names::Names;
+use crate::names::{Home, Names};
 use crate::patterns::{Scope, Tests, is_irrefutable};
 use crate::site::Role;
 use syn::parse::Parser;
@@ -258,8 +258,8 @@ fn a_table_of_ranges_is_within_budget() {
 #[test]
 fn irrefutable_only_when_sure() {
     let mut names = Names::default();
-    names.learn(&[], &syn::parse_file("struct S(u8); enum One { Only }").unwrap());
-    let scope = Scope { names: &names, module: &[], self_type: None, scrutinee: None };
+    names.learn(Home::default(), &syn::parse_file("struct S(u8); enum One { Only }").unwrap());
+    let scope = Scope { names: &names, home: Home::default(), self_type: None, scrutinee: None };
     let check = |text| is_irrefutable(&syn::Pat::parse_multi.parse_str(text).unwrap(), &scope);
     for sure in ["x", "(a, &b)", "S(_)", "One::Only", "Ok(x) | Err(x)", "[..]", "true | false"] {
         assert!(check(sure), "{sure}");

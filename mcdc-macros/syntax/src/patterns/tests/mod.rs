@@ -4,14 +4,14 @@ mod brute_force;
 mod examples;
 
 use super::{Row, Scope, Tests, analyse};
-use crate::names::{Names, has_cfg};
+use crate::names::{Home, Names, has_cfg};
 use syn::visit::{self, Visit};
 
 /// The analysis of the last `match` in `source`.
 fn last_match(source: &str) -> Vec<Tests> {
     let file = syn::parse_file(source).unwrap();
     let mut names = Names::default();
-    names.learn(&[], &file);
+    names.learn(Home::default(), &file);
     let mut finder = Finder { names: &names, module: Vec::new(), self_type: None, found: None };
     finder.visit_file(&file);
     finder.found.unwrap()
@@ -47,7 +47,7 @@ impl Visit<'_> for Finder<'_> {
         });
         let scope = Scope {
             names: self.names,
-            module: &self.module,
+            home: Home { module: &self.module, ..Home::default() },
             self_type: self.self_type.as_deref(),
             scrutinee: Some(&expression.expr),
         };
