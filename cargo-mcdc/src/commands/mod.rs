@@ -1,5 +1,6 @@
 //! The command line: one thin file for each subcommand.
 
+mod cases;
 mod clean;
 mod completions;
 mod decide;
@@ -7,6 +8,8 @@ mod generate;
 mod minimize;
 mod report;
 mod review;
+mod suggest;
+mod table;
 mod test;
 mod verdict;
 
@@ -40,6 +43,10 @@ pub enum Command {
     Accept(decide::Decide),
     /// Discard pending tests
     Reject(decide::Decide),
+    /// Design a minimal suite for a typed expression; needs no project
+    Table(table::Table),
+    /// List the vectors that the last run lacks, with inputs, and why any gap cannot close
+    Suggest(suggest::Suggest),
     /// Print a smallest set of tests with the same coverage, after `test --per-test`
     Minimize(minimize::Minimize),
     /// Remove our builds, the last run and any pending tests
@@ -68,6 +75,8 @@ impl Command {
             Self::Review(command) => command.run(),
             Self::Accept(command) => command.accept(),
             Self::Reject(command) => command.reject(),
+            Self::Table(command) => command.run(),
+            Self::Suggest(command) => command.run(),
             Self::Minimize(command) => command.run(),
             Self::Clean(command) => command.run(),
             Self::Completions(command) => command.run(),

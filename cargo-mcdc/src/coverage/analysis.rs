@@ -5,7 +5,7 @@ use super::{
     Coverage, Decision, Evidence, ExcludedFiles, Observation, Status, Unmeasured, comments,
 };
 use crate::logic::{Criterion, Evaluation, Rule, find_pairs};
-use crate::solve::{Advice, Advisor};
+use crate::solve::{Advice, Advisor, Request};
 use anyhow::Result;
 use mcdc_syntax::site::Role;
 
@@ -41,17 +41,8 @@ impl Coverage {
     pub fn advised(mut self) -> Self {
         let texts = self.sources.iter().map(|(file, source)| (file.clone(), &*source.text));
         let mut advisor = Advisor::new(&texts.collect());
-        for decision in &mut self.decisions {
-            let gaps: Vec<usize> = decision.gaps().collect();
-            let seen: Vec<_> = decision.vectors.iter().map(|seen| seen.vector.clone()).collect();
-            let advice =
-                advisor.advise(&decision.file, &decision.site, &seen, self.criterion, &gaps);
-            for gap in gaps {
-                if let Some(reason) = advice.infeasible.get(&gap).cloned() {
-                    decision.statuses[gap] = Status::Infeasible { reason };
-                }
-            }
-            decision.advice = advice;
+        for decision in self.decisions.iter_mut().filter(|decision| decision.has_gaps()) {
+            decision.take_advice(advisor.advise(&decision.request(self.criterion), None));
         }
         drop(advisor);
         self
@@ -59,6 +50,19 @@ impl Coverage {
 }
 
 impl Decision {
+    /// What to ask the solver about this decision.
+    pub fn request(&self, criterion: Criterion) -> Request<'_> {
+        let seen = self.vectors.iter().map(|seen| seen.vector.clone()).collect();
+        Request { file: &self.file, site: &self.site, seen, gaps: self.gaps().collect(), criterion }
+    }
+
+    pub fn take_advice(&mut self, advice: Advice) {
+        for (&gap, reason) in &advice.infeasible {
+            self.statuses[gap] = Status::Infeasible { reason: reason.clone() };
+        }
+        self.advice = advice;
+    }
+
     /// What a pair must satisfy, for each condition.
     pub fn rules(&self, criterion: Criterion) -> Vec<Rule> {
         let same_as: Vec<_> = self.site.conditions.iter().map(|one| one.same_as).collect();

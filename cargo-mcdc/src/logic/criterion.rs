@@ -38,3 +38,24 @@ impl fmt::Display for Criterion {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use clap::ValueEnum;
+
+    #[test]
+    fn hybrid_masks_only_what_repeats() {
+        let (masking, unique) = (Rule::Masking, Rule::UniqueCause);
+        assert_eq!(Criterion::Hybrid.rules(&[0, 1, 0]), [masking, unique, masking]);
+        assert_eq!(Criterion::Masking.rules(&[0, 1, 0]), [masking; 3]);
+        assert_eq!(Criterion::UniqueCause.rules(&[0, 1, 0]), [unique; 3]);
+    }
+
+    #[test]
+    fn a_criterion_is_shown_as_it_is_typed() {
+        for criterion in Criterion::value_variants() {
+            assert_eq!(Criterion::from_str(&criterion.to_string(), false), Ok(*criterion));
+        }
+    }
+}

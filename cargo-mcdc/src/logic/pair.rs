@@ -29,6 +29,11 @@ impl Evaluation {
         Self { outcome: vector.outcome(formula), vector, decisive }
     }
 
+    /// Whether `condition` has this value, and decides the outcome.
+    pub fn shows(&self, condition: usize, value: bool) -> bool {
+        self.decisive[condition] && self.vector.0[condition] == Some(value)
+    }
+
     /// Whether this and `other` are a pair for `condition`.
     pub fn pairs_with(&self, other: &Self, condition: usize, rule: Rule) -> bool {
         let counts = |&index: &usize| match (self.vector.0[index], other.vector.0[index]) {
@@ -73,20 +78,50 @@ fn mask(formula: &Formula, vector: &Vector, decisive: &mut [bool]) -> (Option<bo
 
 /// The first pair among `evaluations` for each condition, under that condition's rule.
 pub fn find_pairs(evaluations: &[Evaluation], rules: &[Rule]) -> Vec<Option<Pair>> {
-    let first_pair = |(condition, &rule): (usize, &Rule)| {
-        // Under either rule, a condition is decisive in both vectors of its pair.
-        let with = |value: bool| -> Vec<usize> {
-            let fits = |one: &Evaluation| {
-                one.decisive[condition] && one.vector.0[condition] == Some(value)
-            };
-            (0..evaluations.len()).filter(|&k| fits(&evaluations[k])).collect()
-        };
-        let trues = with(true);
-        with(false).into_iter().find_map(|k| {
-            let pairs =
-                |&&other: &&usize| evaluations[k].pairs_with(&evaluations[other], condition, rule);
-            trues.iter().find(pairs).map(|&other| [k.min(other), k.max(other)])
-        })
-    };
+    let first_pair = |(condition, &rule)| find_pair(evaluations, condition, rule);
     rules.iter().enumerate().map(first_pair).collect()
+}
+
+pub(super) fn find_pair(evaluations: &[Evaluation], condition: usize, rule: Rule) -> Option<Pair> {
+    // Under either rule, a condition is decisive in both vectors of its pair.
+    let with =
+        |value| (0..evaluations.len()).filter(move |&k| evaluations[k].shows(condition, value));
+    let trues: Vec<usize> = with(true).collect();
+    with(false).find_map(|k| {
+        let pairs =
+            |&&other: &&usize| evaluations[k].pairs_with(&evaluations[other], condition, rule);
+        trues.iter().find(pairs).map(|&other| [k.min(other), k.max(other)])
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::logic::reference::{Dice, evaluations, is_pair};
+    use crate::logic::{Criterion, Operator, Recording};
+
+    #[test]
+    fn pairs_are_those_of_the_definitions() {
+        let mut dice = Dice::new(7);
+        for round in 0..240 {
+            let width = 1 + dice.below(6);
+            let formula = dice.formula(width, &Operator::ALL[..2 + round % 4]);
+            let recording = dice.pick(&[Recording::ShortCircuit, Recording::Full]);
+            let every = recording.every_vector(&formula).unwrap();
+            let vectors: Vec<_> = (0..2 * width).map(|_| dice.pick(&every)).collect();
+            let all = evaluations(&formula, &vectors);
+            let same_as: Vec<_> = (0..width).map(|k| dice.pick(&[0, k, k])).collect();
+            let criteria = [Criterion::Masking, Criterion::UniqueCause, Criterion::Hybrid];
+            let rules = criteria[round % 3].rules(&same_as);
+            for (c, found) in find_pairs(&all, &rules).into_iter().enumerate() {
+                let mut pairs = Vec::new();
+                for (u, v) in (0..all.len()).flat_map(|v| (0..v).map(move |u| (u, v))) {
+                    let expected = is_pair(&formula, [&vectors[u], &vectors[v]], c, rules[c]);
+                    assert_eq!(all[u].pairs_with(&all[v], c, rules[c]), expected, "{formula}");
+                    pairs.extend(expected.then_some([u, v]));
+                }
+                assert!(found.map_or(pairs.is_empty(), |pair| pairs.contains(&pair)), "{formula}");
+            }
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use super::Formula;
 use serde::{Deserialize, Serialize};
-use std::{fmt, str::FromStr};
+use std::{fmt, iter, str::FromStr};
 
 /// The value of each condition, or `None` where it was not evaluated. Written as in `TF-`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -28,6 +28,44 @@ impl Vector {
             Some(false) => 'F',
             None => '-',
         }
+    }
+}
+
+/// Which conditions a vector has values for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Recording {
+    /// Those that were evaluated, as in a run.
+    ShortCircuit,
+    /// All of them, as in a table, which chooses every input.
+    Full,
+}
+
+impl Recording {
+    /// As many as twelve conditions can have.
+    const MOST_VECTORS: usize = 1 << 12;
+
+    pub fn record(self, formula: &Formula, values: &[bool]) -> Vector {
+        match self {
+            Self::ShortCircuit => Vector::observe(formula, |index| values[index]),
+            Self::Full => Vector(values.iter().copied().map(Some).collect()),
+        }
+    }
+
+    /// Every vector of `formula`, unless they are too many to search.
+    pub fn every_vector(self, formula: &Formula) -> Option<Vec<Vector>> {
+        // Counts down in binary, over the conditions that have a value.
+        let next = |vector: &Vector| {
+            let last_true = vector.0.iter().rposition(|value| *value == Some(true))?;
+            let mut values: Vec<_> =
+                vector.0[..last_true].iter().map(|v| *v == Some(true)).collect();
+            values.push(false);
+            values.resize(vector.0.len(), true);
+            Some(self.record(formula, &values))
+        };
+        let first = self.record(formula, &vec![true; formula.width()]);
+        let all: Vec<_> =
+            iter::successors(Some(first), next).take(Self::MOST_VECTORS + 1).collect();
+        (all.len() <= Self::MOST_VECTORS).then_some(all)
     }
 }
 
@@ -66,5 +104,29 @@ impl TryFrom<String> for Vector {
 
     fn try_from(text: String) -> Result<Self, NotAValue> {
         text.parse()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_round_trips() {
+        let vector: Vector = serde_json::from_str("\"TF-\"").unwrap();
+        assert_eq!(vector.0, [Some(true), Some(false), None]);
+        assert_eq!(serde_json::to_string(&vector).unwrap(), "\"TF-\"");
+        assert_eq!("TX".parse::<Vector>(), Err(NotAValue('X')));
+    }
+
+    #[test]
+    fn every_vector_is_listed_once() {
+        let formula: Formula = "0 1 || 2 &&".parse().unwrap();
+        let listed = |recording: Recording| {
+            let vectors = recording.every_vector(&formula).unwrap();
+            vectors.iter().map(Vector::to_string).collect::<Vec<_>>().join(" ")
+        };
+        assert_eq!(listed(Recording::ShortCircuit), "T-T T-F FTT FTF FF-");
+        assert_eq!(listed(Recording::Full), "TTT TTF TFT TFF FTT FTF FFT FFF");
     }
 }

@@ -27,4 +27,7 @@ pub struct Input {
     pub name: String,
     /// A Rust expression; `?` if it cannot be derived, `-` if a guard makes it undefined.
     pub value: String,
+    /// The value without the names of constants. Beside a `?` it is a starting point for a
+    /// search: it meets every condition that the solver can follow, but perhaps not the others.
+    pub literal: Option<String>,
 }

@@ -1,75 +1,260 @@
-//! Advises on the decisions of a workspace.
+//! Advises on the decisions of a workspace, one function at a time.
 
-use super::{Advice, Missing};
-use crate::logic::{Criterion, Evaluation, Formula, Vector, find_pairs};
-use mcdc_syntax::site;
+use super::bits::{Assignment, Effort, Solver, Term, Terms};
+use super::cause::Inquiry;
+use super::inputs::Writer;
+use super::items::{Id, Items};
+use super::model::{Model, Reading};
+use super::plan::{Case, Plan, plan, tight};
+use super::problem::{Condition, Problem};
+use super::{Advice, Input, Missing, flaws};
+use crate::logic::{Criterion, Evaluation, Gap, Need, Recording, Vector};
+use mcdc_syntax::site::{self, Kind, Role};
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 pub struct Advisor<'a> {
     sources: BTreeMap<String, &'a str>,
+    items: OnceCell<Items>,
+    /// Decisions come in order, so the last function's model is the only one worth keeping.
+    bench: Option<(Option<Id>, Solver, Model)>,
+}
+
+#[derive(Clone)]
+pub struct Request<'a> {
+    pub file: &'a str,
+    pub site: &'a site::Decision,
+    pub seen: Vec<Vector>,
+    /// The conditions that are still to be covered.
+    pub gaps: Vec<usize>,
+    pub criterion: Criterion,
+}
+
+/// One function's model, and a solver for its terms.
+pub(super) struct Bench<'a> {
+    pub items: &'a Items,
+    pub solver: &'a mut Solver,
+    pub model: &'a Model,
+    /// Whether the function is compiled as it is written, so that the model can prove things.
+    trusted: bool,
+}
+
+/// A decision, and what would close its gaps.
+pub(super) struct Study {
+    pub problem: Problem,
+    pub plan: Plan,
 }
 
 impl<'a> Advisor<'a> {
-    /// `sources` holds the text of each file, by its path from the workspace root.
+    /// `sources` holds the text of each file, by its path from the workspace root. They are
+    /// parsed when the first gap is met.
     pub fn new(sources: &BTreeMap<String, &'a str>) -> Self {
-        Self { sources: sources.clone() }
+        Self { sources: sources.clone(), items: OnceCell::new(), bench: None }
     }
 
-    /// What it takes to close `gaps`, the conditions of `site` that `seen` leaves open.
-    pub fn advise(
-        &mut self,
-        _file: &str,
-        site: &site::Decision,
-        seen: &[Vector],
-        criterion: Criterion,
-        gaps: &[usize],
-    ) -> Advice {
-        let formula = &site.formula;
-        let same_as: Vec<_> = site.conditions.iter().map(|condition| condition.same_as).collect();
-        let rules = criterion.rules(&same_as);
-        let mut all: Vec<_> = seen.iter().map(|v| Evaluation::new(formula, v.clone())).collect();
-        for &gap in gaps {
-            let mut values = vec![false; formula.width()];
-            expose(formula, gap, true, &mut values);
-            for value in [false, true] {
-                values[gap] = value;
-                let vector = Vector::observe(formula, |index| values[index]);
-                let known = all.iter().any(|one| one.vector == vector);
-                if !known && find_pairs(&all, &rules)[gap].is_none() {
-                    all.push(Evaluation::new(formula, vector));
-                }
+    /// What it takes to close a decision's gaps. With `fill`, the inputs of the conditions that a
+    /// vector skips are chosen too, to give those that value.
+    pub fn advise(&mut self, request: &Request, fill: Option<bool>) -> Advice {
+        let mut bench = self.bench_for(request);
+        let Study { problem, plan } = bench.study(request);
+        let mut inquiry = Inquiry { solver: bench.solver, model: bench.model, problem: &problem };
+        let infeasible: BTreeMap<_, _> =
+            plan.infeasible.iter().map(|&gap| (gap.condition, inquiry.cause(gap))).collect();
+        let mut warnings =
+            flaws::warnings(bench.solver, &problem, &Vec::from_iter(infeasible.keys().copied()));
+        warnings.retain(|_| bench.trusted);
+        warnings.extend(plan.cases.iter().filter_map(Case::warning));
+        let missing = |case: Case| {
+            let inputs = case
+                .inputs
+                .map(|found| bench.inputs(&[(&problem, &case.vector)], found, fill, &[&problem]).0);
+            Missing {
+                outcome: case.vector.outcome(&problem.formula),
+                vector: case.vector,
+                inputs: inputs.unwrap_or_else(|| bench.unknown_inputs(&problem)),
             }
-        }
-        let missing = all.drain(seen.len()..);
-        let missing =
-            missing.map(|e| Missing { vector: e.vector, outcome: e.outcome, inputs: vec![] });
-        Advice { missing: missing.collect(), ..Advice::default() }
+        };
+        let mut missing: Vec<_> = plan.cases.into_iter().map(missing).collect();
+        missing.sort_by(|a, b| a.vector.cmp(&b.vector));
+        let path = problem.path.into_iter().filter_map(|fact| fact.text).collect();
+        Advice { missing, infeasible, warnings, path }
+    }
+
+    pub(super) fn bench_for(&mut self, request: &Request) -> Bench<'_> {
+        let items = self.items.get_or_init(|| Items::of_sources(&self.sources));
+        let function =
+            items.function_at(request.file, request.site.extent).filter(|_| !request.site.in_macro);
+        self.bench.take_if(|bench| bench.0 != function || function.is_none());
+        let (_, solver, model) = self.bench.get_or_insert_with(|| {
+            let mut terms = Terms::default();
+            let model = function.map(|id| Model::of_function(items, &mut terms, id));
+            (function, Solver::new(terms, Effort::RUN), model.unwrap_or_default())
+        });
+        let trusted =
+            !function.and_then(|id| items.function(id)).is_some_and(|function| function.rewritten);
+        Bench { items, solver, model, trusted }
     }
 }
 
-/// Sets `values` so that `gap` decides `formula`, or else so that `formula` is `wanted`.
-fn expose(formula: &Formula, gap: usize, wanted: bool, values: &mut [bool]) {
-    match formula {
-        Formula::Condition(index) => values[*index] = wanted,
-        Formula::Not(inner) => expose(inner, gap, !wanted, values),
-        Formula::Join(operator, operands) => {
-            let mut holds_gap = false;
-            let mut stack = vec![formula];
-            while let Some(part) = stack.pop() {
-                match part {
-                    Formula::Condition(index) => holds_gap |= *index == gap,
-                    Formula::Not(inner) => stack.push(inner),
-                    Formula::Join(_, parts) => stack.extend(parts),
-                }
-            }
-            for (k, operand) in operands.iter().enumerate() {
-                let wanted = match operator.dominant() {
-                    Some(dominant) if holds_gap => !dominant,
-                    Some(_) => wanted,
-                    None => wanted && k == 0,
-                };
-                expose(operand, gap, wanted, values);
+impl<'a> Bench<'a> {
+    pub(super) fn study(&mut self, request: &Request) -> Study {
+        let site = request.site;
+        let rules =
+            request.criterion.rules(&Vec::from_iter(site.conditions.iter().map(|one| one.same_as)));
+        let gap = |&condition: &usize| match site.conditions[condition].role {
+            Role::Alternative { .. } => Gap { condition, need: Need::Taken },
+            _ => Gap { condition, need: Need::Pair(rules[condition]) },
+        };
+        let gaps: Vec<_> = request.gaps.iter().map(gap).collect();
+        let seen: Vec<_> = request
+            .seen
+            .iter()
+            .map(|vector| Evaluation::new(&site.formula, vector.clone()))
+            .collect();
+        let study_with = |bench: &mut Self, model: &Model| {
+            bench.solver.renew();
+            let problem = problem_of(&mut bench.solver.terms, model, request);
+            Study { plan: plan(bench.solver, &problem, &seen, &gaps), problem }
+        };
+        let study = study_with(self, self.model);
+        // A model that denies what has happened is wrong, and proves nothing.
+        let denies = |vector: &Vector| {
+            let goals = study.problem.goals_with_path(&mut self.solver.terms, &vector.0);
+            self.solver.refutes(&goals)
+        };
+        if study.plan.infeasible.is_empty()
+            || (self.trusted && !request.seen.iter().take(64).any(denies))
+        {
+            return study;
+        }
+        study_with(self, &Model::default())
+    }
+
+    /// The inputs that give each problem its vector, and the assignment behind them. `fill` sets
+    /// the other conditions of the problems in `around`, as far as it can.
+    pub(super) fn inputs(
+        &mut self,
+        cases: &[(&Problem, &Vector)],
+        mut found: Assignment,
+        fill: Option<bool>,
+        around: &[&Problem],
+    ) -> (Vec<Input>, Assignment, Vec<Term>) {
+        let (mut goals, mut minor, mut edges) = (Vec::new(), Vec::new(), Vec::new());
+        for (problem, vector) in cases {
+            goals.extend(problem.goals(&mut self.solver.terms, &vector.0));
+            edges.extend(tight(problem, vector));
+            for fact in &problem.path {
+                if fact.minor { &mut minor } else { &mut goals }.push(fact.term);
             }
         }
+        let mut filled = Vec::new();
+        for (condition, value) in around
+            .iter()
+            .flat_map(|problem| &problem.conditions)
+            .filter_map(|one| Some((one, fill?)))
+        {
+            let terms = &mut self.solver.terms;
+            let wish = [terms.is(condition.value, value), condition.defined];
+            edges.push(condition.value);
+            filled.extend(wish);
+            if let Some(better) = self
+                .solver
+                .values(&[&goals[..], &minor, &wish].concat(), &edges, found.strict)
+                .found()
+            {
+                minor.extend(wish);
+                found = better;
+            }
+        }
+        let mut writer = Writer::new(self.items, self.model, &self.solver.terms, &found);
+        let mut variables = writer.grounds(&goals);
+        // Where zero avoids an overflow, almost anything does.
+        variables.extend(writer.inputs_among(&minor, |value| value != 0));
+        variables.extend(writer.inputs_among(&filled, |_| true));
+        (writer.write(variables.iter().copied()), found, Vec::from_iter(variables))
+    }
+
+    /// The inputs of a decision, each as `?`.
+    pub(super) fn unknown_inputs(&self, problem: &Problem) -> Vec<Input> {
+        let nothing = Assignment::default();
+        let mut writer = Writer::new(self.items, self.model, &self.solver.terms, &nothing);
+        let variables = writer
+            .inputs_among(&Vec::from_iter(problem.conditions.iter().map(|one| one.value)), |_| {
+                true
+            });
+        let unknown = |input: Input| Input { value: "?".into(), literal: None, ..input };
+        writer.write(variables).into_iter().map(unknown).collect()
+    }
+
+    pub(super) fn for_table(items: &'a Items, solver: &'a mut Solver, model: &'a Model) -> Self {
+        Self { items, solver, model, trusted: true }
+    }
+}
+
+impl Case {
+    pub(super) fn warning(&self) -> Option<String> {
+        let relaxed = self.inputs.as_ref().is_some_and(|found| !found.strict);
+        relaxed.then(|| format!("{} needs arithmetic that wraps, or another target or `cfg`: a debug build here cannot produce it", self.vector))
+    }
+}
+
+/// A condition that the model has not read is a free variable.
+fn problem_of(terms: &mut Terms, model: &Model, request: &Request) -> Problem {
+    let site = request.site;
+    let reading = |index: usize| -> Option<&Reading> {
+        let extent = site.conditions[index].extent;
+        let holds_next =
+            site.conditions.get(index + 1).is_some_and(|next| extent.contains(next.extent));
+        model
+            .alternatives
+            .get(&extent)
+            .filter(|_| !holds_next)
+            .or_else(|| model.readings.get(&extent))
+    };
+    let condition = |(index, written): (usize, &site::Condition)| {
+        let (mut value, mut defined, fixed) = match reading(index) {
+            Some(reading) => (reading.value, reading.defined, reading.fixed.clone()),
+            None => (terms.variable(1), Terms::TRUE, Vec::new()),
+        };
+        let (known, in_any_build) = match written.role {
+            Role::Constant(Some(known)) => (Some(known), true),
+            Role::Alternative { forced: true } => (Some(true), true),
+            // Such as `cfg!`, which another build may set otherwise.
+            Role::Constant(None) => (request.seen.iter().find_map(|vector| vector.0[index]), false),
+            _ => (None, false),
+        };
+        if let Some(known) = known {
+            let agrees = terms.is(value, known);
+            let agrees =
+                terms.implies(if in_any_build { Terms::TRUE } else { Terms::STRICT }, agrees);
+            defined = terms.and(defined, agrees);
+            value = if in_any_build { Terms::truth(known) } else { value };
+        }
+        let text = written.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        Condition {
+            text,
+            value,
+            defined,
+            constant: known.is_some() || matches!(written.role, Role::Constant(_)),
+            fixed,
+        }
+    };
+    let conditions = site.conditions.iter().enumerate().map(condition).collect();
+    let path = model
+        .facts
+        .between(None, reading(0).and_then(|first| first.path))
+        .into_iter()
+        .cloned()
+        .collect();
+    let is_pattern = site.kind == Kind::Arm
+        || site.text.split(['(', '[', '{']).next().is_some_and(|head| head.ends_with("matches!"))
+            && !site.conditions[0].text.contains("matches!");
+    Problem {
+        formula: site.formula.clone(),
+        recording: Recording::ShortCircuit,
+        conditions,
+        path,
+        is_expression: !is_pattern,
+        is_located: reading(0).is_some(),
     }
 }

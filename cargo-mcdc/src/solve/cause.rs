@@ -1,0 +1,213 @@
+//! Says in plain words why a condition has no pair, by finding what would have to give way.
+
+use super::bits::{Node, Solver, Term, Terms};
+use super::flaws::{late_guard_in_words, late_guards, simpler_without};
+use super::inputs::variable_name;
+use super::model::{Model, Part};
+use super::plan::is_infeasible;
+use super::problem::Problem;
+use crate::logic::{Gap, Need, Rule};
+
+pub struct Inquiry<'a> {
+    pub solver: &'a mut Solver,
+    pub model: &'a Model,
+    pub problem: &'a Problem,
+}
+
+impl Inquiry<'_> {
+    /// `gap` must have been proved infeasible.
+    pub fn cause(&mut self, gap: Gap) -> String {
+        let (problem, index) = (self.problem, gap.condition);
+        if self.solver.refutes(&problem.path_terms()) {
+            return format!(
+                "the path contradicts it: the decision is never reached after {}",
+                self.culprits(&[])
+            );
+        }
+        if let Some(cause) = self.stuck(index) {
+            return cause;
+        }
+        if let Some((early, _)) =
+            late_guards(self.solver, problem).into_iter().find(|pair| pair.1 == index)
+        {
+            return late_guard_in_words(problem, early, index);
+        }
+        let blocked = self.blocked_by_another(gap);
+        blocked.or_else(|| self.blocked_by_path(gap)).unwrap_or_else(|| self.coupling(gap))
+    }
+
+    /// Why a condition has only one value, if it has.
+    fn stuck(&mut self, index: usize) -> Option<String> {
+        let condition = &self.problem.conditions[index];
+        let text = &condition.text;
+        let opposites = [true, false].map(|value| {
+            (value, [self.solver.terms.is(condition.value, !value), condition.defined])
+        });
+        if let Some((value, _)) =
+            opposites.iter().find(|(_, opposite)| self.solver.refutes(opposite))
+        {
+            let types = self.types_in(condition.value);
+            return Some(match (&condition.fixed[..], &types[..]) {
+                ([], [_, ..]) => {
+                    format!("the type forbids it: `{text}` is always {value} for {}", list(&types))
+                }
+                ([], []) => format!("a constant decides it: `{text}` is always {value}"),
+                (names, _) => {
+                    let names =
+                        list(&names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>());
+                    format!(
+                        "a constant or a value fixed above decides it: given {names}, `{text}` is always {value}"
+                    )
+                }
+            });
+        }
+        let path = self.problem.path_terms();
+        let (value, opposite) = opposites
+            .iter()
+            .find(|(_, opposite)| self.solver.refutes(&[&opposite[..], &path].concat()))?;
+        Some(format!(
+            "the path contradicts it: `{text}` is always {value} after {}",
+            self.culprits(opposite)
+        ))
+    }
+
+    /// Facts of the path that rule out `goals`, with none to spare.
+    fn culprits(&mut self, goals: &[Term]) -> String {
+        let mut facts = self.problem.path.clone();
+        for k in (0..facts.len()).rev() {
+            let others = facts.iter().enumerate().filter(|(other, _)| *other != k);
+            let others: Vec<_> =
+                others.map(|(_, fact)| fact.term).chain(goals.iter().copied()).collect();
+            if self.solver.refutes(&others) {
+                facts.remove(k);
+            }
+        }
+        let text = |fact: &super::model::Fact| match fact.text.as_deref() {
+            None => "an operation that would have panicked".into(),
+            Some("false") => "code that always leaves".into(),
+            Some(text) => format!("`{text}`"),
+        };
+        list(&facts.iter().map(text).collect::<Vec<_>>())
+    }
+
+    /// Another condition has only one value, and with both there would be a pair.
+    fn blocked_by_another(&mut self, gap: Gap) -> Option<String> {
+        let mut freed = self.problem.clone();
+        for other in (0..freed.conditions.len()).filter(|&other| other != gap.condition).take(64) {
+            let Some(cause) = self.stuck(other) else { continue };
+            let condition = &mut freed.conditions[other];
+            (condition.value, condition.defined) = (self.solver.terms.variable(1), Terms::TRUE);
+            if !is_infeasible(self.solver, &freed, gap) {
+                return Some(format!("C{} never lets it decide, as {cause}", other + 1));
+            }
+        }
+        None
+    }
+
+    fn blocked_by_path(&mut self, gap: Gap) -> Option<String> {
+        let mut shorter = Problem { path: Vec::new(), ..self.problem.clone() };
+        if self.problem.path.is_empty() || is_infeasible(self.solver, &shorter, gap) {
+            return None;
+        }
+        let culprit = self.problem.path.iter().find(|&fact| {
+            shorter.path.push(fact.clone());
+            is_infeasible(self.solver, &shorter, gap)
+        });
+        let after = culprit
+            .and_then(|fact| fact.text.as_ref())
+            .map_or("the code above".into(), |text| format!("`{text}`"));
+        Some(format!("the path contradicts it: it cannot decide the outcome after {after}"))
+    }
+
+    /// The conditions are tied to each other.
+    fn coupling(&mut self, gap: Gap) -> String {
+        let (problem, index) = (self.problem, gap.condition);
+        let text = &problem.conditions[index].text;
+        let terms = &self.solver.terms;
+        let atom = |term| if let Node::Not(inner) = terms.node(term) { inner } else { term };
+        let atoms: Vec<_> = problem.conditions.iter().map(|one| atom(one.value)).collect();
+        let twin = (0..atoms.len()).find(|&k| k != index && atoms[k] == atoms[index]);
+        let shared = self.shared_names(index);
+        let masked = Gap { need: Need::Pair(Rule::Masking), ..gap };
+        if gap.need == Need::Pair(Rule::UniqueCause) && !is_infeasible(self.solver, problem, masked)
+        {
+            let advice = "so unique-cause cannot show it; `--criterion masking` can";
+            return match twin {
+                Some(twin) => format!(
+                    "it repeats C{}, and one cannot change without the other, {advice}",
+                    twin + 1
+                ),
+                None => format!(
+                    "conditions on {shared} conflict: it cannot change while the others stay, {advice}"
+                ),
+            };
+        }
+        let simpler = simpler_without(self.solver, problem, index);
+        let same_as = simpler.map(|simpler| format!("the decision is the same as `{simpler}`"));
+        match (self.is_redundant_by_form(gap, &atoms), same_as) {
+            (true, Some(same_as)) => format!("it is redundant: {same_as}"),
+            (true, None) => {
+                "it is redundant: what repeats in the decision settles the outcome without it"
+                    .into()
+            }
+            (false, Some(same_as)) => format!(
+                "conditions on {shared} conflict, which makes `{text}` redundant: {same_as}"
+            ),
+            (false, None) => format!(
+                "conditions on {shared} conflict: `{text}` cannot decide the outcome both ways"
+            ),
+        }
+    }
+
+    /// Whether repetition alone is to blame, whatever the conditions say.
+    fn is_redundant_by_form(&mut self, gap: Gap, atoms: &[Term]) -> bool {
+        let mut form = Problem { path: Vec::new(), ..self.problem.clone() };
+        let letters: Vec<_> = atoms.iter().map(|_| self.solver.terms.variable(1)).collect();
+        for (condition, atom) in form.conditions.iter_mut().zip(atoms) {
+            let first = atoms.iter().position(|other| other == atom).unwrap_or_default();
+            condition.value = self.solver.terms.is(letters[first], condition.value == *atom);
+            condition.defined = Terms::TRUE;
+        }
+        is_infeasible(self.solver, &form, gap)
+    }
+
+    /// The variables of a condition that others have too, or else those that any two share.
+    fn shared_names(&mut self, index: usize) -> String {
+        let terms = &self.solver.terms;
+        let used: Vec<_> = self
+            .problem
+            .conditions
+            .iter()
+            .map(|one| terms.variables([one.value, one.defined]))
+            .collect();
+        let is_shared =
+            |variable: &&Term| used.iter().filter(|list| list.contains(variable)).count() > 1;
+        let own: Vec<_> = used[index].iter().filter(is_shared).collect();
+        let shared =
+            if own.is_empty() { used.iter().flatten().filter(is_shared).collect() } else { own };
+        let names = shared.into_iter().filter_map(|&variable| variable_name(self.model, variable));
+        let names: Vec<_> = names.map(|name| format!("`{name}`")).collect();
+        if names.is_empty() { "one value".into() } else { list(&names) }
+    }
+
+    /// Such as `level: u8`, for each variable of `term`.
+    fn types_in(&self, term: Term) -> Vec<String> {
+        let typed = |variable| {
+            let name = variable_name(self.model, variable)?;
+            Some(match self.model.objects.owner(variable)? {
+                (_, Part::View(scalar)) => format!("`{name}: {scalar}`"),
+                _ => format!("any `{name}`"),
+            })
+        };
+        self.solver.terms.variables([term]).into_iter().filter_map(typed).collect()
+    }
+}
+
+/// `a, b and c`, without repeats.
+fn list(items: &[String]) -> String {
+    let distinct = items.iter().enumerate().filter(|(k, item)| !items[..*k].contains(item));
+    match &distinct.map(|(_, item)| item.as_str()).collect::<Vec<_>>()[..] {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        few => few.concat(),
+    }
+}

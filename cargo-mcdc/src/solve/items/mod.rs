@@ -1,0 +1,155 @@
+//! What a workspace declares, and what its names and types mean, as far as syntax can tell.
+//!
+//! Whatever is in doubt resolves to `Unknown`, which the model then leaves free.
+
+mod collect;
+mod resolve;
+mod types;
+
+pub use collect::identifiers;
+pub use resolve::{Meaning, Namespace};
+pub use types::{Int, Scalar, Ty};
+
+use mcdc_syntax::site::{Extent, Position};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ScopeId(usize);
+
+impl ScopeId {
+    /// The top of the first file.
+    pub const FIRST_FILE: Self = Self(0);
+}
+
+/// An index into [`Items::definitions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Id(usize);
+
+#[derive(Default)]
+pub struct Items {
+    scopes: Vec<Scope>,
+    definitions: Vec<Definition>,
+    /// The functions of each file.
+    functions: BTreeMap<String, Vec<Id>>,
+    /// The scope of each block that declares items, by the function and the opening brace.
+    blocks: FxHashMap<(Id, Position), ScopeId>,
+    /// The constants and functions of inherent `impl` blocks, by name.
+    members: FxHashMap<String, Vec<Id>>,
+    /// For each trait, by its last name, the names in the types that implement it.
+    implementations: FxHashMap<String, FxHashSet<String>>,
+    /// The members of the workspace's own traits, which may hide those of any type.
+    trait_members: FxHashSet<String>,
+    macros: FxHashSet<String>,
+    /// Names that a `macro_rules!` definition declares wherever it is used.
+    declared_by_macros: FxHashSet<String>,
+}
+
+pub struct Definition {
+    pub name: String,
+    /// Where its names resolve, its generic parameters included.
+    pub scope: ScopeId,
+    /// Whether `cfg` or an attribute macro has a say in it.
+    pub conditional: bool,
+    pub body: Body,
+}
+
+pub enum Body {
+    /// A generic parameter has no value.
+    Constant(Box<syn::Type>, Option<Box<syn::Expr>>),
+    Alias(Box<syn::Type>),
+    Struct(syn::Fields),
+    Enum {
+        variants: Vec<syn::Variant>,
+        derives: Vec<String>,
+    },
+    Function(Box<Function>),
+}
+
+pub struct Function {
+    pub signature: syn::Signature,
+    pub block: syn::Block,
+    pub extent: Extent,
+    /// Whether an attribute may make it differ from what is written.
+    pub rewritten: bool,
+    /// Whether it might change a variable through a raw pointer.
+    pub has_pointers: bool,
+}
+
+#[derive(Default)]
+struct Scope {
+    /// The scope round a block, an `impl` or a list of generics. A module has none.
+    outer: Option<ScopeId>,
+    parent: Parent,
+    names: FxHashMap<String, Vec<Entry>>,
+    globs: Vec<Entry>,
+    /// Identifiers given to macros here, any of which they may declare.
+    given_to_macros: FxHashSet<String>,
+}
+
+/// What `super` is.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Parent {
+    #[default]
+    Unknown,
+    Root,
+    Module(ScopeId),
+}
+
+#[derive(Clone)]
+struct Entry {
+    target: Target,
+    public: bool,
+    conditional: bool,
+}
+
+#[derive(Clone)]
+enum Target {
+    Declared(Namespace, Meaning),
+    Imported(Vec<String>),
+}
+
+impl Items {
+    pub fn get(&self, id: Id) -> &Definition {
+        &self.definitions[id.0]
+    }
+
+    pub fn function(&self, id: Id) -> Option<&Function> {
+        if let Body::Function(function) = &self.get(id).body { Some(function) } else { None }
+    }
+
+    /// The innermost function that holds `extent`.
+    pub fn function_at(&self, file: &str, extent: Extent) -> Option<Id> {
+        let functions = self.functions.get(file)?;
+        let extent_of = |id| self.function(id).map(|function| function.extent).unwrap_or_default();
+        let begun = functions.partition_point(|&id| extent_of(id).start <= extent.start);
+        functions[..begun].iter().rev().copied().find(|&id| extent_of(id).contains(extent))
+    }
+
+    pub fn block_scope(&self, function: Id, block: &syn::Block) -> Option<ScopeId> {
+        self.blocks.get(&(function, Extent::of(block.brace_token.span.open()).start)).copied()
+    }
+
+    pub fn declares(&self, scope: ScopeId, name: &str) -> bool {
+        self.scopes[scope.0].names.contains_key(name)
+    }
+
+    /// Whether this scope, or one round it, has an item or an import of this name.
+    pub fn imports(&self, scope: ScopeId, name: &str) -> bool {
+        self.declares(scope, name)
+            || self.scopes[scope.0].outer.is_some_and(|outer| self.imports(outer, name))
+    }
+
+    pub fn defines_macro(&self, name: &str) -> bool {
+        self.macros.contains(name)
+    }
+
+    pub fn is_trait_member(&self, name: &str) -> bool {
+        self.trait_members.contains(name)
+    }
+
+    /// Whether any type of the workspace implements a trait of this name.
+    pub fn is_implemented(&self, name: &str) -> bool {
+        self.implementations.contains_key(name)
+    }
+}

@@ -1,0 +1,251 @@
+//! Variables, and what may change them.
+//!
+//! While a `&mut` lives, Rust lets nobody else read what it points to. So it is enough to forget
+//! a place at the moment when it is lent.
+
+use super::values::{Access, Label};
+use super::{Origin, Part, Root, Shape, Value, Walker, source};
+use crate::solve::bits::{Node, Term};
+use crate::solve::items::Ty;
+use proc_macro2::Span;
+use syn::{Expr, ext::IdentExt};
+
+#[derive(Clone)]
+pub(super) struct Variable {
+    pub name: String,
+    pub value: Value,
+    pub mutable: bool,
+    /// Whether it may be no new variable at all, but the one that it seems to hide.
+    pub doubtful: bool,
+}
+
+impl Variable {
+    pub fn new(name: String, value: Value, mutable: bool) -> Self {
+        Self { name, value, mutable, doubtful: false }
+    }
+}
+
+/// A variable, and the known fields that lead into it.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Place {
+    variable: usize,
+    fields: Vec<String>,
+}
+
+/// Where an expression points.
+pub(super) struct Target {
+    place: Place,
+    /// Whether it is all of the place, and not something inside that the model cannot name.
+    whole: bool,
+}
+
+/// When a place has the value that was forgotten.
+#[derive(Clone, Copy)]
+pub(super) enum Moment {
+    After(Span),
+    /// At the top of a loop: in the first round, it is as before.
+    Round(Term),
+}
+
+pub(super) fn member_name(member: &syn::Member) -> String {
+    match member {
+        syn::Member::Named(name) => name.unraw().to_string(),
+        syn::Member::Unnamed(index) => index.index.to_string(),
+    }
+}
+
+impl Walker<'_> {
+    pub(super) fn variable_named(&self, path: &syn::ExprPath) -> Option<usize> {
+        let name = path.path.get_ident().filter(|_| path.qself.is_none())?.unraw();
+        self.variables.iter().rposition(|variable| name == variable.name)
+    }
+
+    pub(super) fn read(&mut self, path: &syn::ExprPath) -> Option<Value> {
+        let index = self.variable_named(path)?;
+        let Variable { name, value, mutable, .. } = self.variables[index].clone();
+        let function = self.function.and_then(|id| self.items.function(id));
+        let changeable = mutable || value.access == Access::Exclusive;
+        if changeable && function.is_some_and(|function| function.has_pointers) {
+            let span = path.path.segments[0].ident.span();
+            return Some(self.result(self.type_of(value), span, &[value]).with(value.access));
+        }
+        let is_computed = match value.shape {
+            Shape::Scalar(term, _) => !matches!(self.terms.node(term), Node::Variable(_)),
+            _ => matches!(
+                self.type_of(value),
+                Ty::Integer | Ty::Decimal | Ty::Enum(_) | Ty::Option(_)
+            ),
+        };
+        if is_computed && !matches!(self.origin(value), Some(Origin::Root(_) | Origin::Part(..))) {
+            self.fixed.push(name);
+        }
+        Some(value)
+    }
+
+    pub(super) fn target(&mut self, expression: &Expr) -> Option<Target> {
+        let inside = |target: Target| Target { whole: false, ..target };
+        match expression {
+            Expr::Path(path) => {
+                let place = Place { variable: self.variable_named(path)?, fields: Vec::new() };
+                Some(Target { place, whole: true })
+            }
+            Expr::Paren(inner) => self.target(&inner.expr),
+            Expr::Index(index) => self.target(&index.expr).map(inside),
+            Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr, .. }) => {
+                let target = self.target(expr)?;
+                let (value, _) = self.contents(&target.place);
+                let is_own =
+                    matches!(self.type_of(value), Ty::Unknown | Ty::Sequence(..) | Ty::Str);
+                Some(if is_own { inside(target) } else { target })
+            }
+            Expr::Field(field) => {
+                let mut target = self.target(&field.base)?;
+                let (name, (base, _)) = (member_name(&field.member), self.contents(&target.place));
+                if !target.whole || self.items.field(&self.type_of(base), &name).is_none() {
+                    return Some(inside(target));
+                }
+                target.place.fields.push(name);
+                Some(target)
+            }
+            _ => None,
+        }
+    }
+
+    /// What is in a place, and whether it can be changed from here.
+    fn contents(&mut self, place: &Place) -> (Value, bool) {
+        let Variable { mut value, mutable, .. } = self.variables[place.variable];
+        let (mut changeable, mut shared) = (mutable, false);
+        for name in &place.fields {
+            changeable |= value.access == Access::Exclusive;
+            shared |= value.access == Access::Shared;
+            value = self.field(value, name);
+        }
+        shared |= value.access == Access::Shared;
+        changeable = changeable
+            || value.access == Access::Exclusive
+            || (!shared && !self.items.is_plain(&self.type_of(value)));
+        (value, changeable)
+    }
+
+    pub(super) fn field(&mut self, whole: Value, name: &str) -> Value {
+        let part = match self.items.field(&self.type_of(whole), name) {
+            Some(ty) => self.part(whole, Part::Field(name.into()), &ty),
+            None => {
+                self.glimpses += 1;
+                self.part(whole, Part::Glimpse(name.into(), self.glimpses), &Ty::Unknown)
+            }
+        };
+        if whole.access == Access::Shared { part.with(Access::Shared) } else { part }
+    }
+
+    pub(super) fn assign(&mut self, to: &Expr, value: Value) {
+        match (self.target(to), to) {
+            (Some(Target { place, whole: true }), _) => {
+                let (old, _) = self.contents(&place);
+                let new = self.adopt(value, &self.type_of(old));
+                // `*r = x` leaves `r` what it was, and `r = &mut x` shows what it is.
+                let access = if matches!(to, Expr::Unary(_)) {
+                    old.access
+                } else {
+                    old.access.max(new.access)
+                };
+                self.store(&place, new.with(access));
+            }
+            (Some(target), _) => {
+                self.peek(to);
+                self.forget(&target.place, Moment::After(source::span(to)), &[value]);
+            }
+            (
+                None,
+                Expr::Tuple(_)
+                | Expr::Array(_)
+                | Expr::Struct(_)
+                | Expr::Call(_)
+                | Expr::Paren(_)
+                | Expr::Macro(_),
+            ) => {
+                self.forget_all(source::span(to));
+            }
+            (None, _) => _ = self.expression(to),
+        }
+    }
+
+    fn store(&mut self, place: &Place, value: Value) {
+        let old = self.variables[place.variable].value;
+        self.variables[place.variable].value = self.updated(old, &place.fields, value);
+        self.changed.push(place.clone());
+        let (earlier, written) =
+            (&self.variables[..place.variable], &self.variables[place.variable]);
+        if written.doubtful
+            && let Some(variable) = earlier.iter().rposition(|one| one.name == written.name)
+        {
+            let hidden = self.variables[variable].value;
+            let unknown = self.opaque(self.type_of(hidden), &[hidden]).with(hidden.access);
+            self.store(&Place { variable, fields: Vec::new() }, unknown);
+        }
+    }
+
+    fn updated(&mut self, whole: Value, fields: &[String], value: Value) -> Value {
+        let Some((name, deeper)) = fields.split_first() else { return value };
+        let old = self.field(whole, name);
+        let new = (Part::Field(name.clone()), self.updated(old, deeper, value));
+        self.object(self.type_of(whole), Origin::Updated(whole), vec![new]).with(whole.access)
+    }
+
+    fn forget(&mut self, place: &Place, moment: Moment, causes: &[Value]) {
+        let (old, _) = self.contents(place);
+        let name =
+            [&[self.variables[place.variable].name.clone()], &place.fields[..]].concat().join(".");
+        let label = Label::Text(match moment {
+            Moment::After(span) => format!("({name} after line {})", span.end().line),
+            Moment::Round(_) => format!("({name} in a later round)"),
+        });
+        let from = [&[old], causes].concat();
+        let mut new =
+            self.unknown(self.type_of(old), Root::Computed { label, from }).with(old.access);
+        if let Moment::Round(later) = moment {
+            new = self.merge(later, new, old);
+        }
+        self.store(place, new);
+    }
+
+    /// `&mut value`. The mark counts one level, so a second makes the value unknown.
+    pub(super) fn borrowed(&mut self, value: Value) -> Value {
+        let value = if value.access == Access::Exclusive {
+            self.opaque(Ty::Unknown, &[value])
+        } else {
+            value
+        };
+        value.with(Access::Exclusive)
+    }
+
+    /// `expression` is borrowed mutably, or may be.
+    pub(super) fn lend(&mut self, expression: &Expr, causes: &[Value]) {
+        if let Some(Target { place, .. }) = self.target(expression)
+            && self.contents(&place).1
+        {
+            self.forget(&place, Moment::After(source::span(expression)), causes);
+        }
+    }
+
+    /// Anything that can change may have.
+    pub(super) fn forget_all(&mut self, span: Span) {
+        for variable in 0..self.variables.len() {
+            let place = Place { variable, fields: Vec::new() };
+            if self.contents(&place).1 {
+                self.forget(&place, Moment::After(span), &[]);
+            }
+        }
+    }
+
+    /// Forgets each place that has changed since there were `mark` changes.
+    pub(super) fn forget_since(&mut self, mark: usize, moment: Moment) {
+        let mut places: Vec<Place> = Vec::new();
+        for place in self.changed.split_off(mark) {
+            if place.variable < self.variables.len() && !places.contains(&place) {
+                places.push(place);
+            }
+        }
+        places.iter().for_each(|place| self.forget(place, moment, &[]));
+    }
+}
