@@ -46,7 +46,8 @@ pub fn seeds(problem: &Problem<'_>, grammar: usize) -> Vec<Case> {
 /// A call with those of the solver's values that are arguments or their public fields.
 fn solved(api: &Api, grammar: &Grammar, id: OperationId, inputs: &[Input]) -> Option<Call> {
     let (operation, mut call) = (api.operation(id), grammar.simplest_call(api, id)?);
-    for Input { name, value } in inputs {
+    for Input { name, literal, .. } in inputs {
+        let Some(value) = literal else { continue };
         let path: Vec<_> = name.trim_start_matches('*').split('.').collect();
         let position =
             operation.function()?.parameters.iter().position(|it| it.as_deref() == Some(path[0]));
