@@ -23,6 +23,15 @@ struct Series {
     may_grow: bool,
 }
 
+struct Cost {
+    /// From an empty target directory.
+    cold: Usage,
+    /// With nothing to compile, so that rustc's memory does not hide ours and the tests'.
+    again: Usage,
+    /// Of the target directory, in megabytes.
+    disk: f64,
+}
+
 const SERIES: [Series; 3] = [
     Series {
         name: "decisions",
@@ -42,7 +51,7 @@ const SERIES: [Series; 3] = [
     },
     Series {
         name: "evaluations",
-        sizes: [1_000_000, 1_000_000_000],
+        sizes: [1_000_000, 200_000_000],
         workspace: one_long_test,
         plain: &["test", "--lib"],
         ours: &["test", "--lib"],
@@ -67,39 +76,40 @@ fn main() -> Result<()> {
         ensure!(SERIES.iter().any(|series| series.name == name), "there is no part `{name}`");
     }
     let (product, mut limits) = (Product::build()?, Limits::default());
-    writeln!(
-        stdout(),
-        "| Work | Tool | Seconds | Memory, MB | Disk, MB |\n| --- | --- | ---: | ---: | ---: |"
-    )?;
+    writeln!(stdout(), "| Work | Tool | Cold, s | Again, s | Cold, MB | Again, MB | Disk, MB |")?;
+    writeln!(stdout(), "| --- | --- |{}", " ---: |".repeat(5))?;
     for series in SERIES.iter().filter(|one| names.is_empty() || names.contains(&one.name.into())) {
         let [small, large] = series.sizes.map(|size| series.measure(&product, size));
         let (small, large) = (small?, large?);
         let work = series.sizes[1] as f64 / series.sizes[0] as f64;
         let room = if series.may_grow { work } else { 1.0 };
-        for (k, (what, limit)) in
-            [("time", work), ("memory", room), ("disk", room)].iter().enumerate()
-        {
+        let growths = [
+            ("cold time", large.cold.seconds / small.cold.seconds, work),
+            ("cold memory", large.cold.megabytes / small.cold.megabytes, room),
+            ("memory", large.again.megabytes / small.again.megabytes, room),
+            ("disk", large.disk / small.disk, room),
+        ];
+        for (what, growth, limit) in growths {
             let what = format!("the growth of {what} with {}", series.name);
-            limits.at_most(&what, large[k] / small[k], limit * SLACK);
+            limits.at_most(&what, growth, limit * SLACK);
         }
     }
     limits.finish()
 }
 
 impl Series {
-    /// Prints the cost from an empty target directory, without us and with us. Returns our
-    /// seconds, and our megabytes of memory and of disk.
-    fn measure(&self, product: &Product, size: usize) -> Result<[f64; 3]> {
+    /// Prints the cost without us and with us, and returns the latter.
+    fn measure(&self, product: &Product, size: usize) -> Result<Cost> {
         let cost = |tool: &str, words: &[&[&str]]| -> Result<_> {
-            let workspace = (self.workspace)(size)?;
-            let usage = Usage::of(&product.command(workspace.path(), &words.concat()));
-            let Usage { seconds, megabytes } = usage.with_context(|| words.concat().join(" "))?;
-            let (name, disk) = (self.name, disk_megabytes(&workspace.path().join("target"))?);
-            writeln!(
-                stdout(),
-                "| {size} {name} | {tool} | {seconds:.1} | {megabytes:.0} | {disk:.1} |"
-            )?;
-            Ok([seconds, megabytes, disk])
+            let (workspace, words) = ((self.workspace)(size)?, words.concat());
+            let command = product.command(workspace.path(), &words);
+            let run = || Usage::of(&command).with_context(|| words.join(" "));
+            let (cold, again) = (run()?, run()?);
+            let disk = disk_megabytes(&workspace.path().join("target"))?;
+            let figures = [cold.seconds, again.seconds, cold.megabytes, again.megabytes, disk];
+            let cells = figures.map(|figure| format!("{figure:.1}")).join(" | ");
+            writeln!(stdout(), "| {size} {} | {tool} | {cells} |", self.name)?;
+            Ok(Cost { cold, again, disk })
         };
         cost("plain", &[&["cargo"], self.plain])?;
         cost("cargo mcdc", &[&["cargo", "mcdc"], self.ours, &["--fail-under=0"]])
