@@ -4,6 +4,7 @@ mod awkward_syntax;
 mod differential;
 mod forced_tests;
 mod gate;
+mod generate;
 mod macro_arguments;
 mod project;
 mod reports;

@@ -9,7 +9,7 @@ use crate::cargo::{Arguments, Workspace};
 use crate::coverage::Coverage;
 use crate::coverage::run::{Run, source_hash};
 use crate::exit::Exit;
-use crate::instrument::Options;
+use crate::instrument::{Options, is_libtest};
 use crate::measure::{Build, Catalog, Measurement, Output, Runner};
 use crate::settings::Settings;
 use anyhow::{Context, Result, ensure};
@@ -99,6 +99,9 @@ impl Builds<'_> {
         let (Some(original), true) = (original, measurement.result.is_some()) else {
             return self.blame(&measurement, krate, appendices).map(Err);
         };
+        let custom =
+            format!("`{}` has `harness = false`, so it runs no unit tests", self.subject.name());
+        ensure!(is_libtest(original.as_std_path()), Exit::BuildFailed.because(custom));
         // Beside the original, where it finds the same libraries.
         let executable =
             tempfile::NamedTempFile::new_in(original.with_file_name(""))?.into_temp_path();

@@ -3,10 +3,9 @@
 use super::api::Api;
 use super::builds::Builds;
 use super::emit::{self, Support};
-use super::goals::Goal;
 use super::harness::Appendix;
 use super::pending::PendingTest;
-use super::select::{Draft, drop_redundant, owed_to};
+use super::select::{Draft, Loss, Selection, drop_redundant, met, owed_to};
 use super::status::say;
 use super::subject::Subject;
 use crate::coverage::Coverage;
@@ -21,39 +20,44 @@ use std::path::Path;
 /// Not that of generated tests, which the file may have already.
 const MODULE: &str = "__mcdc_candidates";
 
-/// The drafts that compile and pass, each with the events that it was measured to cause.
-pub fn confirm(
-    builds: &Builds<'_>,
-    api: &Api,
-    coverage: &Coverage,
-    goals: &[Goal],
-    drafts: Vec<Draft>,
-) -> Result<Vec<Draft>> {
-    let mut drafts: BTreeMap<usize, Draft> = drafts.into_iter().enumerate().collect();
+/// Keeps the drafts that compile and pass, each with the events that it was measured to cause.
+pub fn confirm(builds: &Builds<'_>, api: &Api, selection: &mut Selection) -> Result<()> {
+    let (coverage, goals) = (builds.coverage, &builds.subject.goals);
+    let hoped = met(coverage, goals, &selection.drafts);
+    let mut drafts: BTreeMap<usize, Draft> = selection.drafts.drain(..).enumerate().collect();
+    let mut failures: Vec<(Draft, String)> = Vec::new();
     if !drafts.is_empty() {
         say("Confirming", &count(drafts.len(), "test"));
     }
     while !drafts.is_empty() {
-        let attempt = match builds.measure(&api.krate, &appendices(api, &drafts), MODULE) {
+        match builds.measure(&api.krate, &appendices(api, &drafts), MODULE) {
             // The first Ctrl-C keeps what was found, and a second ends the program at once.
-            Err(error) if Exit::of(&error) == Exit::Interrupted && interrupt::is_requested() => {
-                continue;
-            }
-            other => other?,
-        };
-        match attempt {
-            Err(refused) => drafts.retain(|number, _| !refused.contains_key(number)),
-            Ok(mut passed) => {
-                let measured = |(number, draft)| {
-                    Some(Draft { events: passed.remove(&name(number))?, ..draft })
+            Err(error) if Exit::of(&error) == Exit::Interrupted && interrupt::is_requested() => {}
+            Err(error) => return Err(error),
+            Ok(Err(refused)) => {
+                let failure = |(number, error)| {
+                    Some((drafts.remove(&number)?, format!("does not compile: {error}")))
                 };
-                let mut drafts = drafts.into_iter().filter_map(measured).collect();
-                drop_redundant(coverage, goals, &mut drafts);
-                return Ok(drafts);
+                failures.extend(refused.into_iter().filter_map(failure));
+            }
+            Ok(Ok(mut passed)) => {
+                for (number, draft) in std::mem::take(&mut drafts) {
+                    match passed.remove(&name(number)) {
+                        Some(events) => selection.drafts.push(Draft { events, ..draft }),
+                        None => failures.push((draft, "fails outside the harness".into())),
+                    }
+                }
             }
         }
     }
-    Ok(Vec::new())
+    drop_redundant(coverage, goals, &mut selection.drafts);
+    for goal in hoped.difference(&met(coverage, goals, &selection.drafts)) {
+        let failure =
+            failures.iter().find(|(draft, _)| goal.site.among(&draft.events).next().is_some());
+        let why = failure.map_or("takes another path outside the harness", |(_, why)| why);
+        selection.lost.push((*goal, Loss::NotConfirmed(why.into())));
+    }
+    Ok(())
 }
 
 fn name(number: usize) -> String {

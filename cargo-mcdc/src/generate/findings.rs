@@ -123,12 +123,9 @@ impl Faults {
                 }
                 Ok(None)
             };
-            let small = shrink(
-                problem.api,
-                &problem.grammars[original.grammar],
-                original.clone(),
-                &mut judge,
-            )?;
+            let (api, grammar) = (problem.api, &problem.grammars[original.grammar]);
+            let is_function = |id| api.operation(id).function().is_some();
+            let small = shrink(api, grammar, &is_function, original.clone(), &mut judge)?;
             findings.extend(confirm(problem, &small, identity.0)?);
         }
         findings.sort();
@@ -144,7 +141,7 @@ fn confirm(problem: &Problem<'_>, case: &Case, kind: Kind) -> Result<Option<Find
     let outcome = sandbox.run_one(Trial { fuel: AMPLE_FUEL, ..case.trial(Detail::Hits) })?;
     let fault =
         outcome.and_then(|outcome| Fault::of(problem, &outcome)).filter(|it| it.identity.0 == kind);
-    let (Some(fault), Some(input)) = (fault, emit::reproduction(problem.api, &case.call)) else {
+    let (Some(fault), Some(input)) = (fault, emit::reproduction(problem.api, case)) else {
         return Ok(None);
     };
     let last_words = sandbox.last_words();

@@ -107,9 +107,10 @@ impl<'a> Harness<'a> {
         let give = match operation.role {
             Role::List => quote!(machine.give(argument_0);),
             // Not to give a value is to give up on the trial, which is quicker than a panic.
-            Role::Unwrap => quote!(for value in argument_0 {
-                machine.give(value)
-            }),
+            Role::Unwrap { error } => {
+                let content = if error { quote!(argument_0.err()) } else { quote!(argument_0) };
+                quote!(for value in #content { machine.give(value) })
+            }
             _ => {
                 let call = operation.template.fill(speller, &operands)?;
                 let declined = output

@@ -18,6 +18,12 @@ pub enum Obstacle {
     NotFound,
 }
 
+impl Obstacle {
+    pub fn unbuilt() -> Self {
+        Self::NotCallable("its crate cannot be built with unit tests".into())
+    }
+}
+
 pub struct Diagnosis<'a> {
     pub problem: &'a Problem<'a>,
     pub corpus: &'a Corpus,
@@ -34,9 +40,9 @@ impl Diagnosis<'_> {
         match self.lost.iter().find(|(lost, _)| *lost == goal).map(|(_, loss)| loss) {
             Some(Loss::Unrepeatable) => Obstacle::SideEffects("the result differs from run to run"),
             Some(Loss::NothingToAssert) => Obstacle::NotCallable(NOTHING_TO_ASSERT.into()),
-            Some(Loss::NotConfirmed) => Obstacle::NotCallable(
-                "the test that was found did not compile, or did not pass".into(),
-            ),
+            Some(Loss::NotConfirmed(why)) => {
+                Obstacle::NotCallable(format!("the test that was found {why}"))
+            }
             None if self.corpus.faults.with_side_effects.contains(function) => {
                 Obstacle::SideEffects(
                     "it uses files, sockets, threads or processes, or it sleeps or exits",

@@ -86,6 +86,8 @@ impl<'a> Sandbox<'a> {
         // With one thread, libtest runs the test on the main one.
         command.args([test, "--exact", "--nocapture", "--test-threads=1"]).current_dir(directory);
         command.env(progress::VARIABLE, self.progress.path()).env("RUST_BACKTRACE", "0");
+        // Short of memory, glibc would read `/sys` to size a new arena, and die as a side effect.
+        command.env("MALLOC_ARENA_MAX", "1");
         let stderr = self.last_words.as_ref().map(NamedTempFile::reopen).transpose()?;
         command.stdout(Stdio::null()).stderr(stderr.map_or_else(Stdio::null, Stdio::from));
         let cannot_start = || format!("cannot start the harness in {}", path.display());

@@ -1,5 +1,6 @@
 //! From what the search found to a small set of tests, none of them redundant.
 
+use super::api::{Api, Function, Operation};
 use super::emit::{self, Inspection};
 use super::goals::{Event, Goal};
 use super::sandbox::{Outcome, Sandbox};
@@ -15,7 +16,7 @@ use std::collections::{BTreeSet, HashMap};
 pub struct Draft {
     /// Indexes the crate's files.
     pub file: usize,
-    /// The name of the function that it ends with.
+    /// The name of the function that it ends with, after its type's if it has namesakes.
     pub subject: String,
     pub body: TokenStream,
     pub private: bool,
@@ -24,11 +25,12 @@ pub struct Draft {
 }
 
 /// Why a goal that the search met has no test.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Loss {
     Unrepeatable,
     NothingToAssert,
-    NotConfirmed,
+    /// With what its test did wrong.
+    NotConfirmed(String),
 }
 
 pub struct Selection {
@@ -73,7 +75,7 @@ pub fn select(
             let cheapest =
                 goal.ways(coverage, &available).into_iter().map(missing).min_by_key(cost);
             let Some(event) = cheapest.and_then(|mut events| events.pop()) else {
-                selection.lost.extend(loss.map(|loss| (goal, loss)));
+                selection.lost.extend(loss.take().map(|loss| (goal, loss)));
                 break;
             };
             match draft(problem, inspection, &mut sandbox, &corpus.witnesses[&event], &event)? {
@@ -118,7 +120,24 @@ fn draft(
         let succeeds = |(_, outcome): &&(usize, Outcome)| matches!(outcome, Outcome::Reported(report) if shows(report));
         Ok(outcomes.iter().find(succeeds).map(|(index, _)| *index))
     };
-    let small = shrink(api, &problem.grammars[witness.grammar], witness.clone(), &mut judge)?;
+    let grammar = &problem.grammars[witness.grammar];
+    let is_entry = |id| grammar.entries.contains(&id);
+    let mut small = shrink(api, grammar, &is_entry, witness.clone(), &mut judge)?;
+    // A caller may hide the decision's effect from the assertion, so its own function is better.
+    let own: Vec<_> = problem.functions_around(event.site()).filter(|&id| is_entry(id)).collect();
+    if !own.contains(&small.call.operation) {
+        let mut direct: Vec<_> =
+            own.iter().flat_map(|&id| grammar.calls_with_values_of(api, id, &small.call)).collect();
+        if let Some(found) = judge(&direct)? {
+            small = shrink(
+                api,
+                grammar,
+                &is_entry,
+                Case { call: direct.swap_remove(found), ..small },
+                &mut judge,
+            )?;
+        }
+    }
     // Each in a process of its own, to expose what depends on addresses, hashing or earlier trials.
     let replay = || Sandbox::new(problem.executable)?.run_one(small.trial(Detail::Results));
     let report = match (replay()?, replay()?) {
@@ -139,12 +158,26 @@ fn draft(
         |call: &&Call| api.operation(call.operation).function().is_some_and(|it| it.deprecated);
     Ok(Ok(Draft {
         file: function.file,
-        subject: function.path.rsplit("::").next().unwrap_or_default().into(),
+        subject: subject(api, function),
         body,
         private: case::is_private(api, &small.call),
         uses_deprecated: case::calls(&small.call).iter().any(is_deprecated),
         events: events(&report),
     }))
+}
+
+fn subject(api: &Api, function: &Function) -> String {
+    let (owner, name) = function.path.rsplit_once("::").unwrap_or_default();
+    let is_namesake = |other: &Function| {
+        other.file == function.file
+            && other.path != function.path
+            && other.path.rsplit("::").next() == Some(name)
+    };
+    if api.operations.iter().filter_map(Operation::function).any(is_namesake) {
+        format!("{}::{name}", owner.rsplit("::").next().unwrap_or_default())
+    } else {
+        name.into()
+    }
 }
 
 /// By their bytes, so that NaN equals NaN.
@@ -155,6 +188,11 @@ fn is_same(first: &Report, second: &Report) -> bool {
         bytes
     };
     first.hits == second.hits && bytes(first) == bytes(second)
+}
+
+pub fn met(coverage: &Coverage, goals: &[Goal], drafts: &[Draft]) -> BTreeSet<Goal> {
+    let events = drafts.iter().flat_map(|draft| draft.events.iter().cloned()).collect();
+    goals.iter().copied().filter(|goal| goal.is_met(coverage, &events)).collect()
 }
 
 /// The goals that are met with `drafts[index]`, and would not be without it.

@@ -4,14 +4,14 @@ use super::api::{Api, Operation, OperationId};
 use super::builds::{Builds, Built, harness_library};
 use super::confirm::{confirm, pending_tests};
 use super::emit::Inspection;
-use super::goals::{Goal, Site};
+use super::goals::Site;
 use super::harness::{Harness, Item, SERVE};
 use super::obstacle::{Diagnosis, Obstacle};
 use super::pending::PendingTest;
 use super::probes::Probes;
 use super::sandbox::{Executable, Sandbox};
 use super::search::{Corpus, Dictionaries, Effort, Grammar, Limits, Problem, Technique, search};
-use super::select::{Loss, select};
+use super::select::{met, select};
 use super::source::Crate;
 use super::status::{SearchBar, say, warn};
 use super::subject::Subject;
@@ -63,7 +63,7 @@ pub fn generate<'a>(
     let patterns = [&settings.generate.entry_points, &settings.generate.skip];
     let unmatched =
         patterns.into_iter().flat_map(|it| it.texts()).filter(|_| !subjects.is_empty()).collect();
-    let summary = Summary::new(coverage);
+    let (summary, has_others) = (Summary::new(coverage), subjects.len() > 1);
     let mut session = Session {
         workspace,
         settings,
@@ -78,7 +78,16 @@ pub fn generate<'a>(
         session.summary.left.extend(subject.goals.iter().map(|goal| (*goal, Obstacle::NotFound)));
         if !interrupt::is_requested() {
             let share = session.budget_left.mul_f64(subject.goals.len() as f64 / goals_left as f64);
-            session.extend(&subject, krate, share)?;
+            match session.extend(&subject, krate, share) {
+                Err(error) if has_others && Exit::of(&error) == Exit::BuildFailed => {
+                    warn(&format!("{error:#}"));
+                    session
+                        .summary
+                        .left
+                        .extend(subject.goals.iter().map(|goal| (*goal, Obstacle::unbuilt())));
+                }
+                other => other?,
+            }
             keep(&session.summary.tests)?;
         }
         goals_left -= subject.goals.len();
@@ -161,19 +170,8 @@ impl Session<'_> {
         say("Shrinking", "what was found");
         self.summary.findings.extend(corpus.faults.findings(&problem)?);
         let mut selection = select(&problem, &corpus, &inspection)?;
-        let is_met = |drafts: &[super::select::Draft]| {
-            let events = drafts.iter().flat_map(|draft| draft.events.iter().cloned()).collect();
-            subject
-                .goals
-                .iter()
-                .copied()
-                .filter(|goal| goal.is_met(coverage, &events))
-                .collect::<BTreeSet<Goal>>()
-        };
-        let hoped = is_met(&selection.drafts);
-        let drafts = confirm(&builds, &api, coverage, &subject.goals, selection.drafts)?;
-        let met = is_met(&drafts);
-        selection.lost.extend(hoped.difference(&met).map(|goal| (*goal, Loss::NotConfirmed)));
+        confirm(&builds, &api, &mut selection)?;
+        let met = met(coverage, &subject.goals, &selection.drafts);
         let diagnosis = Diagnosis {
             problem: &problem,
             corpus: &corpus,
@@ -186,7 +184,7 @@ impl Session<'_> {
             .left
             .extend(subject.goals.iter().map(|&goal| (goal, diagnosis.obstacle(goal))));
         self.summary.left.retain(|goal, _| !met.contains(goal));
-        self.summary.tests.extend(pending_tests(root, subject, &api, coverage, &drafts));
+        self.summary.tests.extend(pending_tests(root, subject, &api, coverage, &selection.drafts));
         Ok(())
     }
 

@@ -9,6 +9,7 @@ use crate::coverage::{Coverage, Status};
 use crate::report::escape::{one_line, printable};
 use crate::wording::count;
 use anstyle::{AnsiColor, Style};
+use mcdc_harness::protocol::MAX_MEGABYTES;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
@@ -30,8 +31,7 @@ pub struct Summary<'a> {
 impl<'a> Summary<'a> {
     /// With everything still left.
     pub fn new(coverage: &'a Coverage) -> Self {
-        let unsearched =
-            Obstacle::NotCallable("its crate has no unit tests, or they do not build".into());
+        let unsearched = Obstacle::unbuilt();
         let mut left: BTreeMap<_, _> =
             Goal::all(coverage).into_iter().map(|goal| (goal, unsearched.clone())).collect();
         for (index, decision) in coverage.decisions.iter().enumerate() {
@@ -74,7 +74,9 @@ impl<'a> Summary<'a> {
                 .iter()
                 .try_for_each(|goal| writeln!(out, "  {}", printable(&self.describe(*goal))))?;
         }
-        self.findings.iter().try_for_each(|finding| write_finding(finding, out))?;
+        // Those of the public API matter most, so they stand last, where they stay in view.
+        let (private, public): (Vec<_>, Vec<_>) = self.findings.iter().partition(|it| it.private);
+        private.into_iter().chain(public).try_for_each(|finding| write_finding(finding, out))?;
         writeln!(out)?;
         self.write_totals(out)
     }
@@ -174,6 +176,9 @@ fn write_finding(finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
     )?;
     writeln!(out, "  --> {}:{line}\n   |", printable(file))?;
     input.lines().try_for_each(|line| writeln!(out, "   | {line}"))?;
+    if message.starts_with("memory allocation") {
+        writeln!(out, "   = note: the search allows {MAX_MEGABYTES} MB")?;
+    }
     if *private {
         writeln!(
             out,

@@ -2,12 +2,12 @@
 #![allow(unsafe_code)]
 
 use crate::progress::{self, Page};
+use crate::protocol::MAX_MEGABYTES;
 use std::ffi::{c_int, c_long, c_void};
 use std::fs::File;
 use std::os::fd::{AsFd, AsRawFd};
 use std::{env, io, ptr};
 
-const MAX_MEMORY: u64 = 192 << 20;
 /// Bounds what the code under test can print while its last words are being kept.
 const MAX_OUTPUT: u64 = 16 << 20;
 
@@ -55,7 +55,7 @@ pub(crate) fn confine() -> io::Result<()> {
     const FILE_SIZE: c_int = 1;
     const DATA: c_int = 2;
     const CORE: c_int = 4;
-    for (resource, limit) in [(CORE, 0), (FILE_SIZE, MAX_OUTPUT), (DATA, MAX_MEMORY)] {
+    for (resource, limit) in [(CORE, 0), (FILE_SIZE, MAX_OUTPUT), (DATA, MAX_MEGABYTES << 20)] {
         // SAFETY: the array has the layout of `struct rlimit`. The call fails only where the
         // limit is lower already, or is not enforced at all.
         unsafe { setrlimit(resource, &[limit as usize; 2]) };

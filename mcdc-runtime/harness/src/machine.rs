@@ -10,7 +10,6 @@ use crate::progress::Page;
 use crate::protocol::Seen;
 use crate::{Call, Float, Value};
 use std::any::{Any, type_name};
-use std::sync::atomic::Ordering::Relaxed;
 
 /// Takes its arguments from the machine, the last first, and gives it one result.
 pub type Operation = fn(&mut Machine);
@@ -70,7 +69,7 @@ impl Machine {
         }
         let operation = self.operations.get(call.operation as usize).copied().flatten();
         (self.receiver, self.arguments, self.declined) = (receiver, call.arguments.len(), false);
-        self.page.operation.store(call.operation.into(), Relaxed);
+        self.page.enter(call.operation);
         operation.ok_or(Unmade)?(self);
         if self.stack.len() != depth + 1 {
             return Err(Unmade);

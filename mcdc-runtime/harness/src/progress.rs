@@ -10,9 +10,10 @@ const RECENT: usize = 16;
 #[repr(C)]
 #[derive(Default)]
 pub(crate) struct Page {
-    pub trial: AtomicU64,
+    trial: AtomicU64,
     pub operation: AtomicU64,
     probes_passed: AtomicU64,
+    passed_before_operation: AtomicU64,
     recent: [AtomicU64; RECENT],
 }
 
@@ -20,6 +21,11 @@ impl Page {
     pub fn begin(&self, trial: usize) {
         self.trial.store(trial as u64, Relaxed);
         self.probes_passed.store(0, Relaxed);
+    }
+
+    pub fn enter(&self, operation: u32) {
+        self.operation.store(operation.into(), Relaxed);
+        self.passed_before_operation.store(self.probes_passed.load(Relaxed), Relaxed);
     }
 
     /// Returns how many probes this trial had passed before.
@@ -41,14 +47,14 @@ impl Page {
 pub struct Progress {
     pub trial: usize,
     pub operation: u32,
-    /// The last probes that the trial passed, the latest first.
+    /// The last probes that the operation passed, the latest first.
     pub recent: Vec<u64>,
 }
 
 impl Progress {
     pub fn read(bytes: &[u8; BYTES]) -> Self {
         let word = |index: usize| u64::from_ne_bytes(bytes.as_chunks().0[index]);
-        let recent = (0..word(2)).rev().take(RECENT).map(|k| word(3 + k as usize % RECENT));
+        let recent = (word(3)..word(2)).rev().take(RECENT).map(|k| word(4 + k as usize % RECENT));
         Self { trial: word(0) as usize, operation: word(1) as u32, recent: recent.collect() }
     }
 }

@@ -3,6 +3,9 @@
 use crate::wire::wire;
 use crate::{Call, Value};
 
+/// The memory that the harness may use.
+pub const MAX_MEGABYTES: u64 = 128;
+
 /// Begins the panic of an operation that was handed a value of another type.
 pub const MISMATCH: &str = "the harness expected a";
 

@@ -1,9 +1,9 @@
 //! Turns the crate's functions into operations, each written the way that its users call it.
 
 use super::makers::{helper, operands};
-use super::{Api, Function, NodeId, OperationId, Origin, Role, Template, ident};
+use super::{Api, Function, OperationId, Origin, Role, Template, ident};
 use crate::generate::source::{Declaration, Owner, Scope};
-use crate::generate::types::{Instance, Ty, generic_arguments, joined};
+use crate::generate::types::{Definition, Instance, Ty, generic_arguments, joined};
 use quote::quote;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -205,7 +205,7 @@ impl Api {
                 .as_ref()
                 .is_some_and(|it| !it.parts().is_empty() || it.is_standard());
             let is_own = |ty: &Ty| !callee.self_type.iter().any(|owner| owner.parts().contains(ty));
-            operation.infers = is_overloaded
+            operation.infers = (is_overloaded && instance.name != "fmt")
                 || (instance.generics.values().any(is_own) && callee.turbofish.is_empty());
             self.offer(id, callee.has_receiver);
         }
@@ -218,13 +218,8 @@ impl Api {
         let result = self.ty(output).clone();
         if self.needs_constructor(&result) {
             self.nodes[output].makers.push(id);
-        } else if let Some(success) = result.success().filter(|ty| self.needs_constructor(ty)) {
-            let (returned, success) =
-                (self.node_from(&result, Origin::Returned), self.node(success));
-            if self.nodes[returned].makers.is_empty() {
-                self.add_unwrap(returned, success);
-            }
-            self.nodes[returned].makers.push(id);
+        } else if result.success().is_some() {
+            self.offer_content(id, &result);
         }
         let target = match first.map(|first| self.ty(first)) {
             Some(Ty::Mutable(target)) if !target.is_standard() => target.clone(),
@@ -239,10 +234,30 @@ impl Api {
         self.nodes[target].steps.push(id);
     }
 
-    fn add_unwrap(&mut self, returned: NodeId, success: NodeId) {
-        let unwrap =
-            self.add(Role::Unwrap, Template::new(quote!(_0.unwrap()), []), vec![returned], success);
-        self.nodes[success].makers.extend(unwrap);
+    /// For a function that returns an `Option` or a `Result`.
+    fn offer_content(&mut self, id: OperationId, result: &Ty) {
+        let sides = result
+            .parts()
+            .iter()
+            .zip([(false, quote!(_0.unwrap())), (true, quote!(_0.err().unwrap()))]);
+        let sides: Vec<_> = sides.filter(|(content, _)| self.needs_constructor(content)).collect();
+        if sides.is_empty() {
+            return;
+        }
+        let returned = self.node_from(result, Origin::Returned);
+        self.nodes[returned].makers.push(id);
+        if self.nodes[returned].makers.len() == 1 {
+            for (content, (error, tokens)) in sides {
+                let content = self.node(content);
+                let unwrap = self.add(
+                    Role::Unwrap { error },
+                    Template::new(tokens, []),
+                    vec![returned],
+                    content,
+                );
+                self.nodes[content].makers.extend(unwrap);
+            }
+        }
     }
 
     /// Whether some values of `ty` can be had only from a function.
@@ -251,7 +266,7 @@ impl Api {
         let is_opaque = |ty: &Ty| {
             !ty.is_standard() && self.debug_info.definition(ty).is_none_or(|it| !it.is_open())
         };
-        let holds_opaque = |definition: crate::generate::types::Definition| {
+        let holds_opaque = |definition: Definition| {
             definition.fields().any(|field| field.ty.walk().into_iter().any(is_opaque))
         };
         is_opaque(ty)

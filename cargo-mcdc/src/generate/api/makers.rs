@@ -2,7 +2,7 @@
 
 use super::spelling::variant_of;
 use super::{Api, HELPERS, NodeId, Role, Template};
-use crate::generate::types::Ty;
+use crate::generate::types::{Instance, Ty};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 
@@ -31,6 +31,58 @@ impl Api {
         }
     }
 
+    /// A type that no function returns may still stand in a public field of one that is returned.
+    pub(super) fn add_projections(&mut self) {
+        let is_returned = |api: &Self, node: NodeId| {
+            let calls = |&id: &u32| {
+                matches!(api.operation(id).role, Role::Function(_) | Role::Unwrap { .. })
+            };
+            api.nodes[node].makers.iter().any(calls)
+        };
+        let wholes: Vec<_> =
+            (0..self.nodes.len()).filter(|&node| is_returned(self, node)).collect();
+        let lacking: Vec<_> =
+            self.nodes.iter().map(|node| node.makers.is_empty() && node.leaf.is_none()).collect();
+        for whole in wholes {
+            let ty = self.ty(whole).clone();
+            let Some(definition) = self.debug_info.definition(&ty).filter(|_| !ty.is_standard())
+            else {
+                continue;
+            };
+            for variant in &definition.0 {
+                for (index, field) in
+                    variant.fields.iter().enumerate().filter(|(_, field)| field.public)
+                {
+                    let Some(part) = self.node_of(&field.ty).filter(|&part| lacking[part]) else {
+                        continue;
+                    };
+                    let member = field
+                        .name
+                        .as_deref()
+                        .map_or(syn::Member::from(index), |name| super::ident(name).into());
+                    let binding = |at| if at == index { quote!(part) } else { quote!(_) };
+                    let pattern = variant_of(
+                        &ty,
+                        &quote!(N0),
+                        variant,
+                        &(0..variant.fields.len()).map(binding).collect::<Vec<_>>(),
+                    );
+                    let tokens = match variant.name {
+                        None => quote!(_0.#member),
+                        Some(_) => quote!(match _0 { #pattern => part, _ => unreachable!() }),
+                    };
+                    let projection = self.add(
+                        Role::Build,
+                        Template::new(tokens, [ty.clone()]),
+                        vec![whole],
+                        part,
+                    );
+                    self.nodes[part].makers.extend(projection);
+                }
+            }
+        }
+    }
+
     fn recipes(&self, ty: &Ty) -> Vec<(Role, TokenStream, Vec<Ty>)> {
         let build = |tokens, inputs| (Role::Build, tokens, inputs);
         match ty {
@@ -56,6 +108,9 @@ impl Api {
             }
             _ => {
                 let known = standard_recipes(ty);
+                let foreign =
+                    self.debug_info.constructors.iter().filter(|it| it.constructs() == Some(ty));
+                let foreign: Vec<_> = foreign.map(foreign_recipe).collect();
                 let definition =
                     self.debug_info.definition(ty).filter(|it| it.is_open() && known.is_empty());
                 let variants =
@@ -70,7 +125,12 @@ impl Api {
                         (Role::Variant(variant), tokens, inputs)
                     });
                 variants
-                    .chain(known.into_iter().map(|(tokens, inputs)| build(tokens, inputs)))
+                    .chain(
+                        known
+                            .into_iter()
+                            .chain(foreign)
+                            .map(|(tokens, inputs)| build(tokens, inputs)),
+                    )
                     .collect()
             }
         }
@@ -86,6 +146,16 @@ impl Api {
             _ => vec![target.clone()],
         }
     }
+}
+
+/// Its visibility is unknown. If it is private or unsafe, the call does not compile.
+fn foreign_recipe(constructor: &Instance) -> (TokenStream, Vec<Ty>) {
+    let name = super::ident(&constructor.name);
+    let unwrap = constructor.result.success().map(|_| quote!(.unwrap()));
+    (
+        quote!(P0::#name(_all) #unwrap),
+        constructor.parameters.iter().map(|(_, ty)| ty.clone()).collect(),
+    )
 }
 
 /// For the standard library's types and our helpers: an expression and the types of its operands.

@@ -86,7 +86,10 @@ pub enum Role {
     Borrow {
         mutable: bool,
     },
-    Unwrap,
+    /// Takes the value out of what a function returned, or else the error.
+    Unwrap {
+        error: bool,
+    },
 }
 
 /// A function of the crate under test.
@@ -132,6 +135,7 @@ impl Api {
             Self { krate, debug_info, nodes, operations, refusals, implementors, by_type };
         api.find_implementors(declarations);
         api.add_functions(declarations, uses);
+        api.add_projections();
         api
     }
 

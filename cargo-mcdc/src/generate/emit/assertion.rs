@@ -93,7 +93,9 @@ impl Asserter<'_> {
             return Some(quote!(assert!(#receiver.is_empty());));
         }
         if let Some(expected) = self.value(ty, seen).filter(|_| traits.partial_eq && traits.debug) {
-            return Some(quote!(assert_eq!(#expression, #expected);));
+            let unborrowed = referent(expression).zip(referent(&expected));
+            let (actual, expected) = unborrowed.unwrap_or((expression.clone(), expected));
+            return Some(quote!(assert_eq!(#actual, #expected);));
         }
         if let Some((Some(variant), parts)) = opened.as_ref().filter(|_| ty.success().is_some()) {
             return Some(self.assert_inside(
@@ -167,14 +169,27 @@ impl Asserter<'_> {
         (variant, parts): &Opened<'_>,
     ) -> Option<TokenStream> {
         let is_struct = variant.as_ref().is_some_and(|variant| variant.name.is_none());
+        let is_place =
+            matches!(syn::parse2(expression.clone()), Ok(syn::Expr::Path(_) | syn::Expr::Field(_)));
+        let (binding, whole) = if is_place {
+            (None, expression.clone())
+        } else {
+            (Some(quote!(let result = #expression;)), quote!(result))
+        };
         let part = |(index, (ty, seen)): (usize, &(Ty, &Seen))| {
             let name = variant.as_ref().and_then(|variant| variant.fields[index].name.as_deref());
             let member = name.map_or(syn::Member::from(index), |name| ident(name).into());
-            self.assert(&quote!(result.#member), ty, seen)
+            // In a block, since it may need a `result` of its own.
+            let assertion = self.assert(&quote!(#whole.#member), ty, seen)?;
+            Some(if assertion.to_string().starts_with("let ") {
+                quote!({ #assertion })
+            } else {
+                assertion
+            })
         };
         let assertions: TokenStream = parts.iter().enumerate().filter_map(part).collect();
         let applies = (is_struct || matches!(ty, Ty::Tuple(_))) && !assertions.is_empty();
-        applies.then(|| quote!(let result = #expression; #assertions))
+        applies.then(|| quote!(#binding #assertions))
     }
 
     fn open<'s>(&self, ty: &Ty, seen: &'s Seen) -> Option<Opened<'s>> {
@@ -222,8 +237,8 @@ impl Asserter<'_> {
             (_, Ty::Array(..), _) => quote!([#(#parts),*]),
             (_, Ty::Shared(_), [Ty::Slice(_)]) => quote!(&[#(#parts),*][..]),
             (_, Ty::Mutable(_), [Ty::Slice(_)]) => quote!(&mut [#(#parts),*][..]),
-            (_, Ty::Shared(_), _) => quote!(&#(#parts)*),
-            (_, Ty::Mutable(_), _) => quote!(&mut #(#parts)*),
+            (_, Ty::Shared(_), _) => borrowed(parts.first()?, quote!(&)),
+            (_, Ty::Mutable(_), _) => borrowed(parts.first()?, quote!(&mut)),
             _ if ty.path() == Ty::VEC => quote!(vec![#(#parts),*]),
             _ => {
                 let name = self.speller.item(Ty::BOX)?;
@@ -286,6 +301,11 @@ pub fn owned(speller: &Speller<'_>, value: &Value, typed: bool) -> Option<TokenS
         }
         _ => literal(value, typed)?,
     })
+}
+
+fn borrowed(value: &TokenStream, sign: TokenStream) -> TokenStream {
+    let is_sum = syn::parse2::<syn::ExprBinary>(value.clone()).is_ok();
+    if is_sum { quote!(#sign (#value)) } else { quote!(#sign #value) }
 }
 
 /// An address differs from one build to the next, even where it does not between runs.

@@ -31,9 +31,9 @@ pub fn body(inspection: &Inspection<'_>, call: &Call, results: Vec<Seen>) -> Opt
     writer.has_assertion.then_some(writer.statements)
 }
 
-/// The statements that make a call, asserting nothing.
-pub fn statements(api: &Api, call: &Call) -> Option<TokenStream> {
-    let speller = Speller::new(&api.krate, api.home(api.operation(call.operation)));
+/// The statements that make a call in a file, asserting nothing.
+pub fn statements(api: &Api, call: &Call, file: usize) -> Option<TokenStream> {
+    let speller = Speller::new(&api.krate, file);
     let mut writer = Writer::new(api, &speller);
     let last = writer.call(call, None, false)?;
     writer.check(last, call);

@@ -10,10 +10,10 @@ pub use body::body;
 
 use super::api::{Api, Speller};
 use super::goals::{Event, Goal};
+use super::search::Case;
 use super::select::Draft;
 use super::source::Crate;
 use crate::coverage::{Coverage, GENERATED_MODULE};
-use mcdc_harness::Call;
 use proc_macro2::TokenStream;
 use quote::quote;
 use serde::{Deserialize, Serialize};
@@ -93,8 +93,9 @@ pub fn pretty(items: &TokenStream) -> String {
 }
 
 /// The statements that make a call.
-pub fn reproduction(api: &Api, call: &Call) -> Option<String> {
-    let statements = body::statements(api, call)?;
+pub fn reproduction(api: &Api, Case { call, grammar }: &Case) -> Option<String> {
+    let file = grammar.checked_sub(1).unwrap_or_else(|| api.home(api.operation(call.operation)));
+    let statements = body::statements(api, call, file)?;
     let text = pretty(&quote!(fn f() { #statements }));
     let lines: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("    ")).collect();
     Some(lines.join("\n"))
@@ -113,8 +114,9 @@ pub fn title(
     owed: &[(Goal, Event)],
 ) -> Option<(String, Vec<String>)> {
     // A condition says more about a test than an entry does, and its own function's says the most.
-    let is_own =
-        |goal: &Goal| goal.site.place(coverage).2.ends_with(&format!("::{}", draft.subject));
+    let is_own = |goal: &Goal| {
+        goal.site.place(coverage).2.rsplit("::").next() == draft.subject.rsplit("::").next()
+    };
     let (goal, event) = owed
         .iter()
         .max_by_key(|(goal, event)| (matches!(event, Event::Vector(..)), is_own(goal)))?;

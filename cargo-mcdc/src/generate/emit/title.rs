@@ -11,7 +11,7 @@ const MAX_QUOTED: usize = 60;
 /// Longer signs first, since they begin with the shorter.
 const SIGNS: [(&str, &str); 14] = [
     ("..=", "to"),
-    ("..", "to"),
+    ("..", ""),
     ("<<", "shl"),
     (">>", "shr"),
     ("::<", ""),
@@ -32,7 +32,7 @@ pub fn name(coverage: &Coverage, subject: &str, goal: Goal, event: &Event) -> St
         goal.site.place(coverage).2.rsplit("::").next().unwrap_or_default().to_snake_case();
     let subject = subject.to_snake_case();
     let name = match event {
-        Event::Entry(_) if function == subject => format!("{subject} is entered"),
+        Event::Entry(_) if subject.ends_with(&function) => format!("{subject} is entered"),
         Event::Entry(_) => format!("{subject} enters {function}"),
         Event::Vector(decision, vector) => {
             let (site, holds) =
@@ -40,11 +40,11 @@ pub fn name(coverage: &Coverage, subject: &str, goal: Goal, event: &Event) -> St
             let text = &site.conditions[goal.condition].text;
             let words = in_words(text);
             match (site.kind, holds) {
-                (Kind::Try, true) => format!("{subject} when {function} goes on"),
-                (Kind::Try, false) => format!("{subject} when {function} passes a failure up"),
-                (Kind::Arm | Kind::LetElse, _)
-                    if syn::parse_str::<syn::ExprBinary>(text).is_err() =>
-                {
+                (Kind::Try, _) => {
+                    let tried = tried(coverage, *decision);
+                    format!("{subject} when {tried} {}", if holds { "succeeds" } else { "fails" })
+                }
+                (Kind::Arm, _) if syn::parse_str::<syn::ExprBinary>(text).is_err() => {
                     format!("{subject} {} {words}", if holds { "with" } else { "without" })
                 }
                 _ => format!("{subject} {} {words}", if holds { "when" } else { "unless" }),
@@ -54,8 +54,39 @@ pub fn name(coverage: &Coverage, subject: &str, goal: Goal, event: &Event) -> St
     name.to_snake_case()
 }
 
+/// The name of what a `?` is applied to.
+fn tried(coverage: &Coverage, decision: usize) -> &str {
+    let (file, extent, _) = Site::Decision(decision).place(coverage);
+    let text = coverage.sources.get(file).map_or("", |source| &source.text);
+    let line: usize = text.split_inclusive('\n').take(extent.start.line - 1).map(str::len).sum();
+    let column: usize =
+        text[line..].chars().take(extent.start.column - 1).map(char::len_utf8).sum();
+    last_callee(&text[..line + column])
+}
+
+/// Looks past the methods that only turn one kind of failure into another.
+fn last_callee(before: &str) -> &str {
+    const ADAPTERS: [&str; 7] = ["ok", "ok_or", "ok_or_else", "map_err", "map", "copied", "await"];
+    let (mut depth, mut angles) = (0, 0);
+    let is_enclosed = |it: char| {
+        depth += i32::from(matches!(it, ')' | ']')) - i32::from(matches!(it, '(' | '['));
+        // Only a turbofish has angle brackets outside the arguments.
+        angles += i32::from(depth == 0) * (i32::from(it == '>') - i32::from(it == '<'));
+        depth > 0 || angles > 0 || !(it.is_alphanumeric() || it == '_')
+    };
+    // A bracket within a string may send this astray, at the cost of a name.
+    let name_and_before = before.trim_end_matches(is_enclosed);
+    let rest = name_and_before.trim_end_matches(|it: char| it.is_alphanumeric() || it == '_');
+    match &name_and_before[rest.len()..] {
+        "" => "call",
+        name if ADAPTERS.contains(&name) => last_callee(rest),
+        name => name,
+    }
+}
+
 fn in_words(text: &str) -> String {
-    let text = text.replace("self.", "").replace("let ", "").replace("b'", "'");
+    let noise = ["self.", "let ", "ref ", "mut "];
+    let text = noise.iter().fold(text.replace("b'", "'"), |text, word| text.replace(word, ""));
     let spoken =
         SIGNS.iter().fold(text, |text, (sign, word)| text.replace(sign, &format!(" {word} ")));
     let spoken: String = spoken.chars().map(|it| if it.is_ascii() { it } else { ' ' }).collect();
@@ -79,8 +110,8 @@ pub fn comment(coverage: &Coverage, goals: &[Goal], event: &Event) -> Vec<String
     if site.kind == Kind::Try {
         let effect = if vector.outcome(&site.formula) { "goes on" } else { "returns early" };
         return vec![format!(
-            "The `?` in {} ({place}) {effect}: C1, vector {vector}.",
-            quoted(function)
+            "The `?` on {} ({place}) {effect}: C1, vector {vector}.",
+            quoted(tried(coverage, index))
         )];
     }
     let outcome = vector.outcome(&site.formula);
@@ -120,6 +151,13 @@ mod tests {
         assert_eq!(in_words("self.radar_faults >= 5"), "radar faults at least 5");
         assert_eq!(in_words("b'0'..=b'9'"), "0 to 9");
         assert_eq!(in_words("'é'"), "its pattern");
+    }
+
+    #[test]
+    fn a_question_mark_is_named_for_what_can_fail() {
+        assert_eq!(last_callee("let n = digits.parse::<u16>().ok()"), "parse");
+        assert_eq!(last_callee("write!(f, \"{}\", a > b)\n  .map_err(|_| Error::Io)"), "write");
+        assert_eq!(last_callee("let a = pending"), "pending");
     }
 
     #[test]

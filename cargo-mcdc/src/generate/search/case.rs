@@ -11,7 +11,7 @@ pub const FUEL: u32 = 100_000;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Case {
     pub call: Call,
-    /// Indexes the grammars. 0 is that of the public API.
+    /// Indexes the grammars. 0 is that of the public API, and `n + 1` that of file `n`.
     pub grammar: usize,
 }
 
@@ -60,6 +60,11 @@ pub fn as_call(value: &Value) -> Option<&Call> {
 
 pub fn is_private(api: &Api, call: &Call) -> bool {
     calls(call).iter().any(|call| api.operation(call.operation).scope != Scope::Public)
+}
+
+pub fn has_large_number(api: &Api, call: &Call) -> bool {
+    let is_large = |value: &Value| matches!(value, Value::Integer(_, number) if number.unsigned_abs() > 1 << 16);
+    values(api, call).into_iter().any(|(value, _)| is_large(value))
 }
 
 /// The value that `call`'s first argument borrows, to which steps could be applied.

@@ -3,10 +3,10 @@
 use super::case::{self, Case};
 use super::path_tree::PathTree;
 use super::{Problem, Technique};
-use crate::generate::api::{NodeId, Role};
+use crate::generate::api::{NodeId, OperationId, Role};
 use crate::generate::findings::Faults;
 use crate::generate::goals::{Event, Goal, Site};
-use crate::generate::sandbox::Outcome;
+use crate::generate::sandbox::{Death, Outcome};
 use mcdc_harness::protocol::{Ending, Hit, Report};
 use mcdc_harness::wire::Wire;
 use mcdc_harness::{Call, Value};
@@ -55,6 +55,8 @@ pub struct Corpus {
     /// By grammar.
     pub pools: Vec<Pool>,
     pub tree: PathTree,
+    /// For each file, the entries that have been seen to run code in it.
+    visitors: HashMap<String, BTreeSet<OperationId>>,
     choices: Vec<Choice>,
     choice_numbers: HashMap<(u64, Vec<u64>), usize>,
     pub events: BTreeSet<Event>,
@@ -63,6 +65,8 @@ pub struct Corpus {
     pub faults: Faults,
     /// By operation: the time that it has wasted by hanging and crashing, roughly in milliseconds.
     pub waste: Vec<u32>,
+    /// The operations that a large number has made abort. Somewhat smaller ones make them crawl.
+    pub greedy: BTreeSet<OperationId>,
 }
 
 impl Corpus {
@@ -82,9 +86,7 @@ impl Corpus {
             }
             other => {
                 let (operation, milliseconds) = match &other {
-                    Outcome::Died(crate::generate::sandbox::Death::TimedOut, at) => {
-                        (at.operation, 2000)
-                    }
+                    Outcome::Died(Death::TimedOut, at) => (at.operation, 2000),
                     Outcome::Died(_, at) => (at.operation, 10),
                     Outcome::Reported(report) => (
                         case.call.operation,
@@ -94,9 +96,20 @@ impl Corpus {
                 if let Some(waste) = self.waste.get_mut(operation as usize) {
                     *waste = waste.saturating_add(milliseconds);
                 }
+                let is_large = case::has_large_number(problem.api, &case.call);
+                if is_large && matches!(other, Outcome::Died(Death::Signal(_) | Death::TimedOut, _))
+                {
+                    self.greedy.insert(operation);
+                }
                 self.faults.note(problem, case, &other);
             }
         }
+    }
+
+    /// The entries that are likeliest to reach `site`.
+    pub fn entries_near(&self, problem: &Problem<'_>, site: Site) -> Vec<OperationId> {
+        let visitors = self.visitors.get(site.place(problem.coverage).0);
+        visitors.into_iter().flatten().copied().chain(problem.functions_around(site)).collect()
     }
 
     fn choice(&mut self, problem: &Problem<'_>, hit: &Hit) -> usize {
@@ -139,8 +152,14 @@ impl Corpus {
             let steps = path.iter().map(|&choice| (choice, &self.choices[choice].sites[..]));
             self.tree.insert(steps, number, case::size(&case.call));
             if is_pioneer {
+                let sites = path.iter().flat_map(|&choice| &self.choices[choice].sites);
+                for file in
+                    sites.map(|site| site.place(problem.coverage).0).collect::<BTreeSet<_>>()
+                {
+                    self.visitors.entry(file.into()).or_default().insert(case.call.operation);
+                }
                 self.pioneers.push(number);
-                self.stock(problem, &case, report.ending == Ending::Returned);
+                self.stock(problem, &case, report.ending == Ending::Declined);
             }
         }
         self.cases.push(case);
@@ -160,7 +179,7 @@ impl Corpus {
     }
 
     /// Pools the case's arguments, and its result, which may serve as another's argument.
-    fn stock(&mut self, problem: &Problem<'_>, case: &Case, succeeded: bool) {
+    fn stock(&mut self, problem: &Problem<'_>, case: &Case, declined: bool) {
         let (api, pool) = (problem.api, &mut self.pools[case.grammar]);
         let is_borrow =
             |call: &Call| matches!(api.operation(call.operation).role, Role::Borrow { .. });
@@ -173,15 +192,16 @@ impl Corpus {
         let (output, result) = (api.operation(id).output, Value::Call(case.call.clone()));
         if makers[output].contains(&id) {
             pool.add(output, &result);
-        } else if succeeded
-            && let Some(success) = api.ty(output).success().and_then(|ty| api.node_of(ty))
+        } else if let Some(content) =
+            api.ty(output).parts().get(usize::from(declined)).and_then(|ty| api.node_of(ty))
         {
             let unwraps_it = |maker: &&u32| {
                 let maker = api.operation(**maker);
-                matches!(maker.role, Role::Unwrap) && makers[maker.inputs[0]].contains(&id)
+                matches!(maker.role, Role::Unwrap { error } if error == declined)
+                    && makers[maker.inputs[0]].contains(&id)
             };
-            if let Some(&unwrap) = makers[success].iter().find(unwraps_it) {
-                pool.add(success, &Value::Call(Call::new(unwrap, vec![result])));
+            if let Some(&unwrap) = makers[content].iter().find(unwraps_it) {
+                pool.add(content, &Value::Call(Call::new(unwrap, vec![result])));
             }
         }
     }

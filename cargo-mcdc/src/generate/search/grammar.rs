@@ -1,11 +1,12 @@
 //! The operations that a test in one place can use, and the cheapest way to make each type there.
 
+use super::case;
 use crate::generate::api::{Api, Leaf, NodeId, Operation, OperationId, Role};
 use crate::generate::source::Scope;
 use mcdc_harness::{Call, Value};
 
 pub struct Grammar {
-    /// The calls that a test may end with.
+    /// The calls that a test may end with, in order.
     pub entries: Vec<OperationId>,
     /// By node, the cheapest first.
     pub makers: Vec<Vec<OperationId>>,
@@ -80,7 +81,7 @@ impl Grammar {
     /// `None` if one of its inputs cannot be made.
     pub fn cost(&self, operation: &Operation) -> Option<u32> {
         // A constructor that may decline is a last resort, since its simplest input seldom suits it.
-        let own: u32 = if matches!(operation.role, Role::Unwrap) { 8 } else { 1 };
+        let own: u32 = if matches!(operation.role, Role::Unwrap { .. }) { 8 } else { 1 };
         let mut costs = operation.inputs.iter().map(|&input| self.costs[input]);
         let total = costs.try_fold(own, |total, cost| Some(total.saturating_add(cost?)));
         if matches!(operation.role, Role::List) { Some(own) } else { total }
@@ -103,6 +104,26 @@ impl Grammar {
             }
         }
         found
+    }
+
+    /// Some calls of `id`, with arguments taken from within `other` where it has their types.
+    pub fn calls_with_values_of(&self, api: &Api, id: OperationId, other: &Call) -> Vec<Call> {
+        const MAX_CALLS: usize = 64;
+        let (values, mut calls) = (case::values(api, other), vec![Call::new(id, Vec::new())]);
+        for &input in &api.operation(id).inputs {
+            let known =
+                values.iter().filter(|(_, node)| *node == input).map(|(value, _)| (*value).clone());
+            let options: Vec<_> = known.chain(self.simplest(api, input)).collect();
+            let extended = |call: &Call, value: &Value| {
+                Call::new(id, [&call.arguments[..], std::slice::from_ref(value)].concat())
+            };
+            calls = calls
+                .iter()
+                .flat_map(|call| options.iter().map(|value| extended(call, value)))
+                .take(MAX_CALLS)
+                .collect();
+        }
+        calls
     }
 
     pub fn simplest(&self, api: &Api, node: NodeId) -> Option<Value> {

@@ -6,10 +6,12 @@ use super::leaves::Leaves;
 use super::mutate::Mutator;
 use super::repair::repair;
 use super::{Problem, Technique};
+use crate::generate::api::Api;
 use crate::generate::goals::Site;
 use crate::generate::sandbox::{Outcome, Sandbox};
 use anyhow::Result;
 use fastrand::Rng;
+use mcdc_harness::Call;
 use mcdc_harness::protocol::{Detail, Trial};
 
 const CASES: usize = 192;
@@ -52,7 +54,8 @@ impl Worker<'_> {
         let mut harvest = Harvest::default();
         for repairs in 0..=REPAIRS {
             cases.retain(|case| {
-                case::size(&case.call) <= MAX_SIZE && is_affordable(corpus, case, &mut rng)
+                case::size(&case.call) <= MAX_SIZE
+                    && is_affordable(self.problem.api, corpus, &case.call, &mut rng)
             });
             let may_repair = repairs < REPAIRS && self.problem.uses(Technique::Comparisons);
             let grammars: Vec<_> = cases.iter().map(|case| case.grammar).collect();
@@ -86,9 +89,10 @@ impl Worker<'_> {
         let problem = self.problem;
         let aim = rng.choice(&corpus.open).map(|goal| goal.site);
         let parent = self.parent(corpus, aim, rng).map(|index| &corpus.cases[index]);
+        let promising = aim.map(|site| corpus.entries_near(problem, site)).unwrap_or_default();
         let (grammar, entry) = match parent {
             Some(parent) => (parent.grammar, parent.call.operation),
-            None => self.entry(aim, privately, rng)?,
+            None => self.entry(aim, &promising, privately, rng)?,
         };
         let dictionaries = &problem.dictionaries;
         let near = aim.and_then(|site| dictionaries.near.get(&site)).unwrap_or(&dictionaries.code);
@@ -96,6 +100,7 @@ impl Worker<'_> {
             api: problem.api,
             grammar: &problem.grammars[grammar],
             pools: [&corpus.pools[0], &corpus.pools[grammar]],
+            promising: &promising,
             leaves: Leaves {
                 rng: rng.fork(),
                 dictionaries: [near, &dictionaries.code, &dictionaries.everything],
@@ -127,12 +132,22 @@ impl Worker<'_> {
         chosen.or_else(|| rng.choice(&corpus.pioneers).copied())
     }
 
-    /// A grammar and one of its entries: often the function that is aimed at.
-    fn entry(&self, aim: Option<Site>, privately: bool, rng: &mut Rng) -> Option<(usize, u32)> {
+    /// A grammar and one of its entries: often the function that is aimed at, or one near it.
+    fn entry(
+        &self,
+        aim: Option<Site>,
+        promising: &[u32],
+        privately: bool,
+        rng: &mut Rng,
+    ) -> Option<(usize, u32)> {
         let grammars =
             &self.problem.grammars[..if privately { self.problem.grammars.len() } else { 1 }];
-        if let Some(site) = aim.filter(|_| rng.bool()) {
-            let around: Vec<_> = self.problem.functions_around(site).collect();
+        if let Some(site) = aim.filter(|_| rng.u8(..4) != 0) {
+            let around = if rng.bool() {
+                promising.to_vec()
+            } else {
+                self.problem.functions_around(site).collect()
+            };
             let home =
                 |id| Some((grammars.iter().position(|grammar| grammar.entries.contains(&id))?, id));
             if let Some(found) = rng.choice(around).and_then(home) {
@@ -146,13 +161,13 @@ impl Worker<'_> {
 }
 
 /// The more time an operation has wasted, the seldomer it is tried.
-fn is_affordable(corpus: &Corpus, case: &Case, rng: &mut Rng) -> bool {
-    const TOLERATED: u64 = 200;
-    fn worst(corpus: &Corpus, call: &mcdc_harness::Call) -> u32 {
-        let inner = call.arguments.iter().filter_map(case::as_call).chain(&call.steps);
-        inner
-            .map(|inner| worst(corpus, inner))
-            .fold(corpus.waste[call.operation as usize], u32::max)
-    }
-    rng.u64(..=(u64::from(worst(corpus, &case.call)) / TOLERATED).saturating_pow(3)) == 0
+fn is_affordable(api: &Api, corpus: &Corpus, call: &Call, rng: &mut Rng) -> bool {
+    const TOLERATED_MILLISECONDS: u64 = 200;
+    const ODDS_AGAINST_GREED: u64 = 2000;
+    let calls = case::calls(call);
+    let waste = calls.iter().map(|call| corpus.waste[call.operation as usize]).max().unwrap_or(0);
+    let is_greedy =
+        |call: &&Call| corpus.greedy.contains(&call.operation) && case::has_large_number(api, call);
+    let odds = (u64::from(waste) / TOLERATED_MILLISECONDS).saturating_pow(3);
+    rng.u64(..=if calls.iter().any(is_greedy) { odds.max(ODDS_AGAINST_GREED) } else { odds }) == 0
 }

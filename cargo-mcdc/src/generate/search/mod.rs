@@ -14,6 +14,7 @@ mod path_tree;
 mod repair;
 mod seeds;
 mod shrink;
+mod solution;
 
 pub use case::Case;
 pub use corpus::Corpus;
@@ -36,9 +37,9 @@ use std::time::{Duration, Instant};
 
 const JOBS_IN_A_ROUND: usize = 32;
 /// Private functions are called once the public ones have met no goal for so many rounds.
-const STALLED_ROUNDS: u64 = 40;
+const STALLED_ROUNDS: u64 = 50;
 /// With nothing left to meet, so many rounds are still spent on looking for findings.
-const MIN_ROUNDS: u64 = 4;
+const MIN_ROUNDS: u64 = 16;
 
 /// A part of the search that can be switched off, to measure what it is worth.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -160,8 +161,11 @@ fn schedule(
             (privately, hurried) = (true, !has_stalled);
             (1..problem.grammars.len()).try_for_each(|grammar| seed(grammar, round))?;
         }
+        // The first rounds are short, to learn early which calls crash or crawl.
         let left = round(
-            (0..JOBS_IN_A_ROUND).map(|_| Job::Explore { seed: rng.u64(..), privately }).collect(),
+            (0..JOBS_IN_A_ROUND.min(number as usize))
+                .map(|_| Job::Explore { seed: rng.u64(..), privately })
+                .collect(),
         )?;
         (open, stalled) = (left, if left < open { 0 } else { stalled + 1 });
         // Once the clock has steered the search, it must not end as if it could be repeated.

@@ -15,6 +15,8 @@ pub struct Mutator<'a> {
     pub grammar: &'a Grammar,
     /// Values that have proved useful, of the public API and of this grammar.
     pub pools: [&'a Pool; 2],
+    /// The entries that come near what is aimed at.
+    pub promising: &'a [OperationId],
     pub leaves: Leaves<'a>,
 }
 
@@ -72,7 +74,7 @@ impl<'a> Mutator<'a> {
         loop {
             match self.leaves.rng.u8(..12) {
                 0 => self.advance(call),
-                1 => self.retarget(call),
+                1 | 2 => self.retarget(call),
                 _ => self.change_somewhere(call),
             };
             if !self.leaves.one_in(3) {
@@ -102,7 +104,11 @@ impl<'a> Mutator<'a> {
         let takes =
             |input: &NodeId| *input == node || self.api.ty(*input).referent() == self.api.ty(node);
         let is_taker = |id: &&OperationId| self.api.operation(**id).inputs.iter().any(takes);
-        let takers: Vec<_> = self.grammar.entries.iter().filter(is_taker).collect();
+        let is_entry = |id: &&OperationId| self.grammar.entries.binary_search(id).is_ok();
+        let mut takers: Vec<_> = self.promising.iter().filter(is_entry).filter(is_taker).collect();
+        if takers.is_empty() || self.leaves.one_in(3) {
+            takers = self.grammar.entries.iter().filter(is_taker).collect();
+        }
         let taker = **self.leaves.pick(&takers)?;
         let fresh = self.invent(taker)?;
         let index = case::values(self.api, &fresh).iter().position(|(_, other)| *other == node)?;

@@ -5,7 +5,7 @@
 use super::case::{self, Case, as_call, value_size};
 use super::grammar::Grammar;
 use super::leaves::float;
-use crate::generate::api::{Api, NodeId, Role};
+use crate::generate::api::{Api, NodeId, OperationId, Role};
 use anyhow::Result;
 use mcdc_harness::{Call, Float, Value};
 
@@ -15,11 +15,19 @@ const PASSES: usize = 5;
 /// Gives the index of the first of some calls that still does the job.
 pub type Judge<'a> = dyn FnMut(&[Call]) -> Result<Option<usize>> + 'a;
 
-pub fn shrink(api: &Api, grammar: &Grammar, mut case: Case, judge: &mut Judge<'_>) -> Result<Case> {
+/// `may_end` tells the operations that the case may be cut short at.
+pub fn shrink(
+    api: &Api,
+    grammar: &Grammar,
+    may_end: &dyn Fn(OperationId) -> bool,
+    mut case: Case,
+    judge: &mut Judge<'_>,
+) -> Result<Case> {
     for _ in 0..PASSES {
         let before = case.call.clone();
         loop {
             let mut endings = earlier_endings(api, grammar, &case.call);
+            endings.retain(|ending| may_end(ending.operation));
             let Some(found) = judge(&endings)? else { break };
             case.call = endings.swap_remove(found);
         }
@@ -28,7 +36,8 @@ pub fn shrink(api: &Api, grammar: &Grammar, mut case: Case, judge: &mut Judge<'_
         let mut skipped = 0;
         while let Some(&(value, node)) = case::values(api, &case.call).get(index) {
             let simpler = simpler(api, grammar, value, node);
-            let resumes = matches!(value, Value::Text(_) | Value::Bytes(_));
+            let resumes =
+                matches!(value, Value::Text(_) | Value::Bytes(_)) && value_size(value) > 24;
             let mut found = None;
             for (at, chunk) in
                 (skipped..).step_by(24).zip(simpler.get(skipped..).unwrap_or_default().chunks(24))
@@ -57,27 +66,25 @@ pub fn shrink(api: &Api, grammar: &Grammar, mut case: Case, judge: &mut Judge<'_
     Ok(case)
 }
 
-/// The case cut short at an inner call or at its last step, so that it ends where it matters.
+/// The case cut short at an inner call or at a step, so that it ends where it matters.
 fn earlier_endings(api: &Api, grammar: &Grammar, call: &Call) -> Vec<Call> {
-    let inner = case::values(api, call).into_iter().filter_map(|(value, _)| as_call(value));
-    let mut endings: Vec<_> =
-        inner.map(|inner| Call::new(inner.operation, inner.arguments.clone())).collect();
-    let mut rest = call.clone();
-    if let Some((receiver, node)) = case::receiver(api, &mut rest)
-        && let Some(last) = receiver.steps.pop()
-    {
-        let is_borrow = |id: &&u32| {
-            api.operation(**id).inputs == [node]
-                && matches!(api.operation(**id).role, Role::Borrow { .. })
-        };
-        let borrow = grammar.makers[api.operation(last.operation).inputs[0]].iter().find(is_borrow);
-        let borrowed = borrow
-            .map(|&borrow| Value::Call(Call::new(borrow, vec![Value::Call(receiver.clone())])));
-        endings.extend(
-            borrowed.map(|first| Call::new(last.operation, [vec![first], last.arguments].concat())),
-        );
+    let mut endings = Vec::new();
+    for (value, node) in case::values(api, call) {
+        let Some(inner) = as_call(value) else { continue };
+        endings.push(Call::new(inner.operation, inner.arguments.clone()));
+        for (count, last) in inner.steps.iter().enumerate() {
+            let is_borrow = |id: &&OperationId| {
+                let maker = api.operation(**id);
+                maker.inputs == [node] && matches!(maker.role, Role::Borrow { .. })
+            };
+            let borrows = &grammar.makers[api.operation(last.operation).inputs[0]];
+            let Some(&borrow) = borrows.iter().find(is_borrow) else { continue };
+            let receiver =
+                Value::Call(Call { steps: inner.steps[..count].to_vec(), ..inner.clone() });
+            let borrowed = Value::Call(Call::new(borrow, vec![receiver]));
+            endings.push(Call::new(last.operation, [&[borrowed], &last.arguments[..]].concat()));
+        }
     }
-    endings.retain(|ending| grammar.entries.contains(&ending.operation));
     endings.sort_by_key(case::size);
     endings
 }
@@ -97,7 +104,7 @@ fn simpler(api: &Api, grammar: &Grammar, value: &Value, node: NodeId) -> Vec<Val
             let characters: Vec<char> = text.chars().collect();
             let all = shorter(&characters)
                 .chain(plainer(&characters, |old| plainer_characters(old).collect()));
-            all.map(|characters| Value::Text(characters.into_iter().collect())).collect()
+            all.map(String::from_iter).chain(with_smaller_number(text)).map(Value::Text).collect()
         }
         Value::Bytes(bytes) => {
             let lower = |old: u8| smaller(old.into()).into_iter().map(|new| new as u8).collect();
@@ -126,15 +133,34 @@ fn simpler(api: &Api, grammar: &Grammar, value: &Value, node: NodeId) -> Vec<Val
     }
 }
 
-/// Zero, the positive twin, and then a binary search towards zero.
+/// Small and round numbers, the positive twin, and then a binary search towards zero.
 fn smaller(value: i128) -> Vec<i128> {
     let steps =
         std::iter::successors(Some(value / 2), |step| Some(step / 2)).take_while(|step| *step != 0);
     let small = (0..=3).filter(|small: &i128| small.unsigned_abs() < value.unsigned_abs());
+    let round = (1..38).map(|power| 10_i128.pow(power) * value.signum());
+    let round = round.take_while(|round| round.unsigned_abs() < value.unsigned_abs());
     small
+        .chain(round)
         .chain(value.checked_neg().filter(|_| value < 0))
         .chain(steps.map(|step| value - step))
         .collect()
+}
+
+/// With one of the numbers in it made smaller, in as many digits.
+fn with_smaller_number(text: &str) -> Vec<String> {
+    let is_digit = |it: char| it.is_ascii_digit();
+    let starts = text
+        .match_indices(is_digit)
+        .map(|(at, _)| at)
+        .filter(|&at| !text[..at].ends_with(is_digit));
+    let lowered = |start: usize| {
+        let (before, after) = (&text[..start], text[start..].trim_start_matches(is_digit));
+        let width = text.len() - start - after.len();
+        let numbers = text[start..start + width].parse().map(smaller).unwrap_or_default();
+        numbers.into_iter().map(move |number| format!("{before}{number:0width$}{after}"))
+    };
+    starts.take(8).flat_map(lowered).collect()
 }
 
 fn plainer_floats(kind: Float, value: f64) -> Vec<Value> {
@@ -144,9 +170,15 @@ fn plainer_floats(kind: Float, value: f64) -> Vec<Value> {
         (!value.is_finite(), digits.len(), value.abs().to_bits())
     };
     let rounded = (0..8).filter_map(|digits| format!("{value:.digits$e}").parse().ok());
+    let powers = (1..=308).filter_map(|power| format!("1e{power}").parse().ok());
+    let powers =
+        powers.take_while(|power| *power < value.abs()).map(|power: f64| power.copysign(value));
     let whole = smaller(value.clamp(-1e15, 1e15) as i128).into_iter().map(|whole| whole as f64);
-    let all =
-        [0.0, 1.0, -1.0, 0.5, value.abs(), value.trunc()].into_iter().chain(rounded).chain(whole);
+    let all = [0.0, 1.0, -1.0, 0.5, value.abs(), value.trunc()]
+        .into_iter()
+        .chain(powers)
+        .chain(rounded)
+        .chain(whole);
     let is_plainer =
         |new: &Value| matches!(new, Value::Float(_, new) if complexity(*new) < complexity(value));
     all.map(|new| float(kind, new)).filter(is_plainer).collect()

@@ -224,9 +224,9 @@ impl Names {
         Some(self.routes.get(item)?.last()?.1.clone())
     }
 
-    /// Whether `name` stands for anything in `module`.
+    /// Whether `name` stands for anything but a module in `module`.
     pub fn is_taken(&self, module: &str, name: &str) -> bool {
-        !self.lookup(module, name).is_empty()
+        self.lookup(module, name).iter().any(|item| !self.modules.contains_key(item))
     }
 
     /// The shortest path to `item` for a child of `module` that has `use super::*`.

@@ -24,9 +24,21 @@ pub struct Instance {
     pub result: Ty,
 }
 
+impl Instance {
+    /// The type whose associated function it is, if it returns one from nothing of the kind.
+    pub fn constructs(&self) -> Option<&Ty> {
+        let made = self.result.success().unwrap_or(&self.result);
+        let is_own =
+            self.owner.as_ref() == Some(made) || (self.in_trait_impl && self.name == "default");
+        (is_own && self.parameters.iter().all(|(_, ty)| ty.referent() != made)).then_some(made)
+    }
+}
+
 #[derive(Default)]
 pub struct DebugInfo {
     pub instances: BTreeSet<Instance>,
+    /// The constructors of other crates' types, as far as the workspace's own crates hold them.
+    pub constructors: BTreeSet<Instance>,
     definitions: BTreeMap<Ty, Definition>,
 }
 
@@ -65,12 +77,18 @@ impl DebugInfo {
     fn add(&mut self, tree: &Tree<'_>, name: &str) {
         for entry in tree.entries.iter().filter(|entry| entry.tag == dw::DW_TAG_subprogram) {
             let declaration = tree.at(entry.specification).unwrap_or(entry);
-            if entry.is_declaration
-                || tree.ancestors(declaration).last().and_then(|top| top.name) != Some(name)
-            {
+            let krate =
+                tree.ancestors(declaration).last().and_then(|top| top.name).unwrap_or("std");
+            if entry.is_declaration || matches!(krate, "core" | "alloc" | "std") {
                 continue;
             }
-            self.instances.extend(tree.instance(entry, declaration));
+            match tree.instance(entry, declaration) {
+                Some(instance) if krate == name => self.instances.insert(instance),
+                Some(instance) if instance.constructs().is_some() => {
+                    self.constructors.insert(instance)
+                }
+                _ => continue,
+            };
             let types = tree.children(entry, dw::DW_TAG_formal_parameter).chain([declaration]);
             types.filter_map(|typed| tree.at(typed.ty)).for_each(|ty| self.define(tree, ty, 0));
         }

@@ -1,0 +1,103 @@
+//! `cargo mcdc generate`: at least 100,000 calls a second on one core, and the `controls` fixture
+//! closed in under 30 s and 1 GB, builds included.
+//!
+//! With `-- parts [SECONDS]` it instead switches off each part of the search in turn, and counts the
+//! gaps that are closed without it.
+
+use anyhow::{Context, Result, ensure};
+use mcdc_ci::{Limits, Product, Published, Usage, generated};
+use std::fs;
+use std::io::{Write, stdout};
+use std::path::Path;
+use tempfile::TempDir;
+
+const PARTS: [&str; 6] =
+    ["feedback", "literals", "test-values", "comparisons", "path-tree", "solver"];
+const CRATES: [(&str, &str); 2] = [("json", "0.12.4"), ("roxmltree", "0.20.0")];
+
+/// Neither solver nor search can invert the hash, so the search uses all of its budget.
+const SMALL_FUNCTIONS: &str = "
+pub fn engage(speed: u32, armed: bool, wet: bool) -> bool { armed && (speed > 80 || wet) }
+fn hash(key: u64) -> u64 { (0..4).fold(key, |hash, _| (hash ^ hash >> 29).wrapping_mul(0x9E37_79B9_7F4A_7C15)) }
+pub fn opens(key: u64, armed: bool) -> bool { armed && hash(key) == 12_345 }
+";
+
+fn main() -> Result<()> {
+    let Some(arguments) = mcdc_ci::arguments() else { return Ok(()) };
+    let product = Product::build()?;
+    match arguments.first().map(String::as_str) {
+        Some("parts") => parts(&product, arguments.get(1).map_or("10", String::as_str)),
+        _ => speed(&product),
+    }
+}
+
+fn speed(product: &Product) -> Result<()> {
+    let (mut out, mut limits) = (stdout(), Limits::default());
+    let small = generated::library(SMALL_FUNCTIONS)?;
+    let said = generate(product, small.path(), &["--budget=5", "--jobs=1"])?;
+    let (calls, seconds) = (number_after(&said, "Searched ")?, number_after(&said, " calls in ")?);
+    writeln!(out, "small functions: {:.0} calls a second with one process", calls / seconds)?;
+    limits.at_most("a call, in microseconds,", 1e6 * seconds / calls, 10.0);
+
+    let controls = controls()?;
+    let mcdc =
+        |words: &[&str]| product.command(controls.path(), &[&["cargo", "mcdc"], words].concat());
+    let Usage { seconds, megabytes } = Usage::of(&mcdc(&["generate", "--seed=1"]))?;
+    Usage::of(&mcdc(&["accept", "--all"]))?;
+    Usage::of(&mcdc(&["test"])).context("`controls` still has gaps")?;
+    writeln!(out, "controls: closed from nothing in {seconds:.1} s and {megabytes:.0} MB")?;
+    limits.at_most("controls, in seconds,", seconds, 30.0);
+    limits.at_most("controls, in MB,", megabytes, 1000.0);
+    limits.finish()
+}
+
+fn parts(product: &Product, seconds: &str) -> Result<()> {
+    let mut subjects = vec![("controls", controls()?)];
+    for (name, version) in CRATES {
+        subjects.push((name, Published::fetch(name, version)?.copy()?));
+    }
+    let mut out = stdout();
+    for (name, directory) in &subjects {
+        for part in [None].into_iter().chain(PARTS.map(Some)) {
+            let (budget, without) =
+                (format!("--budget={seconds}"), part.map(|it| format!("--without={it}")));
+            let flags: Vec<_> =
+                ["--seed=1", &budget].into_iter().chain(without.as_deref()).collect();
+            let said = generate(product, directory.path(), &flags)?;
+            let (closed, spent) =
+                (number_after(&said, "would close ")?, number_after(&said, " calls in ")?);
+            writeln!(
+                out,
+                "{name:>10} without {:<12} {closed:4} gaps in {spent:4.1} s",
+                part.unwrap_or("nothing")
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn controls() -> Result<TempDir> {
+    let (fixture, copy) = (
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/controls"),
+        generated::library("")?,
+    );
+    fs::copy(fixture.join("Cargo.toml.in"), copy.path().join("Cargo.toml"))?;
+    for entry in fs::read_dir(fixture.join("src"))? {
+        let entry = entry?;
+        fs::copy(entry.path(), copy.path().join("src").join(entry.file_name()))?;
+    }
+    Ok(copy)
+}
+
+/// All that it printed.
+fn generate(product: &Product, directory: &Path, flags: &[&str]) -> Result<String> {
+    let output = product.command(directory, &["cargo", "mcdc", "generate"]).args(flags).output()?;
+    let said = String::from_utf8([output.stderr, output.stdout].concat())?;
+    ensure!(output.status.success(), "{said}");
+    Ok(said)
+}
+
+fn number_after(text: &str, words: &str) -> Result<f64> {
+    let rest = text.split_once(words).with_context(|| format!("no `{words}` in:\n{text}"))?.1;
+    Ok(rest.split(' ').next().unwrap_or_default().parse()?)
+}
