@@ -40,6 +40,7 @@ fn accepted_tests_close_every_gap() {
         "assert!(has_checksum(&[0xA5, 0x00, 0xA5]));",
         "cap(&mut values[..], 0_i16); assert_eq!(values, vec![0]);",
         "FailingWriter::after(0)",
+        "|_| true).take(16)",
         "Valve::numbered(10).err().unwrap()",
         "assert_eq!(valve.turn(), None); assert_eq!(valve.turn(), Some(0));",
         "\"Valve { number: 0, turns: 3 }\"",

@@ -13,7 +13,6 @@ use tempfile::TempDir;
 
 const PARTS: [&str; 6] =
     ["feedback", "literals", "test-values", "comparisons", "path-tree", "solver"];
-const CRATES: [(&str, &str); 2] = [("json", "0.12.4"), ("roxmltree", "0.20.0")];
 
 /// Neither solver nor search can invert the hash, so the search uses all of its budget.
 const SMALL_FUNCTIONS: &str = "
@@ -52,10 +51,8 @@ fn speed(product: &Product) -> Result<()> {
 }
 
 fn parts(product: &Product, seconds: &str) -> Result<()> {
-    let mut subjects = vec![("controls", controls()?)];
-    for (name, version) in CRATES {
-        subjects.push((name, Published::fetch(name, version)?.copy()?));
-    }
+    let parser = Published::fetch("roxmltree", "0.20.0")?.copy()?;
+    let subjects = [("controls", controls()?), ("roxmltree", parser)];
     let mut out = stdout();
     for (name, directory) in &subjects {
         for part in [None].into_iter().chain(PARTS.map(Some)) {

@@ -59,7 +59,10 @@ pub fn generate<'a>(
     options: &'a Options<'a>,
     keep: &dyn Fn(&[PendingTest]) -> Result<()>,
 ) -> Result<Summary<'a>> {
-    let subjects = Subject::all(workspace, coverage);
+    let mut subjects = Subject::all(workspace, coverage);
+    // The time that a small crate does not need goes to the larger ones.
+    subjects.sort_by_key(|(subject, _)| subject.goals.len());
+    let weight = |subject: &Subject<'_>| (subject.goals.len() as f64).sqrt();
     let patterns = [&settings.generate.entry_points, &settings.generate.skip];
     let unmatched =
         patterns.into_iter().flat_map(|it| it.texts()).filter(|_| !subjects.is_empty()).collect();
@@ -73,11 +76,11 @@ pub fn generate<'a>(
         budget_left: options.budget,
         unmatched,
     };
-    let mut goals_left: usize = subjects.iter().map(|(subject, _)| subject.goals.len()).sum();
+    let mut weight_left: f64 = subjects.iter().map(|(subject, _)| weight(subject)).sum();
     for (subject, krate) in subjects {
         session.summary.left.extend(subject.goals.iter().map(|goal| (*goal, Obstacle::NotFound)));
         if !interrupt::is_requested() {
-            let share = session.budget_left.mul_f64(subject.goals.len() as f64 / goals_left as f64);
+            let share = session.budget_left.mul_f64(weight(&subject) / weight_left);
             match session.extend(&subject, krate, share) {
                 Err(error) if has_others && Exit::of(&error) == Exit::BuildFailed => {
                     warn(&format!("{error:#}"));
@@ -90,7 +93,7 @@ pub fn generate<'a>(
             }
             keep(&session.summary.tests)?;
         }
-        goals_left -= subject.goals.len();
+        weight_left -= weight(&subject);
     }
     for pattern in &session.unmatched {
         warn(&format!("`{pattern}` in mcdc.toml matches no function that a test can call"));
@@ -239,7 +242,10 @@ impl Session<'_> {
         };
         say(
             "Searching",
-            &format!("for up to {:.0} s; Ctrl-C keeps what was found", budget.as_secs_f64()),
+            &format!(
+                "for up to {:.0} s; Ctrl-C keeps what was found",
+                budget.as_secs_f64().max(1.0)
+            ),
         );
         interrupt::defer();
         let corpus = search(

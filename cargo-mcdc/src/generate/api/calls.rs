@@ -1,7 +1,8 @@
-//! Turns the crate's functions into operations, each written the way that its users call it.
+//! Turns the crate's functions into operations, and offers them as constructors and steps.
 
-use super::makers::{helper, operands};
-use super::{Api, Function, OperationId, Origin, Role, Template, ident};
+use super::generics::Bindings;
+use super::usage::{Callee, Usage, usages};
+use super::{Api, Function, OperationId, Origin, Role, Template};
 use crate::generate::source::{Declaration, Owner, Scope};
 use crate::generate::types::{Definition, Instance, Ty, generic_arguments, joined};
 use quote::quote;
@@ -9,28 +10,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// More instances of one function add build time, and seldom a vector.
 const MAX_INSTANCES: usize = 4;
-
-/// One way to use a function: the expression, its operands' types and its result's.
-struct Usage {
-    template: Template,
-    inputs: Vec<Ty>,
-    output: Ty,
-}
-
-/// What is known of a function, from its declaration or else from its instance alone.
-struct Callee {
-    file: usize,
-    lines: std::ops::RangeInclusive<usize>,
-    module: String,
-    scope: Scope,
-    self_type: Option<Ty>,
-    /// With a `_` for each of its generic arguments.
-    implements: Option<Ty>,
-    has_receiver: bool,
-    /// Its own type parameters, if its arguments do not settle them.
-    turbofish: Vec<Ty>,
-    deprecated: bool,
-}
 
 impl Api {
     pub(super) fn add_functions(
@@ -80,9 +59,15 @@ impl Api {
             }
             None => "no path leads to it from a test module".into(),
         };
+        let guess = self.guess_instance(declaration, &instances);
         instances.retain(|instance| unwritable(instance).is_none());
+        let owner = self.self_type(declaration, &Bindings::new());
+        let usual = owner.and_then(|owner| self.usual_instance(owner.referent()));
+        instances.sort_by_key(|instance| {
+            usual.is_none_or(|usual| !instance.mentions().contains(&usual))
+        });
         instances.truncate(MAX_INSTANCES);
-        instances.extend(self.guess_instance(declaration, &instances));
+        instances.extend(guess);
         let before = self.operations.len();
         for instance in &instances {
             if let Some(callee) = self.declared(declaration, instance) {
@@ -122,6 +107,11 @@ impl Api {
         };
         let is_inferred =
             own.iter().all(is_settled) || self.scope_of(&Ty::Tuple(own.clone())).is_none();
+        // The debug information does not bind const parameters, but its types have their values.
+        let as_compiled = |ty: Ty| {
+            let is_it = |other: &&Ty| !ty.is_standard() && other.path() == ty.path();
+            instance.mentions().into_iter().find(is_it).cloned().unwrap_or(ty)
+        };
         Some(Callee {
             file: declaration.file,
             lines: declaration.lines.clone(),
@@ -130,10 +120,12 @@ impl Api {
             self_type: instance
                 .owner
                 .clone()
-                .or_else(|| self.self_type(declaration, &instance.generics)),
+                .or_else(|| self.self_type(declaration, &instance.generics).map(as_compiled)),
             implements,
             has_receiver: declaration.has_receiver(),
             turbofish: if is_inferred { Vec::new() } else { own },
+            item: self.item_type(declaration, &instance.generics),
+            statics: declaration.static_parameters(),
             deprecated: declaration.deprecated,
         })
     }
@@ -175,6 +167,8 @@ impl Api {
             implements,
             has_receiver,
             turbofish,
+            item: None,
+            statics: Vec::new(),
             deprecated: false,
         })
     }
@@ -191,6 +185,7 @@ impl Api {
                 file: callee.file,
                 lines: callee.lines.clone(),
                 parameters: instance.parameters.iter().map(|(name, _)| name.clone()).collect(),
+                statics: callee.statics.clone(),
                 deprecated: callee.deprecated,
             };
             let (inputs, result) =
@@ -204,7 +199,7 @@ impl Api {
                 .implements
                 .as_ref()
                 .is_some_and(|it| !it.parts().is_empty() || it.is_standard());
-            let is_own = |ty: &Ty| !callee.self_type.iter().any(|owner| owner.parts().contains(ty));
+            let is_own = |ty: &Ty| !callee.self_type.iter().any(|owner| owner.walk().contains(&ty));
             operation.infers = (is_overloaded && instance.name != "fmt")
                 || (instance.generics.values().any(is_own) && callee.turbofish.is_empty());
             self.offer(id, callee.has_receiver);
@@ -299,134 +294,4 @@ fn standard_trait(method: &str) -> &'static str {
         "partial_cmp" => "PartialOrd",
         _ => "Clone",
     }
-}
-
-fn usages(callee: &Callee, instance: &Instance, uses: &dyn Fn(&str) -> bool) -> Vec<Usage> {
-    let mut inputs: Vec<Ty> = instance.parameters.iter().map(|(_, ty)| ty.clone()).collect();
-    let mut output = instance.result.clone();
-    let (name, rest) = (ident(&instance.name), operands(1..inputs.len().max(1)));
-    let own = Ty::plain(&format!("{}::{}", callee.module, instance.name));
-    let mut mentions = vec![callee.self_type.clone().unwrap_or(own)];
-    let first_own = mentions.len() + usize::from(callee.implements.is_some());
-    let own_types =
-        (first_own..).zip(&callee.turbofish).map(|(index, _)| quote::format_ident!("T{index}"));
-    let turbofish = (!callee.turbofish.is_empty()).then(|| quote!(::<#(#own_types),*>));
-    let method = quote!(_0.#name #turbofish(#(#rest),*));
-    let standard =
-        callee.implements.as_ref().filter(|it| it.is_standard()).map_or("", Ty::short_name);
-    let operator = OPERATORS
-        .iter()
-        .find(|(name, _)| *name == standard)
-        .and_then(|(_, sign)| sign.parse::<proc_macro2::TokenStream>().ok());
-    let tokens = match (standard, instance.name.as_str()) {
-        (_, "fmt") if !standard.is_empty() => return formats(standard, &inputs, uses),
-        ("Hash", "hash") => {
-            // A hash's value may change with the toolchain, but not whether two are equal.
-            (inputs, output) = (
-                inputs.first().into_iter().flat_map(|it| [it, it]).cloned().collect(),
-                Ty::plain("bool"),
-            );
-            mentions = vec![helper("hash_of")];
-            let template = Template::new(quote!(N0(_0) == N0(_1)), mentions);
-            return vec![Usage { template, inputs, output }];
-        }
-        ("FromStr", _) => quote!(_0.parse::<T0>()),
-        ("TryFrom", _) => quote!(<T0 as std::convert::TryFrom<_>>::try_from(_0)),
-        ("FromIterator", _) => quote!(_0.into_iter().collect::<T0>()),
-        ("From" | "Default", _) => quote!(P0::#name(_all)),
-        ("PartialEq", "eq") => quote!(*_0 == *_1),
-        ("Index", _) => quote!(&_0[_1]),
-        ("IndexMut", _) => quote!(&mut _0[_1]),
-        ("IntoIterator", _) => quote!(IntoIterator::into_iter(_0)),
-        ("Neg", _) => quote!(-_0),
-        ("Not", _) => quote!(!_0),
-        _ if operator.is_some() => quote!(_0 #operator _1),
-        _ if IN_PRELUDE.contains(&standard) && callee.has_receiver => method,
-        _ => match (&callee.implements, callee.has_receiver) {
-            (Some(_), true) => quote!(N1::#name #turbofish(_all)),
-            (Some(_), false) => quote!(<T0 as T1>::#name #turbofish(_all)),
-            (None, true) => method,
-            (None, false) if callee.self_type.is_some() => quote!(P0::#name #turbofish(_all)),
-            (None, false) => quote!(N0 #turbofish(_all)),
-        },
-    };
-    if callee.self_type.is_none() && callee.implements.is_some() {
-        mentions[0] = inputs.first().cloned().unwrap_or(Ty::UNIT);
-    }
-    mentions.extend(callee.implements.iter().chain(&callee.turbofish).cloned());
-    vec![Usage { template: Template::new(tokens, mentions), inputs, output }]
-}
-
-const OPERATORS: [(&str, &str); 10] = [
-    ("Add", "+"),
-    ("Sub", "-"),
-    ("Mul", "*"),
-    ("Div", "/"),
-    ("Rem", "%"),
-    ("BitAnd", "&"),
-    ("BitOr", "|"),
-    ("BitXor", "^"),
-    ("Shl", "<<"),
-    ("Shr", ">>"),
-];
-
-const IN_PRELUDE: [&str; 10] = [
-    "Clone",
-    "Ord",
-    "PartialOrd",
-    "Iterator",
-    "DoubleEndedIterator",
-    "ExactSizeIterator",
-    "Extend",
-    "AsRef",
-    "AsMut",
-    "ToString",
-];
-
-/// A formatting trait is used by formatting: into a string, and into a writer that fails. The
-/// options are tried only if the crate asks a formatter for them.
-fn formats(name: &str, inputs: &[Ty], uses: &dyn Fn(&str) -> bool) -> Vec<Usage> {
-    let kind = match name {
-        "Display" => "",
-        "Debug" => "?",
-        "LowerHex" => "x",
-        "UpperHex" => "X",
-        "Binary" => "b",
-        "Octal" => "o",
-        "LowerExp" => "e",
-        "UpperExp" => "E",
-        _ => return Vec::new(),
-    };
-    let options = [
-        ("alternate", "#"),
-        ("width", "20"),
-        ("width", "1"),
-        ("align", "<20"),
-        ("align", ">20"),
-        ("align", "^20"),
-        ("precision", ".2"),
-        ("sign_plus", "+"),
-        ("sign_aware_zero_pad", "020"),
-    ];
-    let asked = options.into_iter().filter(|(word, _)| uses(word)).map(|(_, option)| option);
-    let (Some(value), text) = (inputs.first(), Ty::plain(Ty::STRING)) else { return Vec::new() };
-    let both = |option: &str| {
-        let format = format!("{{:{option}{kind}}}").replace(":}", "}");
-        let whole =
-            if format == "{}" { quote!(_0.to_string()) } else { quote!(format!(#format, *_0)) };
-        let failing = quote!(N0(_1, format_args!(#format, *_0)));
-        [
-            Usage {
-                template: Template::new(whole, []),
-                inputs: vec![value.clone()],
-                output: text.clone(),
-            },
-            Usage {
-                template: Template::new(failing, [helper("write_until")]),
-                inputs: vec![value.clone(), Ty::plain("u8")],
-                output: Ty::named(Ty::RESULT, [text.clone(), text.clone()]),
-            },
-        ]
-    };
-    [""].into_iter().chain(asked).flat_map(both).collect()
 }

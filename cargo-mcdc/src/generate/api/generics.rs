@@ -3,9 +3,9 @@
 //! This serves functions that no test calls, and writers and readers, which must be able to fail.
 //! A wrong guess does not compile, and is dropped.
 
-use super::Api;
 use super::makers::helper;
 use super::spelling::PRELUDE;
+use super::{Api, Leaf};
 use crate::generate::source::{Declaration, Owner};
 use crate::generate::types::{Instance, Ty, generic_arguments, joined};
 use quote::ToTokens;
@@ -17,6 +17,9 @@ pub type Bindings = BTreeMap<String, Ty>;
 
 /// Type aliases may refer to each other, or by mistake to themselves.
 const MAX_ALIASES: usize = 8;
+
+/// For a const parameter: small enough to fill.
+const SMALL_SIZE: &str = "3";
 
 /// A type parameter, which may stand for an `impl Trait` argument.
 struct Parameter {
@@ -65,6 +68,10 @@ impl Api {
 
     /// The full path of the item that `path` names in `module`.
     pub(super) fn item(&self, module: &str, path: &str) -> Option<String> {
+        // `use std::str` brings in a module, and leaves the type as it is.
+        if path == "str" || Leaf::of(&Ty::plain(path)).is_some() {
+            return Some(path.into());
+        }
         let item = self.krate.names.resolve(module, path).pop()?;
         let in_prelude = PRELUDE.into_iter().find(|full| full.rsplit("::").next() == Some(&item));
         Some(Ty::plain(in_prelude.unwrap_or(&item)).path().into())
@@ -98,6 +105,36 @@ impl Api {
         self.implementors.get(path).into_iter().flatten().cloned().chain(failing(path)).collect()
     }
 
+    /// The `T` of a function that returns `impl Iterator<Item = T>`.
+    pub(super) fn item_type(&self, declaration: &Declaration, bindings: &Bindings) -> Option<Ty> {
+        let syn::ReturnType::Type(_, result) = &declaration.signature.output else { return None };
+        let syn::Type::ImplTrait(result) = &**result else { return None };
+        let iterator =
+            traits(&result.bounds).into_iter().find(|it| joined(it).ends_with("Iterator"))?;
+        let GenericArgument::AssocType(item) = generic_arguments(&iterator).pop()? else {
+            return None;
+        };
+        self.lower(&item.ty, &declaration.module, bindings, MAX_ALIASES)
+    }
+
+    /// The instance of a generic type that the most functions were compiled for.
+    pub(super) fn usual_instance(&self, generic: &Ty) -> Option<&Ty> {
+        let mut uses: BTreeMap<&Ty, usize> = BTreeMap::new();
+        let owners = self.debug_info.instances.iter().flat_map(|instance| &instance.owner);
+        for owner in
+            owners.filter(|owner| owner.path() == generic.path() && !owner.parts().is_empty())
+        {
+            *uses.entry(owner).or_default() += 1;
+        }
+        let is_simple = |ty: &Ty| {
+            ty.parts().iter().all(|part| {
+                matches!(part, Ty::Constant(size) if size != "0") || Leaf::of(part).is_some()
+            })
+        };
+        let writable = uses.into_iter().filter(|(ty, _)| self.scope_of(ty).is_some());
+        writable.max_by_key(|(ty, uses)| (is_simple(ty), *uses)).map(|(ty, _)| ty)
+    }
+
     /// An instance to add to those `known` from the debug information, if one is called for.
     pub(super) fn guess_instance(
         &self,
@@ -109,20 +146,46 @@ impl Api {
         let failing_for = |parameter: &Parameter| {
             parameter.bounds.iter().find_map(|bound| failing(&self.item(module, &joined(bound))?))
         };
-        if parameters.is_empty()
-            || (!known.is_empty() && parameters.iter().all(|it| failing_for(it).is_none()))
+        let is_writable = |ty: &&Ty| self.scope_of(ty).is_some();
+        let constants = [&declaration.outer_generics, &signature.generics]
+            .into_iter()
+            .flat_map(syn::Generics::const_params);
+        let mut bindings: Bindings =
+            constants.map(|it| (it.ident.to_string(), Ty::Constant(SMALL_SIZE.into()))).collect();
+        // A method is of use only at the types of a constructor, so all are made at the same ones.
+        let pattern = self.self_type(declaration, &Bindings::new());
+        let usual = pattern.as_ref().and_then(|pattern| self.usual_instance(pattern.referent()));
+        let is_usable = |instance: &Instance| {
+            instance.generics.values().all(|ty| is_writable(&ty))
+                && usual.is_none_or(|usual| instance.mentions().contains(&usual))
+        };
+        if (parameters.is_empty() && bindings.is_empty())
+            || (known.iter().any(is_usable)
+                && parameters.iter().all(|it| failing_for(it).is_none()))
         {
             return None;
         }
-        let mut bindings = Bindings::new();
+        let names = pattern
+            .iter()
+            .flat_map(|pattern| pattern.referent().parts())
+            .map(|part| part.path().to_owned());
+        let settled: Bindings = names.zip(usual.into_iter().flat_map(Ty::parts).cloned()).collect();
+        let is_parameter = |name: &String| {
+            bindings.contains_key(name) || parameters.iter().any(|it| it.name == *name)
+        };
+        let settled: Bindings =
+            settled.into_iter().filter(|(name, _)| is_parameter(name)).collect();
+        bindings.extend(settled.clone());
         // A bound tends to mention the parameters after it: `I: Iterator<Item = T>, T`.
         for parameter in parameters.iter().rev().chain(&parameters) {
             let used = known.first().and_then(|instance| instance.generics.get(&parameter.name));
+            let used = settled.get(&parameter.name).or(used).filter(is_writable);
             let ty = failing_for(parameter)
                 .or(used.cloned())
                 .or_else(|| self.guess(declaration, parameter, &bindings));
             bindings.extend(ty.map(|ty| (parameter.name.clone(), ty)));
         }
+        parameters.iter().all(|parameter| bindings.contains_key(&parameter.name)).then_some(())?;
         let owner = self.self_type(declaration, &bindings);
         bindings.extend(owner.clone().map(|ty| ("Self".into(), ty)));
         if let Owner::TraitImpl(_, _, associated) = &declaration.owner {
@@ -159,7 +222,9 @@ impl Api {
             parameters: signature.inputs.iter().map(parameter).collect::<Option<_>>()?,
             result: match &signature.output {
                 syn::ReturnType::Default => Ty::UNIT,
-                syn::ReturnType::Type(_, ty) => lower(ty)?,
+                syn::ReturnType::Type(_, ty) => {
+                    lower(ty).unwrap_or_else(|| Ty::Unwritable(ty.to_token_stream().to_string()))
+                }
             },
             owner,
             generics: bindings,
@@ -209,9 +274,17 @@ impl Api {
                 self.item(module, &joined(bound)).filter(|item| !Ty::plain(item).is_standard())?;
             self.implementors(&item).into_iter().next()
         };
-        let is_function = |bound: &syn::Path| joined(bound).starts_with("Fn");
-        if parameter.bounds.iter().any(is_function) {
-            return None;
+        let arguments = |bound: &syn::Path| match &bound.segments.last()?.arguments {
+            syn::PathArguments::Parenthesized(arguments) => Some(arguments.clone()),
+            _ => None,
+        };
+        if let Some(function) = parameter.bounds.iter().find_map(arguments) {
+            let lower = |ty: &syn::Type| self.lower(ty, module, bindings, MAX_ALIASES);
+            return Ty::function(
+                function.inputs.iter().map(|input| &input.ty),
+                &function.output,
+                &lower,
+            );
         }
         let guess = parameter.bounds.iter().find_map(from_bound).or_else(namesake);
         guess.or_else(|| parameter.bounds.iter().find_map(implementor)).or(Some(Ty::plain("i32")))

@@ -96,6 +96,24 @@ impl Api {
                 let operands = operands(0..parts.len());
                 vec![build(quote!((#(#operands,)*)), parts.clone())]
             }
+            // A closure that captures nothing is a function pointer too.
+            Ty::Function(parts) => {
+                let ignored: Vec<_> = parts.iter().skip(1).map(|_| quote!(_)).collect();
+                let results = match parts.last() {
+                    Some(result) if result.path() == "bool" => vec![quote!(false), quote!(true)],
+                    Some(result) if *result == Ty::UNIT => vec![quote!(())],
+                    _ => vec![quote!(Default::default())],
+                };
+                results
+                    .iter()
+                    .map(|result| build(quote!(|#(#ignored),*| #result), Vec::new()))
+                    .collect()
+            }
+            Ty::Named(_, held) if let [Ty::Dyn(path)] = &held[..] => self
+                .implementors(path)
+                .into_iter()
+                .map(|ty| build(quote!(N0::new(_0)), vec![ty]))
+                .collect(),
             Ty::Array(item, length) if *length <= MAX_ARRAY => {
                 vec![build(quote!([_all]), vec![(**item).clone(); *length])]
             }

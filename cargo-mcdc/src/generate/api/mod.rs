@@ -8,6 +8,7 @@ mod generics;
 mod makers;
 mod spelling;
 mod template;
+mod usage;
 
 pub use spelling::{Speller, ident};
 pub use template::{Template, referent, tight};
@@ -99,6 +100,8 @@ pub struct Function {
     pub file: usize,
     pub lines: RangeInclusive<usize>,
     pub parameters: Vec<Option<String>>,
+    /// The positions of its `&'static` parameters.
+    pub statics: Vec<usize>,
     pub deprecated: bool,
 }
 

@@ -59,6 +59,10 @@ impl<'a> Speller<'a> {
                 quote!([#(#parts)*; #length])
             }
             Ty::Tuple(_) => quote!((#(#parts,)*)),
+            Ty::Function(_) => {
+                let (result, parameters) = parts.split_last()?;
+                quote!(fn(#(#parameters),*) -> #result)
+            }
             Ty::Dyn(path) => {
                 let item = self.item(path)?;
                 quote!(dyn #item)

@@ -267,6 +267,9 @@ impl Asserter<'_> {
             {
                 return Some((literal(plain, false)?, true));
             }
+            Some(plain @ Value::Float(_, value)) if !value.is_nan() => {
+                return Some((literal(plain, false)?, true));
+            }
             Some(plain @ Value::Text(_)) if ty.path().is_empty() => {
                 return Some((literal(plain, false)?, true));
             }

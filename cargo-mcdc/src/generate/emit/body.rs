@@ -65,6 +65,8 @@ struct Slot<'a> {
     node: NodeId,
     /// Whether the expression must settle its own type.
     typed: bool,
+    /// Whether a borrow must last for ever.
+    is_static: bool,
     /// The parameter's name.
     name: Option<&'a str>,
 }
@@ -122,7 +124,8 @@ impl<'a> Writer<'a> {
             };
             let typed = inherited || (position == 0 && operation.template.has_receiver());
             let node = operation.inputs[if is_list { 0 } else { position }];
-            operands.push(self.value(value, Slot { node, typed, name })?);
+            let is_static = operation.function().is_some_and(|it| it.statics.contains(&position));
+            operands.push(self.value(value, Slot { node, typed, is_static, name })?);
         }
         self.depth -= 1;
         let (ty, filled) =
@@ -165,8 +168,12 @@ impl<'a> Writer<'a> {
             && list.arguments.iter().all(|item| self.is_constant(item))
         {
             let item = self.api.operation(list.operation).inputs[0];
-            let slot_at =
-                |position| Slot { node: item, typed: slot.typed && position == 0, name: None };
+            let slot_at = |position| Slot {
+                node: item,
+                typed: slot.typed && position == 0,
+                is_static: false,
+                name: None,
+            };
             let items = list
                 .arguments
                 .iter()
@@ -180,10 +187,15 @@ impl<'a> Writer<'a> {
                 quote!(&[#(#items),*])
             });
         }
-        let is_small = !matches!(owner, Value::Call(call) if call.arguments.len() > 1);
+        let is_small =
+            slot.is_static || !matches!(owner, Value::Call(call) if call.arguments.len() > 1);
         if !mutable && is_small && self.is_constant(owner) {
             let value = self.value(owner, inner)?;
             return Some(quote!(&#value));
+        }
+        if slot.is_static && !mutable {
+            let (value, boxed) = (self.value(owner, inner)?, self.speller.item(Ty::BOX)?);
+            return Some(quote!(#boxed::leak(#boxed::new(#value))));
         }
         let name = self.variable(owner, inner, mutable)?;
         if mutable {

@@ -22,7 +22,7 @@ const SIGNS: [(&str, &str); 14] = [
     (" < ", "below"),
     (" > ", "above"),
     (" % ", "mod"),
-    (" - ", "minus"),
+    ("-", "minus"),
     (" + ", "plus"),
 ];
 

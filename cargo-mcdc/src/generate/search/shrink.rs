@@ -31,32 +31,8 @@ pub fn shrink(
             let Some(found) = judge(&endings)? else { break };
             case.call = endings.swap_remove(found);
         }
-        let mut index = 0;
-        // The simplifications that failed before the last success would mostly fail again.
-        let mut skipped = 0;
-        while let Some(&(value, node)) = case::values(api, &case.call).get(index) {
-            let simpler = simpler(api, grammar, value, node);
-            let resumes =
-                matches!(value, Value::Text(_) | Value::Bytes(_)) && value_size(value) > 24;
-            let mut found = None;
-            for (at, chunk) in
-                (skipped..).step_by(24).zip(simpler.get(skipped..).unwrap_or_default().chunks(24))
-            {
-                let mut calls: Vec<_> = chunk
-                    .iter()
-                    .map(|value| case::replaced(&case.call, index, value.clone()))
-                    .collect();
-                if let Some(offset) = judge(&calls)? {
-                    found = Some((at + offset, calls.swap_remove(offset)));
-                    break;
-                }
-            }
-            match found {
-                Some((at, call)) => {
-                    (case.call, skipped) = (call, if resumes { at.saturating_sub(2) } else { 0 })
-                }
-                None => (index, skipped) = (index + 1, 0),
-            }
+        for with_twins in [false, true] {
+            case.call = simplify_values(api, grammar, case.call, with_twins, judge)?;
         }
         // NaN is never equal to itself, which costs only a few needless passes.
         if case.call == before {
@@ -64,6 +40,51 @@ pub fn shrink(
         }
     }
     Ok(case)
+}
+
+/// `with_twins`, it changes equal values together, since they may have to stay equal.
+fn simplify_values(
+    api: &Api,
+    grammar: &Grammar,
+    mut call: Call,
+    with_twins: bool,
+    judge: &mut Judge<'_>,
+) -> Result<Call> {
+    const BATCH: usize = 24;
+    // In long text, the simplifications that failed before the last success would mostly fail again.
+    let (mut index, mut skipped) = (0, 0);
+    loop {
+        let values = case::values(api, &call);
+        let Some(&(value, node)) = values.get(index) else { return Ok(call) };
+        let is_twin = |at: &usize| with_twins && as_call(value).is_none() && values[*at].0 == value;
+        let twins: Vec<usize> = (index + 1..values.len()).filter(is_twin).collect();
+        let simpler = if with_twins && twins.is_empty() {
+            Vec::new()
+        } else {
+            simpler(api, grammar, value, node)
+        };
+        let with = |new: &Value| {
+            let first = case::replaced(&call, index, new.clone());
+            twins.iter().fold(first, |call, &twin| case::replaced(&call, twin, new.clone()))
+        };
+        let mut found = None;
+        for (at, batch) in
+            (skipped..).step_by(BATCH).zip(simpler.get(skipped..).unwrap_or_default().chunks(BATCH))
+        {
+            let mut calls: Vec<_> = batch.iter().map(with).collect();
+            if let Some(offset) = judge(&calls)? {
+                found = Some((at + offset, calls.swap_remove(offset)));
+                break;
+            }
+        }
+        let is_long_text = as_call(value).is_none() && value_size(value) > BATCH;
+        match found {
+            Some((at, simpler)) => {
+                (call, skipped) = (simpler, if is_long_text { at.saturating_sub(2) } else { 0 })
+            }
+            None => (index, skipped) = (index + 1, 0),
+        }
+    }
 }
 
 /// The case cut short at an inner call or at a step, so that it ends where it matters.

@@ -37,6 +37,21 @@ impl Declaration {
         self.signature.receiver().is_some()
     }
 
+    /// The positions of the parameters that are `&'static`.
+    pub fn static_parameters(&self) -> Vec<usize> {
+        let is_static = |input: &syn::FnArg| {
+            let syn::FnArg::Typed(typed) = input else { return false };
+            matches!(&*typed.ty, syn::Type::Reference(to) if to.lifetime.as_ref().is_some_and(|it| it.ident == "static"))
+        };
+        self.signature
+            .inputs
+            .iter()
+            .enumerate()
+            .filter(|(_, input)| is_static(input))
+            .map(|(at, _)| at)
+            .collect()
+    }
+
     /// Why no test may call it, whatever its arguments.
     pub fn objection(&self) -> Option<&'static str> {
         let is_drop =

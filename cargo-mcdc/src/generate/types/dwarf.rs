@@ -25,6 +25,12 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// Every type in its signature.
+    pub fn mentions(&self) -> Vec<&Ty> {
+        let types = self.owner.iter().chain(self.parameters.iter().map(|(_, ty)| ty));
+        types.chain([&self.result]).flat_map(Ty::walk).collect()
+    }
+
     /// The type whose associated function it is, if it returns one from nothing of the kind.
     pub fn constructs(&self) -> Option<&Ty> {
         let made = self.result.success().unwrap_or(&self.result);

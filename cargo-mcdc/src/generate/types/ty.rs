@@ -13,6 +13,8 @@ pub enum Ty {
     Slice(Box<Ty>),
     Array(Box<Ty>, usize),
     Tuple(Vec<Ty>),
+    /// A function pointer: its parameters, and then its result.
+    Function(Vec<Ty>),
     /// A trait object, by the path of its trait.
     Dyn(String),
     /// A const generic argument.
@@ -96,19 +98,28 @@ impl Ty {
         ty: &syn::Type,
         resolve: &dyn Fn(&syn::Path, Vec<Self>) -> Option<Self>,
     ) -> Option<Self> {
-        let lower = |ty| Self::lower(ty, resolve);
+        let lower = |ty: &syn::Type| Self::lower(ty, resolve);
         Some(match ty {
             syn::Type::Paren(inner) => lower(&inner.elem)?,
             syn::Type::Reference(to) if to.mutability.is_some() => lower(&to.elem)?.mutable(),
             syn::Type::Reference(to) => lower(&to.elem)?.shared(),
             syn::Type::Slice(slice) => lower(&slice.elem)?.slice(),
             syn::Type::Array(array) => {
-                let length = array.len.to_token_stream().to_string().parse().ok()?;
+                let length = match &array.len {
+                    syn::Expr::Path(parameter) => resolve(&parameter.path, Vec::new())?.to_string(),
+                    literal => literal.to_token_stream().to_string(),
+                };
+                let length = length.parse().ok()?;
                 Self::Array(Box::new(lower(&array.elem)?), length)
             }
             syn::Type::Tuple(tuple) => {
                 Self::Tuple(tuple.elems.iter().map(lower).collect::<Option<_>>()?)
             }
+            syn::Type::FnPtr(function) => Self::function(
+                function.inputs.iter().map(|input| &input.ty),
+                &function.output,
+                &lower,
+            )?,
             syn::Type::TraitObject(object) => match object.bounds.first()? {
                 syn::TypeParamBound::Trait(bound) => {
                     Self::Dyn(resolve(&bound.path, Vec::new())?.path().into())
@@ -132,6 +143,16 @@ impl Ty {
         })
     }
 
+    pub fn function<'a>(
+        inputs: impl Iterator<Item = &'a syn::Type>,
+        output: &syn::ReturnType,
+        lower: &dyn Fn(&syn::Type) -> Option<Self>,
+    ) -> Option<Self> {
+        let result =
+            if let syn::ReturnType::Type(_, ty) = output { lower(ty) } else { Some(Self::UNIT) };
+        inputs.map(lower).chain([result]).collect::<Option<_>>().map(Self::Function)
+    }
+
     /// Empty unless this is [`Ty::Named`].
     pub fn path(&self) -> &str {
         if let Self::Named(path, _) = self { path } else { "" }
@@ -140,7 +161,7 @@ impl Ty {
     /// The types directly within this one.
     pub fn parts(&self) -> &[Self] {
         match self {
-            Self::Named(_, parts) | Self::Tuple(parts) => parts,
+            Self::Named(_, parts) | Self::Tuple(parts) | Self::Function(parts) => parts,
             Self::Shared(part) | Self::Mutable(part) | Self::Slice(part) | Self::Array(part, _) => {
                 std::slice::from_ref(part)
             }
@@ -214,6 +235,7 @@ impl fmt::Display for Ty {
             Self::Slice(item) => write!(out, "[{item}]"),
             Self::Array(item, length) => write!(out, "[{item}; {length}]"),
             Self::Tuple(parts) => write!(out, "({})", list(parts)),
+            Self::Function(parts) => write!(out, "fn({})", list(&parts[..parts.len() - 1])),
             Self::Dyn(path) => write!(out, "dyn {}", Self::plain(path)),
             Self::Constant(text) | Self::Unwritable(text) => out.write_str(text),
         }
