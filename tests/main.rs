@@ -1,11 +1,15 @@
 //! The end-to-end tests: each runs the built `cargo mcdc` on a scratch crate.
 
+mod attribute;
 mod awkward_syntax;
 mod differential;
+mod faults;
 mod forced_tests;
 mod gate;
 mod generate;
+mod layouts;
 mod macro_arguments;
+mod measuring;
 mod project;
 mod reports;
 mod what_counts;

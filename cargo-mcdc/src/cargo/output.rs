@@ -11,6 +11,8 @@ use std::{panic, thread};
 /// the pipe open for ever.
 const END: &[u8] = b"\0cargo-mcdc\0\n";
 
+const SUMMARY: &str = "test result: ";
+
 pub struct Finished {
     pub status: ExitStatus,
     /// Whether the build succeeded. `None` if cargo did not get that far.
@@ -57,8 +59,10 @@ fn listen(
             return Ok((built, tests_run));
         }
         if !line.ends_with(b"\n") {
-            // libtest names a test before it runs, and ends the line afterwards.
-            if built.is_some() && !line[shown..].contains(&0) {
+            // libtest names a test before it runs, and ends the line afterwards. Its summary is
+            // held until it is whole, or cargo's next status line could land in the middle.
+            let is_summary = line.iter().zip(SUMMARY.as_bytes()).all(|(ours, its)| ours == its);
+            if built.is_some() && !is_summary && !line[shown..].contains(&0) {
                 show(&line[shown..]);
                 shown = line.len();
             }
@@ -86,12 +90,48 @@ pub struct Summary {
 
 impl Summary {
     pub fn of(line: &str) -> Option<Self> {
-        let counts = line.strip_prefix("test result: ")?;
+        let counts = line.strip_prefix(SUMMARY)?;
         let count = |word: &str| counts.split_once(word)?.0.rsplit(' ').next()?.parse().ok();
         Some(Self {
             passed: count(" passed;")?,
             failed: count(" failed;")?,
             ignored: count(" ignored;")?,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Writes(Vec<String>);
+
+    impl Write for Writes {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.push(String::from_utf8_lossy(bytes).into_owned());
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn progress_shows_at_once_and_a_summary_shows_whole() {
+        let built = &b"{\"reason\":\"build-finished\",\"success\":true}\n"[..];
+        let pieces = [
+            "test a ... ",
+            "ok\n",
+            "test result: ",
+            "ok",
+            ". 2 passed; 1 failed; 4 ignored;\n",
+            "tail",
+        ];
+        let [a, b, c, d, e, f] = pieces.map(str::as_bytes);
+        let pipe = built.chain(a).chain(b).chain(c).chain(d).chain(e).chain(f).chain(END).chain(a);
+        let mut writes = Writes(Vec::new());
+        assert_eq!(listen(pipe, &mut |_| {}, &mut writes).unwrap(), (Some(true), 3));
+        assert_eq!(writes.0, [pieces[0], pieces[1], &pieces[2..5].concat(), pieces[5]]);
     }
 }
