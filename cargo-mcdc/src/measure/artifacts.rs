@@ -1,7 +1,7 @@
 //! What cargo says that it built.
 
 use crate::exit::Exit;
-use crate::instrument::Unit;
+use crate::instrument::{Unit, is_libtest};
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Artifact, Message, PackageId, Target};
@@ -40,6 +40,12 @@ impl Artifacts {
             _ => {}
         }
         None
+    }
+
+    /// The test binaries without libtest. They print no summary, so each counts as one test.
+    pub fn custom_harnesses(&self) -> usize {
+        let tests = self.built.iter().filter(|artifact| artifact.profile.test);
+        tests.flat_map(|test| &test.executable).filter(|path| !is_libtest(path.as_ref())).count()
     }
 
     /// Each unit, with whether its code counts.

@@ -83,7 +83,9 @@ impl Build<'_> {
         let mut run = assemble(&catalog, &hits, self.per_test, self.options.statements);
         (run.tests_run, run.tests_failed) = match self.runner {
             Runner::Cargo => {
-                (finished.tests_run + hits.custom_harnesses.len(), !finished.status.success())
+                let custom =
+                    if self.arguments.has("--no-run") { 0 } else { artifacts.custom_harnesses() };
+                (finished.tests_run + custom, !finished.status.success())
             }
             Runner::Nextest => {
                 (hits.isolated.len(), !matches!(finished.status.code(), Some(0 | NEXTEST_NO_TESTS)))

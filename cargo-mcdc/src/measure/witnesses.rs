@@ -19,8 +19,6 @@ pub struct Hits {
     pub witnesses: HashMap<(u64, Vec<u64>), BTreeSet<usize>>,
     /// The tests that a runner gave a process of their own.
     pub isolated: BTreeSet<usize>,
-    /// The test binaries without libtest that ran, each of which counts as one test.
-    pub custom_harnesses: BTreeSet<PathBuf>,
 }
 
 /// Starts an empty trace. A process left from an earlier run cannot add to it: it introduced
@@ -125,9 +123,6 @@ impl Reader<'_> {
             None => name.into_owned(),
         };
         let is_test_binary = artifact.is_some_and(|artifact| artifact.profile.test);
-        if is_test_binary && !is_libtest(executable) {
-            self.hits.custom_harnesses.insert(executable.to_owned());
-        }
 
         // A child may have lost the test's name with its environment, but not its family.
         let inherited = [parent, group]

@@ -149,7 +149,7 @@ fn parse(tokens: TokenStream) -> Syntax {
 }
 
 /// Rewrites what only older editions allow into what syn reads: names that have since become
-/// keywords, and the nameless parameters of trait methods.
+/// keywords, the nameless parameters of trait methods, and `Box<Fn()>`.
 fn modernise(tokens: TokenStream, edition: u16, in_trait: bool) -> TokenStream {
     let tokens: Vec<TokenTree> = tokens.into_iter().collect();
     let (mut after_trait, mut after_fn) = (false, false);
@@ -159,6 +159,9 @@ fn modernise(tokens: TokenStream, edition: u16, in_trait: bool) -> TokenStream {
         after_fn |= in_trait
             && is_word(token, "fn")
             && matches!(tokens.get(index + 1), Some(TokenTree::Ident(_)));
+        if edition < 2021 && is_bare_closure_type(&tokens[..index], &tokens[index..]) {
+            modern.extend([Ident::new("dyn", token.span())]);
+        }
         modern.extend([match token {
             TokenTree::Ident(name) if is_name_in(edition, name, tokens.get(index + 1)) => {
                 Ident::new_raw(&name.to_string(), name.span()).into()
@@ -175,6 +178,16 @@ fn modernise(tokens: TokenStream, edition: u16, in_trait: bool) -> TokenStream {
         }]);
     }
     modern
+}
+
+fn is_bare_closure_type(before: &[TokenTree], from_here: &[TokenTree]) -> bool {
+    let [name, TokenTree::Group(_), ..] = from_here else { return false };
+    let expects_type = match before {
+        [.., apostrophe, _] if is_punct(apostrophe, '\'') => true,
+        [.., last] => is_punct(last, '<') || is_punct(last, '&') || is_word(last, "mut"),
+        [] => false,
+    };
+    expects_type && ["Fn", "FnMut", "FnOnce"].iter().any(|closure| is_word(name, closure))
 }
 
 fn is_name_in(edition: u16, word: &Ident, next: Option<&TokenTree>) -> bool {

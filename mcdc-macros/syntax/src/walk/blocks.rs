@@ -7,21 +7,23 @@ use crate::spans::{self, last_segment};
 use quote::ToTokens;
 use std::ops::Range;
 use syn::visit::Visit;
-use syn::{Attribute, Block, Expr, Stmt};
+use syn::{Attribute, Block, Expr, Stmt, spanned::Spanned};
 
 impl Walker {
     pub(super) fn block(&mut self, block: &Block) {
         let Some(opening) = self.opening(block) else { return };
         let slot = self.edits.reserve(opening);
         let outer_macros = self.macros_in_scope.len();
-        self.within(
-            |context| context.declarations = Some(slot),
-            |this| {
-                this.binding(|this| {
-                    block.stmts.iter().for_each(|statement| this.statement(statement, true))
-                })
-            },
-        );
+        let walk = |this: &mut Self| {
+            let mut previous_end = opening;
+            for statement in &block.stmts {
+                this.statement(statement, Some(previous_end));
+                if this.options.statements {
+                    previous_end = spans::end(statement.span());
+                }
+            }
+        };
+        self.within(|context| context.declarations = Some(slot), |this| this.binding(walk));
         self.macros_in_scope.truncate(outer_macros);
     }
 
@@ -104,8 +106,9 @@ impl Walker {
         }
     }
 
-    /// `in_block` is false at the top of a macro's body, which may not be a list of statements.
-    pub(super) fn statement(&mut self, statement: &Stmt, in_block: bool) {
+    /// Its probe goes at `previous_end`, which leaves the columns of its own line alone. That is
+    /// `None` at the top of a macro's body, which may not be a list of statements.
+    pub(super) fn statement(&mut self, statement: &Stmt, previous_end: Option<usize>) {
         let (attributes, range) = match statement {
             Stmt::Item(item) => return self.item(item),
             Stmt::Expr(Expr::Verbatim(tokens), _) if tokens.is_empty() => return,
@@ -118,12 +121,14 @@ impl Walker {
         };
         self.attributed(attributes, |this| {
             let start = spans::start_with(attributes, range.start);
-            if in_block
+            if let Some(previous_end) = previous_end
                 && !this.crosses_seam(&(start..range.end))
                 && let Some((id, probe)) = this.statement_probe(&range)
             {
+                // In a macro, a repetition may begin in between.
+                let at = if this.context.seams.is_some() { start } else { previous_end };
                 this.edits.insert(
-                    start,
+                    at,
                     format!(" {}{probe}", conditional_attributes(attributes)),
                     id,
                 );

@@ -150,7 +150,7 @@ impl Walker {
             });
             self.survey.learn_items(self.context.home(), &items.collect::<Vec<_>>());
         }
-        statements.iter().for_each(|statement| self.statement(statement, false));
+        statements.iter().for_each(|statement| self.statement(statement, None));
     }
 
     /// Walks the branches of `cfg_if!` or `cfg_select!`, of which the first that holds is compiled.

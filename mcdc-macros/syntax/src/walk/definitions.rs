@@ -55,7 +55,7 @@ impl Walker {
                 .for_each(|range| self.list_whole(range.clone(), Cause::Macro, JOINED));
             let change = |context: &mut Context| context.seams = Some(Rc::new(seams));
             self.within(change, |this| {
-                this.binding(|this| statements.iter().for_each(|one| this.statement(one, false)))
+                this.binding(|this| statements.iter().for_each(|one| this.statement(one, None)))
             });
         }
     }
