@@ -9,6 +9,8 @@ compile_error!("cargo mcdc can record only on Linux and macOS targets");
 const WRITE_ONLY: c_int = 1;
 const APPEND: c_int = if cfg!(target_os = "linux") { 0o2000 } else { 0x8 };
 const CLOSE_ON_EXEC: c_int = if cfg!(target_os = "linux") { 0o2000000 } else { 0x100_0000 };
+const READ_AND_WRITE: c_int = 3;
+const PRIVATE_ANONYMOUS: c_int = if cfg!(target_os = "linux") { 0x22 } else { 0x1002 };
 
 #[repr(C)]
 struct Slice(*const u8, usize);
@@ -20,6 +22,14 @@ extern "C" {
     fn writev(file: c_int, parts: *const Slice, count: c_int) -> isize;
     fn close(file: c_int) -> c_int;
     fn unlink(path: *const u8) -> c_int;
+    fn mmap(
+        at: *mut u8,
+        size: usize,
+        access: c_int,
+        flags: c_int,
+        file: c_int,
+        offset: c_long,
+    ) -> *mut u8;
     fn getenv(name: *const c_char) -> *const c_char;
     fn getpid() -> u32;
     fn getppid() -> u32;
@@ -56,6 +66,20 @@ pub fn append(path: &[u8], parts: [&[u8]; 4]) -> bool {
 pub fn remove(path: &[u8]) {
     // SAFETY: the path is terminated.
     unsafe { unlink(path.as_ptr()) };
+}
+
+/// Memory from the kernel and not from the user's allocator. Null if there is none.
+pub fn zeroed_pages(size: usize) -> *mut u8 {
+    let mut pages = ptr::null_mut();
+    // SAFETY: with no address given, no existing memory is affected.
+    keeping_errno(|| {
+        pages = unsafe { mmap(pages, size, READ_AND_WRITE, PRIVATE_ANONYMOUS, -1, 0) }
+    });
+    if pages as isize == -1 {
+        ptr::null_mut()
+    } else {
+        pages
+    }
 }
 
 pub fn variable(name: &CStr) -> Option<&[u8]> {

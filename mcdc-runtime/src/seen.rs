@@ -2,13 +2,18 @@
 //!
 //! A repeated evaluation only reads here, so threads never write to a shared cache line for it.
 
-use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use crate::os;
+use core::ptr;
+use core::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
 /// Small, so that the probes of a hot loop stay within few pages.
 static CACHE: [AtomicU64; 1 << 14] = [const { AtomicU64::new(0) }; 1 << 14];
 
-/// For keys whose place in the cache is taken. Pages cost nothing until they are touched.
-static OVERFLOW: [AtomicU64; 1 << 20] = [const { AtomicU64::new(0) }; 1 << 20];
+type Overflow = [AtomicU64; 1 << 20];
+
+/// For keys whose place in the cache is taken. It is mapped when first needed: as a static it
+/// would double the time that this crate takes to compile.
+static OVERFLOW: AtomicPtr<Overflow> = AtomicPtr::new(ptr::null_mut());
 
 /// After this many taken slots a key is not kept, and its evaluation is reported again.
 const LONGEST_SEARCH: usize = 64;
@@ -35,7 +40,13 @@ pub fn is_cached(key: u64) -> bool {
 #[inline(always)]
 pub fn once(key: u64, report: impl FnOnce()) {
     for step in 0..=LONGEST_SEARCH {
-        let slot = if step == 0 { slot(&CACHE, key, 0) } else { slot(&OVERFLOW, key, step) };
+        let slot = match step {
+            0 => slot(&CACHE, key, 0),
+            _ => match overflow() {
+                Some(table) => slot(table, key, step),
+                None => break,
+            },
+        };
         match slot.load(Relaxed) {
             0 => {
                 report();
@@ -50,7 +61,31 @@ pub fn once(key: u64, report: impl FnOnce()) {
     report();
 }
 
+fn overflow() -> Option<&'static Overflow> {
+    if OVERFLOW.load(Relaxed).is_null() {
+        // Of two threads that race here, one wastes pages that it never touches.
+        let pages = os::zeroed_pages(size_of::<Overflow>()).cast();
+        let _ = OVERFLOW.compare_exchange(ptr::null_mut(), pages, Relaxed, Relaxed);
+    }
+    // SAFETY: it is null, or zeroed pages of this size that are never unmapped.
+    unsafe { OVERFLOW.load(Relaxed).as_ref() }
+}
+
 /// Sends every later evaluation past the cache.
 pub fn empty_cache() {
     CACHE.iter().for_each(|slot| slot.store(0, Relaxed));
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_of_more_keys_than_the_cache_holds_is_reported_once() {
+        let mut reports = 0;
+        for id in (1..=50_000).chain(1..=50_000) {
+            once(key(id, &[0]), || reports += 1);
+        }
+        assert_eq!(reports, 50_000);
+    }
 }

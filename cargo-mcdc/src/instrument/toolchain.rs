@@ -64,7 +64,7 @@ fn build_runtime(
                 "--cap-lints=allow",
             ]);
             // Always optimised: most tests run in debug builds, and spend their time in the probes.
-            command.args(["-Copt-level=1", "-Ccodegen-units=1", "-Cdebug-assertions=off"]);
+            command.args(["-Copt-level=2", "-Ccodegen-units=1", "-Cdebug-assertions=off"]);
             command.args([format!("-Cmetadata={key}"), format!("-Cextra-filename=-{key}")]);
             command.args(target.map(|target| format!("--target={target}")));
             command.args(session.options.taps.then_some("--cfg=mcdc_search"));
