@@ -21,13 +21,18 @@ pub struct Finished {
     pub tests_run: usize,
 }
 
-/// `hear` gets each message up to the end of the build, and `out` all the rest.
+/// `hear` gets each message up to the end of the build, and `out` all the rest. With `and_stderr`
+/// that includes cargo's standard error, which then cannot overtake the tests' output.
 pub fn run(
     mut cargo: Command,
+    and_stderr: bool,
     hear: &mut (dyn FnMut(Message) + Send),
     out: &mut (dyn Write + Send),
 ) -> Result<Finished> {
     let (reader, mut writer) = io::pipe()?;
+    if and_stderr {
+        cargo.stderr(writer.try_clone()?);
+    }
     let mut child = cargo.stdout(writer.try_clone()?).spawn().context("cannot run cargo")?;
     thread::scope(|scope| {
         let listener = scope.spawn(|| listen(reader, hear, out));
@@ -68,7 +73,9 @@ fn listen(
             }
             continue;
         }
-        match built.is_none().then(|| serde_json::from_slice(&line).ok()).flatten() {
+        // A progress bar leaves its line unfinished.
+        let message = line.iter().position(|byte| *byte == b'{').filter(|_| built.is_none());
+        match message.and_then(|start| serde_json::from_slice(&line[start..]).ok()) {
             Some(Message::BuildFinished(build)) => built = Some(build.success),
             Some(message) => hear(message),
             None => show(&line[shown..]),

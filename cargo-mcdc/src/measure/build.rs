@@ -8,11 +8,12 @@ use crate::cargo::{self, Arguments, Workspace, output::Finished};
 use crate::coverage::run::{Provenance, Run};
 use crate::exit::Exit;
 use crate::instrument::{self, Options, Session};
+use crate::platform;
 use anyhow::{Context, Result};
 use cargo_metadata::{Message, PackageId};
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
-use std::io::{self, Read, Seek, Write};
+use std::io::{self, IsTerminal, Read, Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::{env, thread};
@@ -171,7 +172,7 @@ impl Build<'_> {
             .transpose()?;
         let mut out: Box<dyn Write + Send> = match &capture {
             Some(file) => {
-                cargo.stderr(file.try_clone()?).stdin(Stdio::null());
+                cargo.stdin(Stdio::null());
                 Box::new(file.try_clone()?)
             }
             None if self.output == Output::Stderr => Box::new(io::stderr()),
@@ -185,7 +186,10 @@ impl Build<'_> {
                 let _ = write!(anstream::stderr(), "{rendered}");
             }
         };
-        let finished = cargo::output::run(cargo, &mut hear, &mut out)?;
+        // On a terminal, cargo keeps its colours and its progress bar.
+        let is_one_log = self.output == Output::Stderr || platform::stdout_is_stderr();
+        let and_stderr = capture.is_some() || (is_one_log && !io::stderr().is_terminal());
+        let finished = cargo::output::run(cargo, and_stderr, &mut hear, &mut out)?;
         let mut log = Vec::new();
         capture.iter_mut().try_for_each(|file| {
             file.rewind().and_then(|()| file.read_to_end(&mut log)).map(drop)

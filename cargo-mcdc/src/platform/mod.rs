@@ -10,6 +10,7 @@ pub use std::os::unix::fs::symlink;
 pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
 
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitStatus};
 
@@ -20,4 +21,10 @@ pub fn replace_process(command: &mut Command) -> io::Error {
 
 pub fn was_interrupted(status: ExitStatus) -> bool {
     status.signal() == Some(rustix::process::Signal::INT.as_raw())
+}
+
+pub fn stdout_is_stderr() -> bool {
+    let identity =
+        |stream: &dyn AsFd| rustix::fs::fstat(stream).map(|file| (file.st_dev, file.st_ino));
+    identity(&io::stdout()).is_ok_and(|stdout| Ok(stdout) == identity(&io::stderr()))
 }
