@@ -12,4 +12,5 @@ mod macro_arguments;
 mod measuring;
 mod project;
 mod reports;
+mod solving;
 mod what_counts;

@@ -217,9 +217,10 @@ fn problem_of(terms: &mut Terms, model: &Model, request: &Request) -> Problem {
             None => (terms.variable(1), Terms::TRUE, Vec::new()),
         };
         let (known, in_any_build) = match written.role {
-            Role::Constant(Some(known)) => (Some(known), true),
+            // Another build may set a `cfg!` otherwise.
+            Role::Constant(Some(known)) => (Some(known), !written.text.contains("cfg!")),
             Role::Alternative { forced: true } => (Some(true), true),
-            // Such as `cfg!`, which another build may set otherwise.
+
             Role::Constant(None) => (request.seen.iter().find_map(|vector| vector.0[index]), false),
             _ => (None, false),
         };

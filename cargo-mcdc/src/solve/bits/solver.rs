@@ -2,7 +2,7 @@
 
 use super::circuit::Circuit;
 use super::repair::{next_float, repair};
-use super::{Assignment, Node, Op, Term, Terms, Valuation};
+use super::{Assignment, Node, Op, Term, Terms, Valuation, mask};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -252,9 +252,10 @@ impl Solver {
                     wishes.push(terms.binary(Op::Equal, above, right));
                 }
                 (Op::Equal, false, _, Some(constant)) => {
-                    let neighbours = [constant.wrapping_add(1), constant.saturating_sub(1)];
-                    let [above, below] = neighbours.map(|value| terms.with(Op::Equal, left, value));
-                    wishes.push(terms.or(above, below));
+                    // One above is a neighbour, unless it wraps as signed or as unsigned.
+                    let above = (constant | 1 << (width - 1) != mask(width)).then(|| constant + 1);
+                    let neighbours = above.into_iter().chain(constant.checked_sub(1));
+                    wishes.extend(neighbours.map(|value| terms.with(Op::Equal, left, value)));
                 }
                 (Op::FloatLess, false, ..) => {
                     wishes.push(terms.binary(Op::FloatEqual, left, right))

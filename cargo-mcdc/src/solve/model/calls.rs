@@ -224,11 +224,12 @@ impl Walker<'_> {
             && let Expr::Range(range) = &*inner.expr
             && is_standard
             && is_brief(&inner.expr)
-            && is_brief(item)
         {
-            let item = self.expression(item);
+            // The range is read last here, so nothing may have changed by then.
+            let (changes, item) = (self.changed.len(), self.expression(item));
             return self
                 .within(item, range)
+                .filter(|_| changes == self.changed.len())
                 .map_or_else(|| self.result(Ty::BOOL, span, &[item]), Value::boolean);
         }
         let receiver = self.peek(&call.receiver);

@@ -1,7 +1,7 @@
 //! Where an expression stands, and how it is written.
 
 use proc_macro2::Span;
-use syn::{Expr, spanned::Spanned};
+use syn::{BinOp, Expr, spanned::Spanned};
 
 /// As [`Spanned::span`], which would print every token of the common forms to find their ends.
 pub fn span(expression: &Expr) -> Span {
@@ -68,6 +68,15 @@ pub fn outcomes(test: &Expr) -> [String; 2] {
     let negated = match test {
         Expr::Unary(syn::ExprUnary { op: syn::UnOp::Not(_), expr, .. }) => text(expr),
         Expr::Let(test) => format!("!{}", matching(&test.expr, &test.pat)),
+        Expr::Binary(syn::ExprBinary {
+            left,
+            op: op @ (BinOp::Eq(_) | BinOp::Ne(_)),
+            right,
+            ..
+        }) => {
+            let opposite = if matches!(op, BinOp::Eq(_)) { "!=" } else { "==" };
+            format!("{} {opposite} {}", text(left), text(right))
+        }
         Expr::Binary(_) => format!("!({})", text(test)),
         _ => format!("!{}", text(test)),
     };

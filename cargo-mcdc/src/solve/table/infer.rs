@@ -48,6 +48,8 @@ struct Inference {
     enums: BTreeMap<String, BTreeSet<String>>,
     /// The first expression that is used as two types, and those.
     clash: Option<(proc_macro2::Span, [String; 2])>,
+    /// Each integer literal: its place, whether it is negated, its size, and its type.
+    integers: Vec<(proc_macro2::Span, bool, u128, Unknown)>,
     /// Whether a literal is too large for an `i64`.
     huge: bool,
 }
@@ -73,6 +75,20 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
             format!("this is {one}, where {other} is needed"),
             help,
         ));
+    }
+    for &(span, negative, size, ty) in &inference.integers {
+        let ty = inference.written(ty);
+        if let Some(Scalar::Int(int)) = Scalar::named(&ty)
+            && size > if negative { int.min_bits() } else { int.max_bits() }
+        {
+            let problem = format!("this number does not fit in `{ty}`");
+            return Err(Mistake::at(
+                text,
+                span.byte_range(),
+                problem,
+                "declare a wider type with `--let`",
+            ));
+        }
     }
     let variants = |(name, variants): (&String, &BTreeSet<String>)| {
         let variants = variants.iter().map(|one| format_ident!("{one}"));
@@ -229,6 +245,13 @@ impl Inference {
         let known = match expression {
             _ if is_declared => None,
             Expr::Lit(literal) => Some(self.literal(&literal.lit)),
+            Expr::Unary(syn::ExprUnary { op: UnOp::Neg(_), expr, .. })
+                if matches!(**expr, Expr::Lit(_)) =>
+            {
+                let (earlier, ty) = (self.integers.len(), self.infer(expr));
+                self.integers[earlier..].iter_mut().for_each(|literal| literal.1 = true);
+                Some(ty)
+            }
             Expr::Paren(syn::ExprParen { expr, .. })
             | Expr::Reference(syn::ExprReference { expr, .. })
             | Expr::Unary(syn::ExprUnary {
@@ -298,7 +321,10 @@ impl Inference {
             _ if !literal.suffix().is_empty() => self.named(literal.suffix()),
             syn::Lit::Int(int) => {
                 self.huge |= !int.base10_parse::<i64>().is_ok_and(|value| value < i64::MAX / 2);
-                self.new(Kind::Integer)
+                let (ty, digits) = (self.new(Kind::Integer), int.base10_digits());
+                let size = digits.trim_start_matches('-').parse().unwrap_or(u128::MAX);
+                self.integers.push((int.span(), digits.starts_with('-'), size, ty));
+                ty
             }
             syn::Lit::Float(_) => self.new(Kind::Decimal),
             syn::Lit::Bool(_) => self.named("bool"),

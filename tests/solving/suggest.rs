@@ -1,0 +1,89 @@
+//! `cargo mcdc suggest`.
+
+use super::{list, untested};
+use crate::project::Project;
+use serde_json::json;
+
+const SOURCE: &str = "\
+pub const LIMIT: u8 = 80;
+#[derive(PartialEq)]
+pub enum Mode { Off, Run }
+pub struct Car { pub mode: Mode, pub speed: u8 }
+
+pub fn brake(car: &Car, wet: bool, load: i16) -> u8 {
+    if car.mode == Mode::Off {
+        return 0;
+    }
+    let heavy = load - 10;
+    if wet && car.speed > LIMIT {
+        return 2;
+    }
+    if heavy > 100 { 1 } else { 0 }
+}
+
+pub fn checked(n: u8, readings: &[u8]) -> bool {
+    n > 3 && plausible(n) || !readings.is_empty() && readings[0] == 7
+}
+
+fn plausible(n: u8) -> bool {
+    n % 2 == 0
+}
+";
+
+fn project() -> Project {
+    let project = Project::library(SOURCE);
+    untested(&project, "masking");
+    project
+}
+
+#[test]
+fn it_gives_inputs_with_their_path() {
+    let project = project();
+    let expected = "\
+src/lib.rs:11:8 in subject::brake: wet && car.speed > LIMIT
+
+  C1  wet                uncovered
+  C2  car.speed > LIMIT  uncovered
+
+  C1  C2  result  car.mode   car.speed  wet
+  F   -   false   Mode::Run             false
+  T   F   false   Mode::Run  LIMIT      true
+  T   T   true    Mode::Run  LIMIT + 1  true
+
+  path: `car.mode != Mode::Off`
+
+3 new vectors would close 2 gaps (masking)
+";
+    assert_eq!(project.mcdc(&["suggest", "src/lib.rs:11"]).exits(0).stdout, expected);
+    project
+        .mcdc(&["suggest", "src", "--markdown=-"])
+        .says("| T | T | true | `Mode::Run` | `LIMIT + 1` | true |");
+    project
+        .mcdc(&["suggest", "--csv=-"])
+        .says(",missing,T,true,\"car.mode = Mode::Run, wet = false, load = 111\",");
+
+    // What feeds a call is not guessed, and what a guard leaves undefined is not filled.
+    let filled = project.json(&["suggest", "src/lib.rs:18", "--fill=true"]);
+    let missing = list(&filled["decisions"][0]["missing"]);
+    let inputs =
+        |values: &str| &missing.iter().find(|one| one["values"] == values).unwrap()["inputs"];
+    let expected =
+        json!({"n": "?", "plausible(n)": "true", "readings.len()": "0", "readings[0]": "-"});
+    assert_eq!(inputs("TT--"), &expected);
+
+    project.mcdc(&["suggest", "src/other.rs"]).exits(2).says("no file at `src/other.rs`");
+    project.mcdc(&["suggest", "src/lib.rs:2"]).exits(2).says("no measured decision");
+    project.write("src/lib.rs", format!("\n{SOURCE}"));
+    project.mcdc(&["suggest"]).exits(5);
+}
+
+#[test]
+fn combined_cases_serve_several_decisions() {
+    let project = project();
+    let expected = "";
+    let arguments = ["suggest", "src/lib.rs:7", "--combined"];
+    assert_eq!(project.mcdc(&arguments).exits(0).stdout, expected);
+    let filled = project.json(&[&arguments[..], &["--fill=false"]].concat());
+    let first = &filled["functions"][0]["cases"][1];
+    assert_eq!(first, &json!({}));
+}

@@ -1,0 +1,48 @@
+//! What is called infeasible and why, and what must never be.
+
+use super::{list, text, untested};
+use crate::project::Project;
+use serde_json::Value;
+
+/// Each condition with this status, as `function: text`, with its reason.
+fn having<'a>(report: &'a Value, status: &str) -> Vec<(String, &'a str)> {
+    let mut found = Vec::new();
+    for decision in list(&report["decisions"]) {
+        let function = text(&decision["function"]).rsplit("::").next().unwrap();
+        for condition in list(&decision["conditions"]).iter().filter(|one| one["status"] == status)
+        {
+            let reason = condition["reason"].as_str().unwrap_or_default();
+            found.push((format!("{function}: {}", text(&condition["text"])), reason));
+        }
+    }
+    found
+}
+
+#[test]
+fn what_some_test_can_cover_is_never_infeasible() {
+    let project = Project::fixture("not-infeasible");
+    for criterion in ["masking", "unique-cause"] {
+        assert_eq!(having(&untested(&project, criterion), "infeasible"), []);
+    }
+    // The fixture's own tests show that it is as it claims, but for what needs another build.
+    let tested = project.json(&["test", "--lib"]);
+    let open = having(&tested, "uncovered");
+    assert!(open.iter().all(|(name, _)| name.starts_with("elsewhere_")), "{open:?}");
+    assert_eq!(having(&tested, "infeasible"), []);
+}
+
+/// The fixture states each verdict in a comment, as `//~ function: condition => reason`.
+#[test]
+fn each_cause_is_named() {
+    let project = Project::fixture("infeasible");
+    let report = untested(&project, "unique-cause");
+    let source = project.read("src/lib.rs");
+    let stated =
+        |mark| Vec::from_iter(source.lines().filter_map(|line| line.trim().strip_prefix(mark)));
+    let found = having(&report, "infeasible");
+    let found: Vec<_> = found.iter().map(|(name, reason)| format!("{name} => {reason}")).collect();
+    assert_eq!(found.join("\n"), stated("//~ ").join("\n"));
+    let warnings = list(&report["decisions"]).iter().flat_map(|one| list(&one["warnings"]));
+    assert_eq!(Vec::from_iter(warnings.map(text)), stated("//? "));
+    project.mcdc(&["report"]).says("C1 is infeasible: the type forbids it");
+}
