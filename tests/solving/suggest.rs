@@ -80,10 +80,30 @@ src/lib.rs:11:8 in subject::brake: wet && car.speed > LIMIT
 #[test]
 fn combined_cases_serve_several_decisions() {
     let project = project();
-    let expected = "";
+    let expected = "\
+src/lib.rs: subject::brake
+
+  D1  car.mode == Mode::Off     line 7
+  D2  wet && car.speed > LIMIT  line 11
+  D3  heavy > 100               line 14
+
+  case  car.mode   car.speed  wet    load  D1     D2     D3     from
+  1     Mode::Run             false  111   false  false  true   D1 F, D2 F-, D3 T
+  2     Mode::Off                          true   -      -      D1 T
+  3     Mode::Run  LIMIT      true   110   false  false  false  D2 TF, D3 F
+  4     Mode::Run  LIMIT + 1  true         false  true   -      D2 TT
+
+4 cases would give 7 missing vectors (masking)
+";
     let arguments = ["suggest", "src/lib.rs:7", "--combined"];
     assert_eq!(project.mcdc(&arguments).exits(0).stdout, expected);
     let filled = project.json(&[&arguments[..], &["--fill=false"]].concat());
     let first = &filled["functions"][0]["cases"][1];
-    assert_eq!(first, &json!({}));
+    project
+        .mcdc(&[&arguments[..], &["--csv=-"]].concat())
+        .says(",load,D1: car.mode == Mode::Off (line 7),");
+    assert_eq!(
+        first,
+        &json!({"inputs": {"car.mode": "Mode::Off", "car.speed": "LIMIT", "wet": "false", "load": "110"}, "outcomes": [true, null, null], "from": [{"decision": 0, "values": "T"}]})
+    );
 }

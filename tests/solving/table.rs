@@ -52,7 +52,7 @@ fn it_says_how_the_suite_came_about() {
         ("a && b || c", "direct", 4),
         ("h > 16 || h == 16 && d > 7", "direct", 4),
         ("(x > 5 || a) && (x < 3 || b)", "alternative", 5),
-        ("x > 5 && a || x < 3 && b || x == 4", "extended", 7),
+        ("x == 1 && y == 1 || x == 2 && y == 2", "extended", 6),
         ("a > 10 && a > 5", "partial", 2),
     ] {
         let table = table(expression, "unique-cause", &[]);

@@ -153,7 +153,7 @@ impl<'a> Search<'a> {
         let mut steps = state.open.len() + state.chosen.count_ones(..);
         if self.partners[index].is_empty() {
             self.partners[index] = (0..self.gaps.len()).map(|k| self.partners(index, k)).collect();
-            steps += self.all.len();
+            steps += self.sides.iter().map(|[falses, _]| falses.count_ones(..)).sum::<usize>();
         }
         self.effort = self.effort.saturating_sub(steps);
         let still_open = state.open.iter().filter(|(_, closers)| !closers[index]);

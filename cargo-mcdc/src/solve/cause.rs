@@ -52,6 +52,9 @@ impl Inquiry<'_> {
                     format!("the type forbids it: `{text}` is always {value} for {}", list(&types))
                 }
                 ([], []) => format!("a constant decides it: `{text}` is always {value}"),
+                ([only], _) if only == text => format!(
+                    "a constant or a value fixed above decides it: `{text}` is always {value}"
+                ),
                 (names, _) => {
                     let names =
                         list(&names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>());
@@ -143,8 +146,12 @@ impl Inquiry<'_> {
             };
         }
         let simpler = simpler_without(self.solver, problem, index);
+        let by_form = self.is_redundant_by_form(gap, &atoms);
+        if let Some(constant @ ("true" | "false")) = simpler.as_deref() {
+            return format!("conditions on {shared} conflict: the decision is always {constant}");
+        }
         let same_as = simpler.map(|simpler| format!("the decision is the same as `{simpler}`"));
-        match (self.is_redundant_by_form(gap, &atoms), same_as) {
+        match (by_form, same_as) {
             (true, Some(same_as)) => format!("it is redundant: {same_as}"),
             (true, None) => {
                 "it is redundant: what repeats in the decision settles the outcome without it"

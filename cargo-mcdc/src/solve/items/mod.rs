@@ -4,10 +4,11 @@
 
 mod collect;
 mod resolve;
+mod tokens;
 mod types;
 
-pub use collect::identifiers;
 pub use resolve::{Meaning, Namespace};
+pub use tokens::identifiers;
 pub use types::{Int, Scalar, Ty};
 
 use mcdc_syntax::site::{Extent, Position};

@@ -1,6 +1,7 @@
 //! Finds the inputs of a typed expression, and gives each a type by how it is used.
 
 use super::parse::{self, Mistake, is_comparison};
+use super::unify::{Kind, Types, Unknown};
 use crate::solve::items::{Items, Scalar, ScopeId, Ty};
 use crate::solve::model;
 use quote::{ToTokens, format_ident, quote};
@@ -22,36 +23,17 @@ pub struct Typed {
     pub assumed: Vec<String>,
 }
 
-/// A type that is being worked out. Each is an index into [`Inference::kinds`].
-#[derive(Clone, Copy, PartialEq, Eq)]
-struct Unknown(usize);
-
-#[derive(Clone, PartialEq)]
-enum Kind {
-    Open,
-    SameAs(Unknown),
-    Integer,
-    Decimal,
-    Named(String),
-    Option(Unknown),
-    Slice(Unknown),
-}
-
 #[derive(Default)]
 struct Inference {
-    kinds: Vec<Kind>,
+    types: Types,
     /// The tokens of each input, its text, and its type, in the order typed.
     inputs: Vec<(String, String, Unknown)>,
     declared: BTreeMap<String, String>,
     /// Names that a pattern has bound.
     bound: BTreeMap<String, Unknown>,
     enums: BTreeMap<String, BTreeSet<String>>,
-    /// The first expression that is used as two types, and those.
-    clash: Option<(proc_macro2::Span, [String; 2])>,
     /// Each integer literal: its place, whether it is negated, its size, and its type.
     integers: Vec<(proc_macro2::Span, bool, u128, Unknown)>,
-    /// Whether a literal is too large for an `i64`.
-    huge: bool,
 }
 
 /// Replaces each input in `leaves` by an identifier.
@@ -67,7 +49,7 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
     for leaf in leaves {
         inference.expect(leaf, Kind::Named("bool".into()));
     }
-    if let Some((span, [one, other])) = inference.clash {
+    if let Some((span, [one, other])) = inference.types.clash {
         let help = "compare like with like (`1.0` with a float), convert with `as`, or test a number as in `x != 0`";
         return Err(Mistake::at(
             text,
@@ -77,7 +59,7 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
         ));
     }
     for &(span, negative, size, ty) in &inference.integers {
-        let ty = inference.written(ty);
+        let ty = inference.types.written(ty);
         if let Some(Scalar::Int(int)) = Scalar::named(&ty)
             && size > if negative { int.min_bits() } else { int.max_bits() }
         {
@@ -120,8 +102,11 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
     }
     let (mut inputs, mut assumed) = (Vec::new(), Vec::new());
     for (k, (key, label, unknown)) in inference.inputs.iter().enumerate() {
-        let written =
-            inference.declared.get(key).cloned().unwrap_or_else(|| inference.written(*unknown));
+        let written = inference
+            .declared
+            .get(key)
+            .cloned()
+            .unwrap_or_else(|| inference.types.written(*unknown));
         let ty = syn::parse_str(&written).map_or(Ty::Unknown, |ty| items.type_of(scope, &ty));
         if !inference.declared.contains_key(key) && !matches!(ty, Ty::BOOL | Ty::Enum(_)) {
             assumed.push(format!("{label}: {written}"));
@@ -132,105 +117,15 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
 }
 
 impl Inference {
-    fn new(&mut self, kind: Kind) -> Unknown {
-        self.kinds.push(kind);
-        Unknown(self.kinds.len() - 1)
-    }
-
-    fn named(&mut self, name: &str) -> Unknown {
-        self.new(Kind::Named(name.into()))
-    }
-
-    fn declared_type(&mut self, ty: &syn::Type) -> Unknown {
-        let kind = match ty {
-            syn::Type::Reference(inner) => return self.declared_type(&inner.elem),
-            syn::Type::Slice(syn::TypeSlice { elem, .. })
-            | syn::Type::Array(syn::TypeArray { elem, .. }) => {
-                Kind::Slice(self.declared_type(elem))
-            }
-            syn::Type::Path(path) if let Some(last) = path.path.segments.last() => {
-                match (&last.arguments, last.ident.to_string().as_str()) {
-                    (syn::PathArguments::AngleBracketed(list), name)
-                        if let Some(syn::GenericArgument::Type(inner)) = list.args.first() =>
-                    {
-                        let inner = self.declared_type(inner);
-                        if name == "Option" { Kind::Option(inner) } else { Kind::Slice(inner) }
-                    }
-                    (_, "String") => Kind::Named("str".into()),
-                    (_, name) => Kind::Named(name.into()),
-                }
-            }
-            _ => Kind::Open,
-        };
-        self.new(kind)
-    }
-
-    fn root(&self, unknown: Unknown) -> Unknown {
-        if let Kind::SameAs(other) = self.kinds[unknown.0] { self.root(other) } else { unknown }
-    }
-
-    /// As a Rust type. What is open is wide, so that no narrow guess makes a case impossible.
-    fn written(&self, unknown: Unknown) -> String {
-        self.written_within(unknown, 8)
-    }
-
-    fn written_within(&self, unknown: Unknown, depth: usize) -> String {
-        match &self.kinds[self.root(unknown).0] {
-            Kind::Named(name) if name == "str" => "&str".into(),
-            Kind::Named(name) => name.clone(),
-            Kind::Decimal => "f64".into(),
-            Kind::Option(inner) if depth > 0 => {
-                format!("Option<{}>", self.written_within(*inner, depth - 1))
-            }
-            Kind::Slice(inner) if depth > 0 => {
-                format!("&[{}]", self.written_within(*inner, depth - 1))
-            }
-            _ => if self.huge { "i128" } else { "i64" }.into(),
-        }
-    }
-
-    fn unify(&mut self, found: Unknown, wanted: Unknown, at: proc_macro2::Span) {
-        let (found, wanted) = (self.root(found), self.root(wanted));
-        let yields = |loose: &Kind, firm: &Kind| match (loose, firm) {
-            (Kind::Open, _) => true,
-            (Kind::Integer, Kind::Named(name)) => {
-                matches!(Scalar::named(name), Some(Scalar::Int(_)))
-            }
-            (Kind::Decimal, Kind::Named(name)) => {
-                matches!(Scalar::named(name), Some(Scalar::Float(_)))
-            }
-            // `len` and `is_empty` are methods of both.
-            (Kind::Slice(_), Kind::Named(name)) => name == "str",
-            _ => loose == firm,
-        };
-        match (self.kinds[found.0].clone(), self.kinds[wanted.0].clone()) {
-            _ if found == wanted => {}
-            (Kind::Option(a), Kind::Option(b)) | (Kind::Slice(a), Kind::Slice(b)) => {
-                self.kinds[found.0] = Kind::SameAs(wanted);
-                self.unify(a, b, at);
-            }
-            (a, b) if yields(&a, &b) => self.kinds[found.0] = Kind::SameAs(wanted),
-            (a, b) if yields(&b, &a) => self.kinds[wanted.0] = Kind::SameAs(found),
-            _ => {
-                let words = [found, wanted].map(|one| match self.kinds[one.0] {
-                    Kind::Integer => "an integer".into(),
-                    Kind::Decimal => "a float".into(),
-                    _ => format!("`{}`", self.written(one)),
-                });
-                self.clash.get_or_insert((at, words));
-            }
-        }
-    }
-
     fn expect(&mut self, expression: &mut Expr, kind: Kind) -> Unknown {
-        let wanted = self.new(kind);
+        let wanted = self.types.add(kind);
         self.like(expression, wanted)
     }
 
     fn like(&mut self, expression: &mut Expr, wanted: Unknown) -> Unknown {
         let at = model::span(expression);
         let found = self.infer(expression);
-        self.unify(found, wanted, at);
+        self.types.unify(found, wanted, at);
         wanted
     }
 
@@ -262,20 +157,20 @@ impl Inference {
             Expr::Binary(binary) => Some(self.binary(binary)),
             Expr::Cast(cast) => {
                 self.infer(&mut cast.expr);
-                Some(self.declared_type(&cast.ty))
+                Some(self.types.declared_type(&cast.ty))
             }
             Expr::Let(test) => {
                 let value = self.infer(&mut test.expr);
                 self.pattern(&test.pat, value);
-                Some(self.named("bool"))
+                Some(self.types.named("bool"))
             }
             Expr::Range(range) => {
-                let ty = self.new(Kind::Open);
+                let ty = self.types.add(Kind::Open);
                 range.start.iter_mut().chain(&mut range.end).for_each(|end| _ = self.like(end, ty));
                 Some(ty)
             }
             Expr::Index(index) if !matches!(*index.index, Expr::Range(_)) => {
-                let element = self.new(Kind::Open);
+                let element = self.types.add(Kind::Open);
                 self.expect(&mut index.expr, Kind::Slice(element));
                 self.expect(&mut index.index, Kind::Named("usize".into()));
                 Some(element)
@@ -298,8 +193,8 @@ impl Inference {
             self.declared.get(&key).and_then(|ty| syn::parse_str(ty).ok()),
         ) {
             (Some(&first), _) => self.inputs[first].2,
-            (None, Some(declared)) => self.declared_type(&declared),
-            (None, None) => self.new(Kind::Open),
+            (None, Some(declared)) => self.types.declared_type(&declared),
+            (None, None) => self.types.add(Kind::Open),
         };
         let index =
             namesakes.first().copied().filter(|_| !key.contains(['(', '!'])).unwrap_or_else(|| {
@@ -318,20 +213,21 @@ impl Inference {
 
     fn literal(&mut self, literal: &syn::Lit) -> Unknown {
         match literal {
-            _ if !literal.suffix().is_empty() => self.named(literal.suffix()),
+            _ if !literal.suffix().is_empty() => self.types.named(literal.suffix()),
             syn::Lit::Int(int) => {
-                self.huge |= !int.base10_parse::<i64>().is_ok_and(|value| value < i64::MAX / 2);
-                let (ty, digits) = (self.new(Kind::Integer), int.base10_digits());
+                self.types.huge |=
+                    !int.base10_parse::<i64>().is_ok_and(|value| value < i64::MAX / 2);
+                let (ty, digits) = (self.types.add(Kind::Integer), int.base10_digits());
                 let size = digits.trim_start_matches('-').parse().unwrap_or(u128::MAX);
                 self.integers.push((int.span(), digits.starts_with('-'), size, ty));
                 ty
             }
-            syn::Lit::Float(_) => self.new(Kind::Decimal),
-            syn::Lit::Bool(_) => self.named("bool"),
-            syn::Lit::Char(_) => self.named("char"),
-            syn::Lit::Byte(_) => self.named("u8"),
-            syn::Lit::Str(_) => self.named("str"),
-            _ => self.new(Kind::Open),
+            syn::Lit::Float(_) => self.types.add(Kind::Decimal),
+            syn::Lit::Bool(_) => self.types.named("bool"),
+            syn::Lit::Char(_) => self.types.named("char"),
+            syn::Lit::Byte(_) => self.types.named("u8"),
+            syn::Lit::Str(_) => self.types.named("str"),
+            _ => self.types.add(Kind::Open),
         }
     }
 
@@ -347,7 +243,7 @@ impl Inference {
         } else {
             self.like(&mut binary.right, left);
         }
-        if is_comparison(binary.op) { self.named("bool") } else { left }
+        if is_comparison(binary.op) { self.types.named("bool") } else { left }
     }
 
     /// The type of a bound name, `None`, `u8::MAX` or `Mode::Run`.
@@ -359,12 +255,12 @@ impl Inference {
         };
         match &names[..] {
             [name] if name == "None" => {
-                let inner = self.new(Kind::Open);
-                Some(self.new(Kind::Option(inner)))
+                let inner = self.types.add(Kind::Open);
+                Some(self.types.add(Kind::Option(inner)))
             }
             [name] => self.bound.get(name).copied(),
             [owner, name] if Scalar::named(owner).is_some() => {
-                Some(self.named(if name == "BITS" { "u32" } else { owner }))
+                Some(self.types.named(if name == "BITS" { "u32" } else { owner }))
             }
             [owner, name]
                 if is_camel(owner) && is_camel(name) && owner != "Self" && name != "Self" =>
@@ -373,7 +269,7 @@ impl Inference {
                     .entry(owner.clone())
                     .or_default()
                     .extend((name != OTHER_VARIANT).then(|| name.clone()));
-                Some(self.named(owner))
+                Some(self.types.named(owner))
             }
             _ => None,
         }
@@ -383,20 +279,20 @@ impl Inference {
         let (name, argument) = (call.func.to_token_stream().to_string(), call.args.first_mut()?);
         if name == "Some" {
             let inner = self.infer(argument);
-            return Some(self.new(Kind::Option(inner)));
+            return Some(self.types.add(Kind::Option(inner)));
         }
         let to = name.strip_suffix(" :: from").filter(|to| Scalar::named(to).is_some())?;
         self.infer(argument);
-        Some(self.named(to))
+        Some(self.types.named(to))
     }
 
     fn method(&mut self, call: &mut syn::ExprMethodCall) -> Option<Unknown> {
         let name = call.method.to_string();
-        let (inner, boolean) = (self.new(Kind::Open), self.named("bool"));
+        let (inner, boolean) = (self.types.add(Kind::Open), self.types.named("bool"));
         let is_range =
             matches!(&*call.receiver, Expr::Paren(inner) if matches!(*inner.expr, Expr::Range(_)));
         let (receiver, result) = match name.as_str() {
-            "len" => (Kind::Slice(inner), Some(self.named("usize"))),
+            "len" => (Kind::Slice(inner), Some(self.types.named("usize"))),
             "is_empty" => (Kind::Slice(inner), Some(boolean)),
             "starts_with"
                 if matches!(
@@ -417,9 +313,9 @@ impl Inference {
             }
             "contains" if is_range => (Kind::Open, Some(boolean)),
             "count_ones" | "leading_zeros" | "trailing_zeros" => {
-                (Kind::Integer, Some(self.named("u32")))
+                (Kind::Integer, Some(self.types.named("u32")))
             }
-            "abs_diff" => (Kind::Integer, Some(self.new(Kind::Integer))),
+            "abs_diff" => (Kind::Integer, Some(self.types.add(Kind::Integer))),
             "pow" => {
                 let base = self.expect(&mut call.receiver, Kind::Integer);
                 self.expect(call.args.first_mut()?, Kind::Named("u32".into()));
@@ -463,14 +359,14 @@ impl Inference {
             Pat::Or(any) => return any.cases.iter().for_each(|case| self.pattern(case, value)),
             Pat::Paren(inner) => return self.pattern(&inner.pat, value),
             Pat::TupleStruct(some) if some.path.is_ident("Some") => {
-                let inner = self.new(Kind::Open);
+                let inner = self.types.add(Kind::Open);
                 some.elems.iter().for_each(|one| self.pattern(one, inner));
-                Some(self.new(Kind::Option(inner)))
+                Some(self.types.add(Kind::Option(inner)))
             }
             _ => None,
         };
         if let Some(own) = own {
-            self.unify(own, value, syn::spanned::Spanned::span(pattern));
+            self.types.unify(own, value, syn::spanned::Spanned::span(pattern));
         }
     }
 }

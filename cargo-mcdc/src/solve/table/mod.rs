@@ -2,6 +2,7 @@
 
 mod infer;
 mod parse;
+mod unify;
 
 pub use parse::Mistake;
 
