@@ -98,11 +98,7 @@ fn inputs_lie_at_the_boundary_and_inside_their_types() {
     check("d != 0 && n / d > 2", &[], &["F- d=0 n=0", "TF d=1 n=2", "TT d=1 n=3"]);
     let guarded = ["F- v.len()=0 v[0]=-", "TF v.len()=1 v[0]=7", "TT v.len()=1 v[0]=8"];
     check("v.len() > 0 && v[0] > 7", &[], &guarded);
-    check(
-        "(x as f64) > 0.5",
-        &[],
-        &["F (x as f64)=0.5 x=?", "T (x as f64)=0.5000000000000001 x=?"],
-    );
+    check("(x as f64) > 0.5", &[], &["F x=? x as f64=0.5", "T x=? x as f64=0.5000000000000001"]);
 }
 
 #[test]

@@ -44,5 +44,5 @@ fn each_cause_is_named() {
     assert_eq!(found.join("\n"), stated("//~ ").join("\n"));
     let warnings = list(&report["decisions"]).iter().flat_map(|one| list(&one["warnings"]));
     assert_eq!(Vec::from_iter(warnings.map(text)), stated("//? "));
-    project.mcdc(&["report"]).says("C1 is infeasible: the type forbids it");
+    project.mcdc(&["suggest"]).exits(0).says("infeasible: C1: the type forbids it");
 }
