@@ -107,3 +107,12 @@ src/lib.rs: subject::brake
         &json!({"inputs": {"car.mode": "Mode::Off", "car.speed": "LIMIT", "wet": "false", "load": "110"}, "outcomes": [true, null, null], "from": [{"decision": 0, "values": "T"}]})
     );
 }
+
+#[test]
+fn inputs_suit_the_configuration_that_was_measured() {
+    let project = Project::library(
+        "pub fn f(a: bool, b: bool) -> u8 { if cfg!(test) && a { 1 } else if b { 2 } else { 3 } }",
+    );
+    let report = untested(&project, "masking");
+    assert_eq!(report["decisions"][1]["missing"][0]["inputs"], json!({"a": "false", "b": "false"}));
+}

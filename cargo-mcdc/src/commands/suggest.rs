@@ -3,12 +3,11 @@
 use super::cases::CaseOutputs;
 use super::verdict::last_coverage;
 use crate::cargo::Workspace;
-use crate::coverage::{Coverage, Decision};
+use crate::coverage::{Coverage, Decision, advisor};
 use crate::exit::Exit;
 use crate::logic::Criterion;
 use crate::report::{CombinedFunction, CombinedSuggestions, Suggestions};
 use crate::settings::Settings;
-use crate::solve::Advisor;
 use anyhow::Result;
 use std::path::{Path, PathBuf};
 
@@ -37,13 +36,12 @@ impl Suggest {
     pub fn run(self) -> Result<Exit> {
         let workspace = Workspace::find(self.manifest_path.as_deref())?;
         let mut coverage = last_coverage(&workspace, &Settings::load(&workspace)?, self.criterion)?;
+        let sources = coverage.sources.clone();
+        let mut advisor = advisor(&sources, &coverage.decisions);
         if let Some(place) = &self.place {
             narrow(&mut coverage, workspace.root(), place, self.combined)?;
         }
-        let Coverage { criterion, sources, mut decisions, .. } = coverage;
-        let mut advisor = Advisor::new(
-            &sources.iter().map(|(file, source)| (file.clone(), &*source.text)).collect(),
-        );
+        let Coverage { criterion, mut decisions, .. } = coverage;
         for decision in &mut decisions {
             decision.take_advice(advisor.advise(&decision.request(criterion), self.fill));
         }

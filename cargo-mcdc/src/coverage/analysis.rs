@@ -2,12 +2,13 @@
 
 use super::run::{self, Run, Test};
 use super::{
-    Coverage, Decision, Evidence, ExcludedFiles, Observation, Status, Unmeasured, comments,
+    Coverage, Decision, Evidence, ExcludedFiles, Observation, Source, Status, Unmeasured, comments,
 };
 use crate::logic::{Criterion, Evaluation, Rule, find_pairs};
 use crate::solve::{Advice, Advisor, Request};
 use anyhow::Result;
 use mcdc_syntax::site::Role;
+use std::collections::BTreeMap;
 
 /// The name of the modules that hold generated tests.
 pub const GENERATED_MODULE: &str = "mcdc_generated";
@@ -39,14 +40,19 @@ impl Coverage {
     /// Asks the solver which gaps cannot close, and what would close the others.
     #[must_use]
     pub fn advised(mut self) -> Self {
-        let texts = self.sources.iter().map(|(file, source)| (file.clone(), &*source.text));
-        let mut advisor = Advisor::new(&texts.collect());
+        let mut advisor = advisor(&self.sources, &self.decisions);
         for decision in self.decisions.iter_mut().filter(|decision| decision.has_gaps()) {
             decision.take_advice(advisor.advise(&decision.request(self.criterion), None));
         }
         drop(advisor);
         self
     }
+}
+
+/// It borrows the sources alone, so that the decisions can take its advice.
+pub fn advisor<'a>(sources: &'a BTreeMap<String, Source>, decisions: &[Decision]) -> Advisor<'a> {
+    let texts = sources.iter().map(|(file, source)| (file.clone(), &*source.text));
+    Advisor::new(texts.collect(), decisions.iter().map(|one| (&*one.file, &one.site)))
 }
 
 impl Decision {

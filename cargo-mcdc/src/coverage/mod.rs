@@ -23,7 +23,7 @@ mod tests;
 mod totals;
 mod verdict;
 
-pub use analysis::GENERATED_MODULE;
+pub use analysis::{GENERATED_MODULE, advisor};
 pub use baseline::Baseline;
 pub use changes::Changes;
 pub use file::File;

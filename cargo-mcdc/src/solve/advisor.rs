@@ -4,7 +4,7 @@ use super::bits::{Assignment, Effort, Solver, Term, Terms};
 use super::cause::Inquiry;
 use super::inputs::Writer;
 use super::items::{Id, Items};
-use super::model::{Model, Reading};
+use super::model::{Configuration, Model, Reading};
 use super::plan::{Case, Plan, plan, tight};
 use super::problem::{Condition, Problem};
 use super::{Advice, Input, Missing, flaws};
@@ -15,6 +15,8 @@ use std::collections::BTreeMap;
 
 pub struct Advisor<'a> {
     sources: BTreeMap<String, &'a str>,
+    /// The value that each `cfg!` had in the run, by file.
+    configuration: BTreeMap<String, Configuration>,
     items: OnceCell<Items>,
     /// Decisions come in order, so the last function's model is the only one worth keeping.
     bench: Option<(Option<Id>, Solver, Model)>,
@@ -48,8 +50,24 @@ pub(super) struct Study {
 impl<'a> Advisor<'a> {
     /// `sources` holds the text of each file, by its path from the workspace root. They are
     /// parsed when the first gap is met.
-    pub fn new(sources: &BTreeMap<String, &'a str>) -> Self {
-        Self { sources: sources.clone(), items: OnceCell::new(), bench: None }
+    pub fn new<'s>(
+        sources: BTreeMap<String, &'a str>,
+        sites: impl Iterator<Item = (&'s str, &'s site::Decision)>,
+    ) -> Self {
+        let mut configuration = BTreeMap::<_, Configuration>::new();
+        for (file, site) in sites {
+            for condition in &site.conditions {
+                if let Role::Constant(Some(value)) = condition.role
+                    && is_cfg(condition)
+                {
+                    configuration
+                        .entry(file.to_owned())
+                        .or_default()
+                        .insert(condition.extent, value);
+                }
+            }
+        }
+        Self { sources, configuration, items: OnceCell::new(), bench: None }
     }
 
     /// What it takes to close a decision's gaps. With `fill`, the inputs of the conditions that a
@@ -87,7 +105,8 @@ impl<'a> Advisor<'a> {
         self.bench.take_if(|bench| bench.0 != function || function.is_none());
         let (_, solver, model) = self.bench.get_or_insert_with(|| {
             let mut terms = Terms::default();
-            let model = function.map(|id| Model::of_function(items, &mut terms, id));
+            let configuration = self.configuration.get(request.file);
+            let model = function.map(|id| Model::of_function(items, &mut terms, id, configuration));
             (function, Solver::new(terms, Effort::RUN), model.unwrap_or_default())
         });
         let trusted =
@@ -218,7 +237,7 @@ fn problem_of(terms: &mut Terms, model: &Model, request: &Request) -> Problem {
         };
         let (known, in_any_build) = match written.role {
             // Another build may set a `cfg!` otherwise.
-            Role::Constant(Some(known)) => (Some(known), !written.text.contains("cfg!")),
+            Role::Constant(Some(known)) => (Some(known), !is_cfg(written)),
             Role::Alternative { forced: true } => (Some(true), true),
 
             Role::Constant(None) => (request.seen.iter().find_map(|vector| vector.0[index]), false),
@@ -258,4 +277,8 @@ fn problem_of(terms: &mut Terms, model: &Model, request: &Request) -> Problem {
         is_expression: !is_pattern,
         is_located: reading(0).is_some(),
     }
+}
+
+fn is_cfg(condition: &site::Condition) -> bool {
+    condition.text.contains("cfg!")
 }

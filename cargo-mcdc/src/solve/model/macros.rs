@@ -2,7 +2,9 @@
 
 use super::places::{Moment, Variable};
 use super::{Value, Walker, source};
+use crate::solve::bits::Terms;
 use crate::solve::items::{Scalar, Ty, identifiers};
+use mcdc_syntax::site::Extent;
 use proc_macro2::TokenStream;
 use syn::{Expr, Pat, Token, parse::ParseStream, punctuated::Punctuated};
 
@@ -30,7 +32,15 @@ impl Walker<'_> {
                 self.variables.truncate(declared);
                 Value::boolean(matches)
             }
-            "cfg" => self.result(Ty::BOOL, span, &[]),
+            "cfg" => {
+                let elsewhere = self.result(Ty::BOOL, span, &[]);
+                match self.configuration.and_then(|known| known.get(&Extent::of(span))) {
+                    Some(&here) => {
+                        self.merge(Terms::STRICT, Value::boolean(Terms::truth(here)), elsewhere)
+                    }
+                    None => elsewhere,
+                }
+            }
             "assert" if let Some(test) = arguments().and_then(|all| all.into_iter().next()) => {
                 let holds = self.test(&test);
                 self.assume(holds, Some(source::text(&test)));

@@ -47,6 +47,9 @@ pub struct Landmark {
     pub name: String,
 }
 
+/// The value of each `cfg!` of a file, in the build that was measured.
+pub type Configuration = FxHashMap<Extent, bool>;
+
 #[derive(Default)]
 pub struct Model {
     pub readings: FxHashMap<Extent, Reading>,
@@ -62,6 +65,7 @@ struct Walker<'a> {
     terms: &'a mut Terms,
     model: Model,
     function: Option<Id>,
+    configuration: Option<&'a Configuration>,
     scope: ScopeId,
     variables: Vec<Variable>,
     /// Every place that may have changed, in order.
@@ -83,10 +87,15 @@ struct Walker<'a> {
 }
 
 impl Model {
-    pub fn of_function(items: &Items, terms: &mut Terms, id: Id) -> Self {
+    pub fn of_function(
+        items: &Items,
+        terms: &mut Terms,
+        id: Id,
+        configuration: Option<&Configuration>,
+    ) -> Self {
         let mut walker = Walker::new(items, terms, items.get(id).scope);
         if let Some(function) = items.function(id) {
-            walker.function = Some(id);
+            (walker.function, walker.configuration) = (Some(id), configuration);
             function.signature.inputs.iter().for_each(|input| walker.parameter(input));
             walker.block(&function.block);
         }
@@ -122,6 +131,7 @@ impl<'a> Walker<'a> {
             terms,
             model: Model::default(),
             function: None,
+            configuration: None,
             scope,
             variables: Vec::new(),
             changed: Vec::new(),

@@ -3,7 +3,7 @@
 use crate::logic::{Formula, Operator};
 use crate::solve::model::{self, matches_arguments};
 use mcdc_syntax::MAX_CONDITIONS;
-use proc_macro2::{Spacing, Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use std::ops::Range;
 use syn::{BinOp, Expr, UnOp, parse::ParseStream, visit::Visit};
 
@@ -90,7 +90,10 @@ fn check_tokens(
         let mistake = |problem: String, help: String| {
             Err(Mistake::at(text, token.span().byte_range(), problem, help))
         };
-        let follows_operand = matches!(&previous, Some(before) if !matches!(before, TokenTree::Punct(_)) && before.to_string() != "let");
+        let follows_operand =
+            previous.as_ref().is_some_and(|before| !matches!(before, TokenTree::Punct(_)));
+        let follows_dot =
+            matches!(&previous, Some(TokenTree::Punct(mark)) if mark.as_char() == '.');
         let inside = depth + prefixes + usize::from(matches!(token, TokenTree::Group(_)));
         if inside > MAX_DEPTH {
             let start = token.span().byte_range().start;
@@ -104,23 +107,25 @@ fn check_tokens(
         }
         match &token {
             TokenTree::Group(group) => check_tokens(text, group.stream(), depth + 1, operators)?,
-            TokenTree::Ident(word)
-                if let Some(operator) =
-                    operator_for(&word.to_string().to_lowercase(), follows_operand) =>
-            {
-                if word != "not" && word != "NOT"
-                    || text[token.span().byte_range().end..]
-                        .trim_start()
-                        .starts_with(|next: char| next.is_alphanumeric())
-                {
+            TokenTree::Ident(word) => {
+                let rest = text[word.span().byte_range().end..].trim_start();
+                let precedes_name = rest.starts_with(char::is_alphanumeric);
+                let operator = match word.to_string().to_lowercase().as_str() {
+                    "and" if follows_operand => Some("&&"),
+                    "or" if follows_operand => Some("||"),
+                    "xor" if follows_operand => Some("^"),
+                    "not" if precedes_name || rest.starts_with('(') && !follows_dot => Some("!"),
+                    _ => None,
+                };
+                if let Some(operator) = operator {
                     return mistake(
                         format!("`{word}` is not an operator in Rust"),
                         format!("write `{operator}`"),
                     );
                 }
             }
-            TokenTree::Punct(mark) if mark.spacing() == Spacing::Alone || follows_operand => {
-                *operators += usize::from(follows_operand);
+            TokenTree::Punct(_) if follows_operand => {
+                *operators += 1;
                 // Each condition needs few operators, and a parser recurses on some of them.
                 if *operators > 16 * MAX_CONDITIONS {
                     return Err(too_wide(text, token.span()));
@@ -133,16 +138,6 @@ fn check_tokens(
         previous = Some(token);
     }
     Ok(())
-}
-
-fn operator_for(word: &str, follows_operand: bool) -> Option<&'static str> {
-    match (word, follows_operand) {
-        ("and", true) => Some("&&"),
-        ("or", true) => Some("||"),
-        ("xor", true) => Some("^"),
-        ("not", false) => Some("!"),
-        _ => None,
-    }
 }
 
 fn syntax_mistake(text: &str, error: &syn::Error) -> Mistake {
