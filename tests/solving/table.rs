@@ -92,6 +92,8 @@ fn inputs_lie_at_the_boundary_and_inside_their_types() {
     check("cfg.top < i8::MAX", &[], &["F cfg.top=127", "T cfg.top=126"]);
     check("t > 0.5", &["--let=t: f32"], &["F t=0.5", "T t=0.50000006"]);
     check("t != t", &["--let=t: f64"], &["F t=0.0", "T t=f64::NAN"]);
+    let factors = cases(&table("x * y == 391 && x > 1 && y > x", "masking", &[]));
+    assert_eq!(factors.last().unwrap(), "TTT x=17 y=23");
     check("c > 'y'", &[], &["F c='y'", "T c='z'"]);
     check("mode == Mode::Run", &[], &["F mode=Mode::Other", "T mode=Mode::Run"]);
     check("matches!(o, Some(4..))", &[], &["F o=None", "T o=Some(4)"]);

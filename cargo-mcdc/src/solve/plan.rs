@@ -96,12 +96,14 @@ pub fn tight(problem: &Problem, vector: &Vector) -> Vec<Term> {
 }
 
 impl Planner<'_> {
-    /// The cases of `vectors`, if a debug build can run them all.
+    /// The cases of `vectors`, unless a debug build is proved unable to run one.
     fn as_built(&mut self, vectors: Vec<Vector>, gaps: &[Gap]) -> Option<Vec<Case>> {
         let (mut cases, mut changed) = (Vec::new(), false);
         for mut vector in vectors {
-            let mut inputs = self.values(&vector, true).found();
-            if inputs.is_none() {
+            let answer = self.values(&vector, true);
+            let is_impossible = answer == Answer::Impossible;
+            let mut inputs = answer.found();
+            if is_impossible {
                 vector = self.with_undefined(&vector)?;
                 inputs = Some(self.values(&vector, true).found()?);
                 changed = true;

@@ -77,10 +77,12 @@ impl Circuit {
         goals: &[Term],
         strict: bool,
         conflicts: usize,
+        propagations: usize,
     ) -> Answer {
         let mut assumptions: Vec<_> = goals.iter().map(|&goal| self.word(terms, goal)[0]).collect();
         assumptions.insert(0, self.word(terms, Terms::STRICT)[0] ^ !strict);
-        self.sat.cb_mut().left = conflicts;
+        // The SAT solver reports only conflicts, each of which sets a good part of the gates.
+        self.sat.cb_mut().left = conflicts.min(1 + propagations / (1 + self.gates.len() / 16));
         let verdict = self.sat.solve_limited(&assumptions);
         if verdict != lbool::TRUE {
             return if verdict == lbool::FALSE { Answer::Impossible } else { Answer::Unknown };
@@ -330,7 +332,8 @@ mod tests {
             for result in [terms.binary(op, x, y), terms.with(op, x, r)] {
                 let right = terms.with(Op::Equal, result, apply(op, l, r, width));
                 for (goal, possible) in [(right, true), (terms.not(right), false)] {
-                    let answer = circuit.solve(&terms, &[pins[0], pins[1], goal], true, 1000);
+                    let answer =
+                        circuit.solve(&terms, &[pins[0], pins[1], goal], true, 1000, 1 << 30);
                     assert_eq!(answer == Answer::Impossible, !possible, "{l} {op:?} {r}");
                 }
             }

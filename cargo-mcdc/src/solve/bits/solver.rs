@@ -185,7 +185,7 @@ impl Solver {
         let repaired = repair(&self.terms, &goals, blank, patience);
         let by_sat = repaired.is_none();
         let mut best =
-            match repaired.map_or_else(|| self.sat(&goals, query.strict, 1), Answer::Found) {
+            match repaired.map_or_else(|| self.search(&goals, query.strict), Answer::Found) {
                 Answer::Found(assignment) if query.shown => assignment,
                 other => return other,
             };
@@ -208,13 +208,30 @@ impl Solver {
         Answer::Found(best)
     }
 
+    /// Products of unknowns defeat a SAT solver at full width, but mostly have small solutions.
+    fn search(&mut self, goals: &[Term], strict: bool) -> Answer {
+        let terms = &mut self.terms;
+        let multiplies_unknowns = |&term: &Term| matches!(terms.node(term), Node::Binary(Op::Mul, _, factor) if terms.as_constant(factor).is_none());
+        if terms.cone(goals.iter().copied()).iter().any(multiplies_unknowns) {
+            let mut narrowed = goals.to_vec();
+            for variable in terms.variables(goals.iter().copied()) {
+                narrowed.extend(
+                    (terms.width(variable) > 8).then(|| terms.with(Op::Less, variable, 1 << 10)),
+                );
+            }
+            if let found @ Answer::Found(_) = self.sat(&narrowed, strict, 2) {
+                return found;
+            }
+        }
+        self.sat(goals, strict, 1)
+    }
+
     /// Asks the SAT solver, allowing it one part in `share` of the usual conflicts.
     fn sat(&mut self, goals: &[Term], strict: bool, share: usize) -> Answer {
         let circuit = self.circuit.get_or_insert_with(Circuit::new);
-        if circuit.cost() + circuit.estimate(&self.terms, goals) > self.effort.propagations {
-            return Answer::Unknown;
-        }
-        match circuit.solve(&self.terms, goals, strict, self.effort.conflicts / share) {
+        let cost = circuit.cost() + circuit.estimate(&self.terms, goals);
+        let Some(left) = self.effort.propagations.checked_sub(cost) else { return Answer::Unknown };
+        match circuit.solve(&self.terms, goals, strict, self.effort.conflicts / share, left) {
             // This changes nothing unless the circuit left some float arithmetic free.
             Answer::Found(found) => {
                 repair(&self.terms, goals, found, 16).map_or(Answer::Unknown, Answer::Found)

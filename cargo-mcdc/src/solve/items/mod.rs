@@ -13,7 +13,10 @@ pub use types::{Int, Scalar, Ty};
 
 use mcdc_syntax::site::{Extent, Position};
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeMap;
+use std::{cell::RefCell, collections::BTreeMap};
+
+/// A path, and where it is written.
+type Lookup = (ScopeId, Vec<String>, Namespace);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScopeId(usize);
@@ -44,6 +47,7 @@ pub struct Items {
     macros: FxHashSet<String>,
     /// Names that a `macro_rules!` definition declares wherever it is used.
     declared_by_macros: FxHashSet<String>,
+    resolved: RefCell<FxHashMap<Lookup, Meaning>>,
 }
 
 pub struct Definition {

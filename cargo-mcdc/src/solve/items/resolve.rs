@@ -3,7 +3,7 @@
 use super::{Body, Entry, Id, Items, Parent, ScopeId, Target, Ty};
 use syn::ext::IdentExt;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Namespace {
     Type,
     Value,
@@ -46,7 +46,14 @@ impl Items {
     }
 
     pub fn resolve_names(&self, scope: ScopeId, path: &[String], namespace: Namespace) -> Meaning {
-        Search { items: self, active: Vec::new(), fuel: 400 }.path(scope, path, namespace)
+        let lookup = (scope, path.to_vec(), namespace);
+        if let Some(known) = self.resolved.borrow().get(&lookup) {
+            return known.clone();
+        }
+        let meaning =
+            Search { items: self, active: Vec::new(), fuel: 400 }.path(scope, path, namespace);
+        self.resolved.borrow_mut().insert(lookup, meaning.clone());
+        meaning
     }
 
     /// For `Type::name`, the type and the name.
