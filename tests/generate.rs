@@ -39,6 +39,7 @@ fn accepted_tests_close_every_gap() {
         "Reading { bar: 81, trusted: true",
         "assert!(has_checksum(&[0xA5, 0x00, 0xA5]));",
         "cap(&mut values[..], 0_i16); assert_eq!(values, vec![0]);",
+        "assert_eq!(&mut valve[true], &mut 0);",
         "FailingWriter::after(0)",
         "|_| true).take(16)",
         "Valve::numbered(10).err().unwrap()",

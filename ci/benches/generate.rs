@@ -63,9 +63,10 @@ fn parts(product: &Product, seconds: &str) -> Result<()> {
             let said = generate(product, directory.path(), &flags)?;
             let (closed, spent) =
                 (number_after(&said, "would close ")?, number_after(&said, " calls in ")?);
+            let calls = number_after(&said, "Searched ")?;
             writeln!(
                 out,
-                "{name:>10} without {:<12} {closed:4} gaps in {spent:4.1} s",
+                "{name:>10} without {:<12} {closed:4} gaps in {spent:4.1} s and {calls} calls",
                 part.unwrap_or("nothing")
             )?;
         }

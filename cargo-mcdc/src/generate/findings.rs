@@ -106,7 +106,10 @@ impl Faults {
         let deadline = Instant::now() + SHRINKING_TIME;
         let mut sandbox = Sandbox::new(problem.executable)?;
         let mut findings = Vec::new();
-        for (identity, original) in &self.smallest {
+        // Hangs are slow to shrink, and must not use up the others' time.
+        let mut faults: Vec<_> = self.smallest.iter().collect();
+        faults.sort_by_key(|((kind, ..), case)| (*kind == Kind::Hang, case.grammar != 0));
+        for (identity, original) in faults {
             let mut timeouts = 0;
             let mut judge = |calls: &[Call]| {
                 for (index, call) in calls.iter().enumerate() {

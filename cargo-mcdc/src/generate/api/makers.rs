@@ -1,7 +1,7 @@
 //! The ways to make a value that need no function of the crate under test.
 
 use super::spelling::variant_of;
-use super::{Api, HELPERS, NodeId, Role, Template};
+use super::{Api, HELPERS, Node, NodeId, Role, Template};
 use crate::generate::types::{Instance, Ty};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -41,8 +41,14 @@ impl Api {
         };
         let wholes: Vec<_> =
             (0..self.nodes.len()).filter(|&node| is_returned(self, node)).collect();
-        let lacking: Vec<_> =
-            self.nodes.iter().map(|node| node.makers.is_empty() && node.leaf.is_none()).collect();
+        // Such as `clone`.
+        let needs_one = |id: u32, ty: &Ty| {
+            self.operation(id).inputs.iter().any(|&input| self.ty(input).referent() == ty)
+        };
+        let lacks = |node: &Node| {
+            node.leaf.is_none() && node.makers.iter().all(|&id| needs_one(id, &node.ty))
+        };
+        let lacking: Vec<_> = self.nodes.iter().map(lacks).collect();
         for whole in wholes {
             let ty = self.ty(whole).clone();
             let Some(definition) = self.debug_info.definition(&ty).filter(|_| !ty.is_standard())

@@ -93,7 +93,10 @@ impl Asserter<'_> {
             return Some(quote!(assert!(#receiver.is_empty());));
         }
         if let Some(expected) = self.value(ty, seen).filter(|_| traits.partial_eq && traits.debug) {
-            let unborrowed = referent(expression).zip(referent(&expected));
+            // Without its `&mut`, `a[i]` would call `Index` and not `IndexMut`.
+            let unborrowed = referent(expression)
+                .zip(referent(&expected))
+                .filter(|_| matches!(ty, Ty::Shared(_)));
             let (actual, expected) = unborrowed.unwrap_or((expression.clone(), expected));
             return Some(quote!(assert_eq!(#actual, #expected);));
         }
