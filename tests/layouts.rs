@@ -168,6 +168,9 @@ fn a_target_that_is_not_built_is_named() {
     let project = Project::library(LIBRARY);
     project.write("src/main.rs", "fn main() {}");
     project.mcdc(&["test", "--lib"]).exits(0).says("the bin `subject` is not measured");
+    let untested = "[[bin]]\nname = \"subject\"\ntest = false\n";
+    project.write("Cargo.toml", project.read("Cargo.toml") + untested);
+    project.mcdc(&["test"]).exits(1).says("remove its `test = false`");
 }
 
 #[test]

@@ -29,7 +29,7 @@ pub fn assert_vectors(report: &Value, expected: &[(&str, &str)]) {
 
 pub fn unmeasured(report: &Value) -> Vec<(u64, &str)> {
     let describe = |one| {
-        (Value::as_u64(&Value::get(one, "line").unwrap()).unwrap(), one["cause"].as_str().unwrap())
+        (Value::as_u64(Value::get(one, "line").unwrap()).unwrap(), one["cause"].as_str().unwrap())
     };
     all(report, "unmeasured").iter().map(describe).collect()
 }

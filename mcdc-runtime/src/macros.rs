@@ -26,7 +26,11 @@ macro_rules! name_threads {
             extern crate std;
 
             extern "C" fn start() {
-                $crate::name_threads_with(|take| take(std::thread::current().name()));
+                $crate::name_threads_with(|take| {
+                    // It panics in the very last destructors of a thread.
+                    let thread = std::panic::catch_unwind(std::thread::current).ok();
+                    take(thread.as_ref().and_then(std::thread::Thread::name))
+                });
             }
 
             #[used]

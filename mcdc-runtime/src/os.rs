@@ -71,9 +71,9 @@ pub fn remove(path: &[u8]) {
 /// Memory from the kernel and not from the user's allocator. Null if there is none.
 pub fn zeroed_pages(size: usize) -> *mut u8 {
     let mut pages = ptr::null_mut();
-    // SAFETY: with no address given, no existing memory is affected.
     keeping_errno(|| {
-        pages = unsafe { mmap(pages, size, READ_AND_WRITE, PRIVATE_ANONYMOUS, -1, 0) }
+        // SAFETY: with no address given, no existing memory is affected.
+        pages = unsafe { mmap(pages, size, READ_AND_WRITE, PRIVATE_ANONYMOUS, -1, 0) };
     });
     if pages as isize == -1 {
         ptr::null_mut()

@@ -78,13 +78,19 @@ impl Changed<'_> {
 }
 
 fn read_hunk_line(line: &str, hunks: &mut Vec<Range<usize>>) {
+    if hunks.last().is_some_and(|hunk| hunk.end == usize::MAX) {
+        return;
+    }
     hunks.extend(new_lines(line));
     let Some((removed, hunk)) = line.strip_prefix('<').zip(hunks.last_mut()) else { return };
     if hunk.start < hunk.end {
         return;
     }
     // A decision also changes when it loses its last or first line, or its justification.
-    if removed.trim_start().starts_with(['&', '|', '^', '.']) {
+    if removed.contains("// mcdc: exclude") {
+        // Its item is back in the count, and may reach to the end of the file.
+        hunk.end = usize::MAX;
+    } else if removed.trim_start().starts_with(['&', '|', '^', '.']) {
         hunk.start -= 1;
     } else if removed.trim_end().ends_with(['&', '|', '^']) || removed.contains("// mcdc:") {
         hunk.end += 1;
@@ -123,6 +129,7 @@ mod tests {
             ("@@ -4 +3,0 @@\n<let x = 1;", false),
             ("@@ -4 +3,0 @@\n<  // mcdc: justify: why", true),
             ("@@ -5 +4,0 @@\n<x", true),
+            ("@@ -1 +0,0 @@\n<// mcdc: exclude: why\n@@ -3 +2 @@", true),
             ("@@ -6 +5,0 @@\n<log();", false),
             ("@@ -6 +5,0 @@\n<    && wet", true),
         ] {

@@ -3,7 +3,7 @@
 use super::artifacts::{Artifacts, is_product};
 use super::assemble::assemble;
 use super::catalog::Catalog;
-use super::{RUNNER_FLAG, witnesses};
+use super::{RUNNER_FLAG, unbuilt, witnesses};
 use crate::cargo::{self, Arguments, Workspace, output::Finished};
 use crate::coverage::run::{Provenance, Run};
 use crate::exit::Exit;
@@ -99,7 +99,10 @@ impl Build<'_> {
             return Err(Exit::BadInput.because(message).into());
         }
         run.provenance = vec![self.provenance(&session, &artifacts, &packages, target, commit)];
-        let warnings = warnings.into_iter().chain(self.unbuilt(&artifacts, &packages)).collect();
+        let warnings = warnings
+            .into_iter()
+            .chain(unbuilt::note(self, &artifacts, &packages, &mut run)?)
+            .collect();
         Ok(Measurement { artifacts, log, result: Some((catalog, run)), warnings })
     }
 
@@ -200,7 +203,9 @@ impl Build<'_> {
     /// It is an error if cargo did not even accept its command line.
     fn has_built(&self, finished: &Finished) -> Result<bool> {
         let refusal = match (self.runner, finished.built, finished.status.code()) {
-            (Runner::Cargo, None, Some(1)) => "cargo did not accept these arguments",
+            (Runner::Cargo, None, Some(1)) => {
+                "cargo did not accept these arguments\nhelp: `cargo mcdc test --help` lists our own"
+            }
             (Runner::Nextest, None, Some(2 | 94)) => {
                 "nextest did not accept these arguments; is it up to date?"
             }
@@ -212,33 +217,6 @@ impl Build<'_> {
             (_, built, _) => return Ok(built == Some(true)),
         };
         Err(Exit::BadInput.because(refusal).into())
-    }
-
-    /// A target that cargo leaves out is in no report, which must not go unsaid.
-    fn unbuilt(&self, artifacts: &Artifacts, packages: &BTreeSet<PackageId>) -> Vec<String> {
-        let members = self
-            .workspace
-            .metadata
-            .packages
-            .iter()
-            .filter(|package| packages.contains(&package.id));
-        let is_built = |target: &cargo_metadata::Target| {
-            artifacts.built.iter().any(|one| {
-                one.target.src_path == target.src_path
-                    && (one.profile.test || !target.is_proc_macro())
-            })
-        };
-        let unbuilt = members
-            .flat_map(|package| &package.targets)
-            .filter(|target| is_product(target) && !is_built(target));
-        unbuilt
-            .map(|target| {
-                format!(
-                    "the {} `{}` is not measured, since this run does not build it for tests",
-                    target.kind[0], target.name
-                )
-            })
-            .collect()
     }
 
     fn provenance(

@@ -5,6 +5,7 @@ mod assemble;
 mod build;
 mod catalog;
 mod one_by_one;
+mod unbuilt;
 mod witnesses;
 
 pub use assemble::public_id;

@@ -7,7 +7,7 @@ use crate::patterns::METAVARIABLE;
 use proc_macro2::{Group, Literal, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use std::ops::Range;
-use syn::{Attribute, Expr, spanned::Spanned};
+use syn::{Attribute, BinOp, Expr, spanned::Spanned};
 
 pub(crate) fn start(span: Span) -> usize {
     span.byte_range().start
@@ -116,6 +116,13 @@ pub(crate) fn last_segment(path: &syn::Path) -> String {
 
 pub(crate) fn unraw(ident: &syn::Ident) -> String {
     syn::ext::IdentExt::unraw(ident).to_string()
+}
+
+pub(crate) fn is_comparison(operator: &BinOp) -> bool {
+    matches!(
+        operator,
+        BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
+    )
 }
 
 pub(crate) fn is_punct(token: &TokenTree, character: char) -> bool {

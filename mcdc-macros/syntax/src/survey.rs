@@ -16,8 +16,10 @@ pub(crate) struct Survey {
     pub types: DeclaredTypes,
     /// Every `macro_rules!` definition, by name.
     pub macros: HashMap<String, Vec<Rc<Definition>>>,
-    /// Every name but that of a macro in its own definition. A macro not here is never expanded.
-    pub mentioned: HashSet<String>,
+    /// Every name but that of a macro in its own definition.
+    mentioned: HashSet<String>,
+    /// Whether the crate may have files that the walk cannot follow.
+    pub is_partial: bool,
     /// The names that stand in a `use` somewhere.
     pub imported: HashSet<String>,
 }
@@ -46,6 +48,10 @@ impl Survey {
                 _ => {}
             }
         }
+    }
+
+    pub fn may_expand(&self, name: &str) -> bool {
+        self.is_partial || self.mentioned.contains(name)
     }
 
     /// The macro of this name, if there is just one.

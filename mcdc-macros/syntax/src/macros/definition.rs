@@ -2,6 +2,7 @@
 
 use super::Known;
 use super::matcher::{Captured, Matcher};
+use super::scan::ends_operand;
 use crate::spans::{self, is_punct, is_word, refilled, unraw};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use std::collections::HashMap;
@@ -68,6 +69,22 @@ impl Definition {
         };
         let rules = tokens.split(|token| is_punct(token, ';')).filter_map(rule).collect();
         Self { name, rules, marks }
+    }
+
+    /// Whether an expansion may hold a closure or a function, and so run its arguments later.
+    pub fn may_defer(&self) -> bool {
+        fn defers(tokens: TokenStream) -> bool {
+            let tokens = Vec::from_iter(tokens);
+            tokens.iter().enumerate().any(|(index, token)| match token {
+                TokenTree::Group(group) => defers(group.stream()),
+                _ if is_punct(token, '|') => {
+                    !ends_operand(&tokens[..index])
+                        && !tokens[..index].last().is_some_and(|last| is_punct(last, '|'))
+                }
+                _ => is_word(token, "fn") || is_word(token, "async"),
+            })
+        }
+        self.rules.iter().any(|rule| defers(rule.body.stream()))
     }
 
     /// The arguments of a call that may hold code. `None` if no rule is seen to accept them.
@@ -202,7 +219,7 @@ impl Rule {
                 let kind = self.matcher.fragments.get(&unraw(name));
                 kind.is_some_and(|kind| kind == "item" || kind == "block")
             }
-            _ => is_punct(token, ';'),
+            _ => is_punct(token, ';') || is_punct(token, ','),
         }
     }
 

@@ -26,6 +26,12 @@ fn scan_into(tokens: &[TokenTree], ignored: &[String], in_test: bool, found: &mu
         let until =
             |ends: &dyn Fn(&TokenTree) -> bool| after.iter().position(ends).unwrap_or(after.len());
         match token {
+            // Handed to a macro by itself, which will make the decision round it.
+            _ if before.last().is_none_or(is_separator)
+                && let Some((kind, length)) = lone_operator(&tokens[index..]) =>
+            {
+                found.push((kind, range(&tokens[index..index + length])));
+            }
             TokenTree::Ident(word) if word == "if" || word == "while" => {
                 let length = until(&|t| is_braces(t) || is_separator(t));
                 let is_guard = after[..length].windows(2).any(is_arrow);
@@ -48,7 +54,7 @@ fn scan_into(tokens: &[TokenTree], ignored: &[String], in_test: bool, found: &mu
             }
             TokenTree::Punct(_)
                 if index >= counted
-                    && is_lazy_operator(&tokens[index..])
+                    && (is_lazy_operator(&tokens[index..]) || joins_comparison(before, token))
                     && ends_operand(before) =>
             {
                 let start = before.iter().rposition(is_separator).map_or(0, |at| at + 1);
@@ -86,7 +92,29 @@ fn scan_into(tokens: &[TokenTree], ignored: &[String], in_test: bool, found: &mu
     }
 }
 
+/// A keyword or an operator that makes a decision, and its length, if nothing follows it.
+fn lone_operator(tokens: &[TokenTree]) -> Option<(Kind, usize)> {
+    let kinds = [("if", Kind::If), ("while", Kind::While), ("match", Kind::Arm)];
+    let keyword = kinds.into_iter().find(|(word, _)| is_word(&tokens[0], word));
+    let found = keyword
+        .map(|(_, kind)| (kind, 1))
+        .or(is_lazy_operator(tokens).then_some((Kind::Expression, 2)));
+    found.filter(|(_, length)| tokens.get(*length).is_none_or(is_separator))
+}
+
+/// Whether `operator` is `&`, `|` or `^` after a comparison in parentheses.
+fn joins_comparison(before: &[TokenTree], operator: &TokenTree) -> bool {
+    let Some(TokenTree::Group(left)) = before.last() else { return false };
+    let compares = |left: syn::ExprBinary| spans::is_comparison(&left.op);
+    ['&', '|', '^'].iter().any(|eager| is_punct(operator, *eager))
+        && syn::parse2(left.stream()).is_ok_and(compares)
+}
+
 fn find_arms(tokens: &[TokenTree], found: &mut Found) {
+    // The arms may all come from a metavariable.
+    if !tokens.is_empty() && !tokens.windows(2).any(is_arrow) {
+        found.push((Kind::Arm, range(tokens)));
+    }
     let mut start = 0;
     for index in 0..tokens.len() {
         if is_arrow(&tokens[index..]) {
@@ -129,7 +157,7 @@ fn is_lazy_operator(tokens: &[TokenTree]) -> bool {
 
 /// Whether what follows is a binary or postfix operator, and not a borrow, a closure, a bound or
 /// the operator of a repetition.
-fn ends_operand(before: &[TokenTree]) -> bool {
+pub(super) fn ends_operand(before: &[TokenTree]) -> bool {
     match before {
         [] => false,
         [.., dollar, TokenTree::Group(_)] if is_punct(dollar, '$') => false,

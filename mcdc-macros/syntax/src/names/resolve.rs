@@ -224,6 +224,10 @@ impl<'a> Search<'a> {
                     _ => None,
                 });
             }
+            // What a macro declares here would hide what a glob brings in.
+            if here.is_extended && !found.is_empty() {
+                found = vec![Meaning::Elsewhere(vec![name.to_owned()])];
+            }
         }
         self.asking.pop();
         found.into_iter().reduce(|one, other| common(one, other, name))

@@ -92,11 +92,17 @@ impl Walker {
         }
         let slot = self.edits.reserve(range.start);
         self.within(|context| context.declarations = Some(slot), walk);
-        let open = format!(" {}::scoped!{{", self.runtime());
+        // Braces end a statement, so they stand only for what ends one itself.
+        let text = &self.context.source.text[range.clone()];
+        let first_word = text.split(|c: char| !c.is_alphanumeric() && c != '_').next();
+        let is_block_like =
+            text.starts_with('\'') || matches!(first_word, Some("if" | "while" | "match"));
+        let (open, close) = if is_block_like { ("{", "}") } else { ("(", ")") };
+        let open = format!(" {}::scoped!{open}", self.runtime());
         let declarations = self.edits.text_in(slot);
         if !declarations.is_empty() {
             declarations.insert_str(0, &open);
-            self.edits.replace(range.end..range.end, "}", None);
+            self.edits.replace(range.end..range.end, close, None);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::Walker;
 use super::blocks::conditional_attributes;
-use super::operands::{Node, is_comparison};
+use super::operands::Node;
 use super::probe::Probe;
 use super::register::{Candidate, FoundCondition};
 use super::wiring::Ending;
@@ -204,7 +204,7 @@ impl Walker {
         let context = &self.context;
         let unsuited =
             context.in_const_fn || context.borrowed || context.presence != crate::Presence::Certain;
-        let is_tapped = is_comparison(&binary.op)
+        let is_tapped = spans::is_comparison(&binary.op)
             && self.is_counting()
             && self.obstacle().is_none()
             && !unsuited;

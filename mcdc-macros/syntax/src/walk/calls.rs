@@ -33,7 +33,7 @@ impl Walker {
         let own = if call.path.segments.len() > 1 {
             self.survey
                 .definition(&name)
-                .filter(|_| known.is_none() || ["crate", "self", "super"].contains(&root.as_str()))
+                .filter(|_| ["crate", "self", "super"].contains(&root.as_str()))
         } else {
             // The prelude wins over a macro that is neither in textual scope nor imported.
             let by_path = || {
@@ -78,8 +78,11 @@ impl Walker {
                 if let Some(arguments) =
                     own.arguments(&tokens, &|name| self.survey.definition(name)) =>
             {
-                arguments.into_iter().for_each(|(argument, treatment)| {
-                    self.own_argument(argument, treatment, &name)
+                let change = |context: &mut Context| context.compile_time &= !own.may_defer();
+                self.within(change, |this| {
+                    for (argument, treatment) in arguments {
+                        this.own_argument(argument, treatment, &name);
+                    }
                 });
             }
             _ => self.opaque(&name, |this| this.arguments(tokens, &name)),
@@ -122,6 +125,8 @@ impl Walker {
         );
         let change = |context: &mut Context| {
             context.barrier.get_or_insert((Cause::Macro, reason.into()));
+            // Even in a constant, the macro may put its arguments in a closure.
+            context.compile_time = false;
         };
         self.within(change, |this| this.binding(walk));
     }

@@ -28,6 +28,8 @@ impl Walker {
             self.macros_in_scope.push(definition.clone());
         }
         if self.surveying {
+            let text = item.mac.tokens.to_string();
+            self.survey.is_partial |= text.contains("mod ") || text.contains("include !");
             if self.context.reach == Reach::Product {
                 self.survey.macros.entry(definition.name.clone()).or_default().push(definition);
             }
@@ -35,7 +37,7 @@ impl Walker {
         }
 
         let is_exported = self.has_attribute(&item.attrs, "macro_export");
-        if !is_exported && !self.survey.mentioned.contains(&definition.name) {
+        if !is_exported && !self.survey.may_expand(&definition.name) {
             self.context.reach = Reach::Removed;
         }
         self.context.enter(&format!("{}!", definition.name));

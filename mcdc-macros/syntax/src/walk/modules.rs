@@ -75,6 +75,7 @@ impl Walker {
     }
 
     pub(super) fn include(&mut self, call: &syn::Macro) {
+        self.survey.is_partial |= literal(call.tokens.clone()).is_none();
         match literal(call.tokens.clone()).filter(|path| Path::new(path).is_relative()) {
             Some(path) if self.context.follows_modules => {
                 self.file(Directory::of(self.context.directory.file.with_file_name(path), None));

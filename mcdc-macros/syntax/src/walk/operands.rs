@@ -4,7 +4,7 @@ use super::Walker;
 use super::register::FoundCondition;
 use crate::patterns::{self, Scope};
 use crate::site::Role;
-use crate::spans::{self, last_segment, unraw};
+use crate::spans::{self, is_comparison, last_segment, unraw};
 use crate::survey::{Member, type_name};
 use crate::{Formula, Operator, Presence};
 use quote::ToTokens;
@@ -90,13 +90,6 @@ impl<'a> Node<'a> {
     }
 }
 
-pub(super) fn is_comparison(operator: &BinOp) -> bool {
-    matches!(
-        operator,
-        BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
-    )
-}
-
 /// Whether `method` of the standard type `receiver` returns `bool`.
 fn is_standard_predicate(receiver: &str, method: &str) -> bool {
     const TYPES: &str = "Option Result str String Vec VecDeque HashMap HashSet BTreeMap BTreeSet \
@@ -121,7 +114,7 @@ impl Walker {
         let (inner, negates) = match expr {
             Expr::Paren(paren) => (&*paren.expr, false),
             Expr::Unary(syn::ExprUnary { op: UnOp::Not(_), expr, .. }) => (&**expr, true),
-            Expr::Binary(binary) if let Some(operator) = self.operator(binary) => {
+            Expr::Binary(binary) if let Some(operator) = self.operator(binary, true) => {
                 let operands = [self.node(&binary.left, next), self.node(&binary.right, next)];
                 return Node::Join(operator, Box::new(operands), spans::range(expr));
             }
@@ -154,12 +147,13 @@ impl Walker {
             | Expr::Unary(syn::ExprUnary { op: UnOp::Not(_), expr, .. }) => {
                 self.joins_conditions(expr)
             }
-            Expr::Binary(binary) => self.operator(binary).is_some(),
+            Expr::Binary(binary) => self.operator(binary, false).is_some(),
             _ => false,
         }
     }
 
-    fn operator(&self, binary: &syn::ExprBinary) -> Option<Operator> {
+    /// `gives_bool` is set where the result is known to be a `bool`.
+    fn operator(&self, binary: &syn::ExprBinary, gives_bool: bool) -> Option<Operator> {
         let eager = match binary.op {
             BinOp::And(_) => return Some(Operator::And),
             BinOp::Or(_) => return Some(Operator::Or),
@@ -170,9 +164,10 @@ impl Walker {
         };
         let is_bool = |operand: &Expr| self.type_of(operand).is_some_and(|name| name == "bool");
         // The standard library joins a `bool` with nothing but another, so one is proof of both.
+        // But a dependency's type may take a `bool` on its right, and give its own kind back.
         let plain = match self.survey.types.extends_bool {
             true => is_bool(&binary.right) && is_bool(&binary.left),
-            false => is_bool(&binary.right) || is_bool(&binary.left),
+            false => (gives_bool && is_bool(&binary.right)) || is_bool(&binary.left),
         };
         plain.then_some(eager)
     }
@@ -184,7 +179,7 @@ impl Walker {
         match expr {
             Expr::Lit(literal) => bool_if(matches!(literal.lit, syn::Lit::Bool(_))),
             Expr::Binary(binary) => {
-                bool_if(is_comparison(&binary.op) || self.operator(binary).is_some())
+                bool_if(is_comparison(&binary.op) || self.operator(binary, false).is_some())
             }
             Expr::Unary(unary) => self.type_of(&unary.expr).filter(|name| name == "bool"),
             Expr::Paren(syn::ExprParen { expr, .. })
@@ -273,8 +268,8 @@ impl Walker {
             Expr::Paren(syn::ExprParen { expr, .. })
             | Expr::Unary(syn::ExprUnary { expr, .. })
             | Expr::Cast(syn::ExprCast { expr, .. })
-            | Expr::Index(syn::ExprIndex { expr, .. })
             | Expr::Field(syn::ExprField { base: expr, .. }) => self.is_constant(expr),
+            Expr::Index(index) => self.is_constant(&index.expr) && self.is_constant(&index.index),
             Expr::Macro(call) => self.is_standard(&call.mac, "cfg"),
             _ => false,
         }

@@ -1,0 +1,60 @@
+//! Libraries and binaries that cargo left out of a run, which must not go unsaid.
+
+use super::Build;
+use super::artifacts::{Artifacts, is_product};
+use crate::coverage::run::{Run, Unmeasured, source_hash};
+use anyhow::Result;
+use cargo_metadata::{PackageId, Target};
+use mcdc_syntax::site::{self, Cause, Extent, Kind, Position};
+use std::collections::BTreeSet;
+use std::fs;
+
+/// With any of these the user has chosen the targets, and knows what is left out.
+const CHOICES: &str =
+    "--lib --bin --bins --test --tests --bench --benches --example --examples --doc";
+
+const REASON: &str = "cargo does not build this target for tests; remove its `test = false`, or \
+    exclude its files in mcdc.toml";
+
+/// Returns a warning for each. One that the user did not leave out is also unmeasured in `run`.
+pub fn note(
+    build: &Build,
+    artifacts: &Artifacts,
+    packages: &BTreeSet<PackageId>,
+    run: &mut Run,
+) -> Result<Vec<String>> {
+    let is_built = |target: &Target| {
+        let mut builds =
+            artifacts.built.iter().filter(|one| one.target.src_path == target.src_path);
+        builds.any(|one| one.profile.test || !target.is_proc_macro())
+    };
+    let members = build.workspace.metadata.packages.iter().filter(|one| packages.contains(&one.id));
+    let targets = members.flat_map(|package| &package.targets);
+    let is_chosen =
+        build.options.only_marked || CHOICES.split(' ').any(|flag| build.arguments.has(flag));
+    let mut warnings = Vec::new();
+    for target in targets.filter(|target| is_product(target) && !is_built(target)) {
+        let name = format!("the {} `{}`", target.kind[0], target.name);
+        warnings
+            .push(format!("{name} is not measured, since this run does not build it for tests"));
+        if is_chosen || !target.required_features.is_empty() {
+            continue;
+        }
+        let path = fs::canonicalize(&target.src_path)?;
+        let file = mcdc_syntax::relative_name(&path, &fs::canonicalize(build.workspace.root())?);
+        run.sources.insert(file.clone(), source_hash(&fs::read_to_string(path)?));
+        let start = Position { line: 1, column: 1 };
+        let site = site::Unmeasured {
+            kind: Kind::Expression,
+            text: name,
+            extent: Extent { start, end: start },
+            function: target.name.clone(),
+            cause: Cause::Unsupported,
+            reason: REASON.into(),
+        };
+        let place = run.unmeasured.partition_point(|other| other.file < file);
+        run.unmeasured
+            .insert(place, Unmeasured { id: source_hash(&file)[..16].into(), file, site });
+    }
+    Ok(warnings)
+}
