@@ -53,7 +53,7 @@ fn sources() -> Vec<(PathBuf, String, String)> {
         let text = fs::read_to_string(&path).unwrap();
         (relative, module, text.split("#[cfg(test)]\nmod tests {").next().unwrap().to_owned())
     };
-    files(&root).into_iter().map(describe).collect()
+    files(&root).into_iter().filter(|path| !path.ends_with("tests.rs")).map(describe).collect()
 }
 
 #[test]

@@ -12,8 +12,6 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
 
-const DEFAULT_BUDGET: NonZero<u32> = NonZero::new(60).unwrap();
-
 #[derive(clap::Args)]
 #[command(
     after_help = "It works from the last run of `cargo mcdc test`, with that run's packages and \
@@ -65,9 +63,9 @@ impl Generate {
         let coverage = coverage?.advised();
         let options = Options {
             budget: Duration::from_secs(
-                self.budget.or(settings.generate.budget).unwrap_or(DEFAULT_BUDGET).get().into(),
+                self.budget.unwrap_or(settings.generate.budget).get().into(),
             ),
-            seed: self.seed.or(settings.generate.seed).unwrap_or_default(),
+            seed: self.seed.unwrap_or(settings.generate.seed),
             workers: self.jobs,
             unconfined: self.unconfined,
             without: &self.without,

@@ -5,9 +5,8 @@ use crate::cargo::Workspace;
 use crate::coverage::{Coverage, Evidence};
 use crate::exit::Exit;
 use crate::logic::Criterion;
-use crate::report::escape::one_line;
 use crate::settings::Settings;
-use crate::wording::count;
+use crate::wording::{count, one_line};
 use anyhow::Result;
 use std::path::PathBuf;
 

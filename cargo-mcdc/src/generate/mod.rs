@@ -19,7 +19,6 @@ mod sandbox;
 mod search;
 mod select;
 mod session;
-pub mod settings;
 mod source;
 mod status;
 mod subject;

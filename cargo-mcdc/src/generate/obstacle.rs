@@ -5,8 +5,8 @@ use super::emit::Inspection;
 use super::goals::{Goal, Site};
 use super::search::{Corpus, Problem};
 use super::select::Loss;
-use super::settings::Generate;
 use super::source::Scope;
+use crate::settings::Generate;
 use std::collections::BTreeMap;
 use std::path::Path;
 

@@ -207,7 +207,7 @@ impl Session<'_> {
             it.function().is_some_and(|function| settings.admits(&function.path)) && can_check(it)
         };
         let mut grammars = Grammar::all(api, &Limits { exists: &exists, is_entry: &is_entry });
-        if settings.private == Some(false) {
+        if !settings.private {
             grammars.truncate(1);
         }
         grammars

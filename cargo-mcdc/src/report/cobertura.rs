@@ -1,8 +1,8 @@
 //! Cobertura XML, in which a line's branches are its conditions under MC/DC.
 
-use super::escape::one_line;
 use super::subject::Subject;
 use crate::coverage::{File, Line, Ratio};
+use crate::wording::one_line;
 use askama::Template;
 use std::collections::BTreeMap;
 use std::io::{self, Write};

@@ -1,9 +1,10 @@
 //! CSV for a spreadsheet: a row for each condition, and for each other thing that is counted.
 
-use super::escape::{CsvWriter, one_line};
+use super::escape::CsvWriter;
 use super::finding::{Remark, uncovered_in_words};
 use super::subject::Subject;
 use crate::coverage::{Coverage, Decision, File, Status, run::Witnesses};
+use crate::wording::one_line;
 use mcdc_syntax::site::Position;
 use std::io::{self, Write};
 

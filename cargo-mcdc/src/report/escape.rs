@@ -1,5 +1,6 @@
 //! Keeps the user's text as text in CSV, Markdown, HTML and XML.
 
+use crate::wording::{one_line, printable};
 use askama::filters::{Escaper, Html};
 use std::io::{self, Write};
 use std::{borrow::Cow, fmt};
@@ -43,35 +44,6 @@ fn spreadsheet_text(cell: &str) -> Cow<'_, str> {
     } else {
         cell.into()
     }
-}
-
-/// `text` with each line break and the indentation round it as one space, and with a visible
-/// escape for every other control character.
-pub fn one_line(text: &str) -> String {
-    let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
-    printable(&lines.collect::<Vec<_>>().join(" ")).into_owned()
-}
-
-/// `text` with a Rust escape for each character that XML forbids, that a terminal would obey, or
-/// that reorders the text round it. Tabs and line feeds stay.
-pub fn printable(text: &str) -> Cow<'_, str> {
-    let is_hidden = |letter: char| match letter {
-        '\t' | '\n' => false,
-        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => true,
-        other => other.is_control(),
-    };
-    if !text.contains(is_hidden) {
-        return text.into();
-    }
-    let mut shown = String::new();
-    for letter in text.chars() {
-        if is_hidden(letter) {
-            shown.extend(letter.escape_unicode());
-        } else {
-            shown.push(letter);
-        }
-    }
-    shown.into()
 }
 
 /// What `askama.toml` applies to every value in an HTML or XML template.
@@ -136,13 +108,5 @@ mod tests {
     #[test]
     fn markdown_prose_holds_no_markup() {
         assert_eq!(markdown_text("<b>*a*|[x](y)\r\n# z"), r"\<b\>\*a\*\|\[x\](y) \# z");
-    }
-
-    #[test]
-    fn hidden_characters_become_visible() {
-        assert_eq!(
-            printable("a\u{1b}[0m\t\u{202e}\u{ffff}\n"),
-            "a\\u{1b}[0m\t\\u{202e}\\u{ffff}\n"
-        );
     }
 }

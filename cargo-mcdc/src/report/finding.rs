@@ -1,9 +1,8 @@
 //! Each gap, and each thing that was let off, in the words that the reports share.
 
-use super::escape::one_line;
 use crate::coverage::{Coverage, Decision, File, Standing, Status, Verdict, run};
 use crate::solve::Missing;
-use crate::wording::count;
+use crate::wording::{count, one_line};
 use mcdc_syntax::site::{Extent, Kind, Position};
 use std::{collections::BTreeMap, fmt};
 

@@ -1,9 +1,9 @@
 //! JUnit XML: a suite for each file, a case for each decision, and one case for the gate.
 
-use super::escape::{one_line, printable};
 use super::finding::{Finding, Topic};
 use super::subject::Subject;
 use crate::coverage::{File, Standing};
+use crate::wording::{one_line, printable};
 use junit_report::{Duration, OffsetDateTime, Report, TestCase, TestCaseBuilder, TestSuite};
 use std::collections::BTreeMap;
 use std::io::{self, Write};

@@ -1,8 +1,8 @@
 //! An LCOV tracefile with the MC/DC records of lcov 2.3. Every count is 0 or 1.
 
-use super::escape::one_line;
 use super::subject::Subject;
 use crate::coverage::{Decision, File, Line, Ratio, Status};
+use crate::wording::one_line;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 

@@ -1,7 +1,8 @@
 //! A table of cases with its notes, as text and as Markdown.
 
-use super::escape::{markdown_code, markdown_code_cell, markdown_text, one_line};
+use super::escape::{markdown_code, markdown_code_cell, markdown_text};
 use crate::solve::Input;
+use crate::wording::one_line;
 use anstyle::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 use std::io::{self, Write};

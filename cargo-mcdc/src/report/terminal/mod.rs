@@ -3,11 +3,10 @@
 mod snippet;
 mod table;
 
-use super::escape::one_line;
 use super::finding::{Finding, Topic};
 use super::subject::Subject;
 use crate::coverage::{Decision, Standing, Status};
-use crate::wording::count;
+use crate::wording::{count, one_line};
 use anstyle::{AnsiColor, Style};
 use mcdc_syntax::site::Extent;
 use std::collections::HashMap;

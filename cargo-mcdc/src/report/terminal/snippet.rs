@@ -3,10 +3,9 @@
 use super::{BOLD, GREEN, Lines, Show, YELLOW};
 use crate::coverage::{Decision, Standing, Status};
 use crate::logic::Vector;
-use crate::report::escape::one_line;
 use crate::report::finding::{inputs_in_words, uncovered_in_words};
 use crate::report::subject::Subject;
-use crate::wording::count;
+use crate::wording::{count, one_line};
 use annotate_snippets::renderer::DEFAULT_LINE_NUM_STYLE as GUTTER;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet, Title};
 use anstyle::Style;

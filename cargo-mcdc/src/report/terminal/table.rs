@@ -2,8 +2,8 @@
 
 use super::{BOLD, Show};
 use crate::coverage::{Level, Ratio, Totals};
-use crate::report::{escape::one_line, subject::Subject};
-use crate::wording::count;
+use crate::report::subject::Subject;
+use crate::wording::{count, one_line};
 use comfy_table::{CellAlignment, Table, presets};
 use std::cmp::Reverse;
 use std::io::{self, Write};

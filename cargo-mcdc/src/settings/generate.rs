@@ -4,18 +4,30 @@ use globset::{Glob, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use std::num::NonZero;
 
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Generate {
     /// Seconds of search.
-    pub budget: Option<NonZero<u32>>,
-    pub seed: Option<u64>,
+    pub budget: NonZero<u32>,
+    pub seed: u64,
     /// If there are any, a test ends with a call of one of these.
     pub entry_points: Patterns,
     /// Never called by a test itself, not even to make an argument.
     pub skip: Patterns,
     /// Whether tests may use private items.
-    pub private: Option<bool>,
+    pub private: bool,
+}
+
+impl Default for Generate {
+    fn default() -> Self {
+        Self {
+            budget: const { NonZero::new(60).unwrap() },
+            seed: 0,
+            entry_points: Patterns::default(),
+            skip: Patterns::default(),
+            private: true,
+        }
+    }
 }
 
 impl Generate {

@@ -1,9 +1,12 @@
 //! `mcdc.toml`, at the root of the workspace.
 
+mod generate;
+
+pub use generate::Generate;
+
 use crate::cargo::Workspace;
 use crate::coverage::{ExcludedFiles, Level, PathThresholds, Policy, Thresholds};
 use crate::exit::Exit;
-use crate::generate::settings::Generate;
 use crate::logic::Criterion;
 use anyhow::{Context, Result};
 use serde::Deserialize;
