@@ -1,8 +1,9 @@
 //! Reads source files into scopes and definitions.
 
-use super::tokens::{identifiers, is_inert};
+use super::nested::Nested;
+use super::tokens::{derived, is_inert, may_rewrite};
 use super::{Body, Definition, Entry, Function, Id, Items, Meaning, Namespace};
-use super::{Parent, Scope, ScopeId, Target};
+use super::{Impls, Macros, Parent, Reach, Scope, ScopeId, Target};
 use mcdc_syntax::site::Extent;
 use quote::ToTokens;
 use std::collections::BTreeMap;
@@ -12,8 +13,8 @@ use syn::{Attribute, Item, Visibility, ext::IdentExt, visit::Visit};
 /// Text without which a function has no raw pointer to a variable.
 const POINTER_SIGNS: [&str; 6] = ["unsafe", "*mut", "&raw", "ptr", "addr_of", "NonNull"];
 
-struct Collector<'a> {
-    items: Items,
+pub(super) struct Collector<'a> {
+    pub items: Items,
     /// The scope of each file.
     files: BTreeMap<PathBuf, ScopeId>,
     file: &'a str,
@@ -21,6 +22,8 @@ struct Collector<'a> {
     directory: Option<PathBuf>,
     /// Each file's scope, with a module that declares it, or `None` for one that might.
     parents: Vec<(ScopeId, Option<ScopeId>)>,
+    /// Whether an attribute macro stands over what is being read.
+    under_macro: bool,
 }
 
 impl Items {
@@ -33,11 +36,13 @@ impl Items {
 
     pub fn of_files(files: Vec<(String, syn::File)>) -> Self {
         let (names, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
-        let mut items = Self::default();
+        let macros = Macros::of(&files);
+        let mut items = Self { impls: Impls::of(&files, &macros), macros, ..Self::default() };
         items.scopes.resize_with(files.len(), Scope::default);
         let scopes = names.iter().map(PathBuf::from).zip((0..).map(ScopeId)).collect();
-        let (directory, parents) = Default::default();
-        let mut collector = Collector { items, files: scopes, file: "", directory, parents };
+        let (directory, parents, under_macro) = Default::default();
+        let mut collector =
+            Collector { items, files: scopes, file: "", directory, parents, under_macro };
         for (k, (name, file)) in names.iter().zip(files).enumerate() {
             let path = Path::new(name);
             let beside = path.parent().unwrap_or(path).to_owned();
@@ -74,7 +79,20 @@ impl Collector<'_> {
         items.into_iter().for_each(|item| self.item(scope, item));
     }
 
-    fn item(&mut self, scope: ScopeId, item: Item) {
+    pub(super) fn item(&mut self, scope: ScopeId, item: Item) {
+        let attributes = match &item {
+            Item::Fn(syn::ItemFn { attrs, .. })
+            | Item::Mod(syn::ItemMod { attrs, .. })
+            | Item::Trait(syn::ItemTrait { attrs, .. }) => &attrs[..],
+            _ => &[],
+        };
+        let above = self.under_macro;
+        self.under_macro |= attributes.iter().any(may_rewrite);
+        self.declaration(scope, item);
+        self.under_macro = above;
+    }
+
+    fn declaration(&mut self, scope: ScopeId, item: Item) {
         use Namespace::{Type, Value};
         let (name, visibility, attributes, namespace, meaning) = match item {
             Item::Const(item) => {
@@ -90,18 +108,21 @@ impl Collector<'_> {
             Item::Struct(item) => {
                 let inner = self.generics(scope, &item.generics);
                 let is_value = !matches!(item.fields, syn::Fields::Named(_));
+                // A constructor is no more visible than its fields.
+                let fields = item.fields.iter().map(|field| reach(&field.vis));
+                let reach = fields.fold(reach(&item.vis), Reach::min);
                 let id = self.define(&item.ident, inner, &item.attrs, Body::Struct(item.fields));
                 if is_value {
                     let target = Target::Declared(Value, Meaning::Defined(id));
-                    self.enter(scope, &item.ident, entry(target, &item.vis, &item.attrs));
+                    let constructor = Entry { reach, ..entry(target, &item.vis, &item.attrs) };
+                    self.enter(scope, &item.ident, constructor);
                 }
                 (item.ident, item.vis, item.attrs, Type, Meaning::Defined(id))
             }
             Item::Enum(item) => {
                 let inner = self.generics(scope, &item.generics);
-                let derived = item.attrs.iter().filter(|one| one.path().is_ident("derive"));
-                let lists = derived.filter_map(|one| one.meta.require_list().ok());
-                let derives = lists.flat_map(|list| identifiers(list.tokens.clone())).collect();
+                let lists = item.attrs.iter().filter(|one| one.path().is_ident("derive"));
+                let derives = lists.flat_map(derived).collect();
                 let body = Body::Enum { variants: item.variants.into_iter().collect(), derives };
                 let id = self.define(&item.ident, inner, &item.attrs, body);
                 (item.ident, item.vis, item.attrs, Type, Meaning::Defined(id))
@@ -133,11 +154,8 @@ impl Collector<'_> {
                 return self.import(scope, root, &item.tree, &blank);
             }
             Item::Impl(item) => return self.implementation(scope, item),
-            Item::Macro(item) => return self.macro_item(scope, item),
-            other => {
-                let names = identifiers(other.into_token_stream());
-                return self.items.scopes[scope.0].given_to_macros.extend(names);
-            }
+            Item::Macro(item) if item.ident.is_some() => return,
+            other => return self.unexpanded(scope, &other),
         };
         let target = Target::Declared(namespace, meaning);
         self.enter(scope, &name, entry(target, &visibility, &attributes));
@@ -215,17 +233,8 @@ impl Collector<'_> {
     fn implementation(&mut self, outer: ScopeId, item: syn::ItemImpl) {
         let scope = self.generics(outer, &item.generics);
         let name = syn::Ident::new("Self", item.impl_token.span);
-        let type_names = identifiers(item.self_ty.to_token_stream());
         let id = self.define(&name, scope, &[], Body::Alias(item.self_ty));
         self.parameter(scope, &name, Namespace::Type, Meaning::Defined(id));
-        let implemented = item.trait_.as_ref().and_then(|(path, _)| path.segments.last());
-        if let Some(name) = implemented {
-            self.items
-                .implementations
-                .entry(name.ident.to_string())
-                .or_default()
-                .extend(type_names);
-        }
         for member in item.items {
             let id = match member {
                 syn::ImplItem::Const(member) => {
@@ -245,7 +254,7 @@ impl Collector<'_> {
                 ),
                 _ => continue,
             };
-            if implemented.is_none() {
+            if item.trait_.is_none() {
                 self.items.members.entry(self.items.get(id).name.clone()).or_default().push(id);
             }
         }
@@ -255,38 +264,20 @@ impl Collector<'_> {
         let name = syn::Ident::new("Self", proc_macro2::Span::call_site());
         self.parameter(scope, &name, Namespace::Type, Meaning::Unknown);
         for member in members {
-            match member {
-                syn::TraitItem::Const(member) => {
-                    self.items.trait_members.insert(member.ident.to_string());
-                }
-                syn::TraitItem::Fn(member) => {
-                    self.items.trait_members.insert(member.sig.ident.to_string());
-                    if let Some(block) = member.default {
-                        self.function(scope, &member.attrs, member.sig, block);
-                    }
-                }
-                _ => {}
+            if let syn::TraitItem::Fn(member) = member
+                && let Some(block) = member.default
+            {
+                self.function(scope, &member.attrs, member.sig, block);
             }
         }
     }
 
-    fn macro_item(&mut self, scope: ScopeId, item: syn::ItemMacro) {
-        let names = identifiers(item.mac.tokens);
-        let Some(name) = item.ident else {
-            if item.mac.path.is_ident("include") {
-                let anything = Target::Declared(Namespace::Type, Meaning::Unknown);
-                self.items.scopes[scope.0].globs.push(entry(
-                    anything,
-                    &syn::parse_quote!(pub),
-                    &[],
-                ));
-            }
-            return self.items.scopes[scope.0].given_to_macros.extend(names);
-        };
-        self.items.macros.insert(name.to_string());
-        let keywords = ["const", "static", "struct", "enum", "type", "fn", "mod", "as"];
-        let declared = names.windows(2).filter(|words| keywords.contains(&words[0].as_str()));
-        self.items.declared_by_macros.extend(declared.map(|words| words[1].clone()));
+    /// Notes that `code`, a macro or other syntax that we do not read, stands in `scope`.
+    pub(super) fn unexpanded(&mut self, scope: ScopeId, code: &impl ToTokens) {
+        let expansion = self.items.macros.expansion(code);
+        if expansion.may_have_items() {
+            self.items.scopes[scope.0].unexpanded.get_or_insert_default().absorb(&expansion);
+        }
     }
 
     fn function(
@@ -300,15 +291,13 @@ impl Collector<'_> {
         let (name, body) = (signature.ident.clone(), block.brace_token.span.join());
         // The definition comes first, as the blocks in it are filed under its number.
         let id = self.define(&name, scope, attributes, Body::Struct(syn::Fields::Unit));
-        let is_cfg =
-            |one: &&Attribute| one.path().is_ident("cfg") || one.path().is_ident("cfg_attr");
-        let rewritten = !attributes.iter().filter(|one| !is_cfg(one)).all(is_inert);
-        let mut nested = Nested { collector: self, function: id, scope, rewritten };
-        nested.visit_signature(&signature);
-        nested.visit_block(&block);
+        let rewritten = self.under_macro || attributes.iter().any(may_rewrite);
         let text = body.source_text().unwrap_or_default();
         let has_pointers = POINTER_SIGNS.iter().any(|sign| text.contains(sign));
-        let (extent, rewritten) = (Extent::of(body), nested.rewritten);
+        let mut nested = Nested { collector: self, function: id, scope, rewritten, has_pointers };
+        nested.visit_signature(&signature);
+        nested.visit_block(&block);
+        let (extent, Nested { rewritten, has_pointers, .. }) = (Extent::of(body), nested);
         let function = Function { signature, block, extent, rewritten, has_pointers };
         self.items.definitions[id.0].body = Body::Function(function.into());
         self.items.functions.entry(self.file.to_owned()).or_default().push(id);
@@ -316,7 +305,7 @@ impl Collector<'_> {
     }
 
     fn generics(&mut self, outer: ScopeId, generics: &syn::Generics) -> ScopeId {
-        let scope = self.scope(Scope { outer: Some(outer), ..Scope::default() });
+        let scope = self.inner_scope(outer);
         for parameter in generics.type_params() {
             self.parameter(scope, &parameter.ident, Namespace::Type, Meaning::Unknown);
         }
@@ -342,6 +331,10 @@ impl Collector<'_> {
         );
     }
 
+    pub(super) fn inner_scope(&mut self, outer: ScopeId) -> ScopeId {
+        self.scope(Scope { outer: Some(outer), ..Scope::default() })
+    }
+
     fn scope(&mut self, scope: Scope) -> ScopeId {
         self.items.scopes.push(scope);
         ScopeId(self.items.scopes.len() - 1)
@@ -354,7 +347,8 @@ impl Collector<'_> {
         attributes: &[Attribute],
         body: Body,
     ) -> Id {
-        let (name, conditional) = (name.unraw().to_string(), !attributes.iter().all(is_inert));
+        let name = name.unraw().to_string();
+        let conditional = self.under_macro || !attributes.iter().all(is_inert);
         self.items.definitions.push(Definition { name, scope, conditional, body });
         Id(self.items.definitions.len() - 1)
     }
@@ -364,36 +358,16 @@ impl Collector<'_> {
     }
 }
 
-/// Collects what is declared inside a function.
-struct Nested<'a, 'b> {
-    collector: &'a mut Collector<'b>,
-    function: Id,
-    scope: ScopeId,
-    rewritten: bool,
-}
-
-impl Visit<'_> for Nested<'_, '_> {
-    fn visit_block(&mut self, block: &syn::Block) {
-        let outer = self.scope;
-        if block.stmts.iter().any(|statement| matches!(statement, syn::Stmt::Item(_))) {
-            self.scope = self.collector.scope(Scope { outer: Some(outer), ..Scope::default() });
-            let brace = Extent::of(block.brace_token.span.open()).start;
-            self.collector.items.blocks.insert((self.function, brace), self.scope);
-        }
-        syn::visit::visit_block(self, block);
-        self.scope = outer;
-    }
-
-    fn visit_item(&mut self, item: &Item) {
-        self.collector.item(self.scope, item.clone());
-    }
-
-    fn visit_attribute(&mut self, attribute: &Attribute) {
-        self.rewritten |= !is_inert(attribute);
-    }
-}
-
 fn entry(target: Target, visibility: &Visibility, attributes: &[Attribute]) -> Entry {
-    let public = !matches!(visibility, Visibility::Inherited);
-    Entry { target, public, conditional: attributes.iter().any(|one| one.path().is_ident("cfg")) }
+    Entry { target, reach: reach(visibility), conditional: !attributes.iter().all(is_inert) }
+}
+
+pub(super) fn reach(visibility: &Visibility) -> Reach {
+    match visibility {
+        Visibility::Public(_) => Reach::Crate,
+        Visibility::Restricted(to) if to.path.is_ident("crate") => Reach::Crate,
+        Visibility::Restricted(to) if to.path.is_ident("super") => Reach::Parent,
+        Visibility::Restricted(to) if !to.path.is_ident("self") => Reach::Unsure,
+        _ => Reach::Private,
+    }
 }

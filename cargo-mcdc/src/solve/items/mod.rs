@@ -3,6 +3,10 @@
 //! Whatever is in doubt resolves to `Unknown`, which the model then leaves free.
 
 mod collect;
+mod impls;
+mod macros;
+mod members;
+mod nested;
 mod resolve;
 mod tokens;
 mod types;
@@ -11,8 +15,10 @@ pub use resolve::{Meaning, Namespace};
 pub use tokens::identifiers;
 pub use types::{Int, Scalar, Ty};
 
+use impls::Impls;
+use macros::{Expansion, Macros};
 use mcdc_syntax::site::{Extent, Position};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use std::{cell::RefCell, collections::BTreeMap};
 
 /// A path, and where it is written.
@@ -40,13 +46,8 @@ pub struct Items {
     blocks: FxHashMap<(Id, Position), ScopeId>,
     /// The constants and functions of inherent `impl` blocks, by name.
     members: FxHashMap<String, Vec<Id>>,
-    /// For each trait, by its last name, the names in the types that implement it.
-    implementations: FxHashMap<String, FxHashSet<String>>,
-    /// The members of the workspace's own traits, which may hide those of any type.
-    trait_members: FxHashSet<String>,
-    macros: FxHashSet<String>,
-    /// Names that a `macro_rules!` definition declares wherever it is used.
-    declared_by_macros: FxHashSet<String>,
+    pub impls: Impls,
+    pub macros: Macros,
     resolved: RefCell<FxHashMap<Lookup, Meaning>>,
 }
 
@@ -66,7 +67,8 @@ pub enum Body {
     Struct(syn::Fields),
     Enum {
         variants: Vec<syn::Variant>,
-        derives: Vec<String>,
+        /// The path of each derive.
+        derives: Vec<Vec<String>>,
     },
     Function(Box<Function>),
 }
@@ -88,8 +90,8 @@ struct Scope {
     parent: Parent,
     names: FxHashMap<String, Vec<Entry>>,
     globs: Vec<Entry>,
-    /// Identifiers given to macros here, any of which they may declare.
-    given_to_macros: FxHashSet<String>,
+    /// What the macros that stand here may declare, if any may.
+    unexpanded: Option<Expansion>,
 }
 
 /// What `super` is.
@@ -104,8 +106,18 @@ enum Parent {
 #[derive(Clone)]
 struct Entry {
     target: Target,
-    public: bool,
+    reach: Reach,
     conditional: bool,
+}
+
+/// How far a name is visible, beyond the module that declares it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Reach {
+    Private,
+    /// `pub(in …)`, which is not followed.
+    Unsure,
+    Parent,
+    Crate,
 }
 
 #[derive(Clone)]
@@ -135,26 +147,16 @@ impl Items {
         self.blocks.get(&(function, Extent::of(block.brace_token.span.open()).start)).copied()
     }
 
-    pub fn declares(&self, scope: ScopeId, name: &str) -> bool {
-        self.scopes[scope.0].names.contains_key(name)
+    /// Whether `block` may declare or import anything, and so is a scope.
+    pub fn may_have_items(&self, block: &syn::Block) -> bool {
+        block.stmts.iter().any(|statement| matches!(statement, syn::Stmt::Item(_)))
+            || macros::statement_macros(block)
+                .any(|invocation| self.macros.expansion(invocation).may_have_items())
     }
 
     /// Whether this scope, or one round it, has an item or an import of this name.
     pub fn imports(&self, scope: ScopeId, name: &str) -> bool {
-        self.declares(scope, name)
+        self.scopes[scope.0].names.contains_key(name)
             || self.scopes[scope.0].outer.is_some_and(|outer| self.imports(outer, name))
-    }
-
-    pub fn defines_macro(&self, name: &str) -> bool {
-        self.macros.contains(name)
-    }
-
-    pub fn is_trait_member(&self, name: &str) -> bool {
-        self.trait_members.contains(name)
-    }
-
-    /// Whether any type of the workspace implements a trait of this name.
-    pub fn is_implemented(&self, name: &str) -> bool {
-        self.implementations.contains_key(name)
     }
 }

@@ -1,7 +1,12 @@
 //! Follows a path through scopes, imports and globs to what it names.
 
-use super::{Body, Entry, Id, Items, Parent, ScopeId, Target, Ty};
+use super::tokens::has_cfg;
+use super::{Body, Entry, Id, Items, Parent, Reach, ScopeId, Target, Ty};
 use syn::ext::IdentExt;
+
+/// The names that need no import, as far as the model knows them.
+const PRELUDE: [&str; 10] =
+    ["Err", "None", "Ok", "Option", "Result", "Some", "String", "Vec", "core", "std"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Namespace {
@@ -18,7 +23,7 @@ pub enum Meaning {
     Std(String),
     /// Nothing that we can see has this name.
     Absent,
-    /// As `Absent`, but a glob from another crate may supply it.
+    /// As `Absent`, but a macro, or a glob from another crate, may supply it.
     Doubtful,
     Unknown,
 }
@@ -50,8 +55,7 @@ impl Items {
         if let Some(known) = self.resolved.borrow().get(&lookup) {
             return known.clone();
         }
-        let meaning =
-            Search { items: self, active: Vec::new(), fuel: 400 }.path(scope, path, namespace);
+        let meaning = Search::new(self).path(scope, path, namespace);
         self.resolved.borrow_mut().insert(lookup, meaning.clone());
         meaning
     }
@@ -64,21 +68,37 @@ impl Items {
         (owner != Ty::Unknown).then_some((owner, last))
     }
 
-    /// The constant or function of this name in the inherent `impl` blocks of `owner`.
-    pub fn member(&self, owner: &Ty, name: &str) -> Option<Id> {
-        let named = self.members.get(name).filter(|_| !self.is_trait_member(name))?;
-        let mut fitting = named.iter().filter(|&&id| self.self_type(self.get(id).scope) == *owner);
-        let (first, second) = (fitting.next(), fitting.next());
-        first.copied().filter(|_| second.is_none() && matches!(owner, Ty::Struct(_) | Ty::Enum(_)))
+    /// Whether the block `scope` may have an item that hides a variable of this name.
+    pub fn may_hide(&self, scope: ScopeId, name: &str) -> bool {
+        let by_macro = self.scopes[scope.0].unexpanded.as_ref().is_some_and(|made| made.has(name));
+        match Search::new(self).declared(scope, &[scope], name, Namespace::Value) {
+            Meaning::Absent => false,
+            Meaning::Doubtful => by_macro || name.starts_with(char::is_uppercase),
+            _ => true,
+        }
     }
 
-    pub fn self_type(&self, scope: ScopeId) -> Ty {
-        self.type_meant(self.resolve_names(scope, &["Self".into()], Namespace::Type))
+    /// Whether code in `viewer` sees a name that is declared in `home`, if that can be told.
+    pub(super) fn sees(&self, viewer: ScopeId, home: ScopeId, reach: Reach) -> Option<bool> {
+        let is_within = |module| self.ancestry(viewer).any(|above| above == module);
+        match reach {
+            _ if is_within(self.module_of(home)) => Some(true),
+            Reach::Private => Some(false),
+            Reach::Unsure => None,
+            Reach::Parent => self.ancestry(home).nth(1).map(is_within),
+            Reach::Crate => Some(true),
+        }
     }
 
-    /// Whether a type of the same name as `id` implements a trait of this name.
-    pub fn may_implement(&self, id: Id, name: &str) -> bool {
-        self.implementations.get(name).is_some_and(|types| types.contains(&self.get(id).name))
+    /// Whether `cfg` may remove it.
+    fn is_conditional(&self, meaning: &Meaning) -> bool {
+        match *meaning {
+            Meaning::Defined(id) => self.get(id).conditional,
+            Meaning::Variant(id, index) => {
+                matches!(&self.get(id).body, Body::Enum { variants, .. } if has_cfg(&variants[index].attrs))
+            }
+            _ => false,
+        }
     }
 
     pub(super) fn module_of(&self, scope: ScopeId) -> ScopeId {
@@ -105,7 +125,11 @@ fn names(path: &syn::Path) -> Vec<String> {
     path.leading_colon.iter().map(|_| String::new()).chain(segments).collect()
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(items: &'a Items) -> Self {
+        Self { items, active: Vec::new(), fuel: 400 }
+    }
+
     fn path(&mut self, scope: ScopeId, path: &[String], namespace: Namespace) -> Meaning {
         let items = self.items;
         let module = |found: Option<ScopeId>| found.map_or(Meaning::Unknown, Meaning::Module);
@@ -123,19 +147,19 @@ impl Search<'_> {
         }
         match self.path(scope, leading, Namespace::Type) {
             Meaning::Module(inner) if last == "super" => module(items.ancestry(inner).nth(1)),
-            owner => self.inside(&owner, scope, last, namespace),
+            owner => self.inside(&owner, &[scope], last, namespace),
         }
     }
 
     fn inside(
         &mut self,
         owner: &Meaning,
-        from: ScopeId,
+        viewers: &[ScopeId],
         name: &str,
         namespace: Namespace,
     ) -> Meaning {
         match owner {
-            Meaning::Module(module) => self.declared(*module, from, name, namespace),
+            Meaning::Module(module) => self.declared(*module, viewers, name, namespace),
             Meaning::Std(_) => Meaning::Std(name.into()),
             Meaning::Defined(id) if let Body::Enum { variants, .. } = &self.items.get(*id).body => {
                 let place = variants.iter().position(|variant| variant.ident.unraw() == name);
@@ -148,37 +172,34 @@ impl Search<'_> {
     fn lexical(&mut self, scope: ScopeId, name: &str, namespace: Namespace) -> Meaning {
         let mut doubtful = false;
         for here in std::iter::successors(Some(scope), |inner| self.items.scopes[inner.0].outer) {
-            match self.declared(here, scope, name, namespace) {
+            match self.declared(here, &[scope], name, namespace) {
                 Meaning::Absent => {}
                 Meaning::Doubtful => doubtful = true,
-                Meaning::Defined(_) if doubtful && name != "Self" => return Meaning::Unknown,
+                _ if doubtful && name != "Self" => return Meaning::Unknown,
                 found => return found,
             }
         }
         let is_primitive = super::Scalar::named(name).is_some() || name == "str";
         match name {
             "Result" if doubtful => Meaning::Unknown,
-            "Option" | "Some" | "None" | "Result" | "Ok" | "Err" | "Vec" | "String" | "std"
-            | "core" => Meaning::Std(name.into()),
+            _ if PRELUDE.contains(&name) => Meaning::Std(name.into()),
             _ if is_primitive && namespace == Namespace::Type => Meaning::Std(name.into()),
             _ if doubtful => Meaning::Doubtful,
             _ => Meaning::Absent,
         }
     }
 
-    /// What `scope` itself declares or imports by this name, as seen `from` another.
+    /// What `scope` itself declares or imports by this name. It must be visible to each of the
+    /// `viewers`: where the path is written, and every glob on the way from there.
     fn declared(
         &mut self,
         scope: ScopeId,
-        from: ScopeId,
+        viewers: &[ScopeId],
         name: &str,
         namespace: Namespace,
     ) -> Meaning {
         let here = &self.items.scopes[scope.0];
-        if !here.names.contains_key(name)
-            && here.globs.is_empty()
-            && here.given_to_macros.is_empty()
-        {
+        if !here.names.contains_key(name) && here.globs.is_empty() && here.unexpanded.is_none() {
             return Meaning::Absent;
         }
         let key = (scope, name.to_owned(), namespace);
@@ -188,7 +209,7 @@ impl Search<'_> {
         let Some(fuel) = self.fuel.checked_sub(1) else { return Meaning::Unknown };
         self.fuel = fuel;
         self.active.push(key);
-        let meaning = self.search(scope, from, name, namespace);
+        let meaning = self.search(scope, viewers, name, namespace);
         self.active.pop();
         meaning
     }
@@ -196,49 +217,53 @@ impl Search<'_> {
     fn search(
         &mut self,
         scope: ScopeId,
-        from: ScopeId,
+        viewers: &[ScopeId],
         name: &str,
         namespace: Namespace,
     ) -> Meaning {
         let (items, here) = (self.items, &self.items.scopes[scope.0]);
-        let within = here.outer.is_some() || items.ancestry(from).any(|module| module == scope);
-        let visible = |entry: &&Entry| within || entry.public;
-        let entries = here.names.get(name).into_iter().flatten();
         let mut found = Vec::new();
-        let mut settled = false;
-        for entry in entries {
+        let (mut settled, mut removable) = (false, false);
+        for entry in here.names.get(name).into_iter().flatten() {
             let meaning = self.target(scope, entry, namespace);
             if meaning != Meaning::Absent {
                 // An entry that is private hides the globs all the same.
                 settled |= !entry.conditional;
-                found.extend(visible(&entry).then_some(meaning));
+                removable |= entry.conditional;
+                found.push(self.supplied(scope, viewers, entry, name, meaning));
             }
         }
-        for glob in here.globs.iter().filter(visible).filter(|_| !settled) {
-            found.push(match self.target(scope, glob, Namespace::Type) {
-                Meaning::Std(_) if name == "Result" => Meaning::Unknown,
-                Meaning::Std(_) => Meaning::Absent,
+        let is_in_sight = |glob: &&Entry| {
+            viewers.iter().all(|&viewer| items.sees(viewer, scope, glob.reach) != Some(false))
+        };
+        for glob in here.globs.iter().filter(|_| !settled).filter(is_in_sight) {
+            let meaning = match self.target(scope, glob, Namespace::Type) {
+                Meaning::Std(_) => Meaning::Doubtful,
                 owner @ (Meaning::Module(_) | Meaning::Defined(_)) => {
-                    match self.inside(&owner, scope, name, namespace) {
-                        Meaning::Defined(_) if glob.conditional => Meaning::Unknown,
-                        meaning => meaning,
-                    }
+                    self.inside(&owner, &[viewers, &[scope]].concat(), name, namespace)
                 }
                 _ if may_supply_variant(glob, name) => Meaning::Unknown,
                 _ => Meaning::Doubtful,
-            });
+            };
+            found.push(self.supplied(scope, viewers, glob, name, meaning));
         }
-        let by_macro = here.given_to_macros.contains(name)
-            || (!here.given_to_macros.is_empty() && items.declared_by_macros.contains(name))
-            || here.globs.iter().any(|glob| matches!(glob.target, Target::Declared(..)));
-        let doubtful = found.contains(&Meaning::Doubtful) || by_macro;
+        let made = here.unexpanded.as_ref().filter(|_| !settled);
+        let by_macro = made.is_some_and(|made| made.may_declare(name));
+        let doubtful = by_macro
+            || made.is_some_and(|made| made.may_have_glob())
+            || found.contains(&Meaning::Doubtful);
         found.retain(|meaning| !matches!(meaning, Meaning::Absent | Meaning::Doubtful));
         found.dedup();
+        // What `cfg` removes leaves its name to a glob, or to the scope round a block.
+        removable |= found.iter().any(|meaning| items.is_conditional(meaning));
+        let may_fall_back = !settled && removable && (doubtful || here.outer.is_some());
         match &found[..] {
+            _ if made.is_some_and(|made| made.declares(name)) => Meaning::Unknown,
             [] if doubtful => Meaning::Doubtful,
             [] => Meaning::Absent,
+            [only] if here.outer.is_none() && is_in_prelude(name, only) => only.clone(),
             // What a macro declares would hide what a glob supplies.
-            [_] if by_macro && !settled => Meaning::Unknown,
+            _ if by_macro || may_fall_back => Meaning::Unknown,
             [only] => only.clone(),
             [Meaning::Defined(first), ..]
                 if found.iter().all(|other| self.are_twins(*first, other)) =>
@@ -246,6 +271,28 @@ impl Search<'_> {
                 Meaning::Defined(*first)
             }
             _ => Meaning::Unknown,
+        }
+    }
+
+    /// What the `viewers` get from an `entry` of `scope` that leads to `meaning`.
+    fn supplied(
+        &self,
+        scope: ScopeId,
+        viewers: &[ScopeId],
+        entry: &Entry,
+        name: &str,
+        meaning: Meaning,
+    ) -> Meaning {
+        let sights = viewers.iter().map(|&viewer| self.items.sees(viewer, scope, entry.reach));
+        let sights = Vec::from_iter(sights);
+        // An import that `cfg` removes leaves no mark on the definition that it leads to.
+        let is_removable = entry.conditional && matches!(entry.target, Target::Imported(_));
+        match meaning {
+            _ if sights.contains(&Some(false)) => Meaning::Absent,
+            Meaning::Absent | Meaning::Doubtful => meaning,
+            _ if is_in_prelude(name, &meaning) => meaning,
+            _ if is_removable || sights.contains(&None) => Meaning::Unknown,
+            _ => meaning,
         }
     }
 
@@ -272,7 +319,7 @@ impl Search<'_> {
         let root = self.items.root_of(scope).filter(|&root| root != self.items.module_of(scope));
         let at_root = root
             .zip(path.first())
-            .map(|(root, first)| self.declared(root, scope, first, Namespace::Type));
+            .map(|(root, first)| self.declared(root, &[scope], first, Namespace::Type));
         if matches!(at_root, Some(Meaning::Module(_)))
             && at_root != Some(self.path(scope, &path[..1], Namespace::Type))
         {
@@ -290,6 +337,11 @@ impl Search<'_> {
             meaning => meaning,
         }
     }
+}
+
+/// Whether an import gives `name` the meaning that it has anyway, as `use alloc::vec::Vec` does.
+fn is_in_prelude(name: &str, meaning: &Meaning) -> bool {
+    PRELUDE.contains(&name) && matches!(meaning, Meaning::Std(own) if own == name)
 }
 
 /// Whether this is a glob over another crate's enum, which may have a `None` of its own.

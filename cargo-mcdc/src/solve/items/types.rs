@@ -1,6 +1,7 @@
 //! The types that the model understands, read from their syntax.
 
-use super::{Body, Id, Items, Meaning, Namespace, ScopeId};
+use super::tokens::has_cfg;
+use super::{Body, Definition, Id, Items, Meaning, Namespace, ScopeId};
 use crate::solve::bits::mask;
 use std::{fmt, rc::Rc};
 use syn::ext::IdentExt;
@@ -114,6 +115,23 @@ impl Ty {
         Self::Option(self.into())
     }
 
+    /// What is sure of a type that both of these are, or are coerced to.
+    pub fn common(self, other: Self) -> Self {
+        let inner = |a: Rc<Self>, b: Rc<Self>| Self::clone(&a).common(Self::clone(&b)).into();
+        match (self, other) {
+            (a, b) if a == b => a,
+            (ty @ Self::Scalar(Scalar::Int(_)), Self::Integer)
+            | (Self::Integer, ty @ Self::Scalar(Scalar::Int(_)))
+            | (ty @ Self::Scalar(Scalar::Float(_)), Self::Decimal)
+            | (Self::Decimal, ty @ Self::Scalar(Scalar::Float(_))) => ty,
+            (Self::Option(a), Self::Option(b)) => Self::Option(inner(a, b)),
+            (Self::Sequence(a, length), Self::Sequence(b, other)) => {
+                Self::Sequence(inner(a, b), length.filter(|_| length == other))
+            }
+            _ => Self::Unknown,
+        }
+    }
+
     /// The type of what a loop over this yields, or an index into it.
     pub fn element(&self) -> Self {
         match self {
@@ -182,13 +200,26 @@ impl Items {
                 _ if self.get(id).conditional => Ty::Unknown,
                 Body::Alias(ty) => self.nested_type(self.get(id).scope, ty, depth + 1),
                 // With `Deref`, a name after a dot may belong to some other type.
-                _ if self.may_implement(id, "Deref") => Ty::Unknown,
+                _ if self.impls.may_implement(&self.get(id).name, "Deref") => Ty::Unknown,
                 Body::Struct(_) => Ty::Struct(id),
-                Body::Enum { .. } => Ty::Enum(id),
+                // An enum with no variant has no tag that the model could give a value.
+                Body::Enum { variants, .. }
+                    if !variants.is_empty() && !self.has_rival_variant(id, variants) =>
+                {
+                    Ty::Enum(id)
+                }
                 _ => Ty::Unknown,
             },
             _ => Ty::Unknown,
         }
+    }
+
+    /// Whether `cfg` may give the name of a variant to another, or to a constant.
+    fn has_rival_variant(&self, id: Id, variants: &[syn::Variant]) -> bool {
+        variants.iter().filter(|one| has_cfg(&one.attrs)).any(|one| {
+            variants.iter().filter(|other| other.ident.unraw() == one.ident.unraw()).count() > 1
+                || self.impls.may_have_member(&self.get(id).name, &one.ident.unraw().to_string())
+        })
     }
 
     /// The value of a literal, or of a constant that is one.
@@ -219,20 +250,9 @@ impl Items {
         }
     }
 
-    pub fn field(&self, ty: &Ty, name: &str) -> Option<Ty> {
-        if let Ty::Struct(id) = ty
-            && let Body::Struct(fields @ syn::Fields::Named(_)) = &self.get(*id).body
-        {
-            let field =
-                fields.iter().find(|one| one.ident.as_ref().is_some_and(|i| i.unraw() == name))?;
-            return (!has_cfg(field)).then(|| self.type_of(self.get(*id).scope, &field.ty));
-        }
-        self.fields(ty).into_iter().find(|field| field.0 == name).map(|field| field.1)
-    }
-
     fn listed(&self, owner: Id, fields: &syn::Fields) -> Vec<(String, Ty)> {
         // One `cfg` renumbers the fields of a tuple.
-        let sure = !fields.iter().any(has_cfg);
+        let sure = !fields.iter().any(|field| has_cfg(&field.attrs));
         let field = |(k, field): (usize, &syn::Field)| {
             let name = field.ident.as_ref().map_or(k.to_string(), |name| name.unraw().to_string());
             (name, if sure { self.type_of(self.get(owner).scope, &field.ty) } else { Ty::Unknown })
@@ -289,9 +309,7 @@ impl Items {
         let Ty::Enum(id) = ty else { return None };
         let mut next = 0;
         let discriminant = |variant: &syn::Variant| {
-            if !variant.fields.is_empty()
-                || variant.attrs.iter().any(|one| one.path().is_ident("cfg"))
-            {
+            if !variant.fields.is_empty() || has_cfg(&variant.attrs) {
                 return None;
             }
             let stated = variant
@@ -312,8 +330,17 @@ impl Items {
 
     /// Whether `ty` is an enum with the compiler's own implementation of this trait.
     pub fn derives(&self, ty: &Ty, name: &str) -> bool {
-        matches!(ty, Ty::Enum(id) if !self.may_implement(*id, name)
-            && matches!(&self.get(*id).body, Body::Enum { derives, .. } if derives.iter().any(|one| one == name)))
+        let Ty::Enum(id) = ty else { return false };
+        let Definition { name: own, scope, body: Body::Enum { derives, .. }, .. } = self.get(*id)
+        else {
+            return false;
+        };
+        // Another crate may have a derive of the same name.
+        let is_built_in = |path: &Vec<String>| {
+            path.last().is_some_and(|last| last == name)
+                && self.resolve_names(*scope, path, Namespace::Type) != Meaning::Unknown
+        };
+        derives.iter().any(is_built_in) && !self.impls.may_implement(own, name)
     }
 
     /// Whether it is sure to hold no `&mut`, so that only its owner can change it.
@@ -333,8 +360,4 @@ impl Items {
         }
         true
     }
-}
-
-fn has_cfg(field: &syn::Field) -> bool {
-    field.attrs.iter().any(|one| one.path().is_ident("cfg"))
 }

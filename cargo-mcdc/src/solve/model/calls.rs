@@ -6,7 +6,7 @@ use crate::solve::bits::{Terms, float_bits};
 use crate::solve::items::{Body, Id, Meaning, Namespace, Scalar, Ty};
 use proc_macro2::Span;
 use std::mem::{replace, take};
-use syn::{Expr, spanned::Spanned};
+use syn::{Expr, ext::IdentExt, spanned::Spanned};
 
 impl Walker<'_> {
     /// The value of a path that is no variable.
@@ -23,7 +23,14 @@ impl Walker<'_> {
         if let Some((Ty::Scalar(scalar), name)) = self.items.associated(self.scope, path) {
             return self.limit(scalar, &name);
         }
-        let value = self.constant(self.definition(path)?, path.span())?;
+        let id = self.definition(path)?;
+        if let Body::Constant(ty, _) = &self.items.get(id).body
+            && !self.items.has_one_value(self.scope, path, id)
+        {
+            let ty = self.items.type_of(self.items.get(id).scope, ty);
+            return Some(self.result(ty, path.span(), &[]));
+        }
+        let value = self.constant(id, path.span())?;
         self.fixed.push(source::text_of(path));
         Some(value)
     }
@@ -113,6 +120,21 @@ impl Walker<'_> {
         }
     }
 
+    /// `Some(x)` takes its type from `x`, unless its `path` states one, to which `x` is coerced.
+    fn inferred(&self, ty: Ty, index: Option<usize>, path: &syn::Path, from: &[Value]) -> Ty {
+        let is_bare = path.segments.iter().all(|segment| segment.arguments.is_none())
+            && matches!(self.items.resolve(self.scope, path, Namespace::Value), Meaning::Std(_));
+        let held = |variant: usize| {
+            let payload = from.first().filter(|_| index == Some(variant));
+            payload.map_or(Ty::Unknown, |&payload| self.held_type(payload)).into()
+        };
+        match ty {
+            Ty::Option(_) if is_bare => Ty::Option(held(1)),
+            Ty::Result(..) if is_bare => Ty::Result(held(1), held(0)),
+            ty => ty,
+        }
+    }
+
     fn build(
         &mut self,
         ty: Ty,
@@ -120,18 +142,6 @@ impl Walker<'_> {
         mut fields: Vec<(String, Value)>,
         rest: Option<&Value>,
     ) -> Value {
-        let held = |k: usize| {
-            fields
-                .first()
-                .filter(|_| index == Some(k))
-                .map_or(Ty::Unknown, |one| self.held_type(one.1))
-                .into()
-        };
-        let ty = match ty {
-            Ty::Option(_) => Ty::Option(held(1)),
-            Ty::Result(..) => Ty::Result(held(1), held(0)),
-            ty => ty,
-        };
         let declared = index
             .and_then(|index| self.items.variant(&ty, index))
             .map_or(self.items.fields(&ty), |one| one.fields);
@@ -177,6 +187,7 @@ impl Walker<'_> {
         };
         let arguments = self.arguments(&call.args, span);
         if let Some((ty, index)) = self.constructed(path, Namespace::Value) {
+            let ty = self.inferred(ty, index, path, &arguments);
             let names = (0..).map(|k: usize| k.to_string());
             return self.build(ty, index, names.zip(arguments).collect(), None);
         }
@@ -186,6 +197,7 @@ impl Walker<'_> {
             self.items.resolve(self.scope, path, Namespace::Value),
             &arguments[..],
         ) {
+            (Some((_, name)), ..) if self.items.impls.is_trait_member(name) => None,
             (Some((Ty::Scalar(to), name)), _, &[value]) if name == "from" || name == "try_from" => {
                 Some(self.convert(value, *to, name == "try_from", span))
             }
@@ -217,8 +229,8 @@ impl Walker<'_> {
     }
 
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, span: Span) -> Value {
-        let name = call.method.to_string();
-        let is_standard = !self.items.is_trait_member(&name);
+        let name = call.method.unraw().to_string();
+        let is_standard = !self.items.impls.is_trait_member(&name);
         if let (Expr::Paren(inner), "contains", Some(item)) =
             (&*call.receiver, name.as_str(), call.args.first())
             && let Expr::Range(range) = &*inner.expr
@@ -244,10 +256,7 @@ impl Walker<'_> {
                 return self.result(result, span, &from);
             }
         }
-        // `Iterator`'s methods take `self` by value, and so come before the type's own.
-        let iterates =
-            matches!(ty, Ty::Struct(id) | Ty::Enum(id) if self.items.may_implement(id, "Iterator"));
-        let method = self.items.member(&ty, &name).filter(|_| !iterates);
+        let method = self.items.method(&ty, &name);
         let receives = method.and_then(|id| self.items.function(id)?.signature.receiver());
         if !receives
             .is_some_and(|receiver| matches!(receiver.kind, syn::ReceiverKind::Reference(.., None)))
@@ -287,6 +296,7 @@ fn is_brief(expression: &Expr) -> bool {
         Expr::Tuple(tuple) => tuple.attrs.is_empty() && all(&tuple.elems),
         Expr::Struct(literal) => {
             literal.fields.iter().all(|field| field.attrs.is_empty() && is_brief(&field.expr))
+                && literal.rest.as_deref().is_none_or(is_brief)
         }
         Expr::Index(index) => is_brief(&index.expr) && is_brief(&index.index),
         _ => false,

@@ -73,8 +73,7 @@ impl Walker<'_> {
             }
             Expr::Array(array) => {
                 let values = self.each(&array.elems);
-                let element = values.first().map_or(Ty::Unknown, |&first| self.held_type(first));
-                self.sequence(Ty::Sequence(element.into(), Some(values.len() as u128)), values)
+                self.array(values)
             }
             Expr::Repeat(repeat) => {
                 let value = self.expression(&repeat.expr);
@@ -110,7 +109,7 @@ impl Walker<'_> {
             Expr::Paren(inner) => self.test(&inner.expr),
             // Someone's own `Not` may make a Boolean of something else.
             Expr::Unary(syn::ExprUnary { op: UnOp::Not(_), expr, .. })
-                if !self.items.is_implemented("Not") =>
+                if !self.items.impls.is_implemented("Not") =>
             {
                 let inner = self.test(expr);
                 self.terms.not(inner)
@@ -212,7 +211,7 @@ impl Walker<'_> {
             _ => self.operand(&unary.expr),
         };
         match (&unary.op, value.shape, self.type_of(value)) {
-            (UnOp::Deref(_), _, ty) if ty != Ty::Unknown => {
+            (UnOp::Deref(_), ..) if self.is_plain_reference(&unary.expr, value) => {
                 value.with(value.access.min(Access::Owned))
             }
             (UnOp::Not(_), Shape::Scalar(term, Scalar::Bool), _) => {

@@ -12,13 +12,15 @@ use syn::{Expr, Pat, Stmt};
 impl Walker<'_> {
     pub(super) fn block(&mut self, block: &syn::Block) -> Value {
         let (outer, declared) = (self.scope, self.variables.len());
-        let has_items = block.stmts.iter().any(|statement| matches!(statement, Stmt::Item(_)));
-        if has_items {
+        if self.items.may_have_items(block) {
+            // A block in a macro's arguments has no scope, so its names cannot be told.
             let Some(scope) = self.function.and_then(|id| self.items.block_scope(id, block)) else {
-                return self.opaque(Ty::Unknown, &[]);
+                return self.unread(block.brace_token.span.close());
             };
             self.scope = scope;
-            let hidden = self.variables.iter().filter(|one| self.items.declares(scope, &one.name));
+            let is_hidden =
+                |one: &&Variable| one.name != "self" && self.items.may_hide(scope, &one.name);
+            let hidden = self.variables.iter().filter(is_hidden);
             self.shadow_names(hidden.map(|one| one.name.clone()).collect());
         }
         let mut value = None;
@@ -138,12 +140,15 @@ impl Walker<'_> {
             }
             Expr::Continue(_) => self.diverge(),
             Expr::Const(_) | Expr::Infer(_) => self.opaque(Ty::Unknown, &[]),
-            _ => {
-                self.breaks += 1;
-                self.forget_all(source::span(expression));
-                self.opaque(Ty::Unknown, &[])
-            }
+            _ => self.unread(source::span(expression)),
         }
+    }
+
+    /// Code that the model does not read may do anything.
+    fn unread(&mut self, span: Span) -> Value {
+        self.breaks += 1;
+        self.forget_all(span);
+        self.opaque(Ty::Unknown, &[])
     }
 
     fn branch(
@@ -186,15 +191,21 @@ impl Walker<'_> {
         self.rehearsing = rehearsing;
     }
 
-    fn arms(&mut self, scrutinee: &Expr, value: Value, arms: &[&syn::Arm]) -> Value {
+    fn arms(&mut self, scrutinee: &Expr, mut value: Value, arms: &[&syn::Arm]) -> Value {
         let Some((arm, later)) = arms.split_first() else { return self.diverge() };
-        let declared = self.variables.len();
+        let (declared, changes) = (self.variables.len(), self.changed.len());
         let mut matches = self.arm_test(&arm.pat, value);
         if self.has_cfg(arm) {
             let compiled = self.opaque_term(Scalar::Bool, &[]);
             matches = self.terms.and(compiled, matches);
         }
-        let bound = self.variables.split_off(declared);
+        let mut bound = self.variables.split_off(declared);
+        // A `match` reads its place anew for each arm, and moves the bindings out after the guard.
+        if matches!(arm.pat, Pat::Guard(_)) && self.has_changed_since(changes, scrutinee) {
+            for stale in bound.iter_mut().map(|one| &mut one.value).chain([&mut value]) {
+                *stale = self.opaque(self.type_of(*stale), &[*stale]).with(stale.access);
+            }
+        }
         let text = source::matching(scrutinee, &arm.pat);
         let body = |walker: &mut Self| {
             walker.lend_to_bindings(scrutinee, value, &bound);

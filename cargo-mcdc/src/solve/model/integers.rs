@@ -289,7 +289,9 @@ impl Walker<'_> {
             let [plain, flipped] =
                 [value, flipped].map(|term| self.terms.binary(Op::Shr, term, amount));
             let filled = self.terms.not(flipped);
-            (self.terms.select(negative, filled, plain), [Terms::TRUE; 2])
+            // What is shifted in depends on the sign, which an unknown type may not have.
+            let is_sure = if int == Int::ANY { self.fits_least(value, int) } else { Terms::TRUE };
+            (self.terms.select(negative, filled, plain), [is_sure; 2])
         };
         let sure = self.terms.all([surely, fits[0], fits[1]]);
         self.unless_narrower(result, sure, &[value, amount], int)

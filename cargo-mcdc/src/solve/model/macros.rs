@@ -18,7 +18,7 @@ impl Walker<'_> {
         let span = syn::spanned::Spanned::span(invocation);
         let name = invocation.path.segments.last().map(|last| last.ident.to_string());
         let name = name.filter(|name| {
-            !self.items.defines_macro(name) && self.is_standard(&invocation.path, name)
+            !self.items.macros.claims(name) && self.is_standard(&invocation.path, name)
         });
         let name = name.unwrap_or_default();
         let arguments =

@@ -6,8 +6,9 @@
 use super::values::{Access, Label};
 use super::{Origin, Part, Root, Shape, Value, Walker, source};
 use crate::solve::bits::{Node, Term};
-use crate::solve::items::Ty;
+use crate::solve::items::{Ty, identifiers};
 use proc_macro2::Span;
+use quote::ToTokens;
 use syn::{Expr, ext::IdentExt};
 
 #[derive(Clone)]
@@ -63,9 +64,8 @@ impl Walker<'_> {
     pub(super) fn read(&mut self, path: &syn::ExprPath) -> Option<Value> {
         let index = self.variable_named(path)?;
         let Variable { name, value, mutable, .. } = self.variables[index].clone();
-        let function = self.function.and_then(|id| self.items.function(id));
         let changeable = mutable || value.access == Access::Exclusive;
-        if changeable && function.is_some_and(|function| function.has_pointers) {
+        if changeable && self.has_pointers() {
             let span = path.path.segments[0].ident.span();
             return Some(self.result(self.type_of(value), span, &[value]).with(value.access));
         }
@@ -94,14 +94,16 @@ impl Walker<'_> {
             Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr, .. }) => {
                 let target = self.target(expr)?;
                 let (value, _) = self.contents(&target.place);
-                let is_own =
-                    matches!(self.type_of(value), Ty::Unknown | Ty::Sequence(..) | Ty::Str);
+                let is_own = !self.is_plain_reference(expr, value)
+                    || matches!(self.type_of(value), Ty::Sequence(..) | Ty::Str);
                 Some(if is_own { inside(target) } else { target })
             }
             Expr::Field(field) => {
                 let mut target = self.target(&field.base)?;
                 let (name, (base, _)) = (member_name(&field.member), self.contents(&target.place));
-                if !target.whole || self.items.field(&self.type_of(base), &name).is_none() {
+                if !target.whole
+                    || self.items.field(self.scope, &self.type_of(base), &name).is_none()
+                {
                     return Some(inside(target));
                 }
                 target.place.fields.push(name);
@@ -109,6 +111,27 @@ impl Walker<'_> {
             }
             _ => None,
         }
+    }
+
+    /// Whether `*written`, where that has this `value`, runs nobody's `Deref`.
+    pub(super) fn is_plain_reference(&self, written: &Expr, value: Value) -> bool {
+        let is_receiver = value.access != Access::Owned
+            && matches!(written, Expr::Path(name) if name.path.is_ident("self"));
+        let ty = self.type_of(value);
+        ty != Ty::Unknown && (is_receiver || !self.items.may_deref(&ty))
+    }
+
+    /// Whether a variable that `expression` names may have changed since there were `mark` changes.
+    pub(super) fn has_changed_since(&self, mark: usize, expression: &Expr) -> bool {
+        let changed = self.changed[mark..].iter();
+        let mut changed = changed.filter_map(|place| self.variables.get(place.variable));
+        self.has_pointers()
+            || changed
+                .any(|variable| identifiers(expression.to_token_stream()).contains(&variable.name))
+    }
+
+    fn has_pointers(&self) -> bool {
+        self.function.and_then(|id| self.items.function(id)).is_some_and(|one| one.has_pointers)
     }
 
     /// What is in a place, and whether it can be changed from here.
@@ -128,7 +151,7 @@ impl Walker<'_> {
     }
 
     pub(super) fn field(&mut self, whole: Value, name: &str) -> Value {
-        let part = match self.items.field(&self.type_of(whole), name) {
+        let part = match self.items.field(self.scope, &self.type_of(whole), name) {
             Some(ty) => self.part(whole, Part::Field(name.into()), &ty),
             None => {
                 self.glimpses += 1;

@@ -215,6 +215,14 @@ impl Walker<'_> {
         if value.access == Access::Exclusive { Ty::Unknown } else { self.type_of(value) }
     }
 
+    /// An array literal, whose `elements` are all coerced to one type.
+    pub(super) fn array(&mut self, elements: Vec<Value>) -> Value {
+        let types = elements.iter().map(|&element| self.held_type(element));
+        let ty = types.reduce(Ty::common).unwrap_or(Ty::Unknown);
+        let elements: Vec<_> = elements.into_iter().map(|one| self.adopt(one, &ty)).collect();
+        self.sequence(Ty::Sequence(ty.into(), Some(elements.len() as u128)), elements)
+    }
+
     pub(super) fn origin(&self, value: Value) -> Option<&Origin> {
         let Shape::Object(id) = value.shape else { return None };
         Some(&self.model.objects.get(id).origin)
@@ -271,7 +279,7 @@ impl Walker<'_> {
             (Origin::Root(_) | Origin::Part(..), _) => self.fresh_part(id, &part, ty),
             (Origin::Updated(base), _) => {
                 let value = self.part_or_view(base, &part, ty);
-                if part == Part::Tag || *ty == Ty::Unknown { value } else { self.adopt(value, ty) }
+                if part == Part::Tag { value } else { self.adopt(value, ty) }
             }
             (Origin::Either(test, then, otherwise), _) => {
                 let [then, otherwise] =
