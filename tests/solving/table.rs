@@ -96,11 +96,17 @@ fn inputs_lie_at_the_boundary_and_inside_their_types() {
     assert_eq!(factors.last().unwrap(), "TTT x=17 y=23");
     check("c > 'y'", &[], &["F c='y'", "T c='z'"]);
     check("mode == Mode::Run", &[], &["F mode=Mode::Other", "T mode=Mode::Run"]);
+    check("mode == Mode::Other", &[], &["F mode=Mode::Other2", "T mode=Mode::Other"]);
     check("matches!(o, Some(4..))", &[], &["F o=None", "T o=Some(4)"]);
     check("d != 0 && n / d > 2", &[], &["F- d=0 n=0", "TF d=1 n=2", "TT d=1 n=3"]);
     let guarded = ["F- v.len()=0 v[0]=-", "TF v.len()=1 v[0]=7", "TT v.len()=1 v[0]=8"];
     check("v.len() > 0 && v[0] > 7", &[], &guarded);
     check("(x as f64) > 0.5", &[], &["F x=? x as f64=0.5", "T x=? x as f64=0.5000000000000001"]);
+}
+
+#[test]
+fn a_variant_that_stands_for_the_rest_is_explained() {
+    run(&["mode == Mode::Run"]).exits(0).says("`mode: Mode { Run, Other /* any other */ }`");
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! Says in plain words why a condition has no pair, by finding what would have to give way.
 
 use super::bits::{Node, Solver, Term, Terms};
-use super::flaws::{late_guard_in_words, late_guards, simpler_without};
+use super::flaws::{decision_in_words, late_guard_in_words, late_guards, simpler_without};
 use super::inputs::variable_name;
-use super::model::{Model, Part};
+use super::model::{Fact, Model, Part};
 use super::plan::is_infeasible;
 use super::problem::Problem;
 use crate::logic::{Gap, Need, Rule};
@@ -47,21 +47,18 @@ impl Inquiry<'_> {
             opposites.iter().find(|(_, opposite)| self.solver.refutes(opposite))
         {
             let types = self.types_in(condition.value);
+            let others = condition.fixed.iter().filter(|name| *name != text);
+            let given = list(&Vec::from_iter(others.map(|name| format!("`{name}`"))));
+            let (fixed, always) = (
+                "a constant or a value fixed above decides it",
+                format!("`{text}` is always {value}"),
+            );
             return Some(match (&condition.fixed[..], &types[..]) {
-                ([], [_, ..]) => {
-                    format!("the type forbids it: `{text}` is always {value} for {}", list(&types))
-                }
-                ([], []) => format!("a constant decides it: `{text}` is always {value}"),
-                ([only], _) if only == text => format!(
-                    "a constant or a value fixed above decides it: `{text}` is always {value}"
-                ),
-                (names, _) => {
-                    let names =
-                        list(&names.iter().map(|name| format!("`{name}`")).collect::<Vec<_>>());
-                    format!(
-                        "a constant or a value fixed above decides it: given {names}, `{text}` is always {value}"
-                    )
-                }
+                _ if *text == value.to_string() => format!("it is the constant `{text}`"),
+                ([], [_, ..]) => format!("the type forbids it: {always} for {}", list(&types)),
+                ([], []) => format!("a constant decides it: {always}"),
+                _ if given.is_empty() => format!("{fixed}: {always}"),
+                _ => format!("{fixed}: given {given}, {always}"),
             });
         }
         let path = self.problem.path_terms();
@@ -85,7 +82,7 @@ impl Inquiry<'_> {
                 facts.remove(k);
             }
         }
-        let text = |fact: &super::model::Fact| match fact.text.as_deref() {
+        let text = |fact: &Fact| match fact.text.as_deref() {
             None => "an operation that would have panicked".into(),
             Some("false") => "code that always leaves".into(),
             Some(text) => format!("`{text}`"),
@@ -141,33 +138,30 @@ impl Inquiry<'_> {
                     twin + 1
                 ),
                 None => format!(
-                    "conditions on {shared} conflict: it cannot change while the others stay, {advice}"
+                    "conditions on {shared} depend on each other: it cannot change while the others stay, {advice}"
                 ),
             };
         }
         let simpler = simpler_without(self.solver, problem, index);
-        let by_form = self.is_redundant_by_form(gap, &atoms);
-        if let Some(constant @ ("true" | "false")) = simpler.as_deref() {
-            return format!("conditions on {shared} conflict: the decision is always {constant}");
+        let is_constant = matches!(simpler.as_deref(), Some("true" | "false"));
+        let decision = simpler.as_deref().map(decision_in_words);
+        let form = self.form(&atoms);
+        if is_infeasible(self.solver, &form, gap) {
+            let how = "what repeats in the decision settles the outcome without it";
+            let cause = if is_constant { "a condition repeats" } else { "it is redundant" };
+            return format!("{cause}: {}", decision.as_deref().unwrap_or(how));
         }
-        let same_as = simpler.map(|simpler| format!("the decision is the same as `{simpler}`"));
-        match (by_form, same_as) {
-            (true, Some(same_as)) => format!("it is redundant: {same_as}"),
-            (true, None) => {
-                "it is redundant: what repeats in the decision settles the outcome without it"
-                    .into()
-            }
-            (false, Some(same_as)) => format!(
-                "conditions on {shared} conflict, which makes `{text}` redundant: {same_as}"
-            ),
-            (false, None) => format!(
-                "conditions on {shared} conflict: `{text}` cannot decide the outcome both ways"
-            ),
+        let tie = self.tie(gap, &form);
+        let tie = tie.unwrap_or_else(|| format!("conditions on {shared} depend on each other"));
+        match decision {
+            Some(decision) if is_constant => format!("{tie}: {decision}"),
+            Some(decision) => format!("{tie}, which makes `{text}` redundant: {decision}"),
+            None => format!("{tie}: `{text}` cannot decide the outcome both ways"),
         }
     }
 
-    /// Whether repetition alone is to blame, whatever the conditions say.
-    fn is_redundant_by_form(&mut self, gap: Gap, atoms: &[Term]) -> bool {
+    /// The decision with nothing left of its conditions but which of them repeat.
+    fn form(&mut self, atoms: &[Term]) -> Problem {
         let mut form = Problem { path: Vec::new(), ..self.problem.clone() };
         let letters: Vec<_> = atoms.iter().map(|_| self.solver.terms.variable(1)).collect();
         for (condition, atom) in form.conditions.iter_mut().zip(atoms) {
@@ -175,7 +169,34 @@ impl Inquiry<'_> {
             condition.value = self.solver.terms.is(letters[first], condition.value == *atom);
             condition.defined = Terms::TRUE;
         }
-        is_infeasible(self.solver, &form, gap)
+        form
+    }
+
+    /// Two values that this condition and another never have together, if that alone leaves it no
+    /// pair in the decision's `form`.
+    fn tie(&mut self, gap: Gap, form: &Problem) -> Option<String> {
+        let others = (0..form.conditions.len()).filter(|&other| other != gap.condition).take(64);
+        let values = [[true, true], [false, false], [true, false], [false, true]];
+        let mut candidates = others.flat_map(|other| {
+            values.map(|values| ([other.min(gap.condition), other.max(gap.condition)], values))
+        });
+        let (pair, values) = candidates.find(|&(pair, values)| {
+            let [real, by_form] = [self.problem, form].map(|problem| {
+                let terms = &mut self.solver.terms;
+                let each = [0, 1].map(|k| terms.is(problem.conditions[pair[k]].value, values[k]));
+                terms.all(each)
+            });
+            let never = Fact { term: self.solver.terms.not(by_form), text: None, minor: false };
+            self.solver.refutes(&[real])
+                && is_infeasible(self.solver, &Problem { path: vec![never], ..form.clone() }, gap)
+        })?;
+        let [first, second] = pair.map(|k| &self.problem.conditions[k].text);
+        Some(match values {
+            [true, true] => format!("`{first}` and `{second}` conflict"),
+            [false, false] => format!("one of `{first}` and `{second}` always holds"),
+            [true, false] => format!("`{first}` implies `{second}`"),
+            [false, true] => format!("`{second}` implies `{first}`"),
+        })
     }
 
     /// The variables of a condition that others have too, or else those that any two share.

@@ -26,11 +26,8 @@ pub fn warnings(solver: &mut Solver, problem: &Problem, infeasible: &[usize]) ->
     if let Some((k, simpler)) =
         suspects.find_map(|k| Some((k, simpler_without(solver, problem, k)?)))
     {
-        let text = &problem.conditions[k].text;
-        warnings.push(format!(
-            "C{} (`{text}`) is redundant: the decision is the same as `{simpler}`",
-            k + 1
-        ));
+        let (text, decision) = (&problem.conditions[k].text, decision_in_words(&simpler));
+        warnings.push(format!("C{} (`{text}`) is redundant: {decision}", k + 1));
     }
     warnings
 }
@@ -79,6 +76,14 @@ pub fn late_guard_in_words(problem: &Problem, early: usize, guard: usize) -> Str
     format!(
         "a guard is in the wrong order: `{early}` panics before `{guard}` can prevent it, so put `{guard}` first"
     )
+}
+
+/// What it means that the decision can be written as `simpler`.
+pub fn decision_in_words(simpler: &str) -> String {
+    match simpler {
+        "true" | "false" => format!("the decision is always {simpler}"),
+        _ => format!("the decision is the same as `{simpler}`"),
+    }
 }
 
 /// The decision without `condition`, and without any other that can go too, if that changes

@@ -8,8 +8,6 @@ use quote::{ToTokens, format_ident, quote};
 use std::collections::{BTreeMap, BTreeSet};
 use syn::{BinOp, Expr, Pat, UnOp, parse_quote};
 
-/// Stands for the variants of an enum that the expression does not name.
-const OTHER_VARIANT: &str = "Other";
 /// Methods whose result has the type of their receiver and of their arguments.
 const ARITHMETIC: [&str; 8] =
     ["abs", "clamp", "max", "min", "rem_euclid", "saturating_", "signum", "wrapping_"];
@@ -73,8 +71,8 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
         }
     }
     let variants = |(name, variants): (&String, &BTreeSet<String>)| {
+        let [name, other] = [name, &other_variant(variants)].map(|one| format_ident!("{one}"));
         let variants = variants.iter().map(|one| format_ident!("{one}"));
-        let (name, other) = (format_ident!("{name}"), format_ident!("{OTHER_VARIANT}"));
         quote!(#[derive(PartialEq)] enum #name { #(#variants,)* #other })
     };
     let enums = inference.enums.iter().map(variants);
@@ -111,9 +109,20 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
         if !inference.declared.contains_key(key) && !matches!(ty, Ty::BOOL | Ty::Enum(_)) {
             assumed.push(format!("{label}: {written}"));
         }
+        if let Some(named) = inference.enums.get(&written) {
+            let (other, named) = (other_variant(named), Vec::from_iter(named.iter().cloned()));
+            let named = named.join(", ");
+            assumed.push(format!("{label}: {written} {{ {named}, {other} /* any other */ }}"));
+        }
         inputs.push((format!("input{k}"), label.clone(), ty));
     }
     Ok(Typed { items, scope, inputs, assumed })
+}
+
+/// Stands for the variants of an enum that the expression has not `named`.
+fn other_variant(named: &BTreeSet<String>) -> String {
+    let mut names = ["Other".into()].into_iter().chain((2..).map(|k: u32| format!("Other{k}")));
+    names.find(|name| !named.contains(name)).unwrap_or_default()
 }
 
 impl Inference {
@@ -265,10 +274,7 @@ impl Inference {
             [owner, name]
                 if is_camel(owner) && is_camel(name) && owner != "Self" && name != "Self" =>
             {
-                self.enums
-                    .entry(owner.clone())
-                    .or_default()
-                    .extend((name != OTHER_VARIANT).then(|| name.clone()));
+                self.enums.entry(owner.clone()).or_default().insert(name.clone());
                 Some(self.types.named(owner))
             }
             _ => None,
