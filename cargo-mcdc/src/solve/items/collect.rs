@@ -1,7 +1,7 @@
 //! Reads source files into scopes and definitions.
 
 use super::nested::Nested;
-use super::tokens::{derived, is_inert, may_rewrite};
+use super::tokens::{derived, has_cfg, is_inert, may_rewrite};
 use super::{Body, Definition, Entry, Function, Id, Items, Meaning, Namespace};
 use super::{Impls, Macros, Parent, Reach, Scope, ScopeId, Target};
 use mcdc_syntax::site::Extent;
@@ -135,6 +135,9 @@ impl Collector<'_> {
             Item::Mod(item) => {
                 let meaning =
                     self.module(scope, &item.ident, &item.attrs, item.content.map(|c| c.1));
+                if let Meaning::Module(inner) = meaning {
+                    self.items.scopes[inner.0].conditional |= has_cfg(&item.attrs);
+                }
                 (item.ident, item.vis, item.attrs, Type, meaning)
             }
             Item::Trait(item) => {

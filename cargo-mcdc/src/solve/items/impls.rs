@@ -78,16 +78,18 @@ impl Impls {
             && self.of_type(ty).filter(|one| one.members.contains(member)).count() <= 1
     }
 
-    /// Whether some trait may give `ty` a method of this name.
+    /// Whether a trait of the workspace, or a trait's `impl` for `ty`, has a member of this name.
+    pub fn may_have_trait_member(&self, ty: &str, member: &str) -> bool {
+        self.is_trait_member(member)
+            || self.of_type(ty).any(|one| !one.traits.is_empty() && one.members.contains(member))
+    }
+
+    /// Whether some trait may give `ty` a method of this name, even one that no `impl` spells out.
     pub fn may_have_trait_method(&self, ty: &str, method: &str) -> bool {
         let is_known = |name: &String| self.traits.contains(name) || lists(PLAIN_TRAITS, name);
-        let may_have = |one: &Impl| {
-            !one.traits.is_empty()
-                && (one.members.contains(method) || !one.traits.iter().all(is_known))
-        };
         lists(COMMON_METHODS, method)
-            || self.is_trait_member(method)
-            || self.of_type(ty).any(|one| one.foreign || may_have(one))
+            || self.may_have_trait_member(ty, method)
+            || self.of_type(ty).any(|one| one.foreign || !one.traits.iter().all(is_known))
     }
 
     fn of_type(&self, ty: &str) -> impl Iterator<Item = &Impl> {

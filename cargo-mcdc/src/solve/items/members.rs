@@ -15,7 +15,9 @@ impl Items {
         // Other type arguments, or another `cfg`, may get theirs from an `impl` that we do not read.
         let may_have_twin = (self.is_generic(ty) || self.get(member).conditional)
             && !self.impls.has_at_most_one(&self.get(ty).name, name);
-        (!may_have_twin && !self.impls.is_trait_member(name)).then_some(member)
+        // Where the member is out of sight, a trait's is meant.
+        let may_be_a_traits = self.impls.may_have_trait_member(&self.get(ty).name, name);
+        (!may_have_twin && !may_be_a_traits).then_some(member)
     }
 
     /// The function that `receiver.name()` calls. A trait's method comes before an inherent one

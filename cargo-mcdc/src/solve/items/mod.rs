@@ -12,7 +12,7 @@ mod tokens;
 mod types;
 
 pub use resolve::{Meaning, Namespace};
-pub use tokens::identifiers;
+pub use tokens::{has_active_attribute, identifiers};
 pub use types::{Int, Scalar, Ty};
 
 use impls::Impls;
@@ -88,6 +88,8 @@ struct Scope {
     /// The scope round a block, an `impl` or a list of generics. A module has none.
     outer: Option<ScopeId>,
     parent: Parent,
+    /// Whether it is a module that `cfg` may remove.
+    conditional: bool,
     names: FxHashMap<String, Vec<Entry>>,
     globs: Vec<Entry>,
     /// What the macros that stand here may declare, if any may.

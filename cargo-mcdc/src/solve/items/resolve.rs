@@ -176,6 +176,10 @@ impl<'a> Search<'a> {
                 Meaning::Absent => {}
                 Meaning::Doubtful => doubtful = true,
                 _ if doubtful && name != "Self" => return Meaning::Unknown,
+                // Without the module, its name is another crate's.
+                Meaning::Module(module) if self.items.scopes[module.0].conditional => {
+                    return Meaning::Unknown;
+                }
                 found => return found,
             }
         }

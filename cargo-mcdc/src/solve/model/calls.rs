@@ -3,8 +3,9 @@
 use super::places::{Moment, member_name};
 use super::{Origin, Part, Value, Walker, source};
 use crate::solve::bits::{Terms, float_bits};
-use crate::solve::items::{Body, Id, Meaning, Namespace, Scalar, Ty};
+use crate::solve::items::{Body, Id, Meaning, Namespace, Scalar, Ty, has_active_attribute};
 use proc_macro2::Span;
+use quote::ToTokens;
 use std::mem::{replace, take};
 use syn::{Expr, ext::IdentExt, spanned::Spanned};
 
@@ -54,8 +55,11 @@ impl Walker<'_> {
         }
         self.constants.insert(id, None);
         let ty = self.items.type_of(definition.scope, ty);
-        let computed =
-            written.as_deref().filter(|written| !definition.conditional && is_brief(written));
+        let computed = written.as_deref().filter(|written| {
+            !definition.conditional
+                && is_brief(written)
+                && !has_active_attribute(written.to_token_stream())
+        });
         let value = computed.map(|written| {
             let scope = replace(&mut self.scope, definition.scope);
             let outer =
@@ -275,27 +279,23 @@ impl Walker<'_> {
 }
 
 /// Whether it is made of names, literals and operators alone, and is no long table. It then has
-/// no side effect, and no attribute that could change it.
+/// no side effect.
 fn is_brief(expression: &Expr) -> bool {
     let all =
         |list: &syn::punctuated::Punctuated<Expr, _>| list.len() <= 32 && list.iter().all(is_brief);
     match expression {
-        Expr::Lit(syn::ExprLit { attrs, .. }) | Expr::Path(syn::ExprPath { attrs, .. }) => {
-            attrs.is_empty()
-        }
+        Expr::Lit(_) | Expr::Path(_) => true,
         Expr::Binary(binary) => is_brief(&binary.left) && is_brief(&binary.right),
-        Expr::Cast(syn::ExprCast { expr: inner, attrs, .. })
-        | Expr::Field(syn::ExprField { base: inner, attrs, .. })
-        | Expr::Paren(syn::ExprParen { expr: inner, attrs, .. })
-        | Expr::Reference(syn::ExprReference { expr: inner, attrs, mutability: None, .. })
-        | Expr::Unary(syn::ExprUnary { expr: inner, attrs, .. }) => {
-            attrs.is_empty() && is_brief(inner)
-        }
+        Expr::Cast(syn::ExprCast { expr: inner, .. })
+        | Expr::Field(syn::ExprField { base: inner, .. })
+        | Expr::Paren(syn::ExprParen { expr: inner, .. })
+        | Expr::Reference(syn::ExprReference { expr: inner, mutability: None, .. })
+        | Expr::Unary(syn::ExprUnary { expr: inner, .. }) => is_brief(inner),
         Expr::Range(range) => range.start.iter().chain(&range.end).all(|end| is_brief(end)),
-        Expr::Array(array) => array.attrs.is_empty() && all(&array.elems),
-        Expr::Tuple(tuple) => tuple.attrs.is_empty() && all(&tuple.elems),
+        Expr::Array(array) => all(&array.elems),
+        Expr::Tuple(tuple) => all(&tuple.elems),
         Expr::Struct(literal) => {
-            literal.fields.iter().all(|field| field.attrs.is_empty() && is_brief(&field.expr))
+            literal.fields.iter().all(|field| is_brief(&field.expr))
                 && literal.rest.as_deref().is_none_or(is_brief)
         }
         Expr::Index(index) => is_brief(&index.expr) && is_brief(&index.index),
