@@ -284,16 +284,13 @@ impl<'a> Writer<'a> {
 /// Two calls with one text are two values, and are numbered. One input cannot have two values.
 fn settle_namesakes(inputs: &mut Vec<Input>, first_new: usize, is_input: bool) {
     for mut new in inputs.split_off(first_new) {
-        let numbered = format!("{} #", new.name);
-        let earlier = inputs
-            .iter()
-            .filter(|old| old.name == new.name || old.name.starts_with(&numbered))
-            .count();
         match inputs.iter_mut().find(|old| old.name == new.name) {
             Some(old) if is_input && *old != new => old.value = "?".into(),
             Some(_) if is_input => {}
             Some(_) => {
-                new.name = format!("{numbered}{}", earlier + 1);
+                let numbered = format!("{} #", new.name);
+                let others = inputs.iter().filter(|old| old.name.starts_with(&numbered)).count();
+                new.name = format!("{numbered}{}", others + 2);
                 inputs.push(new);
             }
             None => inputs.push(new),
