@@ -31,6 +31,29 @@ fn what_some_test_can_cover_is_never_infeasible() {
     assert_eq!(having(&tested, "infeasible"), []);
 }
 
+#[test]
+fn a_module_is_not_taken_for_its_namesake_in_another_directory() {
+    let user = "mod limit;\npub fn f(x: u8) -> bool { if x > limit::TOP { true } else { false } }";
+    let limit = |top| format!("pub const TOP: u8 = {top};\npub fn keep() {{}}");
+    for (root, file, meant, namesake) in [
+        ("#[path = \"user.rs\"] pub mod moved;", "user", "limit", "user/limit"),
+        (
+            "pub mod codec { pub mod bin { pub mod user; } }",
+            "codec/bin/user",
+            "codec/bin/user/limit",
+            "codec/bin/limit",
+        ),
+    ] {
+        let project =
+            Project::library(&format!("{root}\n#[path = \"{namesake}.rs\"] pub mod other;"));
+        project.write(&format!("src/{file}.rs"), user);
+        project.write(&format!("src/{meant}.rs"), limit(10));
+        project.write(&format!("src/{namesake}.rs"), limit(255));
+        let report = untested(&project, "masking");
+        assert_eq!(having(&report, "uncovered"), [("f: x > limit::TOP".into(), "")], "{file}");
+    }
+}
+
 /// The fixture states each verdict in a comment, as `//~ function: condition => reason`.
 #[test]
 fn each_cause_is_named() {

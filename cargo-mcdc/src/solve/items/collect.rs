@@ -1,5 +1,6 @@
 //! Reads source files into scopes and definitions.
 
+use super::layout::{Layout, is_named_as_root};
 use super::nested::Nested;
 use super::tokens::{derived, has_cfg, is_inert, may_rewrite};
 use super::{Body, Definition, Entry, Function, Id, Items, Meaning, Namespace};
@@ -37,6 +38,7 @@ impl Items {
     pub fn of_files(files: Vec<(String, syn::File)>) -> Self {
         let (names, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
         let macros = Macros::of(&files);
+        let layout = Layout::of(names.iter().map(Path::new).zip(&files));
         let mut items = Self { impls: Impls::of(&files, &macros), macros, ..Self::default() };
         items.scopes.resize_with(files.len(), Scope::default);
         let scopes = names.iter().map(PathBuf::from).zip((0..).map(ScopeId)).collect();
@@ -45,15 +47,10 @@ impl Items {
             Collector { items, files: scopes, file: "", directory, parents, under_macro };
         for (k, (name, file)) in names.iter().zip(files).enumerate() {
             let path = Path::new(name);
-            let beside = path.parent().unwrap_or(path).to_owned();
-            let is_root =
-                path.ends_with("lib.rs") || path.ends_with("main.rs") || beside.ends_with("bin");
-            if is_root {
+            if is_named_as_root(path) {
                 collector.items.scopes[k].parent = Parent::Root;
             }
-            let owns_directory = is_root || path.ends_with("mod.rs");
-            collector.directory =
-                Some(if owns_directory { beside } else { path.with_extension("") });
+            collector.directory = layout.directory(path);
             collector.file = name;
             collector.items_in(ScopeId(k), file.items);
         }

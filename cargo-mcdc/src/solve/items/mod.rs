@@ -4,6 +4,7 @@
 
 mod collect;
 mod impls;
+mod layout;
 mod macros;
 mod members;
 mod nested;
