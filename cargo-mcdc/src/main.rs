@@ -14,14 +14,17 @@ mod report;
 mod settings;
 mod solve;
 mod stored;
+mod threads;
 mod wording;
 
 use exit::Exit;
 use std::io::Write;
 use std::{env, process::ExitCode, thread};
+use threads::STACK_BYTES;
 
-/// Parsers and visitors recurse as deeply as the user's source nests.
-const STACK_BYTES: usize = 512 << 20;
+/// Syntax trees are many small allocations: with the system's allocator, a third of our time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
     let work = thread::Builder::new().name("cargo-mcdc".into()).stack_size(STACK_BYTES).spawn(run);

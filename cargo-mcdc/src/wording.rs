@@ -10,6 +10,9 @@ pub fn count(number: usize, noun: &str) -> String {
 /// `text` with each line break and the indentation round it as one space, and with a visible
 /// escape for every other control character.
 pub fn one_line(text: &str) -> String {
+    if is_plain_ascii(text) {
+        return text.trim().into();
+    }
     let lines = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty());
     printable(&lines.collect::<Vec<_>>().join(" ")).into_owned()
 }
@@ -22,7 +25,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}' => true,
         other => other.is_control(),
     };
-    if !text.contains(is_hidden) {
+    if is_plain_ascii(text) || !text.contains(is_hidden) {
         return text.into();
     }
     let mut shown = String::new();
@@ -34,6 +37,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         }
     }
     shown.into()
+}
+
+/// As nearly all text is. With no early exit, the compiler can test many bytes at once.
+fn is_plain_ascii(text: &str) -> bool {
+    text.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~'))
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ const LAYERS: &[&[&str]] = &[
     &["logic"],
     &["cargo", "stored"],
     &["interrupt"],
-    &["exit", "platform", "wording"],
+    &["exit", "platform", "threads", "wording"],
 ];
 
 fn layer(module: &str) -> usize {

@@ -18,11 +18,12 @@ macro_rules! compiled {
 }
 
 /// Expanded at the root of a test binary, where `std` is at hand: libtest names each thread
-/// after its test.
+/// after its test. It moves whenever the root file grows, and is then compiled again; in a module
+/// of its own, it does not take the root module's code with it.
 #[macro_export]
 macro_rules! name_threads {
     () => {
-        const _: () = {
+        mod __mcdc_threads {
             extern crate std;
 
             extern "C" fn start() {
@@ -37,6 +38,6 @@ macro_rules! name_threads {
             #[cfg_attr(target_vendor = "apple", link_section = "__DATA,__mod_init_func")]
             #[cfg_attr(not(target_vendor = "apple"), link_section = ".init_array")]
             static START: extern "C" fn() = start;
-        };
+        }
     };
 }

@@ -18,21 +18,35 @@ static OVERFLOW: AtomicPtr<Overflow> = AtomicPtr::new(ptr::null_mut());
 /// After this many taken slots a key is not kept, and its evaluation is reported again.
 const LONGEST_SEARCH: usize = 64;
 
-/// Ids are hashes already. Should two keys collide, a vector is lost but none is invented.
+/// Ids are hashes already, so a mask of one word needs no mixing. Should two keys collide, a vector
+/// is lost but none is invented.
 #[inline(always)]
 pub fn key(id: u64, mask: &[u64]) -> u64 {
-    mask.iter()
-        .fold(id, |key, word| (key.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15))
+    let rest = mask.iter().skip(1).fold(id, |key, word| mix(key ^ word));
+    rest ^ mask.first().unwrap_or(&0)
+}
+
+/// A product alone would move no bit downward, and one bit of the next word could undo a change.
+#[inline(always)]
+fn mix(key: u64) -> u64 {
+    let round = |key: u64| (key ^ key >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    round(round(key))
 }
 
 #[inline(always)]
-fn slot<const N: usize>(table: &[AtomicU64; N], key: u64, step: usize) -> &AtomicU64 {
-    &table[((key >> (64 - N.ilog2())) as usize + step) % N]
+fn cache_slot(key: u64) -> &'static AtomicU64 {
+    &CACHE[key as usize % CACHE.len()]
+}
+
+/// The keys of a wide decision may differ only in their high bits.
+#[inline(always)]
+fn overflow_slot(table: &Overflow, key: u64, step: usize) -> &AtomicU64 {
+    &table[((mix(key) >> (64 - table.len().ilog2())) as usize + step) % table.len()]
 }
 
 #[inline(always)]
 pub fn is_cached(key: u64) -> bool {
-    slot(&CACHE, key, 0).load(Relaxed) == key
+    cache_slot(key).load(Relaxed) == key
 }
 
 /// Runs `report` unless `key` was seen. The key is kept only afterwards: were it kept first,
@@ -41,9 +55,9 @@ pub fn is_cached(key: u64) -> bool {
 pub fn once(key: u64, report: impl FnOnce()) {
     for step in 0..=LONGEST_SEARCH {
         let slot = match step {
-            0 => slot(&CACHE, key, 0),
+            0 => cache_slot(key),
             _ => match overflow() {
-                Some(table) => slot(table, key, step),
+                Some(table) => overflow_slot(table, key, step),
                 None => break,
             },
         };
@@ -87,5 +101,17 @@ mod tests {
             once(key(id, &[0]), || reports += 1);
         }
         assert_eq!(reports, 50_000);
+    }
+
+    #[test]
+    fn masks_that_differ_in_two_conditions_have_different_keys() {
+        extern crate std;
+        let mut keys = std::collections::BTreeSet::new();
+        for (low, high) in (0..192).flat_map(|high| (0..=high).map(move |low| (low, high))) {
+            let mut mask = [0; 3];
+            mask[low / 64] |= 1 << (low % 64);
+            mask[high / 64] |= 1 << (high % 64);
+            assert!(keys.insert(key(7, &mask)), "{low} and {high}");
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Talking to cargo: its metadata, its command lines and its messages.
 
 mod arguments;
+pub mod compiler;
 pub mod output;
 mod workspace;
 

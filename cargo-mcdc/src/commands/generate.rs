@@ -60,7 +60,7 @@ impl Generate {
             }
             other => other,
         };
-        let coverage = coverage?.advised();
+        let coverage = coverage?.advised()?;
         let options = Options {
             budget: Duration::from_secs(
                 self.budget.unwrap_or(settings.generate.budget).get().into(),

@@ -1,7 +1,7 @@
 //! `cargo mcdc test` and `cargo mcdc nextest`: build, run, report and gate.
 
 use super::verdict::{ReportArgs, conclude, print};
-use crate::cargo::Arguments;
+use crate::cargo::{Arguments, compiler};
 use crate::coverage::run::Run;
 use crate::exit::Exit;
 use crate::instrument::Options;
@@ -65,7 +65,7 @@ impl Test {
                 .because(format!("`{reserved}` cannot be set: we read cargo's messages"))
                 .into());
         }
-        let workspace = arguments.workspace()?;
+        let workspace = compiler::asking_version(|| arguments.workspace())?;
         let settings = Settings::load(&workspace)?;
         self.report.validate(&workspace, &settings)?;
         Run::forget_last(&workspace)?;
@@ -98,6 +98,6 @@ impl Test {
                 .try_for_each(|text| writeln!(out, "{yellow}warning{yellow:#}: {text}"))
         })?;
         run.save_as_last(&workspace)?;
-        conclude(&workspace, &settings, &self.report, &run)
+        conclude(&workspace, &settings, &self.report, run)
     }
 }

@@ -98,9 +98,9 @@ pub fn conclude(
     workspace: &Workspace,
     settings: &Settings,
     args: &ReportArgs,
-    run: &Run,
+    run: Run,
 ) -> Result<Exit> {
-    conclude_from(workspace, settings, args, Evidence::fresh(workspace, run.clone())?)
+    conclude_from(workspace, settings, args, Evidence::fresh(workspace, run)?)
 }
 
 pub fn conclude_from(
@@ -116,9 +116,11 @@ pub fn conclude_from(
                        help: run the tests with `--statements`";
         return Err(Exit::NoData.because(message).into());
     }
-    let coverage = Coverage::new(evidence, args.criterion(settings), &settings.exclude)?.advised();
+    let coverage =
+        Coverage::new(evidence, args.criterion(settings), &settings.exclude)?.advised()?;
     let verdict = gate.judge(&coverage);
-    let reports_written = args.outputs.write(workspace, &coverage, &verdict);
+    let subject = Subject::new(workspace.root(), &coverage, &verdict);
+    let reports_written = args.outputs.write(&subject);
 
     let mut warnings = unmatched_globs(settings, &coverage);
     let mut baseline_saved = Ok(());
@@ -129,7 +131,6 @@ pub fn conclude_from(
             warnings.push("the baseline was not saved, since this run is no evidence".into());
         }
     }
-    let subject = Subject::new(workspace.root(), &coverage, &verdict);
     print(args.takes_stdout(), |out| report::terminal::write(&subject, args.show, &warnings, out))?;
     // A file that cannot be written stops none of the others.
     run_saved.and(baseline_saved).and(reports_written).map(|()| verdict.exit())

@@ -6,12 +6,18 @@ use super::{
 };
 use crate::logic::{Criterion, Evaluation, Rule, find_pairs};
 use crate::solve::{Advice, Advisor, Request};
+use crate::threads;
 use anyhow::Result;
 use mcdc_syntax::site::Role;
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 
 /// The name of the modules that hold generated tests.
 pub const GENERATED_MODULE: &str = "mcdc_generated";
+
+/// They take the functions in turn. Each parses all the sources for itself, so more would cost
+/// much memory; and their number is fixed, so that every machine gives the same advice.
+const ADVISORS: usize = 2;
 
 impl Coverage {
     /// Without advice, so that no gap is yet known to be infeasible.
@@ -38,14 +44,27 @@ impl Coverage {
     }
 
     /// Asks the solver which gaps cannot close, and what would close the others.
-    #[must_use]
-    pub fn advised(mut self) -> Self {
-        let mut advisor = advisor(&self.sources, &self.decisions);
-        for decision in self.decisions.iter_mut().filter(|decision| decision.has_gaps()) {
-            decision.take_advice(advisor.advise(&decision.request(self.criterion), None));
+    pub fn advised(mut self) -> Result<Self> {
+        let open =
+            Vec::from_iter(self.decisions.iter().enumerate().filter(|(_, one)| one.has_gaps()));
+        let functions =
+            open.chunk_by(|(_, one), (_, next)| one.site.function == next.site.function);
+        let functions = Vec::from_iter(functions);
+        let advise_share = |first: usize| {
+            let mut advisor = advisor(&self.sources, &self.decisions);
+            let share = functions.iter().skip(first).step_by(ADVISORS).copied().flatten();
+            let advise = |&(place, one): &(usize, &Decision)| {
+                (place, advisor.advise(&one.request(self.criterion), None))
+            };
+            share.map(advise).collect::<Vec<_>>()
+        };
+        let advice: Vec<_> = threads::in_parallel(|| {
+            (0..ADVISORS).into_par_iter().flat_map_iter(advise_share).collect()
+        })?;
+        for (place, advice) in advice {
+            self.decisions[place].take_advice(advice);
         }
-        drop(advisor);
-        self
+        Ok(self)
     }
 }
 

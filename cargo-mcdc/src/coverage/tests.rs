@@ -162,7 +162,7 @@ proptest! {
         let Ok(mut run) = serde_json::from_value::<Run>(document) else { return Ok(()) };
         if run.check(&sources).is_ok() && run.merge(sound).is_ok() {
             assert_eq!(run.check(&sources), Ok(()));
-            let coverage = Sample(Evidence { run, sources }).coverage().advised();
+            let coverage = Sample(Evidence { run, sources }).coverage().advised().unwrap();
             let verdict = Gate::default().judge(&coverage);
             let subject = crate::report::Subject::new("/".as_ref(), &coverage, &verdict);
             crate::report::terminal::write(&subject, crate::report::Show::All, &[], &mut Vec::new())?;

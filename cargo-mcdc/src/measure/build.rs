@@ -4,7 +4,7 @@ use super::artifacts::{Artifacts, is_product};
 use super::assemble::assemble;
 use super::catalog::Catalog;
 use super::{RUNNER_FLAG, unbuilt, witnesses};
-use crate::cargo::{self, Arguments, Workspace, output::Finished};
+use crate::cargo::{self, Arguments, Workspace, compiler, output::Finished};
 use crate::coverage::run::{Provenance, Run};
 use crate::exit::Exit;
 use crate::instrument::{self, Options, Session};
@@ -65,7 +65,7 @@ impl Build<'_> {
         let mut artifacts = Artifacts::default();
         let (finished, log, commit) = thread::scope(|scope| {
             if !self.arguments.has("--target") {
-                scope.spawn(|| instrument::prepare_runtime(&session, &rustc));
+                scope.spawn(|| instrument::prepare_runtime(&session, &compiler::command));
             }
             let commit = scope.spawn(|| commit(&session.workspace_root));
             let (finished, log) = self.run_cargo(&session, &mut artifacts)?;
@@ -107,7 +107,6 @@ impl Build<'_> {
     }
 
     fn session(&self, directory: &Path) -> Result<Session> {
-        let version = rustc().arg("-vV").output().context("cannot run rustc")?;
         let targets = self.workspace.metadata.packages.iter().flat_map(|package| &package.targets);
         let program = fs::metadata(env::current_exe()?)?;
         Ok(Session {
@@ -118,7 +117,7 @@ impl Build<'_> {
                 .filter(|target| is_product(target))
                 .filter_map(|target| fs::canonicalize(&target.src_path).ok())
                 .collect(),
-            toolchain: String::from_utf8_lossy(&version.stdout).into_owned(),
+            toolchain: compiler::version()?,
             tool: format!(
                 "{} {} {:?}",
                 env!("CARGO_PKG_VERSION"),
@@ -248,10 +247,6 @@ impl Build<'_> {
 
 const WRAPPER_VARIABLE: &str = "RUSTC_WORKSPACE_WRAPPER";
 const NEXTEST_NO_TESTS: i32 = 4;
-
-fn rustc() -> Command {
-    Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
-}
 
 fn commit(root: &Path) -> Option<String> {
     let output = Command::new("git").args(["rev-parse", "HEAD"]).current_dir(root).output().ok()?;

@@ -2,14 +2,14 @@
 
 use super::subject::Subject;
 use super::{cobertura, csv, github, gitlab, html, json, junit, lcov, markdown, sarif};
-use crate::cargo::Workspace;
-use crate::coverage::{Coverage, Verdict};
 use crate::exit::Exit;
+use crate::threads;
 use anyhow::{Context, Result};
+use rayon::prelude::*;
+use std::env;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::{env, thread};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Reports (a FILE of `-` is standard output)")]
@@ -72,26 +72,17 @@ impl Outputs {
     }
 
     /// Writes every report that was asked for. One that cannot be written does not stop the rest.
-    pub fn write(
-        &self,
-        workspace: &Workspace,
-        coverage: &Coverage,
-        verdict: &Verdict,
-    ) -> Result<()> {
+    pub fn write(&self, subject: &Subject) -> Result<()> {
         self.check()?;
         if self.files().next().is_none() && self.html.is_none() && !self.github {
             return Ok(());
         }
-        let subject = Subject::new(workspace.root(), coverage, verdict);
-        let write = |(_, path, format): (_, _, Format)| write_to(path, |out| format(&subject, out));
-        let mut results = Vec::new();
-        // The pages take as long as all the rest, and need this thread's deep stack.
-        let pages = thread::scope(|scope| {
-            scope.spawn(|| results.extend(self.files().map(write)));
-            self.html.as_ref().map(|directory| html::write(&subject, directory))
-        });
+        let write = |(_, path, format): (_, _, Format)| write_to(path, |out| format(subject, out));
+        let files = || Vec::from_iter(self.files()).into_par_iter().map(write).collect::<Vec<_>>();
+        let pages = || self.html.as_ref().map(|directory| html::write(subject, directory));
+        let (mut results, pages) = threads::in_parallel(|| rayon::join(files, pages))?;
         results.extend(pages);
-        results.extend(self.github.then(|| write_to_github(&subject)));
+        results.extend(self.github.then(|| write_to_github(subject)));
         results.into_iter().collect()
     }
 

@@ -2,6 +2,7 @@
 
 use crate::site::{Extent, Position};
 use crate::spans::{is_punct, is_word, refilled};
+use crate::tables::without_tables;
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::quote;
 use std::ops::Range;
@@ -117,7 +118,8 @@ pub fn relative_name(path: &Path, root: &Path) -> String {
     parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
-fn lex(text: &str) -> Result<TokenStream, String> {
+/// The tokens of a source, without its large tables. The error says why it cannot be read.
+pub fn lex(text: &str) -> Result<TokenStream, String> {
     if text.len() > MAX_BYTES {
         return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20));
     }
@@ -138,7 +140,7 @@ fn lex(text: &str) -> Result<TokenStream, String> {
             return Err(format!("its brackets nest more than {MAX_NESTING} deep"));
         }
     }
-    Ok(tokens)
+    Ok(without_tables(tokens))
 }
 
 fn parse(tokens: TokenStream) -> Syntax {

@@ -13,6 +13,7 @@ use askama::Template;
 use listing::Listing;
 use overview::Overview;
 use page::{Page, Pages};
+use rayon::prelude::*;
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, Read};
@@ -44,13 +45,13 @@ pub fn write(subject: &Subject, directory: &Path) -> Result<()> {
         write_to(&directory.join(name), |out| out.write_all(text.as_bytes()))?;
     }
     let sources = directory.join("source");
-    for siblings in pages.by_file() {
+    Vec::from_iter(pages.by_file()).into_par_iter().try_for_each(|siblings| {
         let listing = Listing::new(subject, siblings[0].file);
-        for page in siblings {
+        siblings.iter().try_for_each(|page| {
             let source = SourcePage { subject, pages: &pages, page, siblings, listing: &listing };
-            write_to(&sources.join(&page.name), |out| source.write_into(out))?;
-        }
-    }
+            write_to(&sources.join(&page.name), |out| source.write_into(out))
+        })
+    })?;
     remove_stale_pages(&sources, &pages).with_context(|| {
         Exit::BadInput.because(format!("cannot remove old pages from `{}`", sources.display()))
     })

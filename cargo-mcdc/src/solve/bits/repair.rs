@@ -30,15 +30,16 @@ pub fn repair(
             }
             let mut valuation = Valuation::new(terms, &assignment);
             let unmet: Vec<_> = goals.iter().filter(|&&goal| !valuation.holds(goal)).collect();
-            let Some(&&first) = unmet.first() else { return Some(assignment) };
             cost += valuation.cost() + goals.len();
+            drop(valuation);
+            let Some(&&first) = unmet.first() else { return Some(assignment) };
             queue.insert((unmet.len(), tried.len()), (first, assignment));
         }
         let (goal, assignment) = queue.pop_first().filter(|_| cost < EFFORT)?.1;
         let valuation = Valuation::new(terms, &assignment);
         let mut step = Step { valuation, changes: Vec::new(), reach: REACH };
         step.make(goal, 1);
-        for (variable, value) in step.changes {
+        for &(variable, value) in &step.changes {
             let mut next = assignment.clone();
             next.values.insert(variable, value);
             fresh.push(next);

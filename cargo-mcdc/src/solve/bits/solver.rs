@@ -257,6 +257,7 @@ impl Solver {
                 _ => {}
             }
         }
+        drop(valuation);
         let terms = &mut self.terms;
         for (op, left, right, holds) in comparisons {
             let width = terms.width(left);

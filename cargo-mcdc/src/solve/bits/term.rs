@@ -6,6 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term(u32);
 
+impl Term {
+    /// Below [`Terms::count`].
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// Both operands have one width. Every operation is total: arithmetic wraps, a shift takes its
 /// amount modulo the width, `x / 0` is all ones and `x % 0` is `x`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -108,12 +115,16 @@ impl Terms {
         })
     }
 
+    pub(super) fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
     pub fn node(&self, term: Term) -> Node {
-        self.nodes[term.0 as usize].0
+        self.nodes[term.index()].0
     }
 
     pub fn width(&self, term: Term) -> u32 {
-        self.nodes[term.0 as usize].1
+        self.nodes[term.index()].1
     }
 
     pub fn as_constant(&self, term: Term) -> Option<u128> {
@@ -246,7 +257,7 @@ impl Terms {
         if let Some(&copy) = copies.get(&term) {
             return copy;
         }
-        let (node, width) = self.nodes[term.0 as usize];
+        let (node, width) = self.nodes[term.index()];
         let parts: Vec<_> = node.operands().map(|part| self.duplicate(part, copies)).collect();
         let copy = match node {
             Node::Constant(_) | Node::Strict => term,

@@ -1,7 +1,8 @@
 //! The value of a term, given values for its variables.
 
 use super::{Node, Op, Term, Terms, mask, signed};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A variable that is not listed is zero.
@@ -14,17 +15,39 @@ pub struct Assignment {
 pub struct Valuation<'a> {
     pub terms: &'a Terms,
     assignment: &'a Assignment,
-    known: FxHashMap<Term, u128>,
+    known: Memo,
+}
+
+/// Values by term. A search makes valuations by the million, so each takes over the memory of the
+/// last, and forgets what that holds by starting another round.
+#[derive(Default)]
+struct Memo {
+    /// The round in which each term was last worked out, and its value then.
+    slots: Vec<(u64, u128)>,
+    round: u64,
+    count: usize,
+}
+
+thread_local! {
+    static SPARE: Cell<Memo> = Cell::default();
+}
+
+impl Drop for Valuation<'_> {
+    fn drop(&mut self) {
+        SPARE.set(std::mem::take(&mut self.known));
+    }
 }
 
 impl<'a> Valuation<'a> {
     pub fn new(terms: &'a Terms, assignment: &'a Assignment) -> Self {
-        Self { terms, assignment, known: FxHashMap::default() }
+        let Memo { mut slots, round, .. } = SPARE.take();
+        slots.resize(slots.len().max(terms.count()), (0, 0));
+        Self { terms, assignment, known: Memo { slots, round: round + 1, count: 0 } }
     }
 
     /// How many terms it has had to work out.
     pub fn cost(&self) -> usize {
-        self.known.len()
+        self.known.count
     }
 
     pub fn holds(&mut self, term: Term) -> bool {
@@ -32,7 +55,8 @@ impl<'a> Valuation<'a> {
     }
 
     pub fn of(&mut self, term: Term) -> u128 {
-        if let Some(&value) = self.known.get(&term) {
+        let (round, value) = self.known.slots[term.index()];
+        if round == self.known.round {
             return value;
         }
         let value = match self.terms.node(term) {
@@ -48,7 +72,8 @@ impl<'a> Valuation<'a> {
             Node::Resize { of, signed: false } => self.of(of),
             Node::Resize { of, .. } => signed(self.of(of), self.terms.width(of)).cast_unsigned(),
         } & mask(self.terms.width(term));
-        self.known.insert(term, value);
+        self.known.slots[term.index()] = (self.known.round, value);
+        self.known.count += 1;
         value
     }
 

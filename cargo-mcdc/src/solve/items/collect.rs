@@ -30,8 +30,9 @@ pub(super) struct Collector<'a> {
 impl Items {
     /// A file that does not parse is left out.
     pub fn of_sources(sources: &BTreeMap<String, &str>) -> Self {
-        let parse =
-            |(name, text): (&'_ String, &&str)| Some((name.clone(), syn::parse_file(text).ok()?));
+        let parse = |(name, text): (&'_ String, &&str)| {
+            Some((name.clone(), syn::parse2(mcdc_syntax::lex(text).ok()?).ok()?))
+        };
         Self::of_files(sources.iter().filter_map(parse).collect())
     }
 

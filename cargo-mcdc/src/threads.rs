@@ -1,0 +1,17 @@
+//! Threads that can work on the user's source.
+
+use anyhow::{Context, Result};
+use std::{num::NonZero, thread};
+
+/// Parsers and visitors recurse as deeply as the user's source nests.
+pub const STACK_BYTES: usize = 512 << 20;
+
+/// Beyond this, what cannot be shared out takes most of the time.
+const MOST: usize = 4;
+
+/// Runs `work` where rayon's parallel iterators have threads with such a stack.
+pub fn in_parallel<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
+    let count = thread::available_parallelism().map_or(1, NonZero::get).min(MOST);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
+    Ok(pool.context("cannot start a thread")?.install(work))
+}
