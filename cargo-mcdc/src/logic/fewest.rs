@@ -1,10 +1,16 @@
-//! Searches for the fewest new vectors that close a decision's gaps, by branch and bound.
+//! Searches for the fewest new vectors that close a decision's gaps: by branch and bound, and
+//! as a [`forest`] where the bounds are weak.
 
+use super::forest::{self, Task};
 use super::{Evaluation, Formula, Gap, Need, Recording, Rule, Vector, construct};
 use fixedbitset::FixedBitSet as Set;
+use std::collections::BTreeSet;
 
 /// Steps, each about one operation on a set, after which the best suite so far must do.
 const EFFORT: usize = 4_000_000;
+
+/// With more conditions, a quick answer is worth more than a proof that takes seconds.
+const WIDEST_EXACT: usize = 12;
 
 #[derive(Clone, Debug)]
 pub struct Suite {
@@ -26,7 +32,7 @@ pub fn fewest_missing(
         return Suite { vectors, minimal: true };
     }
     match recording.every_vector(formula) {
-        Some(pool) => Search::new(formula, seen, pool, gaps).improve(vectors, EFFORT),
+        Some(pool) => Search::new(formula, seen, pool, gaps).solve(vectors),
         None => Suite { vectors, minimal: false },
     }
 }
@@ -43,7 +49,7 @@ pub fn fewest_among(
     let used = gaps.iter().filter_map(|gap| gap.witnesses(&all)).flatten();
     let used: Set = used.filter_map(|index| index.checked_sub(seen.len())).collect();
     let start = used.ones().map(|index| pool[index].clone()).collect();
-    Search::new(formula, seen, pool, gaps).improve(start, EFFORT)
+    Search::new(formula, seen, pool, gaps).solve(start)
 }
 
 struct Search<'a> {
@@ -53,6 +59,12 @@ struct Search<'a> {
     seen: usize,
     /// For each gap, the vectors in which its condition decides as false, and as true.
     sides: Vec<[Set; 2]>,
+    /// The vectors whose outcome is false, and true.
+    outcomes: [Set; 2],
+    /// For each condition, the vectors that have it false, and true.
+    having: Vec<[Set; 2]>,
+    /// Those of them in which it decides.
+    showing: Vec<[Set; 2]>,
     /// For each vector once it was tried, and each gap: the vectors that complete a pair.
     partners: Vec<Vec<Set>>,
     /// Conditions of which a pair for a `forking` gap changes no other.
@@ -82,26 +94,77 @@ impl<'a> Search<'a> {
             pool.map(|new| Evaluation::new(formula, new)).filter(serves).collect();
         if gaps.iter().all(|gap| gap.is_separable(formula)) {
             pool = undominated(pool, gaps);
+        } else if gaps.iter().all(|gap| gap.need == Need::Pair(Rule::Masking)) {
+            let mut met = BTreeSet::new();
+            pool.retain(|one| met.insert((one.outcome, one.deciding_values())));
         }
         let seen = all.len();
         all.extend(pool);
 
-        let side = |gap: &Gap, value| {
-            let mut set = Set::with_capacity(all.len());
-            set.extend((0..all.len()).filter(|&k| gap.side_of(&all[k]) == Some(value)));
-            set
-        };
-        let sides = gaps.iter().map(|gap| [side(gap, false), side(gap, true)]).collect();
+        let sides = gaps.iter().map(|gap| divide(&all, |one| gap.side_of(one))).collect();
+        let outcomes = divide(&all, |one| Some(one.outcome));
+        let having = (0..formula.width()).map(|c| divide(&all, |one| one.vector.0[c])).collect();
+        let showing =
+            (0..formula.width()).map(|c| divide(&all, |one| one.deciding_value(c))).collect();
         let unique = gaps.iter().all(|gap| gap.need == Need::Pair(Rule::UniqueCause));
         let held = |&column: &usize| unique || all.iter().all(|one| one.decisive[column]);
         let columns: Vec<_> = (0..formula.width()).filter(held).collect();
         let forks = |&k: &usize| gaps[k].need != Need::Taken && held(&gaps[k].condition);
         let forking = (0..gaps.len()).filter(forks).collect();
         let partners = vec![Vec::new(); all.len()];
-        Self { gaps, all, seen, sides, partners, columns, forking, best: Vec::new(), effort: 0 }
+        Self {
+            gaps,
+            all,
+            seen,
+            sides,
+            outcomes,
+            having,
+            showing,
+            partners,
+            columns,
+            forking,
+            best: Vec::new(),
+            effort: 0,
+        }
     }
 
-    fn improve(mut self, start: Vec<Vector>, effort: usize) -> Suite {
+    fn solve(mut self, start: Vec<Vector>) -> Suite {
+        // Mostly the bounds settle it at once.
+        let quick = self.improve(start, EFFORT / 200);
+        if quick.minimal {
+            return quick;
+        }
+        self.as_forest().unwrap_or_else(|| self.improve(quick.vectors, EFFORT))
+    }
+
+    fn as_forest(&self) -> Option<Suite> {
+        if self.having.len() > WIDEST_EXACT {
+            return None;
+        }
+        let tasks: Option<Vec<_>> = (0..self.gaps.len()).map(|k| self.tasks(k)).collect();
+        let chosen = tasks.and_then(|all| forest::fewest(all.concat(), self.seen, self.all.len()));
+        let vector = |index: usize| self.all[index].vector.clone();
+        chosen.map(|chosen| Suite {
+            vectors: chosen.into_iter().map(vector).collect(),
+            minimal: true,
+        })
+    }
+
+    /// What a gap asks of a forest. `None` if its pairs might close a ring.
+    fn tasks(&self, k: usize) -> Option<Vec<Task>> {
+        let (need, [falses, trues]) = (self.gaps[k].need, &self.sides[k]);
+        if need == Need::Pair(Rule::UniqueCause) || self.forking[k] {
+            let from = |one| self.partners(one, k).into_ones().map(move |other| [one, other]);
+            return Some(vec![Task::Pair((0..self.all.len()).flat_map(from).collect())]);
+        }
+        let is_separable =
+            need == Need::Taken || falses.ones().all(|one| self.partners(one, k) == *trues);
+        let sides = self.sides[k].iter().skip(usize::from(need == Need::Taken));
+        let unseen = sides.filter(|side| side.count_ones(..self.seen) == 0);
+        is_separable.then(|| unseen.cloned().map(Task::Any).collect())
+    }
+
+    fn improve(&mut self, start: Vec<Vector>, effort: usize) -> Suite {
         (self.best, self.effort) = (start, effort);
         let none = Set::with_capacity(self.all.len());
         let closers = |k: usize| match self.gaps[k].need {
@@ -115,7 +178,7 @@ impl<'a> Search<'a> {
             state = self.with(&state, index);
         }
         self.descend(state);
-        Suite { vectors: self.best, minimal: self.effort > 0 }
+        Suite { vectors: self.best.clone(), minimal: self.effort > 0 }
     }
 
     fn descend(&mut self, mut state: State) {
@@ -174,8 +237,16 @@ impl<'a> Search<'a> {
         let (Need::Pair(rule), Some(side)) = (gap.need, gap.side_of(one)) else {
             return Set::new();
         };
-        let others = self.sides[k][usize::from(!side)].ones();
-        others.filter(|&other| one.pairs_with(&self.all[other], gap.condition, rule)).collect()
+        let mut others =
+            &self.sides[k][usize::from(!side)] & &self.outcomes[usize::from(!one.outcome)];
+        let (values, holders) = match rule {
+            Rule::UniqueCause => (one.vector.0.clone(), &self.having),
+            Rule::Masking => (one.deciding_values(), &self.showing),
+        };
+        for (column, value) in values.into_iter().enumerate().filter(|(c, _)| *c != gap.condition) {
+            value.inspect(|&value| others.difference_with(&holders[column][usize::from(!value)]));
+        }
+        others
     }
 
     /// Sets of candidates, of each of which at least one must still be chosen.
@@ -202,6 +273,15 @@ impl<'a> Search<'a> {
         let lacking = state.open.iter().filter(|(k, _)| lacks(*k)).count();
         lacking + usize::from(lacking > 0 && state.chosen.is_clear())
     }
+}
+
+/// The places in `all` where `value` is false, and where it is true.
+fn divide(all: &[Evaluation], value: impl Fn(&Evaluation) -> Option<bool>) -> [Set; 2] {
+    [false, true].map(|side| {
+        let mut set = Set::with_capacity(all.len());
+        set.extend((0..all.len()).filter(|&k| value(&all[k]) == Some(side)));
+        set
+    })
 }
 
 /// A lower bound: demands that share no candidate take a vector each.
@@ -263,6 +343,49 @@ mod tests {
             let pool = Recording::ShortCircuit.every_vector(&formula).unwrap();
             let fewest = fewest_by_trial(&formula, &seen, &pool, &gaps);
             assert_eq!((suite.vectors.len(), suite.minimal), (fewest, true), "{formula} {seen:?}");
+            assert!(closes(&formula, &[seen, suite.vectors].concat(), &gaps), "{formula}");
+        }
+    }
+
+    #[test]
+    fn a_forest_is_as_small_as_what_the_search_proves_smallest() {
+        let (mut dice, mut forests) = (Dice::new(8), 0);
+        for round in 0..300 {
+            let (formula, seen, gaps) = problem(&mut dice, 4 + round % 3, 4 + round % 2);
+            let pool = Recording::ShortCircuit.every_vector(&formula).unwrap();
+            let mut search =
+                Search::new(&formula, &evaluations(&formula, &seen), pool.clone(), &gaps);
+            let Some(suite) = search.as_forest() else {
+                assert!(formula.to_string().contains('^'), "{formula}");
+                continue;
+            };
+            let proved = search.improve(pool, usize::MAX);
+            assert_eq!(suite.vectors.len(), proved.vectors.len(), "{formula} {seen:?}");
+            assert!(closes(&formula, &[seen, suite.vectors].concat(), &gaps), "{formula}");
+            forests += 1;
+        }
+        assert!((200..300).contains(&forests), "{forests}");
+    }
+
+    #[test]
+    fn no_forest_is_tried_beyond_twelve_conditions() {
+        let gaps = [Gap { condition: 0, need: Need::Pair(Rule::UniqueCause) }];
+        let size = |width: usize| {
+            let formula = Formula::join(Operator::And, (0..width).map(Formula::Condition));
+            let pool = Recording::ShortCircuit.every_vector(&formula).unwrap();
+            Search::new(&formula, &[], pool, &gaps).as_forest().map(|suite| suite.vectors.len())
+        };
+        assert_eq!([size(12), size(13)], [Some(2), None]);
+    }
+
+    #[test]
+    fn eager_operators_are_solved_exactly() {
+        let mut dice = Dice::new(9);
+        for _ in 0..20 {
+            let (formula, seen, gaps) = problem(&mut dice, 9, 4);
+            let known = evaluations(&formula, &seen);
+            let suite = fewest_missing(&formula, Recording::ShortCircuit, &known, &gaps);
+            assert!(suite.minimal, "{formula} {seen:?}");
             assert!(closes(&formula, &[seen, suite.vectors].concat(), &gaps), "{formula}");
         }
     }

@@ -3,6 +3,7 @@
 mod criterion;
 mod direct;
 mod fewest;
+mod forest;
 mod gap;
 mod pair;
 #[cfg(test)]

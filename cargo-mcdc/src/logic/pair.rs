@@ -34,6 +34,16 @@ impl Evaluation {
         self.decisive[condition] && self.vector.0[condition] == Some(value)
     }
 
+    /// The value of `condition`, if it decides the outcome.
+    pub fn deciding_value(&self, condition: usize) -> Option<bool> {
+        self.vector.0[condition].filter(|_| self.decisive[condition])
+    }
+
+    /// Beside the outcome, these are all that masking asks about.
+    pub fn deciding_values(&self) -> Vec<Option<bool>> {
+        (0..self.decisive.len()).map(|condition| self.deciding_value(condition)).collect()
+    }
+
     /// Whether this and `other` are a pair for `condition`.
     pub fn pairs_with(&self, other: &Self, condition: usize, rule: Rule) -> bool {
         let counts = |&index: &usize| match (self.vector.0[index], other.vector.0[index]) {
