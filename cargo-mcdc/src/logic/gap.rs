@@ -38,10 +38,10 @@ impl Gap {
 
     /// The condition's value in `one`, if that vector can help to close this gap.
     pub fn side_of(self, one: &Evaluation) -> Option<bool> {
-        one.vector.0[self.condition].filter(|&value| match self.need {
-            Need::Pair(_) => one.decisive[self.condition],
-            Need::Taken => value,
-        })
+        match self.need {
+            Need::Pair(_) => one.deciding_value(self.condition),
+            Need::Taken => one.vector.0[self.condition].filter(|&value| value),
+        }
     }
 
     /// Whether any two vectors in which the condition decides, once true and once false, are a

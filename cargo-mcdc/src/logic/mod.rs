@@ -3,11 +3,11 @@
 mod criterion;
 mod direct;
 mod fewest;
-mod forest;
 mod gap;
 mod pair;
 #[cfg(test)]
 pub mod reference;
+pub mod sat;
 mod vector;
 
 pub use criterion::Criterion;

@@ -31,7 +31,7 @@ impl Evaluation {
 
     /// Whether `condition` has this value, and decides the outcome.
     pub fn shows(&self, condition: usize, value: bool) -> bool {
-        self.decisive[condition] && self.vector.0[condition] == Some(value)
+        self.deciding_value(condition) == Some(value)
     }
 
     /// The value of `condition`, if it decides the outcome.

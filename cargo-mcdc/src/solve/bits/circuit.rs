@@ -1,27 +1,12 @@
 //! Turns terms into gates over single bits, and asks a SAT solver about them.
 
 use super::{Answer, Assignment, Node, Op, Term, Terms};
-use batsat::{Callbacks, ClauseKind, Lit, SolverInterface, SolverOpts, lbool};
+use crate::logic::sat::{Lit, Sat};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 /// The least significant bit first.
 type Bits = Rc<[Lit]>;
-
-/// Stops the SAT solver by a count of conflicts, so that every machine gets the same answer.
-struct Conflicts {
-    left: usize,
-}
-
-impl Callbacks for Conflicts {
-    fn on_new_clause(&mut self, _: &[Lit], kind: ClauseKind) {
-        self.left = self.left.saturating_sub(usize::from(kind == ClauseKind::Learnt));
-    }
-
-    fn stop(&self) -> bool {
-        self.left == 0
-    }
-}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Gate {
@@ -30,7 +15,7 @@ enum Gate {
 }
 
 pub struct Circuit {
-    sat: batsat::Solver<Conflicts>,
+    sat: Sat,
     one: Lit,
     words: FxHashMap<Term, Bits>,
     gates: FxHashMap<(Gate, Lit, Lit), Lit>,
@@ -43,16 +28,15 @@ impl Circuit {
     const GATE_COST: usize = 10;
 
     pub fn new() -> Self {
-        let mut sat = batsat::Solver::new(SolverOpts::default(), Conflicts { left: 0 });
-        let one = Lit::new(sat.new_var_default(), true);
-        sat.add_clause_reuse(&mut vec![one]);
+        let mut sat = Sat::default();
+        let one = sat.truth();
         let (words, gates) = Default::default();
         Self { sat, one, words, gates, remainders: Vec::new() }
     }
 
     /// The work done so far.
     pub fn cost(&self) -> usize {
-        self.sat.num_propagations() as usize + self.gates.len() * Self::GATE_COST
+        self.sat.propagations() + self.gates.len() * Self::GATE_COST
     }
 
     /// About what it would cost to add `goals`.
@@ -82,14 +66,15 @@ impl Circuit {
         let mut assumptions: Vec<_> = goals.iter().map(|&goal| self.word(terms, goal)[0]).collect();
         assumptions.insert(0, self.word(terms, Terms::STRICT)[0] ^ !strict);
         // The SAT solver reports only conflicts, each of which sets a good part of the gates.
-        self.sat.cb_mut().left = conflicts.min(1 + propagations / (1 + self.gates.len() / 16));
-        let verdict = self.sat.solve_limited(&assumptions);
-        if verdict != lbool::TRUE {
-            return if verdict == lbool::FALSE { Answer::Impossible } else { Answer::Unknown };
+        self.sat.allow(conflicts.min(1 + propagations / (1 + self.gates.len() / 16)));
+        match self.sat.solve(&assumptions) {
+            Some(true) => {}
+            Some(false) => return Answer::Impossible,
+            None => return Answer::Unknown,
         }
         let value = |variable: Term| {
             let bits = self.words[&variable].iter().rev();
-            let bit = |&lit| u128::from(self.sat.value_lit(lit) == lbool::TRUE);
+            let bit = |&lit| u128::from(self.sat.holds(lit));
             (variable, bits.fold(0, |value, lit| value << 1 | bit(lit)))
         };
         let values = terms.variables(goals.iter().copied()).into_iter().map(value).collect();
@@ -257,7 +242,7 @@ impl Circuit {
     }
 
     fn free(&mut self, width: usize) -> Vec<Lit> {
-        (0..width).map(|_| Lit::new(self.sat.new_var_default(), true)).collect()
+        (0..width).map(|_| self.sat.variable()).collect()
     }
 
     fn majority(&mut self, a: Lit, b: Lit, c: Lit) -> Lit {
@@ -294,7 +279,7 @@ impl Circuit {
         if let Some(&out) = self.gates.get(&(gate, a, b)) {
             return out;
         }
-        let out = Lit::new(self.sat.new_var_default(), true);
+        let out = self.sat.variable();
         let clauses: &[&[Lit]] = match gate {
             Gate::And => &[&[!out, a], &[!out, b], &[out, !a, !b]],
             Gate::Xor => &[&[!out, a, b], &[!out, !a, !b], &[out, !a, b], &[out, a, !b]],
@@ -305,7 +290,7 @@ impl Circuit {
     }
 
     fn clause(&mut self, lits: &[Lit]) {
-        self.sat.add_clause_reuse(&mut lits.to_vec());
+        self.sat.require(lits.iter().copied());
     }
 }
 

@@ -1,0 +1,64 @@
+//! A SAT solver that stops by a count of conflicts, so that every machine gets the same answer.
+
+pub use batsat::Lit;
+use batsat::{Callbacks, ClauseKind, SolverInterface, SolverOpts, lbool};
+
+pub struct Sat(batsat::Solver<Conflicts>);
+
+struct Conflicts {
+    left: usize,
+}
+
+impl Callbacks for Conflicts {
+    fn on_new_clause(&mut self, _: &[Lit], kind: ClauseKind) {
+        self.left = self.left.saturating_sub(usize::from(kind == ClauseKind::Learnt));
+    }
+
+    fn stop(&self) -> bool {
+        self.left == 0
+    }
+}
+
+impl Default for Sat {
+    fn default() -> Self {
+        Self(batsat::Solver::new(SolverOpts::default(), Conflicts { left: 0 }))
+    }
+}
+
+impl Sat {
+    pub fn variable(&mut self) -> Lit {
+        Lit::new(self.0.new_var_default(), true)
+    }
+
+    /// A literal that always holds.
+    pub fn truth(&mut self) -> Lit {
+        let truth = self.variable();
+        self.require([truth]);
+        truth
+    }
+
+    /// At least one of `literals` must hold.
+    pub fn require(&mut self, literals: impl IntoIterator<Item = Lit>) {
+        self.0.add_clause_reuse(&mut Vec::from_iter(literals));
+    }
+
+    /// Sets how many conflicts the calls to [`Self::solve`] may have between them from now on.
+    pub fn allow(&mut self, conflicts: usize) {
+        self.0.cb_mut().left = conflicts;
+    }
+
+    /// Whether the clauses and `assumptions` can all hold. `None` if the conflicts ran out.
+    pub fn solve(&mut self, assumptions: &[Lit]) -> Option<bool> {
+        let verdict = self.0.solve_limited(assumptions);
+        (verdict != lbool::UNDEF).then(|| verdict == lbool::TRUE)
+    }
+
+    /// In the solution that was last found.
+    pub fn holds(&self, literal: Lit) -> bool {
+        self.0.value_lit(literal) == lbool::TRUE
+    }
+
+    pub fn propagations(&self) -> usize {
+        self.0.num_propagations() as usize
+    }
+}
