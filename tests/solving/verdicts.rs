@@ -54,6 +54,27 @@ fn a_module_is_not_taken_for_its_namesake_in_another_directory() {
     }
 }
 
+#[test]
+fn a_trait_counts_in_whatever_file_it_stands() {
+    let user = "mod blank;\nuse blank::Blank;\n\
+        pub fn f(v: Vec<u8>) -> bool { v.len() == 1 && v.is_empty() }\n\
+        pub fn g(n: u8) -> bool { n > 10 && n > 5 }";
+    let blank = "pub trait Blank { fn is_empty(self) -> bool; }\n\
+        impl Blank for Vec<u8> { fn is_empty(self) -> bool { self[0] == 0 } }";
+    let too_deep = format!("macro_rules! m {{ () => {}{} }}", "(".repeat(600), ")".repeat(600));
+    for (addition, infeasible) in
+        [("pub trait Old { fn async(u8); }", &["g: n > 5"][..]), (&too_deep, &[])]
+    {
+        let project = Project::library(user);
+        project.write("Cargo.toml", project.read("Cargo.toml").replace("2024", "2015"));
+        project.write("src/blank.rs", format!("{blank}\n{addition}"));
+        let report = untested(&project, "masking");
+        let found = having(&report, "infeasible");
+        assert_eq!(Vec::from_iter(found.iter().map(|(name, _)| name)), infeasible);
+        assert!(having(&report, "uncovered").contains(&("f: v.is_empty()".into(), "")));
+    }
+}
+
 /// The fixture states each verdict in a comment, as `//~ function: condition => reason`.
 #[test]
 fn each_cause_is_named() {

@@ -37,7 +37,7 @@ pub(super) struct Bench<'a> {
     pub items: &'a Items,
     pub solver: &'a mut Solver,
     pub model: &'a Model,
-    /// Whether the function is compiled as it is written, so that the model can prove things.
+    /// Whether the function means what it seems to, so that the model can prove things.
     trusted: bool,
 }
 
@@ -109,9 +109,8 @@ impl<'a> Advisor<'a> {
             let model = function.map(|id| Model::of_function(items, &mut terms, id, configuration));
             (function, Solver::new(terms, Effort::RUN), model.unwrap_or_default())
         });
-        let trusted =
-            !function.and_then(|id| items.function(id)).is_some_and(|function| function.rewritten);
-        Bench { items, solver, model, trusted }
+        let rewritten = function.and_then(|id| items.function(id)).is_some_and(|one| one.rewritten);
+        Bench { items, solver, model, trusted: !rewritten && !items.has_unread_file }
     }
 }
 

@@ -28,7 +28,7 @@ pub use formula::{Formula, MalformedFormula, Operator};
 pub use instrumenter::Instrumenter;
 pub use marked::MarkedToken;
 pub use options::Options;
-pub use source::{lex, normalise, relative_name};
+pub use source::{declarations, normalise, relative_name};
 
 /// The most conditions that one decision may have and still be measured.
 pub const MAX_CONDITIONS: usize = 1024;

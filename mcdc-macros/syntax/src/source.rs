@@ -52,8 +52,7 @@ impl Source {
         let line_starts = line_starts(&text);
         let (tokens, syntax) = match lex(&text) {
             Ok(tokens) => {
-                let tokens =
-                    if edition < 2024 { modernise(tokens, edition, false) } else { tokens };
+                let tokens = as_of(edition, tokens);
                 (tokens.clone(), parse(tokens))
             }
             Err(reason) => (TokenStream::new(), Syntax::Unreadable(reason, 0..0)),
@@ -118,8 +117,21 @@ pub fn relative_name(path: &Path, root: &Path) -> String {
     parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")
 }
 
+/// What a source declares, in the latest edition in which it can be read, without its large
+/// tables. A file for `include!` that is one expression becomes the value of a nameless constant.
+pub fn declarations(text: &str) -> Option<syn::File> {
+    let tokens = lex(text).ok()?;
+    [2024, 2021, 2018, 2015].into_iter().find_map(|edition| {
+        match parse(as_of(edition, tokens.clone())) {
+            Syntax::Items(file) => Some(file),
+            Syntax::Expression(value) => syn::parse2(quote!(const _: () = #value;)).ok(),
+            Syntax::Unreadable(..) => None,
+        }
+    })
+}
+
 /// The tokens of a source, without its large tables. The error says why it cannot be read.
-pub fn lex(text: &str) -> Result<TokenStream, String> {
+fn lex(text: &str) -> Result<TokenStream, String> {
     if text.len() > MAX_BYTES {
         return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20));
     }
@@ -148,6 +160,10 @@ fn parse(tokens: TokenStream) -> Syntax {
         let unreadable = Syntax::Unreadable(error.to_string(), error.span().byte_range());
         syn::parse2(tokens).map_or(unreadable, Syntax::Expression)
     })
+}
+
+fn as_of(edition: u16, tokens: TokenStream) -> TokenStream {
+    if edition < 2024 { modernise(tokens, edition, false) } else { tokens }
 }
 
 /// Rewrites what only older editions allow into what syn reads: names that have since become

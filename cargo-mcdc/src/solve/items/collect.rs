@@ -28,12 +28,12 @@ pub(super) struct Collector<'a> {
 }
 
 impl Items {
-    /// A file that does not parse is left out.
     pub fn of_sources(sources: &BTreeMap<String, &str>) -> Self {
         let parse = |(name, text): (&'_ String, &&str)| {
-            Some((name.clone(), syn::parse2(mcdc_syntax::lex(text).ok()?).ok()?))
+            Some((name.clone(), mcdc_syntax::declarations(text)?))
         };
-        Self::of_files(sources.iter().filter_map(parse).collect())
+        let files: Vec<_> = sources.iter().filter_map(parse).collect();
+        Self { has_unread_file: files.len() < sources.len(), ..Self::of_files(files) }
     }
 
     pub fn of_files(files: Vec<(String, syn::File)>) -> Self {

@@ -49,6 +49,8 @@ pub struct Items {
     members: FxHashMap<String, Vec<Id>>,
     pub impls: Impls,
     pub macros: Macros,
+    /// Such a file may hold an `impl` or a macro that changes what code elsewhere means.
+    pub has_unread_file: bool,
     resolved: RefCell<FxHashMap<Lookup, Meaning>>,
 }
 
