@@ -1,14 +1,24 @@
-//! How long `table` takes, and whether the solver ever denies what a published crate's tests do.
+//! How long `table` takes, how often its suite is proved the smallest, and whether the solver ever
+//! denies what a published crate's tests do.
 //!
 //! Arguments name the crates of the corpus to try: `all`, or by default none.
 
 use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
 use mcdc_ci::{CORPUS, Limits, Product, Published, median};
 use serde_json::Value;
 use std::io::{Write, stdout};
 use std::{env, fs, path::Path, time::Instant};
 
 const TURNS: usize = 5;
+const CRITERIA: [&str; 3] = ["masking", "unique-cause", "hybrid"];
+
+/// How many random expressions of twelve conditions are tried with each mix of operators.
+const SAMPLES: usize = 50;
+
+/// Operators to draw from, and whether every suite must be proved the smallest.
+const MIXES: [(&str, bool); 3] =
+    [("&& || & |", true), ("&& || & | ^", true), ("&& || & | ^ ^ ^ ^", false)];
 
 fn main() -> Result<()> {
     let Some(crates) = mcdc_ci::arguments() else { return Ok(()) };
@@ -27,10 +37,21 @@ fn main() -> Result<()> {
         tables.extend(rows.map(|(name, expression)| (name.into(), expression.into(), 1.0)));
     }
     for (name, expression, limit) in tables {
-        for criterion in ["masking", "unique-cause", "hybrid"] {
-            let (seconds, cases) = table(&product, &expression, criterion)?;
+        for criterion in CRITERIA {
+            let turns = (0..TURNS).map(|_| table(&product, &expression, criterion));
+            let (turns, tables): (Vec<f64>, Vec<Value>) = turns.collect::<Result<_>>()?;
+            let (seconds, cases) =
+                (median(turns), tables[0]["cases"].as_array().map_or(0, Vec::len));
             writeln!(stdout(), "{name}, {criterion}: {cases} cases in {seconds:.3} s")?;
             limits.at_most(&format!("{name} under {criterion}, in seconds,"), seconds, limit);
+        }
+    }
+    for (operators, is_limited) in MIXES {
+        for criterion in CRITERIA {
+            let count = unproved(&product, operators, criterion)? as f64;
+            if is_limited {
+                limits.at_most(&format!("unproved of `{operators}` under {criterion}"), count, 0.0);
+            }
         }
     }
     for (name, version) in CORPUS {
@@ -56,19 +77,44 @@ fn tree(first: usize, count: usize, condition: &dyn Fn(usize) -> String) -> Stri
     format!("({left} {} {right})", if count.ilog2().is_multiple_of(2) { "&&" } else { "||" })
 }
 
-fn table(product: &Product, expression: &str, criterion: &str) -> Result<(f64, usize)> {
-    let words = ["cargo-mcdc", "mcdc", "table", expression, "--criterion", criterion, "--json=-"];
-    let (mut turns, mut cases) = (Vec::new(), 0);
-    for _ in 0..TURNS {
-        let start = Instant::now();
-        let output = product.command(&env::temp_dir(), &words).output()?;
-        turns.push(start.elapsed().as_secs_f64());
-        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        cases = serde_json::from_slice::<Value>(&output.stdout)?["cases"]
-            .as_array()
-            .map_or(0, Vec::len);
+fn random(dice: &mut Rng, names: &[usize], operators: &[&str]) -> String {
+    let sign = if dice.usize(..5) == 0 { "!" } else { "" };
+    if let [name] = names {
+        return format!("{sign}v{name}");
     }
-    Ok((median(turns), cases))
+    let (left, right) = names.split_at(dice.usize(1..names.len()));
+    let [left, right] = [left, right].map(|names| random(dice, names, operators));
+    format!("{sign}({left} {} {right})", operators[dice.usize(..operators.len())])
+}
+
+/// How many random tables are not proved the smallest. In every other one, conditions repeat.
+fn unproved(product: &Product, operators: &str, criterion: &str) -> Result<usize> {
+    let (mut dice, mut count, mut times) = (Rng::with_seed(1), 0, Vec::new());
+    for sample in 0..SAMPLES {
+        let distinct = 12 - sample % 2 * dice.usize(1..=4);
+        let mut names = Vec::from_iter((0..12).map(|k| k % distinct));
+        dice.shuffle(&mut names);
+        let expression = random(&mut dice, &names, &Vec::from_iter(operators.split(' ')));
+        let (seconds, table) = table(product, &expression, criterion)?;
+        count += usize::from(table["minimal"] != true);
+        times.push(seconds);
+    }
+    let (worst, usual) = (times.iter().copied().fold(0.0, f64::max), median(times));
+    writeln!(
+        stdout(),
+        "`{operators}`, {criterion}: {count} of {SAMPLES} unproved; median {usual:.2} s, worst {worst:.2} s"
+    )?;
+    Ok(count)
+}
+
+/// The seconds that it takes, and its JSON.
+fn table(product: &Product, expression: &str, criterion: &str) -> Result<(f64, Value)> {
+    let words = ["cargo-mcdc", "mcdc", "table", expression, "--criterion", criterion, "--json=-"];
+    let start = Instant::now();
+    let output = product.command(&env::temp_dir(), &words).output()?;
+    let seconds = start.elapsed().as_secs_f64();
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok((seconds, serde_json::from_slice(&output.stdout)?))
 }
 
 /// With no test run, every condition is put to the solver. Its verdicts meet those of a full run.

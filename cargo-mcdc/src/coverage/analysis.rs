@@ -47,6 +47,9 @@ impl Coverage {
     pub fn advised(mut self) -> Result<Self> {
         let open =
             Vec::from_iter(self.decisions.iter().enumerate().filter(|(_, one)| one.has_gaps()));
+        if open.is_empty() {
+            return Ok(self);
+        }
         let functions =
             open.chunk_by(|(_, one), (_, next)| one.site.function == next.site.function);
         let functions = Vec::from_iter(functions);

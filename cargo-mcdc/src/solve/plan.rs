@@ -50,8 +50,9 @@ struct Planner<'a> {
 
 pub fn plan(solver: &mut Solver, problem: &Problem, seen: &[Evaluation], gaps: &[Gap]) -> Plan {
     let mut planner = Planner { solver, problem, seen, copies: FxHashMap::default() };
+    let can_occur = |vectors: &[Vector]| planner.as_built(vectors.to_vec(), gaps).is_some();
     let Suite { vectors, minimal } =
-        logic::fewest_missing(&problem.formula, problem.recording, seen, gaps);
+        logic::fewest_missing(&problem.formula, problem.recording, seen, gaps, can_occur);
     let ideal = vectors.len();
     if let Some(cases) = planner.as_built(vectors, gaps) {
         return Plan { cases, infeasible: Vec::new(), direct: true, ideal, minimal };

@@ -36,12 +36,14 @@ pub struct Suite {
     pub minimal: bool,
 }
 
-/// The fewest new vectors that close `gaps`, if every vector can occur.
+/// The fewest new vectors that close `gaps`, if every vector can occur. Before a long search it
+/// asks whether those found so far `can_occur`, and if not, it stops there.
 pub fn fewest_missing(
     formula: &Formula,
     recording: Recording,
     seen: &[Evaluation],
     gaps: &[Gap],
+    can_occur: impl FnOnce(&[Vector]) -> bool,
 ) -> Suite {
     let vectors = construct(formula, recording, seen, gaps);
     let robin = seen.is_empty() && gaps == Gap::all(&vec![Rule::UniqueCause; formula.width()]);
@@ -49,7 +51,7 @@ pub fn fewest_missing(
         return Suite { vectors, minimal: true };
     }
     match recording.every_vector(formula) {
-        Some(pool) => search(&Candidates::new(formula, seen, pool, gaps), vectors),
+        Some(pool) => search(&Candidates::new(formula, seen, pool, gaps), vectors, can_occur),
         None => Suite { vectors, minimal: false },
     }
 }
@@ -66,24 +68,29 @@ pub fn fewest_among(
     let used = gaps.iter().filter_map(|gap| gap.witnesses(&all)).flatten();
     let used: Set = used.filter_map(|index| index.checked_sub(seen.len())).collect();
     let start = used.ones().map(|index| pool[index].clone()).collect();
-    search(&Candidates::new(formula, seen, pool, gaps), start)
+    search(&Candidates::new(formula, seen, pool, gaps), start, |_| true)
 }
 
 /// `start` closes the gaps.
-fn search(among: &Candidates, start: Vec<Vector>) -> Suite {
+fn search(among: &Candidates, start: Vec<Vector>, go_on: impl FnOnce(&[Vector]) -> bool) -> Suite {
     if among.width > WIDEST_EXACT {
         return branch::improve(among, start, MOST_STEPS);
     }
     let quick = branch::improve(among, start, FIRST_STEPS);
-    if quick.minimal { quick } else { prove(among, quick.vectors, FIRST_CONFLICTS) }
+    if quick.minimal { quick } else { prove(among, quick.vectors, FIRST_CONFLICTS, go_on) }
 }
 
-fn prove(among: &Candidates, start: Vec<Vector>, first_conflicts: usize) -> Suite {
+fn prove(
+    among: &Candidates,
+    start: Vec<Vector>,
+    first_conflicts: usize,
+    go_on: impl FnOnce(&[Vector]) -> bool,
+) -> Suite {
     let links = Links::new(among);
     let claims = links.claims();
     let mut slots = Slots::new(among, &claims, start);
     let first = slots.shrink(claims.len(), first_conflicts);
-    if first.minimal {
+    if first.minimal || !go_on(&first.vectors) {
         return first;
     }
     let part = forest::fewest(&links.ringless_part(), among.seen..among.all.len());

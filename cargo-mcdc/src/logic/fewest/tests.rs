@@ -44,7 +44,7 @@ impl Problem {
     }
 
     fn missing(&self) -> Suite {
-        fewest_missing(&self.formula, Recording::ShortCircuit, &self.known(), &self.gaps)
+        fewest_missing(&self.formula, Recording::ShortCircuit, &self.known(), &self.gaps, |_| true)
     }
 
     fn fewest(&self) -> usize {
@@ -120,7 +120,7 @@ fn every_way_to_a_proof_agrees_with_branch_and_bound() {
         let start = among.vectors(among.seen..among.all.len());
         for first_conflicts in [0, MOST_CONFLICTS] {
             let start = branch::improve(&among, start.clone(), 300).vectors;
-            let suite = prove(&among, start, first_conflicts);
+            let suite = prove(&among, start, first_conflicts, |_| true);
             assert_eq!(problem.proved(suite), fewest, "{} {:?}", problem.formula, problem.seen);
         }
     }
@@ -156,8 +156,11 @@ fn a_search_that_was_cut_short_claims_no_minimum() {
         assert_eq!((suite.vectors.len(), suite.minimal), (8, false));
     }
 
+    assert!(!prove(&among, problem.pool.clone(), 0, |_| false).minimal);
+
     let wide = Dice::new(6).formula(30, &[Operator::Xor]);
-    let suite = fewest_missing(&wide, Recording::Full, &[], &Gap::all(&[Rule::Masking; 30]));
+    let gaps = Gap::all(&[Rule::Masking; 30]);
+    let suite = fewest_missing(&wide, Recording::Full, &[], &gaps, |_| true);
     assert_eq!((suite.vectors.len(), suite.minimal), (31, false));
 }
 
