@@ -62,3 +62,27 @@ impl Sat {
         self.0.num_propagations() as usize
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_search_that_ran_out_goes_on_when_it_is_allowed_more() {
+        // Six pigeons, of which no two share any of five holes.
+        let mut sat = Sat::default();
+        let pigeons = [(); 6].map(|()| [(); 5].map(|()| sat.variable()));
+        for (k, holes) in pigeons.iter().enumerate() {
+            sat.require(*holes);
+            for (&own, &other) in pigeons[..k].iter().flat_map(|other| holes.iter().zip(other)) {
+                sat.require([!own, !other]);
+            }
+        }
+        sat.allow(3);
+        assert_eq!(sat.solve(&[]), None);
+        let before = sat.propagations();
+        sat.allow(10_000);
+        assert_eq!(sat.solve(&[]), Some(false));
+        assert!(sat.propagations() > before);
+    }
+}

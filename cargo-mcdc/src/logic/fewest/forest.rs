@@ -80,8 +80,8 @@ impl Trees<'_> {
         own.flat_map(move |(k, link)| {
             let ways = link.blocks.iter().flat_map(|[one, other]| [(one, other), (other, one)]);
             ways.filter_map(move |(roots, next)| {
-                let (cost, rest) = self.cheapest(set ^ 1 << k, next.iter().copied())?;
-                Some((&roots[..], cost, rest))
+                let rest = self.cheapest(set ^ 1 << k, next.iter().copied());
+                rest.map(|(cost, rest)| (&roots[..], cost, rest))
             })
         })
     }
