@@ -78,6 +78,21 @@ src/lib.rs:11:8 in subject::brake: wet && car.speed > LIMIT
 }
 
 #[test]
+fn it_says_when_the_vectors_are_not_proved_the_fewest() {
+    let function = |width: usize| {
+        let tests = Vec::from_iter((0..width).map(|k| format!("(v[{k}] > 0)"))).join(" ^ ");
+        format!("pub fn odd{width}(v: [u8; {width}]) -> bool {{\n    {tests}\n}}\n")
+    };
+    let project = Project::library(&[3, 13].map(function).concat());
+    untested(&project, "masking");
+    let advice = project.json(&["suggest"]);
+    let proved = Vec::from_iter(list(&advice["decisions"]).iter().map(|one| &one["minimal"]));
+    assert_eq!(proved, [true, false]);
+    let notes = |place| project.mcdc(&["suggest", place]).stdout.matches("fewer vectors").count();
+    assert_eq!(["src/lib.rs:2", "src/lib.rs:5"].map(notes), [0, 1]);
+}
+
+#[test]
 fn combined_cases_serve_several_decisions() {
     let project = project();
     let expected = "\

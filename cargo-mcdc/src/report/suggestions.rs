@@ -35,6 +35,7 @@ pub(super) struct JsonDecision<'a> {
     path: &'a [String],
     conditions: Vec<JsonCondition<'a>>,
     missing: Vec<Case<'a>>,
+    minimal: bool,
     warnings: &'a [String],
 }
 
@@ -65,6 +66,7 @@ impl<'a> From<&'a Decision> for JsonDecision<'a> {
             path: &advice.path,
             conditions: conditions.collect(),
             missing: advice.missing.iter().map(Case::from).collect(),
+            minimal: !advice.may_have_spare,
             warnings: &advice.warnings,
         }
     }
@@ -115,7 +117,7 @@ impl Cases for Suggestions<'_> {
         writeln!(out)
     }
 
-    /// A row for each missing vector, each infeasible condition and each warning.
+    /// A row for each missing vector and each remark.
     fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut csv = CsvWriter::new(out)?;
         csv.row([
@@ -147,12 +149,14 @@ impl Cases for Suggestions<'_> {
     }
 }
 
-/// Why gaps cannot close, and the warnings.
+/// Why gaps cannot close, the warnings, and whether the search was cut short.
 pub(super) fn findings(decision: &Decision) -> impl Iterator<Item = (&'static str, String)> {
     let advice = &decision.advice;
     let infeasible =
         advice.infeasible.iter().map(|(k, reason)| ("infeasible", format!("C{}: {reason}", k + 1)));
-    infeasible.chain(advice.warnings.iter().map(|warning| ("warning", warning.clone())))
+    let warnings = advice.warnings.iter().map(|warning| ("warning", warning.clone()));
+    let spare = advice.may_have_spare.then(|| ("note", "fewer vectors may do".into()));
+    infeasible.chain(warnings).chain(spare)
 }
 
 fn sheet(decision: &Decision) -> Sheet {

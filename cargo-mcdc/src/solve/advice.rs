@@ -7,6 +7,8 @@ use std::collections::BTreeMap;
 pub struct Advice {
     /// The fewest vectors that, with those seen, close every gap that can close.
     pub missing: Vec<Missing>,
+    /// Whether a limit ended the search before it proved that no fewer will do.
+    pub may_have_spare: bool,
     /// The conditions proved to have no pair, each with its cause in plain words.
     pub infeasible: BTreeMap<usize, String>,
     /// Flaws that are no gaps: a redundant condition, a guard in the wrong order.

@@ -95,7 +95,8 @@ impl<'a> Advisor<'a> {
         let mut missing: Vec<_> = plan.cases.into_iter().map(missing).collect();
         missing.sort_by(|a, b| a.vector.cmp(&b.vector));
         let path = problem.path.into_iter().filter_map(|fact| fact.text).collect();
-        Advice { missing, infeasible, warnings, path }
+        let may_have_spare = !plan.minimal && missing.len() > 1;
+        Advice { missing, may_have_spare, infeasible, warnings, path }
     }
 
     pub(super) fn bench_for(&mut self, request: &Request) -> Bench<'_> {
