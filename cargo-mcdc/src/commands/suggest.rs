@@ -37,7 +37,7 @@ impl Suggest {
         let workspace = Workspace::find(self.manifest_path.as_deref())?;
         let mut coverage = last_coverage(&workspace, &Settings::load(&workspace)?, self.criterion)?;
         let sources = coverage.sources.clone();
-        let mut advisor = advisor(&sources, &coverage.decisions);
+        let mut advisor = advisor(&sources, &coverage);
         if let Some(place) = &self.place {
             narrow(&mut coverage, workspace.root(), place, self.combined)?;
         }

@@ -54,7 +54,7 @@ impl Coverage {
             open.chunk_by(|(_, one), (_, next)| one.site.function == next.site.function);
         let functions = Vec::from_iter(functions);
         let advise_share = |first: usize| {
-            let mut advisor = advisor(&self.sources, &self.decisions);
+            let mut advisor = advisor(&self.sources, &self);
             let share = functions.iter().skip(first).step_by(ADVISORS).copied().flatten();
             let advise = |&(place, one): &(usize, &Decision)| {
                 (place, advisor.advise(&one.request(self.criterion), None))
@@ -72,9 +72,10 @@ impl Coverage {
 }
 
 /// It borrows the sources alone, so that the decisions can take its advice.
-pub fn advisor<'a>(sources: &'a BTreeMap<String, Source>, decisions: &[Decision]) -> Advisor<'a> {
+pub fn advisor<'a>(sources: &'a BTreeMap<String, Source>, coverage: &Coverage) -> Advisor<'a> {
     let texts = sources.iter().map(|(file, source)| (file.clone(), &*source.text));
-    Advisor::new(texts.collect(), decisions.iter().map(|one| (&*one.file, &one.site)))
+    let sites = coverage.decisions.iter().map(|one| (&*one.file, &one.site));
+    Advisor::new(texts.collect(), &coverage.dependencies, sites)
 }
 
 impl Decision {
@@ -118,6 +119,7 @@ fn judge_run(run: Run, criterion: Criterion) -> Coverage {
         unmeasured: run.unmeasured.into_iter().map(unmeasured).collect(),
         functions: run.functions,
         statements: run.statements,
+        dependencies: run.dependencies,
         ..Coverage::default()
     }
 }

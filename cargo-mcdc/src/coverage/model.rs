@@ -21,6 +21,7 @@ pub struct Coverage {
     pub unmeasured: Vec<Unmeasured>,
     pub functions: Vec<run::Function>,
     pub statements: Option<Vec<run::Statement>>,
+    pub dependencies: mcdc_syntax::Dependencies,
     pub justifications: Vec<Justification>,
     /// The file and line of each justification that is ignored, as its code was not compiled.
     pub dormant_justifications: Vec<(String, usize)>,

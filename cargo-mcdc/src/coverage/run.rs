@@ -24,6 +24,16 @@ pub struct Run {
     pub functions: Vec<Function>,
     /// `None` unless statements were measured.
     pub statements: Option<Vec<Statement>>,
+    /// What `cfg` removed from every build of this run.
+    #[serde(default)]
+    pub not_compiled: Vec<NotCompiled>,
+    /// By file, the product code under a `cfg` that some build kept. A merge takes what one run
+    /// has here out of the other's `not_compiled`, which gives the same extent for it.
+    #[serde(default)]
+    pub compiled: BTreeMap<String, BTreeSet<site::Extent>>,
+    /// Without the names that mean different crates in different places.
+    #[serde(default)]
+    pub dependencies: mcdc_syntax::Dependencies,
 }
 
 /// Indexes into [`Run::tests`]. Empty only for what never happened.
@@ -88,6 +98,12 @@ pub struct Statement {
     pub file: String,
     pub extent: site::Extent,
     pub reached_by: Witnesses,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct NotCompiled {
+    pub file: String,
+    pub site: site::NotCompiled,
 }
 
 /// The SHA-256 of a source as rustc reads it: with no byte-order mark, and LF for CRLF. Two

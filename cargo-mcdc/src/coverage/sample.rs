@@ -44,6 +44,7 @@ impl Sample {
             extent: self.extent(start, text),
             function: "subject::f".into(),
             in_macro: false,
+            once_a_gap: false,
             formula,
             conditions,
         };

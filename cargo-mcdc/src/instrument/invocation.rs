@@ -39,6 +39,16 @@ impl Invocation {
         self.values(flag).last()
     }
 
+    /// Each dependency, by the name that the code uses and by its own.
+    pub fn externs(&self) -> impl Iterator<Item = (String, String)> {
+        self.values("--extern").filter_map(|given| {
+            let (name, library) = given.split_once('=')?;
+            let stem = Path::new(library).file_stem()?.to_str()?.split('-').next()?;
+            // Options such as `priv:` stand before the name.
+            Some((name.rsplit(':').next()?.into(), stem.strip_prefix("lib")?.into()))
+        })
+    }
+
     /// The position of the crate's first file. Cargo puts it right after the edition.
     pub fn source_index(&self) -> Option<usize> {
         let edition =

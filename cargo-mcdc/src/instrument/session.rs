@@ -35,6 +35,8 @@ pub struct Session {
     pub directory: PathBuf,
     /// The first files of the libraries and binaries. Other targets are no part of the product.
     pub product_roots: BTreeSet<PathBuf>,
+    /// The names of the workspace's libraries, as crates.
+    pub members: BTreeSet<String>,
     /// As `rustc -vV` prints it.
     pub toolchain: String,
     /// Differs between builds of this program.
@@ -58,7 +60,8 @@ impl Session {
         let (path, text) = (self.directory.join("session.json"), serde_json::to_string(self)?);
         fs::write(&path, &text).with_context(|| format!("cannot write `{}`", path.display()))?;
         // A new target must not rebuild the others.
-        let settled = Self { product_roots: BTreeSet::new(), ..self.clone() };
+        let settled =
+            Self { product_roots: BTreeSet::new(), members: BTreeSet::new(), ..self.clone() };
         cargo
             .env(VARIABLE, path)
             .env(FINGERPRINT_VARIABLE, source_hash(&serde_json::to_string(&settled)?));

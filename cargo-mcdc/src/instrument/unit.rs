@@ -5,7 +5,7 @@
 
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
-use mcdc_syntax::Entry;
+use mcdc_syntax::{Dependencies, Entry};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,6 +21,7 @@ pub struct Unit {
     pub sources: BTreeMap<String, String>,
     /// The variables that rustc read, which show what macros expanded here.
     pub variables: BTreeSet<String>,
+    pub dependencies: Dependencies,
     /// `None` for the host.
     pub target: Option<String>,
     pub warnings: Vec<String>,

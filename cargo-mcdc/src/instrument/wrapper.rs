@@ -9,7 +9,7 @@ use super::unit::{LIBTEST, Unit};
 use crate::coverage::run::source_hash;
 use crate::platform::replace_process;
 use anyhow::{Context, Result, anyhow};
-use mcdc_syntax::{Instrumenter, Options, RUNTIME};
+use mcdc_syntax::{Dependencies, Instrumenter, Options, RUNTIME};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -165,12 +165,14 @@ fn compile_product(
         ))
     };
     let warnings = entries.iter().filter_map(warning).collect();
-    deliver(
-        plain,
-        &compiled,
-        Unit { entries, sources, variables: inputs.variables, target: None, warnings },
-    )
-    .map(Some)
+    let (variables, dependencies) = (inputs.variables, dependencies(session, plain));
+    let unit = Unit { entries, sources, variables, dependencies, target: None, warnings };
+    deliver(plain, &compiled, unit).map(Some)
+}
+
+/// A member of the workspace is left out: it is no published crate, whatever its name.
+fn dependencies(session: &Session, invocation: &Invocation) -> Dependencies {
+    invocation.externs().filter(|(_, own_name)| !session.members.contains(own_name)).collect()
 }
 
 fn fail(compiled: &Compiled) -> Result<Option<bool>> {
@@ -194,6 +196,7 @@ impl<'a> Product<'a> {
             edition: plain.value("--edition").and_then(|year| year.parse().ok()).unwrap_or(2015),
             cfg: toolchain::cfg(session, plain)?,
             workspace_root: session.workspace_root.clone(),
+            dependencies: dependencies(session, plain),
             has_attribute,
             only_marked: chosen.only_marked,
             statements: chosen.statements,

@@ -23,6 +23,7 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
     let mut seen = sightings(catalog, hits, per_test);
     let mut run = Run {
         sources: catalog.sources.clone(),
+        dependencies: catalog.dependencies(),
         per_test,
         statements: statements.then(Vec::new),
         ..Run::default()
@@ -76,9 +77,19 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
                     reached_by,
                 });
             }
+            Subject::NotCompiled(site) => {
+                run.not_compiled.push(run::NotCompiled { file, site: site.clone() })
+            }
+            Subject::Compiled(extent) => {
+                run.compiled.entry(file).or_default().insert(*extent);
+            }
             Subject::Decision(..) | Subject::Passed(_) => {}
         }
     }
+    run.not_compiled.retain(|one| {
+        run.compiled.get(&one.file).is_none_or(|kept| !kept.contains(&one.site.extent))
+    });
+    run.not_compiled.sort();
 
     // One text can have several structures, as when a marked macro is given different operators.
     let mut ids = BTreeSet::new();

@@ -113,6 +113,11 @@ impl Build<'_> {
             options: self.options.clone(),
             workspace_root: fs::canonicalize(self.workspace.root())?,
             directory: fs::canonicalize(directory)?,
+            members: targets
+                .clone()
+                .filter(|target| is_product(target) && !target.is_bin())
+                .map(|target| target.name.replace('-', "_"))
+                .collect(),
             product_roots: targets
                 .filter(|target| is_product(target))
                 .filter_map(|target| fs::canonicalize(&target.src_path).ok())

@@ -3,7 +3,7 @@
 use crate::instrument::Unit;
 use crate::logic::Vector;
 use mcdc_syntax::site::Role;
-use mcdc_syntax::{Entry, Presence, Subject};
+use mcdc_syntax::{Dependencies, Entry, Presence, Subject};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 #[derive(Default)]
@@ -13,6 +13,8 @@ pub struct Catalog {
     pub sources: BTreeMap<String, String>,
     by_probe: HashMap<u64, usize>,
     variables: BTreeSet<String>,
+    /// The crates that each name stands for.
+    crates: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// One thing that a hit shows: an index into [`Catalog::entries`], and for a decision its vector.
@@ -26,6 +28,9 @@ impl Catalog {
             catalog.variables.extend(unit.variables);
             if counts {
                 catalog.sources.extend(unit.sources);
+                for (name, own_name) in unit.dependencies {
+                    catalog.crates.entry(name).or_default().insert(own_name);
+                }
                 unit.entries.into_iter().for_each(|entry| catalog.add(entry));
             }
         }
@@ -43,6 +48,12 @@ impl Catalog {
         {
             reconcile(known, other);
         }
+    }
+
+    /// Without the names that mean different crates in different places.
+    pub fn dependencies(&self) -> Dependencies {
+        let agreed = self.crates.iter().filter(|(_, crates)| crates.len() == 1);
+        agreed.filter_map(|(name, crates)| Some((name.clone(), crates.first()?.clone()))).collect()
     }
 
     /// Whether the entry's code is in the build. A hit would prove that too.

@@ -52,6 +52,7 @@ impl<'a> Advisor<'a> {
     /// parsed when the first gap is met.
     pub fn new<'s>(
         sources: BTreeMap<String, &'a str>,
+        _dependencies: &mcdc_syntax::Dependencies,
         sites: impl Iterator<Item = (&'s str, &'s site::Decision)>,
     ) -> Self {
         let mut configuration = BTreeMap::<_, Configuration>::new();

@@ -1,6 +1,6 @@
 //! One thing found in the source, and what its probe means.
 
-use crate::site::{Decision, Extent, Function, Unmeasured};
+use crate::site::{Decision, Extent, Function, NotCompiled, Unmeasured};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,6 +32,10 @@ pub enum Subject {
     Statement(Extent),
     /// A point in a `match` that is reached only if the arm with this probe did not match.
     Passed(u64),
+    /// Code that `cfg` removed from this build.
+    NotCompiled(NotCompiled),
+    /// Product code under a `cfg` that this build kept, so that other builds need not list it.
+    Compiled(Extent),
 }
 
 /// How a probe's mask becomes vectors.
@@ -64,7 +68,7 @@ impl Entry {
             Subject::Unmeasured(unmeasured) => Some(unmeasured.extent),
             Subject::Function(function) => Some(function.extent),
             Subject::Statement(extent) => Some(*extent),
-            Subject::Passed(_) => None,
+            Subject::Passed(_) | Subject::NotCompiled(_) | Subject::Compiled(_) => None,
         }
     }
 }

@@ -26,8 +26,9 @@ pub use cfg::Cfg;
 pub use entry::{Decoding, Entry, Presence, Subject};
 pub use formula::{Formula, MalformedFormula, Operator};
 pub use instrumenter::Instrumenter;
+pub use macros::Known;
 pub use marked::MarkedToken;
-pub use options::Options;
+pub use options::{Dependencies, Options};
 pub use source::{declarations, normalise, relative_name};
 
 /// The most conditions that one decision may have and still be measured.

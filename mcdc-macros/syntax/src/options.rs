@@ -1,7 +1,11 @@
 //! What to measure in one crate.
 
 use crate::Cfg;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
+
+/// For each name under which code knows a crate from outside the workspace, that crate's own name.
+pub type Dependencies = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -10,6 +14,7 @@ pub struct Options {
     pub cfg: Cfg,
     /// Files are named relative to this. It has no symbolic links.
     pub workspace_root: PathBuf,
+    pub dependencies: Dependencies,
     /// Whether the crate depends on the `#[mcdc]` attribute.
     pub has_attribute: bool,
     pub only_marked: bool,

@@ -101,6 +101,10 @@ pub struct Decision {
     pub in_macro: bool,
     pub formula: Formula,
     pub conditions: Vec<Condition>,
+    /// Whether releases with format 1 left it unmeasured, or asked for a condition that is in truth
+    /// constant. Their users had to justify it, and that justification is no fault now.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub once_a_gap: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -147,4 +151,15 @@ pub struct Unmeasured {
     pub cause: Cause,
     /// Why, and what the user can do about it.
     pub reason: String,
+}
+
+/// Product code with a decision or a function in it, which `cfg` removed from a build.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct NotCompiled {
+    /// Of what the `cfg` stands on, with its attributes. For a module's file, of its `mod` item.
+    pub extent: Extent,
+    /// The item, named as a function is, or else the function that the code is in.
+    pub item: String,
+    /// The predicate that does not hold, such as `target_os = "none"`.
+    pub cfg: String,
 }

@@ -1,7 +1,7 @@
 //! The macros of the standard library, and of a few crates, whose behaviour we know.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Known {
+pub enum Known {
     /// Evaluates its arguments as ordinary code, and never looks at their text.
     Evaluates,
     /// An assertion, whose arguments are by definition no decisions.
@@ -16,9 +16,22 @@ pub(crate) enum Known {
     LazyStatics,
     /// `cfg_if!` and `cfg_select!`.
     Selects,
+    /// Evaluates its arguments at most once, in order, and only looks at their values.
+    Logs,
 }
 
 impl Known {
+    /// What the macro `name` of the crate `home` does.
+    pub fn of(home: &str, name: &str) -> Option<Self> {
+        match (home, name) {
+            ("log" | "tracing" | "defmt", "trace" | "debug" | "info" | "warn" | "error") => {
+                Some(Self::Logs)
+            }
+            ("std" | "core" | "alloc", _) => Self::named(name),
+            _ => None,
+        }
+    }
+
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
             "format" | "format_args" | "print" | "println" | "eprint" | "eprintln" | "write"

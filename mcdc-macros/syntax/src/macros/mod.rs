@@ -7,7 +7,7 @@ mod scan;
 mod transcriber;
 
 pub(crate) use definition::{Definition, Treatment};
-pub(crate) use known::Known;
+pub use known::Known;
 pub(crate) use matcher::Captured;
 pub(crate) use scan::scan;
 pub(crate) use transcriber::{Seams, Transcriber};

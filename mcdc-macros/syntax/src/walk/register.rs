@@ -152,6 +152,7 @@ impl Walker {
             in_macro: self.context.in_macro,
             conditions: conditions.into_iter().enumerate().map(describe).collect(),
             formula,
+            once_a_gap: false,
         };
         let probe = stable_hash([format!("{} {} {decoding:?}", candidate.id, decision.formula)]);
         self.register(candidate.id, probe, Subject::Decision(decision, decoding));
