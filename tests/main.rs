@@ -3,6 +3,7 @@
 mod attribute;
 mod awkward_syntax;
 mod differential;
+mod excuses;
 mod faults;
 mod forced_tests;
 mod gate;
@@ -12,5 +13,6 @@ mod macro_arguments;
 mod measuring;
 mod project;
 mod reports;
+mod setups;
 mod solving;
 mod what_counts;

@@ -1,0 +1,1 @@
+//! What may excuse a gap: baselines, `--since`, justifications and files of earlier formats.

@@ -1,0 +1,1 @@
+//! Everyday ways to set up cargo and rustc, and what may earn coverage.
