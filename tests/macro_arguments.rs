@@ -82,8 +82,8 @@ fn no_macro_hides_a_decision() {
     project.write("src/child.rs", "pub fn f(a: bool) -> u8 { pick!(a) }");
     let report = project.json(&["test", "--lib"]);
     let lines: Vec<_> = all(&report, "decisions").iter().map(|one| one["line"].clone()).collect();
-    assert_eq!(lines, [7, 13, 14, 18, 19]);
-    assert_eq!(unmeasured(&report), [(2, "macro"), (5, "macro"), (10, "macro")]);
+    assert_eq!(lines, [7, 10, 13, 14, 18, 19]);
+    assert_eq!(unmeasured(&report), [(2, "macro"), (5, "macro")]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The end-to-end tests: each runs the built `cargo mcdc` on a scratch crate.
 
+mod accounting;
 mod attribute;
 mod awkward_syntax;
 mod differential;

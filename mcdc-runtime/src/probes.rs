@@ -7,8 +7,8 @@ use crate::{recorder, seen};
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use core::{any, borrow::Borrow, mem, ops::ControlFlow, ptr, task::Poll};
 
-// The user's crate may have no prelude, or its own macro of this name.
-pub use core::option_env;
+// The user's crate may have no prelude, or its own macros of these names.
+pub use core::{concat, include_bytes, option_env, stringify};
 
 /// Defines a probe that does nothing while the compiler evaluates a constant. That takes an
 /// intrinsic, which is why this crate alone is built with `RUSTC_BOOTSTRAP`. Without it, probes
@@ -109,19 +109,75 @@ like_probes! {
     }
 }
 
+/// Reports the lone condition that a macro tests, and passes it on.
+#[inline]
+pub fn tested<T: Borrow<bool>>(value: T, id: u64) -> T {
+    hit(id, u64::from(*value.borrow()));
+    value
+}
+
+/// What `ensure!` says of a condition when it is given no message.
+#[macro_export]
+macro_rules! condition_failed {
+    ($condition:expr) => {
+        $crate::concat!("Condition failed: `", $crate::stringify!($condition), "`")
+    };
+}
+
+/// Reports that the condition of an `ensure!` failed, when the macro's `return` drops it.
+pub struct Failure {
+    pub id: u64,
+    /// A panic drops it too, and then the condition has no value.
+    pub is_panicking: fn() -> bool,
+}
+
+impl Drop for Failure {
+    fn drop(&mut self) {
+        if !(self.is_panicking)() {
+            hit(self.id, 0);
+        }
+    }
+}
+
+/// Makes a [`Failure`] in the user's crate, which has `std` wherever a panic can unwind.
+#[macro_export]
+macro_rules! failure {
+    ($id:expr) => {
+        $crate::Failure {
+            id: $id,
+            #[cfg(panic = "unwind")]
+            is_panicking: {
+                extern crate std as __mcdc_std;
+                __mcdc_std::thread::panicking
+            },
+            #[cfg(not(panic = "unwind"))]
+            is_panicking: || false,
+        }
+    };
+}
+
+/// Reports that an `ensure!` has completed, and so that its condition held.
+#[inline]
+pub fn held(failure: Failure, _ensured: ()) {
+    hit(mem::ManuallyDrop::new(failure).id, 1);
+}
+
 /// What `?` works on.
 pub trait Tried {
-    /// Reports whether `?` will go on, and gives the value back.
+    /// Reports whether `?` will go on, and gives the value back. The mask's second bit says that
+    /// it must, since the type that it would leave with has no values.
     fn tried(self, id: u64) -> Self;
 }
 
 macro_rules! tried {
-    ($(<$($T:ident),*> $type:ty, leaves on $pattern:pat,)*) => {$(
+    ($(<$($T:ident),*> $type:ty, leaves on $pattern:pat, with $error:ty,)*) => {$(
         impl<$($T),*> Tried for $type {
             #[inline]
             fn tried(self, id: u64) -> Self {
                 hit(id, match self {
                     $pattern => 0,
+                    // It takes a byte to tell `None` from a `Some` that can exist.
+                    _ if mem::size_of::<Option<$error>>() == 0 => 3,
                     _ => 1,
                 });
                 self
@@ -131,11 +187,11 @@ macro_rules! tried {
 }
 
 tried! {
-    <T> Option<T>, leaves on None,
-    <T, E> Result<T, E>, leaves on Err(_),
-    <B, C> ControlFlow<B, C>, leaves on ControlFlow::Break(_),
-    <T, E> Poll<Result<T, E>>, leaves on Poll::Ready(Err(_)),
-    <T, E> Poll<Option<Result<T, E>>>, leaves on Poll::Ready(Some(Err(_))),
+    <T> Option<T>, leaves on None, with (),
+    <T, E> Result<T, E>, leaves on Err(_), with E,
+    <B, C> ControlFlow<B, C>, leaves on ControlFlow::Break(_), with B,
+    <T, E> Poll<Result<T, E>>, leaves on Poll::Ready(Err(_)), with E,
+    <T, E> Poll<Option<Result<T, E>>>, leaves on Poll::Ready(Some(Err(_))), with E,
 }
 
 /// Sees an operand of a comparison: its site, its type's name, its address and its size. The site

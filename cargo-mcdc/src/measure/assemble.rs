@@ -6,10 +6,11 @@ use crate::coverage::run::{self, Run, Witnesses};
 use crate::logic::Vector;
 use mcdc_syntax::site::{self, Cause, Role};
 use mcdc_syntax::{Entry, Presence, Subject};
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 const NEVER_EXPANDED: &str =
-    "it is in an exported macro that nothing here expands; call the macro in a test";
+    "it is in a macro that other code may expand and this run did not; call the macro in a test";
 
 /// For one entry, the tests behind each vector. What is no decision has the one key `None`.
 type Seen = BTreeMap<Option<Vector>, Witnesses>;
@@ -30,11 +31,13 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
     };
     name_tests(&mut run, hits, &mut seen);
 
+    let infallible = infallible_tries(catalog, hits);
     let mut decisions: BTreeMap<(String, String), run::Decision> = BTreeMap::new();
     for (entry, mut seen) in catalog.entries.iter().zip(seen) {
         let (id, file) = (public_id(entry), entry.file.clone());
         let is_compiled = catalog.is_compiled(entry) || !seen.is_empty();
         let reached_by = seen.remove(&None).unwrap_or_default();
+        note_discarded(&mut run, entry, is_compiled);
         match &entry.subject {
             Subject::Decision(site, _) if is_compiled => {
                 let new = || run::Decision {
@@ -46,6 +49,10 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
                 let decision =
                     decisions.entry((id.clone(), site.formula.to_string())).or_insert_with(new);
                 reconcile(&mut decision.site, site);
+                if infallible.contains(&entry.probe) {
+                    decision.site.conditions[0].role = Role::Constant(Some(true));
+                    decision.site.once_a_gap = true;
+                }
                 for (vector, tests) in
                     seen.into_iter().filter_map(|(vector, tests)| Some((vector?, tests)))
                 {
@@ -89,7 +96,11 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
     run.not_compiled.retain(|one| {
         run.compiled.get(&one.file).is_none_or(|kept| !kept.contains(&one.site.extent))
     });
-    run.not_compiled.sort();
+    run.not_compiled
+        .sort_by_key(|one| (one.file.clone(), one.site.extent.start, Reverse(one.site.extent.end)));
+    run.not_compiled.dedup_by(|inner, outer| {
+        inner.file == outer.file && outer.site.extent.contains(inner.site.extent)
+    });
 
     // One text can have several structures, as when a marked macro is given different operators.
     let mut ids = BTreeSet::new();
@@ -109,6 +120,35 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
         .iter_mut()
         .for_each(|all| all.sort_by(|a, b| (&a.file, a.extent).cmp(&(&b.file, b.extent))));
     run
+}
+
+/// Records whether a function or a decision that a macro may discard was compiled.
+fn note_discarded(run: &mut Run, entry: &Entry, is_compiled: bool) {
+    let (extent, item) = match &entry.subject {
+        Subject::Decision(site, _) => (site.extent, &site.function),
+        Subject::Unmeasured(site) => (site.extent, &site.function),
+        Subject::Function(site) => (site.extent, &site.name),
+        _ => return,
+    };
+    let Some(cfg) = entry.discarder.clone() else { return };
+    if is_compiled {
+        run.compiled.entry(entry.file.clone()).or_default().insert(extent);
+    } else if entry.presence == Presence::IfCompiled {
+        let site = site::NotCompiled { extent, item: item.clone(), cfg };
+        run.not_compiled.push(run::NotCompiled { file: entry.file.clone(), site });
+    }
+}
+
+/// The probes of each `?` that ran, and showed every time that it can never leave.
+fn infallible_tries(catalog: &Catalog, hits: &Hits) -> BTreeSet<u64> {
+    let mut proofs: HashMap<u64, bool> = HashMap::new();
+    for (probe, mask) in hits.witnesses.keys() {
+        if let Some(Subject::Decision(_, decoding)) = catalog.entry(*probe).map(|one| &one.subject)
+        {
+            *proofs.entry(*probe).or_insert(true) &= decoding.proves_infallible(mask);
+        }
+    }
+    proofs.into_iter().filter_map(|(probe, is_proved)| is_proved.then_some(probe)).collect()
 }
 
 /// Without `per_test` one witness is kept: a test if any is known, and the first by name.

@@ -40,14 +40,24 @@ impl Catalog {
     fn add(&mut self, entry: Entry) {
         let index = *self.by_probe.entry(entry.probe).or_insert(self.entries.len());
         let Some(known) = self.entries.get_mut(index) else { return self.entries.push(entry) };
-        if entry.presence == Presence::Certain {
-            known.presence = Presence::Certain;
+        match (known.presence, entry.presence) {
+            (_, Presence::Unless(_)) => {}
+            (Presence::Unless(_), _) => return *known = entry,
+            (Presence::IfCompiled, _) | (_, Presence::Certain) => known.presence = entry.presence,
+            _ => {}
         }
-        if let (Subject::Decision(known, _), Subject::Decision(other, _)) =
+        if let (Subject::Decision(known, decoding), Subject::Decision(other, theirs)) =
             (&mut known.subject, &entry.subject)
         {
             reconcile(known, other);
+            // In another crate, the same text may have other types.
+            decoding.one_instance_speaks_for_all &=
+                theirs.one_instance_speaks_for_all && known.function == other.function;
         }
+    }
+
+    pub fn entry(&self, probe: u64) -> Option<&Entry> {
+        self.by_probe.get(&probe).map(|index| &self.entries[*index])
     }
 
     /// Without the names that mean different crates in different places.
@@ -56,10 +66,15 @@ impl Catalog {
         agreed.filter_map(|(name, crates)| Some((name.clone(), crates.first()?.clone()))).collect()
     }
 
-    /// Whether the entry's code is in the build. A hit would prove that too.
+    /// Whether the entry's code counts as in the build. A hit would prove that too.
     pub fn is_compiled(&self, entry: &Entry) -> bool {
-        entry.presence == Presence::Certain
-            || self.variables.contains(&Entry::witness_variable(entry.probe))
+        match entry.presence {
+            Presence::Certain => true,
+            Presence::Unless(product) => !self.by_probe.contains_key(&product),
+            Presence::IfCompiled | Presence::Exported => {
+                self.variables.contains(&Entry::witness_variable(entry.probe))
+            }
+        }
     }
 
     /// What a hit shows: its own subject, and then the miss of each arm above that it implies.
@@ -89,6 +104,7 @@ impl Catalog {
 
 /// Two builds of a decision may differ in their `cfg`. A condition is constant only if it is so in both.
 pub fn reconcile(known: &mut mcdc_syntax::site::Decision, other: &mcdc_syntax::site::Decision) {
+    known.once_a_gap |= other.once_a_gap;
     for (known, other) in known.conditions.iter_mut().zip(&other.conditions) {
         known.role = match (known.role, other.role) {
             (one, other) if one == other => one,

@@ -1,7 +1,10 @@
 //! Decides `cfg` predicates, and tells test code from the product.
 
+use crate::patterns::METAVARIABLE;
 use proc_macro2::{TokenStream, TokenTree};
+use quote::quote;
 use std::collections::BTreeSet;
+use std::fmt;
 
 /// The options that one compilation has set.
 #[derive(Clone, Debug, Default)]
@@ -12,9 +15,138 @@ pub struct Cfg(BTreeSet<(String, Option<String>)>);
 pub(crate) enum Reach {
     #[default]
     Product,
+    /// Part of the product, and removed only because this is a build of tests.
+    NotInTests,
     /// Compiled, but not as part of the product.
     Test,
     Removed,
+}
+
+impl Reach {
+    pub fn is_product(self) -> bool {
+        self <= Self::NotInTests
+    }
+
+    /// Whether code of this reach can use a name that code of the reach `declared` gives it.
+    pub fn sees(self, declared: Self) -> bool {
+        match (self, declared) {
+            (Self::Removed, _) | (_, Self::Product) | (Self::Product, Self::Test) => true,
+            _ => self == declared,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Predicate {
+    Set(String, Option<String>),
+    Not(Box<Self>),
+    All(Vec<Self>),
+    Any(Vec<Self>),
+    /// Not understood, or made of a macro's metavariable.
+    Unknown(String),
+}
+
+/// An attribute, with the predicates of each `cfg_attr` round it.
+pub(crate) struct Unfolded {
+    pub meta: syn::Meta,
+    pub only_if: Option<Predicate>,
+}
+
+impl Predicate {
+    /// Holds if each predicate in the list does.
+    pub fn all_in(list: &TokenStream) -> Self {
+        Self::all(split_at_commas(list).iter().map(Self::read).collect())
+    }
+
+    pub fn all(mut parts: Vec<Self>) -> Self {
+        if parts.len() == 1 { parts.remove(0) } else { Self::All(parts) }
+    }
+
+    pub fn negated(self) -> Self {
+        Self::Not(Box::new(self))
+    }
+
+    pub fn not_test() -> Self {
+        Self::all_in(&quote!(not(test)))
+    }
+
+    /// What must hold for `attributes` to keep what they stand on. `None` if none is a `cfg`.
+    pub fn of(attributes: &[Unfolded]) -> Option<Self> {
+        let demand = |Unfolded { meta, only_if }: &Unfolded| {
+            let list = meta.require_list().ok().filter(|list| list.path.is_ident("cfg"))?;
+            let own = Self::all_in(&list.tokens);
+            Some(match only_if.clone() {
+                Some(outer) => Self::Any(vec![outer.negated(), own]),
+                None => own,
+            })
+        };
+        let demands = Vec::from_iter(attributes.iter().filter_map(demand));
+        (!demands.is_empty()).then(|| Self::all(demands))
+    }
+
+    fn read(tokens: &TokenStream) -> Self {
+        let unknown = || Self::Unknown(tokens.to_string().replace(METAVARIABLE, "$"));
+        let trees = Vec::from_iter(tokens.clone());
+        let [TokenTree::Ident(name), rest @ ..] = &trees[..] else { return unknown() };
+        let name = crate::spans::unraw(name);
+        let operands = |list: &proc_macro2::Group| {
+            split_at_commas(&list.stream()).iter().map(Self::read).collect()
+        };
+        match (name.as_str(), rest) {
+            _ if name.starts_with(METAVARIABLE) => unknown(),
+            (_, []) => Self::Set(name, None),
+            (_, [TokenTree::Punct(_), value]) => syn::parse2::<syn::LitStr>(value.clone().into())
+                .map_or_else(|_| unknown(), |value| Self::Set(name, Some(value.value()))),
+            ("not", [TokenTree::Group(list)]) => Self::all(operands(list)).negated(),
+            ("all", [TokenTree::Group(list)]) => Self::All(operands(list)),
+            ("any", [TokenTree::Group(list)]) => Self::Any(operands(list)),
+            _ => unknown(),
+        }
+    }
+
+    /// Its value when `test` is as given, and `is_set` says what it knows of the other options.
+    fn value(
+        &self,
+        test: Option<bool>,
+        is_set: &dyn Fn(&String, &Option<String>) -> Option<bool>,
+    ) -> Option<bool> {
+        let joined = |parts: &[Self], dominant: bool| {
+            let values = Vec::from_iter(parts.iter().map(|part| part.value(test, is_set)));
+            match values.contains(&Some(dominant)) {
+                true => Some(dominant),
+                false => (!values.contains(&None)).then_some(!dominant),
+            }
+        };
+        match self {
+            Self::Set(name, None) if name == "true" || name == "false" => Some(name == "true"),
+            Self::Set(name, None) if name == "test" => test,
+            Self::Set(name, None) if name == "doctest" && test == Some(false) => test,
+            Self::Set(name, value) => is_set(name, value),
+            Self::Not(inner) => inner.value(test, is_set).map(|value| !value),
+            Self::All(parts) => joined(parts, false),
+            Self::Any(parts) => joined(parts, true),
+            Self::Unknown(_) => None,
+        }
+    }
+
+    /// Whether it rules out every build but those of tests.
+    pub fn is_for_tests(&self) -> bool {
+        let never = |test| self.value(test, &|_, _| None) == Some(false);
+        never(Some(false)) && !never(None)
+    }
+}
+
+impl fmt::Display for Predicate {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |parts: &[Self]| Vec::from_iter(parts.iter().map(Self::to_string)).join(", ");
+        match self {
+            Self::Set(name, None) | Self::Unknown(name) => write!(out, "{name}"),
+            Self::Set(name, Some(value)) => write!(out, "{name} = {value:?}"),
+            Self::Not(inner) => write!(out, "not({inner})"),
+            Self::All(parts) => write!(out, "all({})", list(parts)),
+            Self::Any(parts) => write!(out, "any({})", list(parts)),
+        }
+    }
 }
 
 impl Cfg {
@@ -25,79 +157,62 @@ impl Cfg {
         self.0.insert((name.trim().to_owned(), value.map(|value| value.value())));
     }
 
-    /// `None` if the predicate is not understood, or holds a macro's metavariable.
-    pub(crate) fn holds(&self, predicate: &TokenStream) -> Option<bool> {
-        self.evaluate(predicate, true)
+    /// In this build. `None` if the predicate is not understood.
+    pub(crate) fn holds(&self, predicate: &Predicate) -> Option<bool> {
+        self.holds_if_test(predicate, self.0.contains(&("test".to_owned(), None)))
     }
 
-    /// Whether what `attributes` stand on is compiled. `None` if a predicate is not understood.
-    pub(crate) fn keeps(&self, attributes: &[syn::Attribute]) -> Option<bool> {
-        self.resolve(attributes).iter().try_fold(true, |kept, meta| match meta {
-            syn::Meta::List(list) if list.path.is_ident("cfg") => {
-                Some(kept && self.holds(&list.tokens)?)
-            }
-            _ => Some(kept),
-        })
+    fn holds_if_test(&self, predicate: &Predicate, test: bool) -> Option<bool> {
+        predicate
+            .value(Some(test), &|name, value| Some(self.0.contains(&(name.clone(), value.clone()))))
     }
 
-    pub(crate) fn reach(&self, predicate: &TokenStream) -> Reach {
-        match (self.evaluate(predicate, true), self.evaluate(predicate, false)) {
-            (Some(false), _) => Reach::Removed,
+    /// Whether the product has code under `predicate`, and its unit tests lack it.
+    pub(crate) fn hides_from_tests(&self, predicate: &Predicate) -> bool {
+        self.holds_if_test(predicate, true) == Some(false)
+            && self.holds_if_test(predicate, false) != Some(false)
+    }
+
+    pub(crate) fn reach(&self, predicate: &Predicate) -> Reach {
+        match (self.holds(predicate), self.holds_if_test(predicate, false)) {
+            (Some(false), Some(false)) => Reach::Removed,
+            (Some(false), _) => Reach::NotInTests,
             (_, Some(false)) => Reach::Test,
             _ => Reach::Product,
         }
     }
 
-    fn evaluate(&self, predicate: &TokenStream, allow_test: bool) -> Option<bool> {
-        let tokens: Vec<TokenTree> =
-            split_at_commas(predicate).first()?.clone().into_iter().collect();
-        let (TokenTree::Ident(name), rest) = tokens.split_first()? else { return None };
-        let name = name.to_string().trim_start_matches("r#").to_owned();
-        match (name.as_str(), rest) {
-            _ if name.starts_with(crate::patterns::METAVARIABLE) => None,
-            ("true" | "false", []) => Some(name == "true"),
-            ("test", []) if !allow_test => Some(false),
-            (_, []) => Some(self.0.contains(&(name, None))),
-            (_, [TokenTree::Punct(_), value]) => {
-                let value: syn::LitStr = syn::parse2(value.clone().into()).ok()?;
-                Some(self.0.contains(&(name, Some(value.value()))))
-            }
-            ("not", [TokenTree::Group(inner)]) => {
-                self.evaluate(&inner.stream(), allow_test).map(|v| !v)
-            }
-            ("all" | "any", [TokenTree::Group(inner)]) => {
-                let dominant = name == "any";
-                let operands = split_at_commas(&inner.stream());
-                let values: Vec<_> =
-                    operands.iter().map(|one| self.evaluate(one, allow_test)).collect();
-                match values.contains(&Some(dominant)) {
-                    true => Some(dominant),
-                    false => (!values.contains(&None)).then_some(!dominant),
-                }
-            }
-            _ => None,
-        }
+    /// Of what `attributes` stand on, by their `cfg` alone.
+    pub(crate) fn reach_under(&self, attributes: &[syn::Attribute]) -> Reach {
+        Predicate::of(&unfold(attributes)).map_or(Reach::Product, |demand| self.reach(&demand))
     }
 
-    /// The attributes that are in force, with each `cfg_attr` resolved.
-    pub(crate) fn resolve(&self, attributes: &[syn::Attribute]) -> Vec<syn::Meta> {
-        let written = attributes.iter().filter(|attribute| !attribute.path().is_ident("doc"));
-        let mut pending: Vec<syn::Meta> =
-            written.rev().map(|attribute| attribute.meta.clone()).collect();
-        let mut resolved = Vec::new();
-        while let Some(meta) = pending.pop() {
-            match &meta {
-                syn::Meta::List(list) if list.path.is_ident("cfg_attr") => {
-                    if self.holds(&list.tokens) != Some(false) {
-                        let inner = split_at_commas(&list.tokens).into_iter().skip(1).rev();
-                        pending.extend(inner.filter_map(|tokens| syn::parse2(tokens).ok()));
-                    }
-                }
-                _ => resolved.push(meta),
+    pub(crate) fn applies(&self, attribute: &Unfolded) -> bool {
+        attribute.only_if.as_ref().is_none_or(|predicate| self.holds(predicate) != Some(false))
+    }
+}
+
+/// All attributes but documentation, each taken out of any `cfg_attr`.
+pub(crate) fn unfold(attributes: &[syn::Attribute]) -> Vec<Unfolded> {
+    let written = attributes.iter().filter(|attribute| !attribute.path().is_ident("doc"));
+    let mut pending: Vec<(syn::Meta, Vec<Predicate>)> =
+        written.rev().map(|attribute| (attribute.meta.clone(), Vec::new())).collect();
+    let mut unfolded = Vec::new();
+    while let Some((meta, mut outer)) = pending.pop() {
+        match &meta {
+            syn::Meta::List(list) if list.path.is_ident("cfg_attr") => {
+                let mut parts = split_at_commas(&list.tokens).into_iter();
+                outer.extend(parts.next().as_ref().map(Predicate::read));
+                let inner = parts.rev().filter_map(|tokens| syn::parse2(tokens).ok());
+                pending.extend(inner.map(|meta| (meta, outer.clone())));
+            }
+            _ => {
+                let only_if = (!outer.is_empty()).then(|| Predicate::all(outer));
+                unfolded.push(Unfolded { meta, only_if });
             }
         }
-        resolved
     }
+    unfolded
 }
 
 fn split_at_commas(tokens: &TokenStream) -> Vec<TokenStream> {
@@ -114,17 +229,22 @@ mod tests {
     fn code_that_needs_test_is_test_code() {
         let mut cfg = Cfg::default();
         ["test", "unix", "feature=\"std\""].into_iter().for_each(|option| cfg.set(option));
-        for (predicate, reach) in [
-            ("unix", Reach::Product),
-            ("any(test, feature = \"std\")", Reach::Product),
-            ("any(test, feature = \"alloc\")", Reach::Test),
-            ("all(unix, test,)", Reach::Test),
-            ("not(test)", Reach::Removed),
-            ("any()", Reach::Removed),
-            ("false", Reach::Removed),
-            ("feature = __mcdc_var_name", Reach::Product),
+        for (text, reach, is_for_tests) in [
+            ("unix", Reach::Product, false),
+            ("any(test, feature = \"std\")", Reach::Product, false),
+            ("any(test, feature = \"alloc\")", Reach::Test, false),
+            ("all(unix, test)", Reach::Test, true),
+            ("all(windows, test)", Reach::Removed, true),
+            ("doctest", Reach::Removed, true),
+            ("not(test)", Reach::NotInTests, false),
+            ("all(not(test), windows)", Reach::Removed, false),
+            ("any()", Reach::Removed, false),
+            ("false", Reach::Removed, false),
+            ("feature = __mcdc_var_name", Reach::Product, false),
         ] {
-            assert_eq!(cfg.reach(&predicate.parse().unwrap()), reach, "{predicate}");
+            let predicate = Predicate::all_in(&text.parse().unwrap());
+            assert_eq!((cfg.reach(&predicate), predicate.is_for_tests()), (reach, is_for_tests));
+            assert_eq!(predicate.to_string(), text.replace(METAVARIABLE, "$"));
         }
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 #[derive(Clone, Debug)]
 pub(crate) struct Edit {
     pub range: Range<usize>,
-    /// Holds no line break.
+    /// Holds no line break, unless it goes at the end of the file.
     pub text: String,
     /// The id of what this edit is for.
     pub owner: Option<u64>,

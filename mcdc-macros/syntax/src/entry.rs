@@ -6,12 +6,16 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     /// Made from the file, the enclosing function, the text without its layout, and the rank among
-    /// equals. It survives edits elsewhere, which also keeps incremental compilation effective.
+    /// equals. It survives edits elsewhere, which keeps incremental compilation effective. Format 1
+    /// stored it, so the way that it is made can never change.
     pub id: u64,
     /// What the probe reports. Two builds of a file agree on it only if they agree on its meaning.
     pub probe: u64,
     pub file: String,
     pub presence: Presence,
+    /// The macro, attribute or predicate to name if this turns out not to be compiled.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub discarder: Option<String>,
     pub subject: Subject,
 }
 
@@ -20,8 +24,11 @@ pub enum Presence {
     Certain,
     /// A macro may discard this code. It counts if rustc read [`Entry::witness_variable`].
     IfCompiled,
-    /// The same, but other crates may expand it, so it cannot be left out silently.
+    /// The same, but code outside this build may expand it, so it cannot be left out silently.
     Exported,
+    /// The product has this code and its unit tests lack it. It counts as never run, unless the
+    /// product is built too and speaks for itself, by a [`Subject::Compiled`] with this probe.
+    Unless(u64),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -48,9 +55,16 @@ pub struct Decoding {
     pub above: Option<u64>,
     /// For an arm that reports only its matches, the mask of its one way not to match.
     pub miss: Option<Vec<u64>>,
+    /// For a `?`: whether its error type has no values anywhere, if it has none in one instance.
+    pub one_instance_speaks_for_all: bool,
 }
 
 impl Decoding {
+    /// Whether a mask shows that this is a `?` that can never leave.
+    pub fn proves_infallible(&self, mask: &[u64]) -> bool {
+        self.one_instance_speaks_for_all && mask.first().is_some_and(|word| word & 2 != 0)
+    }
+
     pub fn value(&self, mask: &[u64], condition: usize) -> bool {
         let bit = mask.get(condition / 64).is_some_and(|word| word >> (condition % 64) & 1 == 1);
         bit != self.inverted.contains(&condition)

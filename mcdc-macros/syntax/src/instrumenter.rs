@@ -6,8 +6,8 @@ use crate::entry::Subject;
 use crate::site::{Cause, Extent};
 use crate::source::Source;
 use crate::walk::{Context, Found, Walker};
-use crate::{Entry, Options};
-use std::collections::{BTreeMap, BTreeSet};
+use crate::{Entry, Options, RUNTIME};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fs, mem, rc::Rc};
@@ -26,6 +26,7 @@ impl Instrumenter {
             Source::read(&fs::canonicalize(root).ok()?, &options.workspace_root, options.edition)?;
         let mut walker = Walker::new(options, Rc::new(source));
         walker.survey.names.imports_start_at_root = walker.options.edition == 2015;
+        walker.survey.names.cfg = walker.options.cfg.clone();
         walker.root(root);
         walker.surveying = false;
         let root_context = walker.context.clone();
@@ -42,10 +43,22 @@ impl Instrumenter {
             (refused, Found::default(), self.root_context.clone());
         walker.macros_in_scope.clear();
         walker.root(&self.root);
+        self.watch_consulted_files();
+        let walker = &self.walker;
         let apply = |(path, (_, edits)): (&PathBuf, &(Reach, Edits))| {
             (path.clone(), edits.apply(&walker.sources[path].text))
         };
         self.rewritten = walker.found.files.iter().map(apply).collect();
+    }
+
+    /// Makes rustc read them as data, so that cargo builds again when one of them changes.
+    fn watch_consulted_files(&mut self) {
+        let (root, found) = (&self.root_context.source, &mut self.walker.found);
+        let Some((_, edits)) = found.files.get_mut(&root.path) else { return };
+        for path in found.consulted.iter().filter_map(|path| path.to_str()) {
+            let item = format!("\nconst _: &[u8] = crate::{RUNTIME}::include_bytes!({path:?});");
+            edits.replace(root.text.len()..root.text.len(), item, None);
+        }
     }
 
     /// Each file of the crate, with the text to compile and whether that differs from its own.
@@ -125,70 +138,49 @@ impl Instrumenter {
             let reason = "this attribute never handed its item over; is it `mcdc_macros::mcdc`?";
             walker.list_whole(mark.attribute, Cause::Unsupported, reason);
         }
-        let mut names: BTreeSet<PathBuf> =
-            walker.found.files.keys().filter(|path| read.contains(*path)).cloned().collect();
-        for path in read {
-            let found = &self.walker.found;
-            if !found.files.contains_key(path)
-                && !found.quoted.contains(path)
-                && self.list_unfollowed(path, build_directory)
-            {
-                names.insert(path.clone());
-            }
-        }
-        let sources = names.iter().map(|path| &self.walker.sources[path]);
+        let is_wanted = |(path, (reach, _)): &(&PathBuf, &(Reach, Edits))| {
+            read.contains(*path) || *reach == Reach::NotInTests
+        };
+        let walked = walker.found.files.iter().filter(is_wanted);
+        let walked: BTreeMap<PathBuf, Reach> =
+            walked.map(|(path, (reach, _))| (path.clone(), *reach)).collect();
+        self.settle_optional_files(read);
+        self.audit(&walked);
+
+        let walker = &mut self.walker;
+        let mut code = read.clone();
+        code.retain(|path| !walker.found.consulted.contains(path));
+        let unfollowed = walker.list_unfollowed(&code, &self.root_context, build_directory);
+        let sources = walked.keys().chain(&unfollowed).map(|path| &walker.sources[path]);
         let sources: BTreeMap<String, String> =
             sources.map(|source| (source.name.clone(), source.text.clone())).collect();
-        let mut entries = mem::take(&mut self.walker.found.entries);
+        let mut entries = mem::take(&mut walker.found.entries);
         entries.retain(|entry| sources.contains_key(&entry.file));
         (entries, sources)
     }
 
-    /// Lists the decisions of a file that rustc read and the walk did not reach. Those of a
-    /// generated file are listed where it is included, which the user can read and comment on.
-    /// Returns whether they are listed under the file's own name.
-    fn list_unfollowed(&mut self, path: &Path, build_directory: &Path) -> bool {
-        let walker = &mut self.walker;
-        let spelled = path.to_string_lossy();
-        let includes = walker.found.computed_includes.iter();
-        let include = includes
-            .filter(|one| !one.suffix.is_empty() && spelled.ends_with(&one.suffix))
-            .min_by_key(|one| one.context.reach);
-        let (context, call) = include.map_or((self.root_context.clone(), 0..0), |one| {
-            (one.context.clone(), one.call.clone())
-        });
-        let is_code =
-            include.is_some() || path.extension().is_some_and(|extension| extension == "rs");
-        let Some(source) = is_code.then(|| walker.load(path)).flatten() else { return false };
-        let is_generated =
-            path.starts_with(build_directory) || !path.starts_with(&walker.options.workspace_root);
-        let file_name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let (cause, reason, source) = if is_generated {
-            let reason = format!(
-                "it is in the generated file `{file_name}`; exclude this `include!`, or keep that code in the source tree"
-            );
-            // Its directory differs between builds, and ids must not.
-            let source = Source::new(
-                path.to_owned(),
-                file_name,
-                source.text.clone(),
-                walker.options.edition,
-            );
-            (Cause::Generated, reason, Rc::new(source))
-        } else {
-            (Cause::Macro, "a macro or a computed path brings this file in; name it in a plain `mod` or `include!`".into(), source)
-        };
-        let (home, first) = (context.source.clone(), walker.found.entries.len());
-        walker.context = context;
-        (walker.context.source, walker.context.barrier) = (source, Some((cause, reason.into())));
-        walker.context.follows_modules = false;
-        walker.contents();
-        for entry in walker.found.entries[first..].iter_mut().filter(|_| is_generated) {
-            entry.file = home.file().name.clone();
-            if let Subject::Unmeasured(unmeasured) = &mut entry.subject {
-                unmeasured.extent = home.extent(&call);
+    /// Says of each file with code that a macro might keep from rustc whether it did.
+    fn settle_optional_files(&mut self, read: &BTreeSet<PathBuf>) {
+        let (found, sources) = (&mut self.walker.found, &self.walker.sources);
+        for (path, [unread, compiled]) in mem::take(&mut found.optional_files) {
+            if found.entries.iter().any(|entry| entry.file == sources[&path].name) {
+                found.entries.push(if read.contains(&path) { compiled } else { unread });
             }
         }
-        !is_generated
+    }
+
+    /// Lists whatever the walk has overlooked in the files of the product.
+    fn audit(&mut self, files: &BTreeMap<PathBuf, Reach>) {
+        let walker = &mut self.walker;
+        let mut by_file: HashMap<String, Vec<usize>> = HashMap::new();
+        for (index, entry) in walker.found.entries.iter().enumerate() {
+            by_file.entry(entry.file.clone()).or_default().push(index);
+        }
+        for (path, reach) in files {
+            walker.context = self.root_context.clone();
+            (walker.context.source, walker.context.reach) = (walker.sources[path].clone(), *reach);
+            let entries = by_file.remove(&walker.context.source.name).unwrap_or_default();
+            walker.list_omissions(entries.into_iter());
+        }
     }
 }

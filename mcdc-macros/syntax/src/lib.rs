@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to `cargo mcdc`: its API changes with every release.
 
+mod audit;
 mod cfg;
 mod edits;
 mod entry;
@@ -20,13 +21,14 @@ mod source;
 mod spans;
 mod survey;
 mod tables;
+mod unfollowed;
 mod walk;
 
 pub use cfg::Cfg;
 pub use entry::{Decoding, Entry, Presence, Subject};
 pub use formula::{Formula, MalformedFormula, Operator};
 pub use instrumenter::Instrumenter;
-pub use macros::Known;
+pub use macros::{Known, Unworded};
 pub use marked::MarkedToken;
 pub use options::{Dependencies, Options};
 pub use source::{declarations, normalise, relative_name};

@@ -160,6 +160,7 @@ pub struct NotCompiled {
     pub extent: Extent,
     /// The item, named as a function is, or else the function that the code is in.
     pub item: String,
-    /// The predicate that does not hold, such as `target_os = "none"`.
+    /// The predicate that does not hold, such as `target_os = "none"`, or else the macro or the
+    /// attribute that discarded the code, such as `trace!`.
     pub cfg: String,
 }

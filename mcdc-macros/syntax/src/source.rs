@@ -94,6 +94,13 @@ impl Source {
         }
     }
 
+    /// The text of `extent`, as far as its first line goes.
+    pub fn text_on_one_line(&self, Extent { start, end }: Extent) -> String {
+        let line = self.text[self.line_starts[start.line - 1]..].lines().next().unwrap_or_default();
+        let length = if end.line == start.line { end.column - start.column } else { usize::MAX };
+        line.chars().skip(start.column - 1).take(length).collect()
+    }
+
     fn position(&self, offset: usize) -> Position {
         let line = self.line_starts.partition_point(|start| *start <= offset);
         Position { line, column: self.text[self.line_starts[line - 1]..offset].chars().count() + 1 }
@@ -131,7 +138,7 @@ pub fn declarations(text: &str) -> Option<syn::File> {
 }
 
 /// The tokens of a source, without its large tables. The error says why it cannot be read.
-fn lex(text: &str) -> Result<TokenStream, String> {
+pub(crate) fn lex(text: &str) -> Result<TokenStream, String> {
     if text.len() > MAX_BYTES {
         return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20));
     }

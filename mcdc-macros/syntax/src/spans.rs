@@ -156,3 +156,30 @@ pub(crate) fn one_line(tokens: TokenStream) -> String {
     }
     escaped(tokens).to_string().replace(&format!("'{METAVARIABLE}"), "$").replace(METAVARIABLE, "$")
 }
+
+/// Code on one line, with one space for each run of spaces and comments. `None` if a literal in it
+/// has a line break.
+pub(crate) fn without_line_breaks(code: &str) -> Option<String> {
+    fn pieces(tokens: TokenStream, found: &mut Vec<Range<usize>>) {
+        for token in tokens {
+            let TokenTree::Group(group) = token else {
+                found.push(token.span().byte_range());
+                continue;
+            };
+            found.push(group.span_open().byte_range());
+            pieces(group.stream(), found);
+            found.push(group.span_close().byte_range());
+        }
+    }
+    if !code.contains('\n') {
+        return Some(code.to_owned());
+    }
+    let (mut found, mut line, mut end) = (Vec::new(), String::new(), 0);
+    pieces(code.parse().ok()?, &mut found);
+    for piece in found {
+        line.extend((piece.start > end).then_some(' '));
+        end = piece.end;
+        line += &code[piece];
+    }
+    (!line.contains('\n')).then_some(line)
+}

@@ -7,6 +7,7 @@ use crate::spans::{last_segment, unraw};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::rc::Rc;
 use syn::visit::{self, Visit};
 
@@ -20,8 +21,20 @@ pub(crate) struct Survey {
     mentioned: HashSet<String>,
     /// Whether the crate may have files that the walk cannot follow.
     pub is_partial: bool,
-    /// The names that stand in a `use` somewhere.
-    pub imported: HashSet<String>,
+    /// Each way in which the product reaches each file.
+    pub uses: HashMap<PathBuf, Vec<FileUse>>,
+    /// By module and short name, the full names of the `impl`s.
+    pub impls: HashMap<(Rc<[String]>, String), HashSet<String>>,
+    /// Whether this build of tests lacks items that the product has.
+    pub differs_in_tests: bool,
+    /// The macros that such code calls.
+    called_outside_tests: HashSet<String>,
+}
+
+pub(crate) struct FileUse {
+    pub module: Rc<[String]>,
+    pub at_compile_time: bool,
+    pub in_const_fn: bool,
 }
 
 impl Survey {
@@ -54,9 +67,19 @@ impl Survey {
         self.is_partial || self.mentioned.contains(name)
     }
 
-    /// The macro of this name, if there is just one.
-    pub fn definition(&self, name: &str) -> Option<Rc<Definition>> {
-        self.macros.get(name).filter(|all| all.len() == 1).map(|all| all[0].clone())
+    pub fn expand_outside_tests(&mut self, definition: &Definition) {
+        self.called_outside_tests.insert(definition.name.clone());
+    }
+
+    /// Whether code that this build of tests lacks may expand the macro, itself or through others.
+    pub fn is_expanded_outside_tests(&self, name: &str) -> bool {
+        let mut pending = Vec::from_iter(&self.called_outside_tests);
+        let mut reached: HashSet<&String> = pending.iter().copied().collect();
+        while let Some(caller) = pending.pop() {
+            let called = self.macros.get(caller).into_iter().flatten().flat_map(|own| own.calls());
+            pending.extend(called.filter(|called| reached.insert(called)));
+        }
+        reached.iter().any(|called| *called == name)
     }
 }
 

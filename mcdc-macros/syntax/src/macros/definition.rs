@@ -2,7 +2,8 @@
 
 use super::Known;
 use super::matcher::{Captured, Matcher};
-use super::scan::ends_operand;
+use super::words::{called_path, ends_operand};
+use crate::cfg::{Predicate, Reach};
 use crate::spans::{self, is_punct, is_word, refilled, unraw};
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use std::collections::HashMap;
@@ -12,11 +13,27 @@ use std::rc::Rc;
 /// How many macros deep an argument is followed before it counts as out of reach.
 const MAX_FORWARDING: usize = 8;
 
+/// What a macro's path names.
+pub(crate) enum Callee {
+    Known(Known),
+    Own(Rc<Definition>),
+    /// Named in the setting `macros.enter`.
+    Trusted,
+    Foreign,
+}
+
 pub(crate) struct Definition {
     pub name: String,
+    pub reach: Reach,
+    pub text: String,
     pub rules: Vec<Rule>,
-    /// The `#[mcdc]` attributes in the rules. Their items are left to the attribute.
-    pub marks: Vec<Range<usize>>,
+    pub marks: Vec<MarkedItem>,
+}
+
+/// An item in a rule that is left to its `#[mcdc]` attribute.
+pub(crate) struct MarkedItem {
+    pub attribute: Range<usize>,
+    pub end: usize,
 }
 
 pub(crate) struct Rule {
@@ -24,12 +41,18 @@ pub(crate) struct Rule {
     /// Without the items that are marked `#[mcdc]`.
     pub body: Group,
     uses: HashMap<String, Uses>,
+    /// The names of the macros that it calls.
+    calls: Vec<String>,
+    /// Those of its `cfg` attributes.
+    predicates: Vec<Predicate>,
 }
 
 #[derive(Default)]
 struct Uses {
-    /// The macros whose arguments it appears in. An attribute counts as a macro with no name.
-    passed_to: Vec<String>,
+    /// The paths of the macros whose arguments it appears in. An attribute's path is empty.
+    passed_to: Vec<Vec<String>>,
+    /// Whether it appears outside any macro.
+    is_direct: bool,
     /// Whether it appears other than as `$($name)*` making up whole arguments or statements.
     spliced: bool,
     /// Whether it appears outside test code.
@@ -42,14 +65,20 @@ pub(crate) enum Treatment {
     Enter,
     /// The macro may depend on its exact tokens.
     Opaque,
-    /// It becomes no code of the product, or the attribute will see it.
+    /// It becomes a test or an assertion, or the attribute will see it.
     Skip,
+    /// The rule does not use it.
+    Discard,
 }
 
-type Lookup<'a> = &'a dyn Fn(&str) -> Option<Rc<Definition>>;
+type Lookup<'a> = &'a dyn Fn(&[String]) -> Callee;
+
+/// The arguments of a call that may hold code, and the places of those that hold none.
+type Arguments = (Vec<(Captured, Treatment)>, Vec<Range<usize>>);
 
 impl Definition {
-    pub fn new(name: String, rules: TokenStream, has_attribute: bool) -> Self {
+    pub fn new(name: String, reach: Reach, rules: TokenStream, has_attribute: bool) -> Self {
+        let text = rules.to_string();
         let tokens: Vec<TokenTree> = rules.into_iter().collect();
         let mut marks = Vec::new();
         let rule = |tokens: &[TokenTree]| {
@@ -62,13 +91,21 @@ impl Definition {
                 body.stream()
             };
             let TokenTree::Group(body) = refilled(body, unmarked) else { return None };
-            let mut rule =
-                Rule { matcher: Matcher::new(matcher.stream()), body, uses: HashMap::new() };
+            let (matcher, uses) = (Matcher::new(matcher.stream()), HashMap::new());
+            let mut rule = Rule { matcher, body, uses, calls: Vec::new(), predicates: Vec::new() };
             rule.find_uses(rule.body.stream(), &mut Vec::new(), false);
             Some(rule)
         };
         let rules = tokens.split(|token| is_punct(token, ';')).filter_map(rule).collect();
-        Self { name, rules, marks }
+        Self { name, reach, text, rules, marks }
+    }
+
+    pub fn calls(&self) -> impl Iterator<Item = &String> {
+        self.rules.iter().flat_map(|rule| &rule.calls)
+    }
+
+    pub fn predicates(&self) -> impl Iterator<Item = &Predicate> {
+        self.rules.iter().flat_map(|rule| &rule.predicates)
     }
 
     /// Whether an expansion may hold a closure or a function, and so run its arguments later.
@@ -87,12 +124,8 @@ impl Definition {
         self.rules.iter().any(|rule| defers(rule.body.stream()))
     }
 
-    /// The arguments of a call that may hold code. `None` if no rule is seen to accept them.
-    pub fn arguments(
-        &self,
-        call: &TokenStream,
-        lookup: Lookup,
-    ) -> Option<Vec<(Captured, Treatment)>> {
+    /// `None` if no rule is seen to accept the call.
+    pub fn arguments(&self, call: &TokenStream, lookup: Lookup) -> Option<Arguments> {
         let mut rules = self.rules.iter().enumerate();
         let (index, captures) =
             rules.find_map(|(k, rule)| Some((k, rule.matcher.capture(call.clone())?)))?;
@@ -101,8 +134,9 @@ impl Definition {
         let settled = !self.rules[..index].iter().any(Rule::takes_tokens);
         let treat = |(name, captured): (String, Captured)| {
             let treatment = match rule.uses.get(&name) {
+                None if self.marks.is_empty() => Treatment::Discard,
                 None => Treatment::Skip,
-                Some(uses) if !uses.in_product || uses.is_only_asserted() => Treatment::Skip,
+                Some(uses) if !uses.in_product || uses.is_only_asserted(lookup) => Treatment::Skip,
                 Some(uses) => {
                     let is_tokens = matches!(captured, Captured::Tokens(_));
                     let safe =
@@ -112,38 +146,33 @@ impl Definition {
             };
             (captured, treatment)
         };
-        Some(captures.into_iter().map(treat).collect())
+        Some((captures.code.into_iter().map(treat).collect(), captures.syntax))
     }
 }
 
 impl Uses {
-    fn is_only_asserted(&self) -> bool {
-        let inert = |name: &String| matches!(Known::named(name), Some(Known::Asserts));
-        !self.passed_to.contains(&DIRECT.to_owned()) && self.passed_to.iter().all(inert)
+    fn is_only_asserted(&self, lookup: Lookup) -> bool {
+        let asserts = |path: &Vec<String>| matches!(lookup(path), Callee::Known(Known::Asserts));
+        !self.is_direct && self.passed_to.iter().all(asserts)
     }
 
     /// Whether no expansion can tell this argument from one with probes in it. A parsed fragment
     /// is sealed, so only `stringify!` could; loose tokens can also be matched or regrouped.
     fn is_only_evaluated(&self, is_tokens: bool, lookup: Lookup, trail: &mut Vec<String>) -> bool {
-        let mut evaluates = |name: &String| match lookup(name) {
-            _ if name == DIRECT => true,
-            Some(_) if is_tokens || trail.len() > MAX_FORWARDING => false,
-            Some(_) if trail.contains(name) => true,
-            Some(own) => {
-                trail.push(name.clone());
+        let mut evaluates = |path: &Vec<String>| match lookup(path) {
+            Callee::Own(_) if is_tokens || trail.len() > MAX_FORWARDING => false,
+            Callee::Own(own) if trail.contains(&own.name) => true,
+            Callee::Own(own) => {
+                trail.push(own.name.clone());
                 !own.may_quote(lookup, trail)
             }
-            None => matches!(
-                Known::named(name),
-                Some(Known::Evaluates | Known::Matches | Known::Try | Known::Selects)
-            ),
+            Callee::Known(known) => known.only_evaluates(),
+            Callee::Trusted => true,
+            Callee::Foreign => false,
         };
         !(is_tokens && self.spliced) && self.passed_to.iter().all(&mut evaluates)
     }
 }
-
-/// Stands in [`Uses::passed_to`] for a use outside any macro.
-const DIRECT: &str = "-";
 
 impl Definition {
     /// Whether a fragment that is passed on to this macro might be turned into text.
@@ -165,7 +194,7 @@ impl Rule {
         self.matcher.fragments.values().any(|kind| kind == "tt")
     }
 
-    fn find_uses(&mut self, tokens: TokenStream, within: &mut Vec<String>, all_test: bool) {
+    fn find_uses(&mut self, tokens: TokenStream, within: &mut Vec<Vec<String>>, all_test: bool) {
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
         let mut in_test = all_test;
         for (index, token) in tokens.iter().enumerate() {
@@ -186,20 +215,12 @@ impl Rule {
                 }
                 TokenTree::Group(group) => {
                     let depth = within.len();
-                    match before {
-                        [.., dollar, _, bang] if is_punct(dollar, '$') && is_punct(bang, '!') => {
-                            within.push(String::new())
-                        }
-                        [.., name @ TokenTree::Ident(_), bang]
-                            if is_punct(bang, '!') && !is_keyword(name) =>
-                        {
-                            within.push(name.to_string().trim_start_matches("r#").to_owned());
-                        }
-                        [.., pound] if is_punct(pound, '#') => {
-                            in_test |= marks_test(group);
-                            within.push(String::new());
-                        }
-                        _ => {}
+                    if let Some(path) = called_path(before) {
+                        self.calls.extend(path.last().cloned());
+                        within.push(path);
+                    } else if before.last().is_some_and(|last| is_punct(last, '#')) {
+                        in_test |= self.note_attribute(group);
+                        within.push(Vec::new());
                     }
                     self.find_uses(group.stream(), within, in_test);
                     within.truncate(depth);
@@ -209,6 +230,17 @@ impl Rule {
             if self.ends_item(token) {
                 in_test = all_test;
             }
+        }
+    }
+
+    /// Returns whether it is `#[test]`, one such as `#[tokio::test]`, or `#[cfg(test)]`.
+    fn note_attribute(&mut self, attribute: &Group) -> bool {
+        match syn::parse2(attribute.stream()) {
+            Ok(syn::Meta::List(list)) if list.path.is_ident("cfg") => {
+                self.predicates.push(Predicate::all_in(&list.tokens));
+                self.predicates.last().is_some_and(Predicate::is_for_tests)
+            }
+            other => other.is_ok_and(|meta| spans::last_segment(meta.path()) == "test"),
         }
     }
 
@@ -226,7 +258,7 @@ impl Rule {
     fn note_use(
         &mut self,
         name: &proc_macro2::Ident,
-        within: &[String],
+        within: &[Vec<String>],
         spliced: bool,
         in_test: bool,
     ) {
@@ -234,24 +266,7 @@ impl Rule {
         uses.spliced |= spliced;
         uses.in_product |= !in_test;
         uses.passed_to.extend_from_slice(within);
-        if within.is_empty() {
-            uses.passed_to.push(DIRECT.to_owned());
-        }
-    }
-}
-
-/// Whether a word before `!` is no macro's name, as in `if !(…)`.
-pub(super) fn is_keyword(token: &TokenTree) -> bool {
-    ["if", "while", "match", "return", "break", "in", "else", "move", "async", "mut", "as", "let"]
-        .iter()
-        .any(|keyword| is_word(token, keyword))
-}
-
-/// Whether an attribute is `#[test]`, one such as `#[tokio::test]`, or `#[cfg(test)]`.
-fn marks_test(attribute: &Group) -> bool {
-    match syn::parse2(attribute.stream()) {
-        Ok(syn::Meta::List(list)) if list.path.is_ident("cfg") => list.tokens.to_string() == "test",
-        other => other.is_ok_and(|meta| spans::last_segment(meta.path()) == "test"),
+        uses.is_direct |= within.is_empty();
     }
 }
 
@@ -263,7 +278,7 @@ fn sole_variable(repetition: &Group) -> Option<proc_macro2::Ident> {
 }
 
 /// Cuts out each `#[mcdc]` and its item, which ends at the first braces or with its brackets.
-fn without_marked(tokens: TokenStream, marks: &mut Vec<Range<usize>>) -> TokenStream {
+fn without_marked(tokens: TokenStream, marks: &mut Vec<MarkedItem>) -> TokenStream {
     let mut kept: Vec<TokenTree> = Vec::new();
     let mut tokens = tokens.into_iter();
     while let Some(token) = tokens.next() {
@@ -273,10 +288,13 @@ fn without_marked(tokens: TokenStream, marks: &mut Vec<Range<usize>>) -> TokenSt
         };
         let is_mark = group.stream().into_iter().last().is_some_and(|last| is_word(&last, "mcdc"));
         if is_mark && let Some(pound) = kept.pop_if(|last| is_punct(last, '#')) {
-            marks.push(spans::start(pound.span())..spans::end(group.span()));
-            tokens.find(
-                |t| matches!(t, TokenTree::Group(body) if body.delimiter() == Delimiter::Brace),
-            );
+            let attribute = spans::start(pound.span())..spans::end(group.span());
+            let mut end = attribute.end;
+            tokens.find(|token| {
+                end = spans::end(token.span());
+                matches!(token, TokenTree::Group(body) if body.delimiter() == Delimiter::Brace)
+            });
+            marks.push(MarkedItem { attribute, end });
             // What stood before the mark, such as other attributes, still needs an item.
             kept.extend(quote::quote_spanned!(pound.span()=> stringify! {}));
         } else {

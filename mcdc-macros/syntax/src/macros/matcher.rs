@@ -3,8 +3,9 @@
 use crate::spans::{is_punct, unraw};
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use std::collections::HashMap;
+use std::ops::Range;
 use syn::parse::{ParseStream, Parser, discouraged::Speculative};
-use syn::{Result, Token, ext::IdentExt};
+use syn::{Result, Token, ext::IdentExt, spanned::Spanned};
 
 pub(crate) struct Matcher {
     parts: Vec<Part>,
@@ -26,7 +27,23 @@ pub(crate) enum Captured {
     Tokens(TokenStream),
 }
 
-type Captures = Vec<(String, Captured)>;
+impl Captured {
+    /// `None` if it has no tokens.
+    pub fn range(&self) -> Option<Range<usize>> {
+        match self {
+            Self::Statement(statement) => Some(statement.span().byte_range()),
+            Self::Tokens(tokens) => (!tokens.is_empty()).then(|| tokens.span().byte_range()),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Captures {
+    /// By metavariable.
+    pub code: Vec<(String, Captured)>,
+    /// What the rule spells out itself, and the fragments that hold no code.
+    pub syntax: Vec<Range<usize>>,
+}
 
 /// The tokens after a repetition's parentheses: how many form the separator, then the operator.
 pub(crate) fn repetition_tail(tail: &[TokenTree]) -> Option<(usize, char)> {
@@ -51,11 +68,11 @@ impl Matcher {
 
     /// What each metavariable takes from `arguments`, if this rule accepts them.
     pub fn capture(&self, arguments: TokenStream) -> Option<Captures> {
-        let mut captures = Vec::new();
+        let mut captures = Captures::default();
         let all = |input: ParseStream| take(&self.parts, input, &mut captures);
         all.parse2(arguments).ok()?;
-        let mut merged: Captures = Vec::new();
-        for capture in captures {
+        let mut merged: Vec<(String, Captured)> = Vec::new();
+        for capture in captures.code {
             match (merged.last_mut(), capture) {
                 (Some((last, Captured::Tokens(all))), (name, Captured::Tokens(more)))
                     if *last == name =>
@@ -65,7 +82,7 @@ impl Matcher {
                 (_, capture) => merged.push(capture),
             }
         }
-        Some(merged)
+        Some(Captures { code: merged, ..captures })
     }
 }
 
@@ -100,13 +117,20 @@ fn take(parts: &[Part], input: ParseStream, captures: &mut Captures) -> Result<(
     for part in parts {
         match part {
             Part::Fragment { name, kind } => {
-                captures
-                    .extend(take_fragment(kind, input)?.map(|captured| (name.clone(), captured)));
+                let start = input.span().byte_range().start;
+                match take_fragment(kind, input)? {
+                    Some(captured) => captures.code.push((name.clone(), captured)),
+                    // The arguments of an attribute may be code.
+                    None if kind == "meta" || kind == "stmt" => {}
+                    None => captures
+                        .syntax
+                        .push(start..input.cursor().prev_span().byte_range().end.max(start)),
+                }
             }
             Part::Repetition { parts, separator, operator } => {
                 let mut rounds = 0;
                 while rounds == 0 || *operator != '?' {
-                    let (ahead, mut more) = (input.fork(), Vec::new());
+                    let (ahead, mut more) = (input.fork(), Captures::default());
                     let separator = if rounds == 0 { &[] } else { &separator[..] };
                     let round = take(separator, &ahead, &mut more)
                         .and_then(|()| take(parts, &ahead, &mut more));
@@ -114,7 +138,8 @@ fn take(parts: &[Part], input: ParseStream, captures: &mut Captures) -> Result<(
                         break;
                     }
                     input.advance_to(&ahead);
-                    captures.append(&mut more);
+                    captures.code.append(&mut more.code);
+                    captures.syntax.append(&mut more.syntax);
                     rounds += 1;
                 }
                 if rounds == 0 && *operator == '+' {
@@ -128,7 +153,9 @@ fn take(parts: &[Part], input: ParseStream, captures: &mut Captures) -> Result<(
                     (|inner: ParseStream| take(parts, inner, captures)).parse2(group.stream())?;
                 }
                 (Part::Token(_), TokenTree::Group(_)) => return Err(input.error("a group")),
-                (Part::Token(expected), token) if *expected == token.to_string() => {}
+                (Part::Token(expected), token) if *expected == token.to_string() => {
+                    captures.syntax.push(token.span().byte_range());
+                }
                 _ => return Err(input.error("another token")),
             },
         }

@@ -1,13 +1,15 @@
 //! Understands as much of macros as can be had without expanding them.
 
 mod definition;
+pub(crate) mod grammar;
 mod known;
 mod matcher;
 mod scan;
 mod transcriber;
+mod words;
 
-pub(crate) use definition::{Definition, Treatment};
-pub use known::Known;
+pub(crate) use definition::{Callee, Definition, Treatment};
+pub use known::{Known, Unworded};
 pub(crate) use matcher::Captured;
 pub(crate) use scan::scan;
 pub(crate) use transcriber::{Seams, Transcriber};

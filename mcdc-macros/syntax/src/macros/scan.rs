@@ -1,25 +1,41 @@
 //! Finds what look like decisions in tokens that cannot be parsed, so that they can be listed.
 
 use super::Known;
-use super::definition::is_keyword;
+use super::words::{called_path, ends_operand};
 use crate::site::Kind;
 use crate::spans::{self, is_punct, is_word};
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 use std::ops::Range;
 
-type Found = Vec<(Kind, Range<usize>)>;
+#[derive(Default)]
+pub(crate) struct Found {
+    pub decisions: Vec<(Kind, Range<usize>)>,
+    /// The arguments of assertions, and of macros that take no code.
+    pub excused: Vec<Range<usize>>,
+}
 
-/// `ignored` names further macros whose arguments are not code.
-pub(crate) fn scan(tokens: TokenStream, ignored: &[String]) -> Found {
-    let mut found = Vec::new();
-    scan_into(&Vec::from_iter(tokens), ignored, false, &mut found);
+/// What a macro's path is known to name.
+type Lookup<'a> = &'a dyn Fn(&[String]) -> Option<Known>;
+
+/// What the tokens are part of, which may be a decision that is already found.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Within {
+    Code,
+    /// A test, whose operators are no further decision.
+    Test,
+    /// The arms of a `match`, whose guards are none.
+    Arms,
+}
+
+pub(crate) fn scan(tokens: TokenStream, lookup: Lookup) -> Found {
+    let mut found = Found::default();
+    scan_into(&Vec::from_iter(tokens), lookup, Within::Code, &mut found);
     found
 }
 
-/// `in_test` is set within a decision's own test, whose operators are no further decision.
-fn scan_into(tokens: &[TokenTree], ignored: &[String], in_test: bool, found: &mut Found) {
+fn scan_into(tokens: &[TokenTree], lookup: Lookup, within: Within, found: &mut Found) {
     // Up to here, `&&` and `||` belong to a decision that is already found.
-    let mut counted = if in_test { tokens.len() } else { 0 };
+    let mut counted = if within == Within::Test { tokens.len() } else { 0 };
     let mut awaits_arms = false;
     for (index, token) in tokens.iter().enumerate() {
         let (before, after) = (&tokens[..index], &tokens[index + 1..]);
@@ -30,13 +46,15 @@ fn scan_into(tokens: &[TokenTree], ignored: &[String], in_test: bool, found: &mu
             _ if before.last().is_none_or(is_separator)
                 && let Some((kind, length)) = lone_operator(&tokens[index..]) =>
             {
-                found.push((kind, range(&tokens[index..index + length])));
+                found.decisions.push((kind, range(&tokens[index..index + length])));
             }
             TokenTree::Ident(word) if word == "if" || word == "while" => {
                 let length = until(&|t| is_braces(t) || is_separator(t));
-                let is_guard = after[..length].windows(2).any(is_arrow);
+                let arrow = after[..length].windows(2).position(is_arrow);
+                let (length, is_guard) =
+                    (arrow.unwrap_or(length), arrow.is_some() && within == Within::Arms);
                 if length > 0 && !is_guard && !is_punct(&after[0], '#') {
-                    found.push((
+                    found.decisions.push((
                         if word == "if" { Kind::If } else { Kind::While },
                         range(&after[..length]),
                     ));
@@ -47,10 +65,10 @@ fn scan_into(tokens: &[TokenTree], ignored: &[String], in_test: bool, found: &mu
             TokenTree::Ident(word) if word == "else" && !before.last().is_none_or(is_braces) => {
                 let start = before.iter().rposition(|t| is_word(t, "let") || is_word(t, "if"));
                 let start = start.filter(|start| is_word(&before[*start], "let"));
-                found.extend(start.map(|start| (Kind::LetElse, range(&before[start..]))));
+                found.decisions.extend(start.map(|start| (Kind::LetElse, range(&before[start..]))));
             }
             TokenTree::Punct(punct) if punct.as_char() == '?' && ends_operand(before) => {
-                found.push((Kind::Try, range(&tokens[index..=index])));
+                found.decisions.push((Kind::Try, range(&tokens[index..=index])));
             }
             TokenTree::Punct(_)
                 if index >= counted
@@ -59,33 +77,33 @@ fn scan_into(tokens: &[TokenTree], ignored: &[String], in_test: bool, found: &mu
             {
                 let start = before.iter().rposition(is_separator).map_or(0, |at| at + 1);
                 counted = index + 1 + until(&is_separator);
-                found.push((Kind::Expression, range(&tokens[start..counted])));
+                found.decisions.push((Kind::Expression, range(&tokens[start..counted])));
             }
             TokenTree::Group(group) => {
-                let name = match before {
-                    [.., name @ TokenTree::Ident(_), bang]
-                        if is_punct(bang, '!') && !is_keyword(name) =>
-                    {
-                        Some(name.to_string())
+                match called_path(before).and_then(|path| lookup(&path)) {
+                    Some(Known::Asserts | Known::Quotes | Known::Tests) => {
+                        found.excused.push(group.span().byte_range());
+                        continue;
                     }
-                    [.., pound] if is_punct(pound, '#') => continue,
-                    _ => None,
-                };
-                match name.as_deref().and_then(Known::named) {
-                    Some(Known::Asserts | Known::Quotes) => continue,
-                    _ if name.is_some_and(|name| ignored.contains(&name)) => continue,
                     Some(Known::Matches) => {
-                        found.push((Kind::Expression, range(&tokens[index - 2..=index])))
+                        found.decisions.push((Kind::Expression, range(&tokens[index - 2..=index])))
                     }
                     _ => {}
                 }
                 let inner = Vec::from_iter(group.stream());
-                if is_braces(token) && std::mem::take(&mut awaits_arms) {
-                    find_arms(&inner, found);
-                }
                 let is_operand =
                     group.delimiter() == Delimiter::Parenthesis && !ends_operand(before);
-                scan_into(&inner, ignored, index < counted && is_operand, found);
+                let within = if is_braces(token) && std::mem::take(&mut awaits_arms) {
+                    find_arms(&inner, found);
+                    Within::Arms
+                } else if index < counted && is_operand {
+                    Within::Test
+                } else if before.last().is_some_and(|last| is_punct(last, '$')) {
+                    within
+                } else {
+                    Within::Code
+                };
+                scan_into(&inner, lookup, within, found);
             }
             _ => {}
         }
@@ -113,14 +131,14 @@ fn joins_comparison(before: &[TokenTree], operator: &TokenTree) -> bool {
 fn find_arms(tokens: &[TokenTree], found: &mut Found) {
     // The arms may all come from a metavariable.
     if !tokens.is_empty() && !tokens.windows(2).any(is_arrow) {
-        found.push((Kind::Arm, range(tokens)));
+        found.decisions.push((Kind::Arm, range(tokens)));
     }
     let mut start = 0;
     for index in 0..tokens.len() {
         if is_arrow(&tokens[index..]) {
             let pattern = &tokens[start.min(index)..index];
             if !matches!(pattern, [] | [_] if pattern.iter().all(|only| is_word(only, "_"))) {
-                found.push((Kind::Arm, range(pattern)));
+                found.decisions.push((Kind::Arm, range(pattern)));
             }
         } else if is_punct(&tokens[index], ',')
             || (is_braces(&tokens[index]) && index >= 2 && is_arrow(&tokens[index - 2..]))
@@ -155,17 +173,6 @@ fn is_lazy_operator(tokens: &[TokenTree]) -> bool {
     starts_with(tokens, ['&', '&']) || starts_with(tokens, ['|', '|'])
 }
 
-/// Whether what follows is a binary or postfix operator, and not a borrow, a closure, a bound or
-/// the operator of a repetition.
-pub(super) fn ends_operand(before: &[TokenTree]) -> bool {
-    match before {
-        [] => false,
-        [.., dollar, TokenTree::Group(_)] if is_punct(dollar, '$') => false,
-        [.., last @ TokenTree::Punct(_)] => is_punct(last, '?'),
-        [.., last] => !is_keyword(last),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -173,8 +180,8 @@ mod tests {
     #[test]
     fn finds_each_kind_and_no_look_alike() {
         let text = "@rule if a && (b || c) { f(x)? } ; let Some(y) = z else { p || q }; \
-            match v { 1 | 2 if g && h => {} 3 => &&w, _ => move || 0 } assert!(r && s); T: ?Sized";
-        let found = scan(text.parse().unwrap(), &[]);
+            match v { 1 | 2 if g && h => {} 3 => &&w, _ => move || 0 } assert!(r && s); T: ?Sized; x = f, if ready => 1";
+        let found = scan(text.parse().unwrap(), &|path| Known::of("std", &path[0])).decisions;
         let found: Vec<_> = found.into_iter().map(|(kind, range)| (kind, &text[range])).collect();
         let expected = [
             (Kind::If, "a && (b || c)"),
@@ -183,6 +190,7 @@ mod tests {
             (Kind::Expression, "p || q"),
             (Kind::Arm, "1 | 2 if g && h"),
             (Kind::Arm, "3"),
+            (Kind::If, "ready"),
         ];
         assert_eq!(found, expected);
     }

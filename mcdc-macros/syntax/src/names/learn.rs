@@ -1,9 +1,10 @@
 //! Collects the declarations of a file.
 
 use super::{
-    Declaration, Enum, EnumId, GLOBAL, Glob, Home, Item, Local, Method, Names, Record, RecordId,
-    Rib, RibId, RibKind, has_cfg, name_of,
+    Declaration, Enum, EnumId, ExternCrate, GLOBAL, Glob, Home, Item, Local, Method, Names, Record,
+    RecordId, Rib, RibId, RibKind, has_cfg, name_of,
 };
+use crate::cfg::{Reach, unfold};
 use crate::site::Extent;
 use proc_macro2::{Span, TokenTree};
 use std::collections::HashMap;
@@ -60,7 +61,8 @@ impl Learner<'_> {
     }
 
     fn declare(&mut self, name: &syn::Ident, visibility: &syn::Visibility, item: Item) {
-        let declaration = Declaration { public: is_public(visibility), item };
+        let declaration =
+            Declaration { public: is_public(visibility), reach: Reach::Product, item };
         self.current().declarations.entry(name_of(name)).or_default().push(declaration);
     }
 
@@ -69,17 +71,18 @@ impl Learner<'_> {
         RecordId(self.names.records.len() - 1)
     }
 
-    fn import(&mut self, mut path: Vec<String>, tree: &syn::UseTree, vis: &syn::Visibility) {
+    fn import(&mut self, mut path: Vec<String>, tree: &syn::UseTree, item: &syn::ItemUse) {
+        let (public, reach) = (is_public(&item.vis), self.names.cfg.reach_under(&item.attrs));
         let (original, name) = match tree {
             syn::UseTree::Path(step) => {
                 path.push(name_of(&step.ident));
-                return self.import(path, &step.tree, vis);
+                return self.import(path, &step.tree, item);
             }
             syn::UseTree::Group(group) => {
-                return group.items.iter().for_each(|tree| self.import(path.clone(), tree, vis));
+                return group.items.iter().for_each(|tree| self.import(path.clone(), tree, item));
             }
             syn::UseTree::Glob(_) => {
-                return self.current().globs.push(Glob { public: is_public(vis), path });
+                return self.current().globs.push(Glob { public, reach, path });
             }
             syn::UseTree::Name(name) => (&name.ident, None),
             syn::UseTree::Rename(rename) => (&rename.ident, Some(name_of(&rename.rename))),
@@ -88,9 +91,22 @@ impl Learner<'_> {
             path.push(name_of(original));
         }
         if let Some(name) = name.or_else(|| path.last().cloned()) {
-            let declaration = Declaration { public: is_public(vis), item: Item::Import(path) };
+            let declaration = Declaration { public, reach, item: Item::Import(path) };
+            self.names.imported.insert(name.clone());
             self.current().declarations.entry(name).or_default().push(declaration);
         }
+    }
+
+    fn extern_crate(&mut self, item: &syn::ItemExternCrate) {
+        let cfg = &self.names.cfg;
+        let mut attributes = unfold(&item.attrs).into_iter().filter(|one| cfg.applies(one));
+        let macros = attributes.find(|one| one.meta.path().is_ident("macro_use")).map(|one| {
+            let names = one.meta.require_list().into_iter().flat_map(|list| list.tokens.clone());
+            names.map(|name| name.to_string()).collect()
+        });
+        let (name, reach) = (name_of(&item.ident), cfg.reach_under(&item.attrs));
+        let alias = item.rename.as_ref().map(|(_, alias)| name_of(alias));
+        self.names.extern_crates.push(ExternCrate { name, alias, macros, reach });
     }
 
     fn function(&mut self, signature: &syn::Signature, body: &syn::Block) {
@@ -124,8 +140,16 @@ impl Visit<'_> for Learner<'_> {
             }
             syn::Item::Enum(item) => {
                 let record = |one: &syn::Variant| self.record(&one.ident, one.fields.clone());
-                let variants = item.variants.iter().map(record).collect();
-                self.names.enums.push(Enum { variants, rewritten: may_rewrite(&item.attrs) });
+                let variants: Vec<RecordId> = item.variants.iter().map(record).collect();
+                let is_removed =
+                    |one: &syn::Variant| self.names.cfg.reach_under(&one.attrs) == Reach::Removed;
+                let all = item.variants.iter().zip(&variants);
+                let removed = all.filter(|(one, _)| is_removed(one)).map(|(_, id)| *id).collect();
+                self.names.enums.push(Enum {
+                    variants,
+                    removed,
+                    rewritten: may_rewrite(&item.attrs),
+                });
                 let id = EnumId(self.names.enums.len() - 1);
                 self.declare(&item.ident, &item.vis, Item::Enum(id));
             }
@@ -151,8 +175,9 @@ impl Visit<'_> for Learner<'_> {
             }
             syn::Item::Use(item) => {
                 let root = item.leading_colon.iter().map(|_| GLOBAL.to_owned()).collect();
-                self.import(root, &item.tree, &item.vis);
+                self.import(root, &item.tree, item);
             }
+            syn::Item::ExternCrate(item) => self.extern_crate(item),
             syn::Item::Mod(item) => {
                 let path = [&self.current().module[..], &[name_of(&item.ident)]].concat();
                 let rib = self.names.module(&path);

@@ -10,6 +10,7 @@ mod types;
 pub(crate) use resolve::{Meaning, Namespace, Viewpoint};
 pub(crate) use types::{Type, integer_bounds};
 
+use crate::cfg::{Cfg, Reach};
 use crate::patterns::METAVARIABLE;
 use crate::site::Extent;
 use std::collections::{HashMap, HashSet};
@@ -28,6 +29,8 @@ pub struct Home<'a> {
 pub struct Names {
     /// Whether a `use` path starts at the crate root, as in edition 2015.
     pub imports_start_at_root: bool,
+    /// Only macros, and patterns as they are built, go by this. Other answers hold for every build.
+    pub cfg: Cfg,
     ribs: Vec<Rib>,
     modules: HashMap<Vec<String>, RibId>,
     records: Vec<Record>,
@@ -36,6 +39,17 @@ pub struct Names {
     methods: HashMap<String, Vec<Method>>,
     /// The type parameters of the whole crate, since any of them may hide a type.
     type_parameters: HashSet<String>,
+    /// Each name that some `use` declares.
+    imported: HashSet<String>,
+    extern_crates: Vec<ExternCrate>,
+}
+
+struct ExternCrate {
+    name: String,
+    alias: Option<String>,
+    /// What `#[macro_use]` names, which is nothing if it takes every macro.
+    macros: Option<Vec<String>>,
+    reach: Reach,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -84,6 +98,7 @@ enum Local {
 
 struct Declaration {
     public: bool,
+    reach: Reach,
     item: Item,
 }
 
@@ -103,6 +118,7 @@ enum Item {
 
 struct Glob {
     public: bool,
+    reach: Reach,
     path: Vec<String>,
 }
 
@@ -121,6 +137,8 @@ struct Method {
 
 struct Enum {
     variants: Vec<RecordId>,
+    /// Those that `cfg` removed from this build.
+    removed: Vec<RecordId>,
     /// An attribute macro may have changed the variants.
     rewritten: bool,
 }
@@ -138,6 +156,32 @@ impl Names {
         &self.record(id).name
     }
 
+    pub(crate) fn is_imported(&self, name: &str) -> bool {
+        self.imported.contains(name)
+    }
+
+    /// The name under which the compiler was given the crate that code calls `name`.
+    pub(crate) fn extern_name<'a>(&'a self, name: &'a str) -> &'a str {
+        let is_it =
+            |one: &&ExternCrate| one.reach != Reach::Removed && one.alias.as_deref() == Some(name);
+        self.extern_crates.iter().find(is_it).map_or(name, |one| &one.name)
+    }
+
+    /// The crates from which `#[macro_use]` may bring in `name`, the one that prevails first. Each
+    /// comes with whether the attribute names it.
+    pub(crate) fn macro_sources(
+        &self,
+        name: &str,
+        user: Reach,
+    ) -> impl Iterator<Item = (&str, bool)> {
+        let visible = self.extern_crates.iter().rev().filter(move |one| user.sees(one.reach));
+        visible.filter_map(move |one| {
+            let named = one.macros.as_ref()?;
+            let is_named = named.iter().any(|listed| listed == name);
+            (is_named || named.is_empty()).then_some((one.name.as_str(), is_named))
+        })
+    }
+
     /// `rib` and those round it, up to its module.
     fn outwards(&self, rib: RibId) -> impl Iterator<Item = RibId> {
         std::iter::successors(Some(rib), |&inner| self.rib(inner).parent)
@@ -149,7 +193,7 @@ pub(crate) fn name_of(identifier: &syn::Ident) -> String {
 }
 
 /// The first segment of a path that starts with `::`.
-const GLOBAL: &str = "::";
+pub(crate) const GLOBAL: &str = "::";
 
 pub(crate) fn segments_of(path: &syn::Path) -> Vec<String> {
     let names = path.segments.iter().map(|segment| match name_of(&segment.ident) {

@@ -4,6 +4,7 @@ use super::{
     EnumId, GLOBAL, Home, Item, Names, RecordId, RibId, RibKind, is_capitalised, name_of,
     segments_of,
 };
+use crate::cfg::Reach;
 use crate::site::Extent;
 use proc_macro2::Span;
 use std::collections::HashSet;
@@ -12,6 +13,7 @@ use std::collections::HashSet;
 pub(crate) enum Namespace {
     Types,
     Values,
+    Macros,
 }
 
 #[derive(Clone)]
@@ -35,8 +37,10 @@ pub(crate) enum Meaning<'a> {
 pub(crate) struct Viewpoint<'a> {
     pub(crate) names: &'a Names,
     /// `None` in a module that was never learnt.
-    pub(super) rib: Option<RibId>,
-    pub(super) self_type: Option<&'a str>,
+    pub(crate) rib: Option<RibId>,
+    pub(crate) self_type: Option<&'a str>,
+    /// Whether to leave out the variants that `cfg` removed from this build.
+    pub(crate) as_built: bool,
 }
 
 impl Names {
@@ -52,7 +56,8 @@ impl Names {
             let round = regions.filter(|(extent, _)| extent.contains(here));
             round.max_by_key(|(extent, _)| extent.start).map_or(module, |&(_, rib)| rib)
         };
-        Viewpoint { names: self, rib: self.modules.get(home.module).map(innermost), self_type }
+        let rib = self.modules.get(home.module).map(innermost);
+        Viewpoint { names: self, rib, self_type, as_built: false }
     }
 }
 
@@ -74,6 +79,22 @@ impl<'a> Viewpoint<'a> {
         }
         let found = self.rib.and_then(|rib| Search::new(self.names).path(rib, &path, namespace));
         found.unwrap_or(Meaning::Elsewhere(path))
+    }
+
+    /// Where imports lead a macro's path, for code of the reach `user`: to another crate, to
+    /// `crate` and a name, or to a bare name. `exports` says which crates are known to export it.
+    pub(crate) fn resolve_macro(
+        self,
+        path: &[String],
+        user: Reach,
+        exports: Exports<'a>,
+    ) -> Option<Vec<String>> {
+        let Some(rib) = self.rib else { return (path.len() > 1).then(|| path.to_vec()) };
+        let mut search = Search { for_macro: Some((user, exports)), ..Search::new(self.names) };
+        match search.path(rib, path, Namespace::Macros)? {
+            Meaning::Elsewhere(target) => Some(target),
+            _ => None,
+        }
     }
 
     /// Whether this is in a macro, whose names mean what they do where it is expanded.
@@ -112,11 +133,15 @@ struct Search<'a> {
     names: &'a Names,
     asking: Vec<(RibId, String, Namespace)>,
     steps_left: usize,
+    /// As given to [`Viewpoint::resolve_macro`].
+    for_macro: Option<(Reach, Exports<'a>)>,
 }
+
+type Exports<'a> = &'a dyn Fn(&str) -> bool;
 
 impl<'a> Search<'a> {
     fn new(names: &'a Names) -> Self {
-        Self { names, asking: Vec::new(), steps_left: 2000 }
+        Self { names, asking: Vec::new(), steps_left: 2000, for_macro: None }
     }
 
     fn import(&mut self, rib: RibId, path: &[String], namespace: Namespace) -> Option<Meaning<'a>> {
@@ -150,7 +175,10 @@ impl<'a> Search<'a> {
             Some(Meaning::Module(parent)) => {
                 let may_be_generated = !names.rib(parent).declarations.contains_key(name);
                 let found = self.member(parent, name, namespace, rib);
-                found.or_else(|| elsewhere().filter(|_| may_be_generated))
+                let own_macro = || Some(Meaning::Elsewhere(vec!["crate".to_owned(), name.clone()]));
+                let unseen =
+                    || if namespace == Namespace::Macros { own_macro() } else { elsewhere() };
+                found.or_else(|| unseen().filter(|_| may_be_generated))
             }
             Some(Meaning::Enum(id)) => match self.variant(id, name) {
                 None if !names.enums[id.0].rewritten => Some(Meaning::Constant(None)),
@@ -211,25 +239,40 @@ impl<'a> Search<'a> {
         self.asking.push(question);
         let here = self.names.rib(rib);
         let is_inside = self.names.rib(user).module.starts_with(&here.module);
+        let for_macro = self.for_macro;
+        let is_visible = |public: bool, reach: Reach| {
+            (public || is_inside) && for_macro.is_none_or(|(user, _)| user.sees(reach))
+        };
         let declarations = here.declarations.get(name).into_iter().flatten();
         let mut found: Vec<_> = declarations
-            .filter(|declaration| declaration.public || is_inside)
+            .filter(|declaration| is_visible(declaration.public, declaration.reach))
             .filter_map(|declaration| self.item(rib, &declaration.item, namespace))
             .collect();
         if found.is_empty() {
-            for glob in here.globs.iter().filter(|glob| glob.public || is_inside) {
+            for glob in here.globs.iter().filter(|glob| is_visible(glob.public, glob.reach)) {
                 found.extend(match self.import(rib, &glob.path, Namespace::Types) {
                     Some(Meaning::Module(module)) => self.member(module, name, namespace, rib),
                     Some(Meaning::Enum(id)) => self.variant(id, name),
+                    Some(Meaning::Elsewhere(module)) if namespace == Namespace::Macros => {
+                        for_macro.and_then(|(_, exports)| exported_macro(&module, name, exports))
+                    }
                     _ => None,
                 });
             }
             // What a macro declares here would hide what a glob brings in.
-            if here.is_extended && !found.is_empty() {
+            if here.is_extended && !found.is_empty() && for_macro.is_none() {
                 found = vec![Meaning::Elsewhere(vec![name.to_owned()])];
             }
         }
         self.asking.pop();
+        if namespace == Namespace::Macros {
+            // A name has one meaning as a macro, so any other import is of something else.
+            let is_known = |one: &Meaning| {
+                matches!((one, for_macro), (Meaning::Elsewhere(path), Some((_, exports)))
+                    if home_of(path).is_some_and(|home| exports(home)))
+            };
+            return found.into_iter().max_by_key(is_known);
+        }
         found.into_iter().reduce(|one, other| common(one, other, name))
     }
 
@@ -261,6 +304,17 @@ impl<'a> Search<'a> {
             _ => None,
         }
     }
+}
+
+fn home_of(path: &[String]) -> Option<&String> {
+    path.iter().find(|segment| *segment != GLOBAL)
+}
+
+/// The macro `name`, if a glob of another crate's `module` is known to bring it in.
+fn exported_macro<'a>(module: &[String], name: &str, exports: Exports) -> Option<Meaning<'a>> {
+    let (home, last) = (home_of(module)?, module.last()?);
+    let has_macros = last == "prelude" || home.ends_with(last);
+    (has_macros && exports(home)).then(|| Meaning::Elsewhere(vec![home.clone(), name.to_owned()]))
 }
 
 /// What holds of a name that has two meanings, between which `#[cfg]` chooses.

@@ -62,6 +62,10 @@ impl Viewpoint<'_> {
         self.value_type(value, DEPTH)
     }
 
+    pub(crate) fn declared_type(self, declared: &syn::Type) -> Type {
+        self.declared(declared, DEPTH)
+    }
+
     /// The type of a field, which is named by its identifier or its index.
     pub(crate) fn field_type(self, record: RecordId, field: &str) -> Type {
         let record = self.names.record(record);
@@ -79,7 +83,9 @@ impl Viewpoint<'_> {
     /// The variants that a value of this enum can be, unless a macro may have changed them.
     pub(crate) fn inhabited_variants(self, id: EnumId) -> Option<Vec<String>> {
         let declaration = &self.names.enums[id.0];
-        let records = declaration.variants.iter().map(|&variant| self.names.record(variant));
+        let exists =
+            |variant: &&RecordId| !(self.as_built && declaration.removed.contains(variant));
+        let records = declaration.variants.iter().filter(exists).map(|&one| self.names.record(one));
         let inhabited = records.filter(|variant| {
             !variant.fields.iter().any(|field| {
                 !has_cfg(&field.attrs)

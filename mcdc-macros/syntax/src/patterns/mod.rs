@@ -6,6 +6,7 @@
 //! test's role, and `probe` writes the patterns that observe the tests.
 
 mod claim;
+mod configured;
 mod constructor;
 mod diagram;
 mod literal;
@@ -39,6 +40,8 @@ pub struct Scope<'a> {
     pub self_type: Option<&'a str>,
     /// The value that is matched. Its type, where declared, tells an array from a slice.
     pub scrutinee: Option<&'a syn::Expr>,
+    /// Whether to leave out the variants that `cfg` removed from this build.
+    pub as_built: bool,
 }
 
 /// One arm of a `match`.
@@ -63,8 +66,15 @@ pub struct Test {
     pub probe: TokenStream,
 }
 
+impl PartialEq for Test {
+    fn eq(&self, other: &Self) -> bool {
+        (self.span.byte_range(), self.role, self.probe.to_string())
+            == (other.span.byte_range(), other.role, other.probe.to_string())
+    }
+}
+
 /// The tests of one pattern, in source order.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Tests {
     /// `None` if the pattern tests nothing.
     pub formula: Option<Formula>,

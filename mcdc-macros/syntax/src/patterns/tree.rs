@@ -48,6 +48,7 @@ impl<'p> Forest<'p> {
     pub(super) fn read(rows: &[Row<'p>], scope: &Scope, trust: Trust) -> Self {
         let Some(first) = rows.first() else { return Self::default() };
         let viewpoint = scope.names.viewpoint(scope.home, scope.self_type, first.pattern.span());
+        let viewpoint = Viewpoint { as_built: scope.as_built, ..viewpoint };
         let whole = scope.scrutinee.map(|value| viewpoint.type_of(value)).unwrap_or_default();
         let mut reader = Reader {
             viewpoint,

@@ -3,16 +3,19 @@
 //! A real arm never gains a guard, since a guard borrows its bindings. What its body cannot tell
 //! is found by probe arms, `PATTERN if { ACTION; false } => loop {}`, which are never taken.
 
-use super::Walker;
+use super::attributes::Attributed;
 use super::blocks::conditional_attributes;
 use super::operands::Node;
 use super::probe::{Probe, mask};
 use super::register::{Candidate, FoundCondition};
 use super::wiring::Ending;
+use super::{Context, Walker};
+use crate::cfg::{Predicate, Reach, unfold};
 use crate::entry::{Subject, stable_hash};
-use crate::patterns::{self, Row, Tests};
+use crate::names::Home;
+use crate::patterns::{self, Row, Scope, Tests};
 use crate::site::{Kind, Role};
-use crate::{Decoding, Formula, Operator, spans};
+use crate::{Decoding, Formula, Operator, Presence, spans};
 use std::ops::Range;
 use syn::parse::{ParseStream, Parser};
 use syn::visit::Visit;
@@ -55,6 +58,10 @@ fn probe_arm(attributes: &str, pattern: &str, action: &str) -> String {
     format!(" {attributes}{pattern} if{{{action}false}}=>loop{{}} ")
 }
 
+fn has_cfg(choice: &syn::ExprMatch) -> bool {
+    choice.arms.iter().any(|arm| !conditional_attributes(&arm.attrs).is_empty())
+}
+
 fn without_guard(pattern: &Pat) -> (&Pat, Option<&Expr>) {
     match pattern {
         Pat::Guard(guarded) => (&guarded.pat, Some(&guarded.guard)),
@@ -94,56 +101,74 @@ impl Head<'_> {
 impl Walker {
     pub(super) fn match_expression(&mut self, choice: &syn::ExprMatch) {
         self.visit_expr(&choice.expr);
-        let opening = spans::start(choice.brace_token.span.open());
         let rows = choice.arms.iter().map(|arm| {
             let (pattern, guard) = without_guard(&arm.pat);
-            let arrow = spans::start(arm.fat_arrow_token.spans[0]);
-            let repeats =
-                self.context.seams.as_ref().is_some_and(|seams| seams.repeats(arrow, opening));
-            let conditional = repeats || !conditional_attributes(&arm.attrs).is_empty();
+            let conditional =
+                self.repeats(choice, arm) || !conditional_attributes(&arm.attrs).is_empty();
             Row { pattern, guarded: guard.is_some(), conditional }
         });
         let rows: Vec<Row> = rows.collect();
-        let mut tests = self.analyse(&rows, &choice.expr);
-        if rows.iter().any(|row| row.conditional) && !self.context.in_macro {
-            self.apply_cfg(choice, &rows, &mut tests);
-        }
+        let mut tests = self.analyse(&rows, &choice.expr, false);
+        let reshaped = self.apply_cfg(choice, &rows, &mut tests);
         let mut above: Option<(u64, &syn::Arm)> = None;
-        for ((arm, row), tests) in choice.arms.iter().zip(&rows).zip(tests) {
+        for (index, (arm, tests)) in choice.arms.iter().zip(tests).enumerate() {
+            let stands_alone = rows[index].conditional || reshaped.contains(&index);
+            let change = |context: &mut Context| context.once_a_gap |= has_cfg(choice);
             let walk = |this: &mut Self| {
-                above = this.arm(arm, row.conditional, tests, above).map(|miss| (miss, arm))
+                above = this.arm(arm, stands_alone, tests, above).map(|miss| (miss, arm))
             };
-            self.attributed(&arm.attrs, |this| this.binding(walk));
+            let end = || arm_end(arm);
+            self.attributed(&Attributed::nameless(&arm.attrs, &end), |this| {
+                this.within(change, |this| this.binding(walk))
+            });
         }
     }
 
-    /// Refines the roles by which arms this build has. The conditions themselves stay as they
-    /// are, since runs with other features are merged with this one.
-    fn apply_cfg(&self, choice: &syn::ExprMatch, rows: &[Row], tests: &mut [Tests]) {
-        let arms = choice.arms.iter().zip(rows).zip(tests);
-        let (compiled, general): (Vec<Row>, Vec<&mut Tests>) = arms
-            .filter_map(|((arm, row), tests)| match self.options.cfg.keeps(&arm.attrs) {
-                Some(false) => None,
-                kept => Some((Row { conditional: kept.is_none(), ..*row }, tests)),
-            })
-            .unzip();
-        let shape = |all: &Tests| {
-            (all.formula.clone(), Vec::from_iter(all.tests.iter().map(|one| one.span.byte_range())))
+    /// Whether the arm stands in a macro's repetition.
+    fn repeats(&self, choice: &syn::ExprMatch, arm: &syn::Arm) -> bool {
+        let opening = spans::start(choice.brace_token.span.open());
+        let arrow = spans::start(arm.fat_arrow_token.spans[0]);
+        self.context.seams.as_ref().is_some_and(|seams| seams.repeats(arrow, opening))
+    }
+
+    /// Refines the roles by which arms this build has. Returns the arms whose roles then no longer
+    /// say how to observe them.
+    fn apply_cfg(&self, choice: &syn::ExprMatch, rows: &[Row], tests: &mut [Tests]) -> Vec<usize> {
+        // An exported macro asks about the crate that expands it.
+        if !has_cfg(choice) || self.context.presence == Presence::Exported {
+            return Vec::new();
+        }
+        let cfg = &self.options.cfg;
+        let built = |(index, arm): (usize, &syn::Arm)| {
+            let conditional = match Predicate::of(&unfold(&arm.attrs)) {
+                Some(demand) if cfg.reach(&demand) == Reach::Removed => return None,
+                Some(demand) => cfg.holds(&demand) != Some(true) || self.repeats(choice, arm),
+                None => rows[index].conditional,
+            };
+            Some((index, Row { conditional, ..rows[index] }))
         };
-        for (general, refined) in general.into_iter().zip(self.analyse(&compiled, &choice.expr)) {
-            if shape(general) == shape(&refined) {
-                *general = refined;
-            }
-        }
+        let (kept, rows): (Vec<usize>, Vec<Row>) =
+            choice.arms.iter().enumerate().filter_map(built).unzip();
+        let refined = kept.into_iter().zip(self.analyse(&rows, &choice.expr, true));
+        refined
+            .filter_map(|(index, built)| tests[index].take_roles(built).then_some(index))
+            .collect()
     }
 
-    fn analyse(&self, rows: &[Row], scrutinee: &Expr) -> Vec<Tests> {
+    /// Where a file is several modules that disagree on a pattern, its names are taken as unknown.
+    fn analyse(&self, rows: &[Row], scrutinee: &Expr, as_built: bool) -> Vec<Tests> {
         let nothing =
             Tests { formula: None, tests: Vec::new(), disjoint: false, overlapping: false };
-        match self.is_counting() {
-            true => patterns::analyse(rows, &self.pattern_scope(scrutinee)),
-            false => vec![nothing; rows.len()],
+        let mut scopes = self.pattern_scopes(scrutinee).map(|scope| Scope { as_built, ..scope });
+        let Some(first) = scopes.next().filter(|_| self.is_counting()) else {
+            return vec![nothing; rows.len()];
+        };
+        let tests = patterns::analyse(rows, &first);
+        if scopes.all(|other| patterns::analyse(rows, &other) == tests) {
+            return tests;
         }
+        let nowhere = Home { module: &[String::new()], ..first.home };
+        patterns::analyse(rows, &Scope { home: nowhere, self_type: None, ..first })
     }
 
     /// Returns the arm's probe if a later arm has to report its misses.
@@ -158,6 +183,9 @@ impl Walker {
         let whole = spans::start_with(&arm.attrs, head.candidate.range.start)..arm_end(arm);
         head.candidate.crosses_seam |= self.crosses_seam(&whole);
         (head.conditional, head.attributes) = (conditional, conditional_attributes(&arm.attrs));
+        if head.candidate.width == 0 {
+            self.excuse(arm.fat_arrow_token.spans[0].byte_range());
+        }
         let probes = self.observe(&head, above.map(|(probe, _)| probe));
         if let Some((probe, upper)) = above.filter(|_| !probes.speaks_for_above) {
             let owner = stable_hash([probe.to_le_bytes()]);
@@ -269,8 +297,8 @@ impl Walker {
             Operator::And,
             head.tests.formula.clone().into_iter().chain(guard.map(Node::formula)),
         );
-        let decoding =
-            Decoding { inverted: guard.map(Node::inverted).unwrap_or_default(), above, miss };
+        let inverted = guard.map(Node::inverted).unwrap_or_default();
+        let decoding = Decoding { inverted, above, miss, ..Decoding::default() };
         self.measure(&head.candidate, formula, conditions, decoding)
     }
 
@@ -330,12 +358,15 @@ impl Walker {
             guarded,
             conditional: false,
         });
-        let tests = self.analyse(&rows, &scrutinee).swap_remove(0);
+        let tests = self.analyse(&rows, &scrutinee, false).swap_remove(0);
         let walk = |this: &mut Self| {
             this.visit_expr(&scrutinee);
             let mut head = this.head(Kind::Expression, range.clone(), &pattern, tests);
             head.candidate.crosses_seam |=
                 this.crosses_seam(&(spans::end(brackets.open())..spans::start(brackets.close())));
+            if head.candidate.width == 0 {
+                this.excuse(call.path.span().byte_range());
+            }
             let known = this.found.entries.len();
             let ArmProbes { before, taken, after, silent_miss, .. } = this.observe(&head, None);
             let is_measured = |entry: &crate::Entry| {

@@ -1,6 +1,7 @@
 //! Blocks and statements, and the room in them for the variables of probes.
 
 use super::Walker;
+use super::attributes::Attributed;
 use super::probe::Probe;
 use crate::entry::Subject;
 use crate::spans::{self, last_segment};
@@ -32,7 +33,7 @@ impl Walker {
         let range = block.brace_token.span.join().byte_range();
         let after_attributes = Some(self.inner_attributes_end).filter(|end| range.contains(end));
         self.context.source.text[range.start..]
-            .starts_with('{')
+            .starts_with(['{', '(', '['])
             .then(|| after_attributes.unwrap_or(range.start + 1))
     }
 
@@ -125,7 +126,7 @@ impl Walker {
             ),
             Stmt::Macro(call) => (&call.attrs[..], spans::macro_range(&call.mac)),
         };
-        self.attributed(attributes, |this| {
+        self.attributed(&Attributed::nameless(attributes, &|| range.end), |this| {
             let start = spans::start_with(attributes, range.start);
             if let Some(previous_end) = previous_end
                 && !this.crosses_seam(&(start..range.end))
@@ -171,16 +172,22 @@ impl Walker {
         self.bind(&local.pat, declared);
     }
 
+    /// Walks an expression that is a statement of its own, as the body of a closure is.
+    pub(super) fn body(&mut self, body: &Expr) {
+        let owner =
+            self.options.statements.then(|| self.identify("statement", &spans::range(body)));
+        self.body_starting_with(body, String::new(), owner.unwrap_or_default());
+    }
+
     pub(super) fn closure(&mut self, closure: &syn::ExprClosure) {
+        // Its bars may look like `||`.
+        for bar in [closure.inputs_begin.span, closure.inputs_end.span] {
+            self.excuse(bar.byte_range());
+        }
         let walk = |this: &mut Self| {
             closure.inputs.iter().for_each(|input| this.bind(input, None));
             this.visit_return_type(&closure.output);
-            let owner = if this.options.statements {
-                this.identify("statement", &spans::range(&closure.body))
-            } else {
-                0
-            };
-            this.body_starting_with(&closure.body, String::new(), owner);
+            this.body(&closure.body);
         };
         self.within(|context| context.enter_body(false), |this| this.binding(walk));
     }

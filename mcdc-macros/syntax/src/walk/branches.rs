@@ -1,4 +1,4 @@
-//! The decisions that are not match arms: `if`, `while`, `let … else`, `?` and Boolean values.
+//! The decisions that are neither match arms nor `?`: `if`, `while`, `let … else` and Boolean values.
 
 use super::Walker;
 use super::blocks::conditional_attributes;
@@ -110,6 +110,7 @@ impl Walker {
         if is_promoted && self.is_counting() {
             let reason = "it is a borrowed constant, which the compiler evaluates";
             self.list(&candidate, Cause::CompileTime, reason.into());
+            self.at_compile_time(|this| this.walk_operands(&tree));
         } else {
             self.self_reporting(&candidate, &tree);
         }
@@ -119,13 +120,23 @@ impl Walker {
         let Some(probe) = self.measure_tree(candidate, tree) else {
             return self.walk_operands(tree);
         };
+        self.report_value(candidate, tree, &probe);
+    }
+
+    /// Makes the expression report its own vector, whatever is done with its value.
+    pub(super) fn report_value(&mut self, candidate: &Candidate, tree: &Node, probe: &Probe) {
         self.with_declarations(candidate.range.clone(), |this| {
-            this.wire(tree, &probe, Ending::Report);
-            this.declare(&probe);
+            this.wire(tree, probe, Ending::Report);
+            this.declare(probe);
         });
     }
 
-    fn boolean_candidate(&mut self, kind: Kind, range: Range<usize>, tree: &Node) -> Candidate {
+    pub(super) fn boolean_candidate(
+        &mut self,
+        kind: Kind,
+        range: Range<usize>,
+        tree: &Node,
+    ) -> Candidate {
         let mut candidate = self.candidate(kind, range, tree.leaves().len());
         candidate.crosses_seam |= self.tree_crosses_seam(tree);
         candidate
@@ -140,7 +151,7 @@ impl Walker {
         self.context.seams.is_some() && tree.nodes().iter().any(crosses)
     }
 
-    fn measure_tree(&mut self, candidate: &Candidate, tree: &Node) -> Option<Probe> {
+    pub(super) fn measure_tree(&mut self, candidate: &Candidate, tree: &Node) -> Option<Probe> {
         self.admit(candidate).then(|| {
             let decoding = Decoding { inverted: tree.inverted(), ..Decoding::default() };
             self.measure(
@@ -152,7 +163,7 @@ impl Walker {
         })
     }
 
-    fn measure_lone(
+    pub(super) fn measure_lone(
         &mut self,
         candidate: &Candidate,
         role: impl FnOnce(&Self) -> Role,
@@ -179,24 +190,6 @@ impl Walker {
         );
     }
 
-    pub(super) fn question_mark(&mut self, attempt: &syn::ExprTry) {
-        self.tried(&attempt.expr, attempt.question_token.span.byte_range());
-    }
-
-    /// `operator` is the `?`, or the `try!` that stands for one.
-    pub(super) fn tried(&mut self, operand: &Expr, operator: Range<usize>) {
-        let range = spans::range(operand);
-        let whole = range.start.min(operator.start)..range.end.max(operator.end);
-        let crosses_seam = self.crosses_seam(&range) || self.crosses_seam(&whole);
-        let id = self.identify(Kind::Try.name(), &whole);
-        let candidate = Candidate { id, kind: Kind::Try, range: operator, width: 1, crosses_seam };
-        let Some(probe) = self.measure_lone(&candidate, |_| role_of_tried(operand)) else {
-            return self.visit_expr(operand);
-        };
-        let call = [format!("{}::Tried::tried(", probe.runtime), format!(",{})", probe.argument)];
-        self.wrap(range, call, id, |this| this.visit_expr(operand));
-    }
-
     /// Shows the operands of a comparison to the test generator.
     pub(super) fn comparison(&mut self, binary: &syn::ExprBinary) {
         let operands = [&*binary.left, &*binary.right];
@@ -216,15 +209,5 @@ impl Walker {
             let open = format!(" *{}::tap({},&(", self.runtime(), (id as u32 & !1) + side);
             self.wrap(range, [open, "))".into()], id, |this| this.visit_expr(operand));
         }
-    }
-}
-
-/// `Err(error)?` is a way to write `return`, and can never go on.
-fn role_of_tried(operand: &Expr) -> Role {
-    let is_named = |expr: &Expr, name| matches!(expr, Expr::Path(one) if one.path.is_ident(name));
-    match operand {
-        Expr::Call(call) if is_named(&call.func, "Err") => Role::Constant(Some(false)),
-        _ if is_named(operand, "None") => Role::Constant(Some(false)),
-        _ => Role::Ordinary,
     }
 }

@@ -1,130 +1,207 @@
 //! Macro calls: enters the arguments that are sure to be plain code, and lists the rest.
 
+use super::attributes::Attributed;
 use super::{Context, Walker};
-use crate::macros::{Captured, Definition, Known, Treatment};
+use crate::cfg::{Predicate, Reach};
+use crate::macros::grammar::{self, Branch, Configuration};
+use crate::macros::{Callee, Captured, Definition, Known, Treatment};
 use crate::patterns::METAVARIABLE;
 use crate::site::Cause;
 use crate::spans::{self, last_segment};
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
-use quote::quote;
-use std::rc::Rc;
-use syn::parse::{ParseStream, Parser};
+use proc_macro2::TokenStream;
+use std::cell::Cell;
+use std::mem;
+use syn::parse::Parser;
 use syn::visit::Visit;
-use syn::{Expr, Stmt, Token};
+use syn::{Expr, Stmt, spanned::Spanned};
 
-enum Callee {
-    Known(Known),
-    Own(Rc<Definition>),
-    /// Named in the setting `macros.enter`.
-    Trusted,
-    Foreign,
+/// Whether format 1 measured the arguments of a known macro that is called by this name.
+fn was_always_entered(name: &str) -> bool {
+    Known::of("std", name).is_some() || ["cfg_if", "lazy_static"].contains(&name)
 }
 
 impl Walker {
-    fn callee(&self, call: &syn::Macro) -> Callee {
-        let name = last_segment(&call.path);
-        if self.options.ignore.contains(&name) {
-            return Callee::Known(Known::Quotes);
-        } else if self.options.enter.contains(&name) {
-            return Callee::Trusted;
-        }
-        let known = Known::named(&name);
-        let root = call.path.segments[0].ident.to_string().replace(METAVARIABLE, "");
-        let own = if call.path.segments.len() > 1 {
-            self.survey
-                .definition(&name)
-                .filter(|_| ["crate", "self", "super"].contains(&root.as_str()))
-        } else {
-            // The prelude wins over a macro that is neither in textual scope nor imported.
-            let by_path = || {
-                self.survey
-                    .definition(&name)
-                    .filter(|_| known.is_none() || self.survey.imported.contains(&name))
-            };
-            self.macros_in_scope.iter().rfind(|own| own.name == name).cloned().or_else(by_path)
-        };
-        own.map(Callee::Own).or(known.map(Callee::Known)).unwrap_or(Callee::Foreign)
-    }
-
-    pub(super) fn is_standard(&self, call: &syn::Macro, name: &str) -> bool {
-        last_segment(&call.path) == name && matches!(self.callee(call), Callee::Known(_))
-    }
-
     pub(super) fn macro_call(&mut self, call: &syn::Macro) {
-        let (name, tokens) =
-            (last_segment(&call.path).replace(METAVARIABLE, "$"), call.tokens.clone());
-        match self.callee(call) {
-            Callee::Known(Known::Asserts | Known::Quotes) => {}
-            Callee::Known(Known::Evaluates) => match expressions.parse2(tokens.clone()) {
-                Ok(arguments) => self.statements(&arguments),
-                Err(_) => self.arguments(tokens, &name),
-            },
-            Callee::Known(Known::Include) => self.include(call),
-            Callee::Known(Known::LazyStatics) if let Ok(all) = statics.parse2(tokens.clone()) => {
-                all.iter().for_each(|(attributes, value)| self.lazy_initialiser(attributes, value));
+        let name = last_segment(&call.path);
+        let (shown, tokens) =
+            (format!("{}!", name.replace(METAVARIABLE, "$")), call.tokens.clone());
+        let mut is_done = true;
+        match self.callee(&call.path) {
+            Callee::Known(known) => self.within(
+                |context| context.once_a_gap |= !was_always_entered(&name),
+                |this| is_done = this.known_call(known, call, &shown).is_some(),
+            ),
+            Callee::Own(own) => is_done = self.own_call(&own, call, &shown).is_some(),
+            Callee::Trusted => self.handed_over(&shown, |this| this.arguments(tokens, &shown)),
+            Callee::Foreign => is_done = false,
+        }
+        if !is_done {
+            self.opaque_arguments(call.tokens.clone(), &shown);
+        }
+    }
+
+    /// `None`, with nothing done, if the arguments are not as that macro takes them.
+    fn known_call(&mut self, known: Known, call: &syn::Macro, shown: &str) -> Option<()> {
+        let (tokens, range) = (call.tokens.clone(), spans::macro_range(call));
+        match known {
+            Known::Asserts | Known::Quotes => self.excuse(range),
+            Known::Tests => self.as_test_code(range, |this| this.arguments(tokens, shown)),
+            Known::Evaluates => self.each(&grammar::expressions.parse2(tokens).ok()?),
+            Known::Logs => self.each(&grammar::fields.parse2(tokens).ok()?),
+            Known::Json => self.each(&grammar::json.parse2(tokens).ok()?),
+            Known::Ensures(unworded) => {
+                let arguments = grammar::expressions.parse2(tokens).ok()?;
+                let (test, message) = arguments.split_first()?;
+                self.ensure(call, test, Some(unworded).filter(|_| message.is_empty()));
+                self.each(message);
             }
-            Callee::Known(Known::Matches) if self.matches(call) => {}
-            Callee::Known(Known::Try) if let Ok(operand) = syn::parse2::<Expr>(tokens.clone()) => {
+            Known::Selects => {
+                grammar::branches.parse2(tokens).ok()?.iter().for_each(|one| self.branch(one));
+            }
+            Known::Code => self.statements(&grammar::plain_rust(tokens)?),
+            Known::Body => {
+                let brace_token = syn::token::Brace { span: *call.delimiter.span() };
+                let body = syn::Block { brace_token, stmts: grammar::body(tokens)? };
+                self.within(|context| context.enter_body(false), |this| this.block(&body));
+            }
+            Known::Constants => {
+                self.at_compile_time(|this| this.list_unparsed(tokens, Cause::CompileTime, ""));
+            }
+            Known::LazyStatics => {
+                for (attributes, value) in grammar::statics.parse2(tokens).ok()? {
+                    let end = || spans::range(&value).end;
+                    self.attributed(&Attributed::nameless(&attributes, &end), |this| {
+                        this.within(|c| c.enter_body(false), |this| this.visit_expr(&value));
+                    });
+                }
+            }
+            Known::Configures => {
+                self.configure(grammar::configurations.parse2(tokens).ok()?, shown)
+            }
+            Known::Include => self.include(call),
+            Known::Matches => self.matches(call).then_some(())?,
+            Known::Try => {
                 self.tried(
-                    &operand,
-                    spans::macro_range(call).start..spans::end(call.bang_token.span),
+                    &syn::parse2(tokens).ok()?,
+                    range.start..spans::end(call.bang_token.span),
                 );
             }
-            Callee::Known(Known::Selects) if let Some(branches) = branches(&tokens) => {
-                self.select(branches, &name)
-            }
-            Callee::Trusted => self.handed_over(|this| this.arguments(tokens, &name)),
-            Callee::Own(own)
-                if let Some(arguments) =
-                    own.arguments(&tokens, &|name| self.survey.definition(name)) =>
-            {
-                let change = |context: &mut Context| context.compile_time &= !own.may_defer();
-                self.within(change, |this| {
-                    for (argument, treatment) in arguments {
-                        this.own_argument(argument, treatment, &name);
-                    }
-                });
-            }
-            _ => self.opaque(&name, |this| this.arguments(tokens, &name)),
+            Known::Instruments => return None,
         }
+        Some(())
     }
 
-    fn lazy_initialiser(&mut self, attributes: &[syn::Attribute], value: &Expr) {
-        self.attributed(attributes, |this| {
-            this.within(|context| context.enter_body(false), |this| this.visit_expr(value));
+    fn each(&mut self, values: &[Expr]) {
+        values.iter().for_each(|value| self.visit_expr(value));
+    }
+
+    fn branch(&mut self, Branch { attributes, awaited, precondition, handler }: &Branch) {
+        let end = || spans::range(handler).end;
+        self.attributed(&Attributed::nameless(attributes, &end), |this| {
+            awaited.iter().for_each(|(_, future)| this.visit_expr(future));
+            precondition.iter().for_each(|test| this.precondition(test));
+            this.binding(|this| {
+                awaited.iter().for_each(|(pattern, _)| this.bind(pattern, None));
+                this.body(handler);
+            });
         });
     }
 
-    fn own_argument(&mut self, argument: Captured, treatment: Treatment, name: &str) {
+    /// Walks the branches of `cfg_if!` or `cfg_select!`, of which the first that holds is compiled.
+    fn configure(&mut self, branches: Vec<Configuration>, shown: &str) {
+        let mut earlier: Vec<Predicate> = Vec::new();
+        for Configuration { predicate, code, range } in branches {
+            let passed_over = earlier.iter().cloned().map(Predicate::negated);
+            let demand = Predicate::all(predicate.iter().cloned().chain(passed_over).collect());
+            self.under_cfg(&demand, range, None, |this| this.arguments(code, shown));
+            earlier.extend(predicate);
+        }
+    }
+
+    /// `None`, with nothing done, if no rule is seen to accept the arguments.
+    fn own_call(&mut self, own: &Definition, call: &syn::Macro, shown: &str) -> Option<()> {
+        if self.surveying && self.context.reach == Reach::NotInTests {
+            self.survey.expand_outside_tests(own);
+        }
+        let (place, is_newly_known) = (call.bang_token.span, Cell::new(false));
+        let lookup = |path: &[String]| {
+            let callee = self.callee_at(path, place);
+            let is_new = path.last().is_some_and(|name| !was_always_entered(name));
+            is_newly_known.update(|was| was || (is_new && matches!(callee, Callee::Known(_))));
+            callee
+        };
+        let (arguments, syntax) = own.arguments(&call.tokens, &lookup)?;
+        // These tokens choose the rule, whose own text holds any decision that they stand for.
+        syntax.into_iter().chain([call.path.span().byte_range()]).for_each(|one| self.excuse(one));
+        let change = |context: &mut Context| {
+            context.compile_time &= !own.may_defer();
+            context.once_a_gap |= is_newly_known.get();
+        };
+        let walk = |this: &mut Self| {
+            for (argument, treatment) in arguments {
+                this.own_argument(argument, treatment, shown);
+            }
+        };
+        let hides = |predicate| self.options.cfg.hides_from_tests(predicate);
+        let differs_in_tests = own.reach == Reach::Test || own.predicates().any(hides);
+        self.within(change, |this| match differs_in_tests && this.context.reach.is_product() {
+            true => this.under_cfg(&Predicate::not_test(), spans::macro_range(call), None, walk),
+            false => walk(this),
+        });
+        Some(())
+    }
+
+    fn own_argument(&mut self, argument: Captured, treatment: Treatment, shown: &str) {
+        let Some(range) = argument.range() else { return };
         let walk = |this: &mut Self| match argument {
             Captured::Statement(statement) => this.statements(&[*statement]),
-            Captured::Tokens(tokens) => this.arguments(tokens, name),
+            Captured::Tokens(tokens) => this.arguments(tokens, shown),
         };
         match treatment {
-            Treatment::Enter => self.handed_over(walk),
-            Treatment::Opaque => self.opaque(name, walk),
+            Treatment::Enter => self.handed_over(shown, walk),
+            Treatment::Opaque => self.opaque(shown, walk),
             // Still walked, so that the files of its modules are known for what they are.
-            Treatment::Skip => self
-                .within(|context| context.reach = context.reach.max(crate::cfg::Reach::Test), walk),
+            Treatment::Skip => self.as_test_code(range, walk),
+            // With no probe to show that they were compiled, its decisions are listed as not compiled.
+            Treatment::Discard => self.handed_over(shown, |this| {
+                let edits = mem::take(&mut this.edits);
+                this.context.is_discarded = true;
+                walk(this);
+                this.edits = edits;
+            }),
         }
     }
 
     /// Walks code that a macro may discard, or put in a function or closure of its own.
-    fn handed_over(&mut self, walk: impl FnOnce(&mut Self)) {
+    fn handed_over(&mut self, shown: &str, walk: impl FnOnce(&mut Self)) {
         let change = |context: &mut Context| {
             context.may_be_discarded();
-            context.declarations = None;
+            if !context.in_macro {
+                context.discarder = Some(shown.into());
+            }
+            (context.declarations, context.errors) = (None, Default::default());
         };
         self.within(change, |this| this.binding(walk));
     }
 
-    fn opaque(&mut self, name: &str, walk: impl FnOnce(&mut Self)) {
+    pub(super) fn opaque_arguments(&mut self, tokens: TokenStream, shown: &str) {
+        self.opaque(shown, |this| this.arguments(tokens, shown));
+    }
+
+    fn opaque(&mut self, shown: &str, walk: impl FnOnce(&mut Self)) {
+        let name = shown.trim_matches(['#', '[', ']', '!']);
         let reason = format!(
-            "`{name}!` may depend on the exact tokens of its arguments; move the decision out of the \
-            call, or name `{name}` in `macros.enter` or `macros.ignore` in mcdc.toml"
+            "`{shown}` may depend on the exact tokens of its arguments; move the decision out of \
+            them, or name `{name}` in mcdc.toml: in `macros.enter` if it only evaluates them, or in \
+            `macros.ignore` if they are no code"
         );
+        self.behind_barrier(&reason, walk);
+    }
+
+    /// Walks the arguments of a macro that must get them as they are, and lists their decisions.
+    pub(super) fn behind_barrier(&mut self, reason: &str, walk: impl FnOnce(&mut Self)) {
         let change = |context: &mut Context| {
-            context.barrier.get_or_insert((Cause::Macro, reason.into()));
+            context.barrier.get_or_insert_with(|| (Cause::Macro, reason.into()));
             // Even in a constant, the macro may put its arguments in a closure.
             context.compile_time = false;
         };
@@ -132,24 +209,21 @@ impl Walker {
     }
 
     /// Walks a list of expressions, or of statements and items.
-    fn arguments(&mut self, tokens: TokenStream, name: &str) {
-        // Statements come first: `let x = a && b` and `if a {} *p` also parse as expressions.
-        match syn::Block::parse_within
-            .parse2(tokens.clone())
-            .or_else(|_| expressions.parse2(tokens.clone()))
-        {
-            Ok(statements) => self.statements(&statements),
-            Err(_) => {
-                let reason = format!(
-                    "the arguments of `{name}!` are not plain Rust; move the decision out of the call"
-                );
-                self.list_unparsed(tokens, Cause::Macro, &reason);
-            }
+    pub(super) fn arguments(&mut self, tokens: TokenStream, shown: &str) {
+        if let Some(statements) = grammar::plain_rust(tokens.clone()) {
+            return self.statements(&statements);
         }
+        let reason =
+            format!("the arguments of `{shown}` are not plain Rust; move the decision out of them");
+        // No setting gets probes in here, so the advice of an outer barrier would not work.
+        let change = |context: &mut Context| {
+            context.barrier.take_if(|(_, advice)| advice.contains("macros.enter"));
+        };
+        self.within(change, |this| this.list_unparsed(tokens, Cause::Macro, &reason));
     }
 
     fn statements(&mut self, statements: &[Stmt]) {
-        if self.surveying && self.context.reach == crate::cfg::Reach::Product {
+        if self.surveying && self.context.reach.is_product() && !self.context.is_discarded {
             let items = statements.iter().filter_map(|one| {
                 if let Stmt::Item(item) = one { Some(item.clone()) } else { None }
             });
@@ -157,78 +231,4 @@ impl Walker {
         }
         statements.iter().for_each(|statement| self.statement(statement, None));
     }
-
-    /// Walks the branches of `cfg_if!` or `cfg_select!`, of which the first that holds is compiled.
-    fn select(&mut self, branches: Vec<(TokenStream, TokenStream)>, name: &str) {
-        let mut earlier = Vec::new();
-        for (predicate, code) in branches {
-            let reach = self.reach_if(&quote!(all(#predicate, not(any(#(#earlier),*)))));
-            self.within(
-                |context| context.reach = context.reach.max(reach),
-                |this| this.arguments(code, name),
-            );
-            earlier.push(predicate);
-        }
-    }
-}
-
-/// Expressions that commas or semicolons separate.
-fn expressions(input: ParseStream) -> syn::Result<Vec<Stmt>> {
-    let mut statements = Vec::new();
-    while !input.is_empty() {
-        statements.push(Stmt::Expr(input.parse()?, None));
-        if !input.is_empty() && input.parse::<Option<Token![,]>>()?.is_none() {
-            input.parse::<Token![;]>()?;
-        }
-    }
-    Ok(statements)
-}
-
-/// The attributes and the initialiser of each `static NAME: Type = value;`, with or without `ref`.
-fn statics(input: ParseStream) -> syn::Result<Vec<(Vec<syn::Attribute>, Expr)>> {
-    let mut statics = Vec::new();
-    while !input.is_empty() {
-        let attributes = input.call(syn::Attribute::parse_outer)?;
-        input.parse::<syn::Visibility>()?;
-        input.parse::<Token![static]>()?;
-        input.parse::<syn::PatType>()?;
-        input.parse::<Token![=]>()?;
-        statics.push((attributes, input.parse()?));
-        input.parse::<Option<Token![;]>>()?;
-    }
-    Ok(statics)
-}
-
-/// The predicate and the code of each branch, in the syntax of either macro.
-fn branches(tokens: &TokenStream) -> Option<Vec<(TokenStream, TokenStream)>> {
-    let branch = |input: ParseStream| {
-        input.parse::<Option<Token![else]>>()?;
-        let mut predicate = quote!(true);
-        if input.parse::<Option<Token![if]>>()?.is_some() {
-            let attribute = input
-                .call(syn::Attribute::parse_outer)?
-                .pop()
-                .ok_or_else(|| input.error("no `cfg`"))?;
-            let tokens = &attribute.meta.require_list()?.tokens;
-            predicate = quote!(all(#tokens));
-        } else if !input.peek(syn::token::Brace) {
-            if input.parse::<Option<Token![_]>>()?.is_none() {
-                predicate = TokenStream::new();
-                while !input.peek(Token![=>]) {
-                    predicate.extend([input.parse::<TokenTree>()?]);
-                }
-            }
-            input.parse::<Token![=>]>()?;
-        }
-        let code = match input.cursor().group(Delimiter::Brace) {
-            Some((inside, ..)) => input.parse::<TokenTree>().map(|_| inside.token_stream())?,
-            None => input.parse::<Expr>().map(|expr| quote!(#expr))?,
-        };
-        input.parse::<Option<Token![,]>>()?;
-        Ok((predicate, code))
-    };
-    let all = |input: ParseStream| {
-        std::iter::from_fn(|| (!input.is_empty()).then(|| branch(input))).collect()
-    };
-    all.parse2(tokens.clone()).ok()
 }

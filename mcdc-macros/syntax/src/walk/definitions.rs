@@ -22,29 +22,42 @@ impl Walker {
         if self.context.seams.is_some() {
             return self.list_unparsed(item.mac.tokens.clone(), Cause::Macro, NESTED);
         }
-        let definition =
-            Rc::new(Definition::new(name, item.mac.tokens.clone(), self.options.has_attribute));
+        let (reach, tokens) = (self.context.reach, item.mac.tokens.clone());
+        let definition = Rc::new(Definition::new(name, reach, tokens, self.options.has_attribute));
         if self.context.reach != Reach::Removed {
             self.macros_in_scope.push(definition.clone());
         }
         if self.surveying {
-            let text = item.mac.tokens.to_string();
+            let text = &definition.text;
             self.survey.is_partial |= text.contains("mod ") || text.contains("include !");
-            if self.context.reach == Reach::Product {
-                self.survey.macros.entry(definition.name.clone()).or_default().push(definition);
+            if reach.is_product() {
+                let namesakes = self.survey.macros.entry(definition.name.clone()).or_default();
+                if namesakes.iter().all(|other| other.text != *text) {
+                    namesakes.push(definition);
+                }
             }
             return;
         }
 
         let is_exported = self.has_attribute(&item.attrs, "macro_export");
         if !is_exported && !self.survey.may_expand(&definition.name) {
+            self.excuse(item.mac.delimiter.span().join().byte_range());
             self.context.reach = Reach::Removed;
         }
         self.context.enter(&format!("{}!", definition.name));
-        self.context.presence = if is_exported { Presence::Exported } else { Presence::IfCompiled };
-        (self.context.in_macro, self.context.follows_modules, self.context.self_type) =
-            (true, false, None);
-        definition.marks.iter().for_each(|mark| self.mark(mark.clone(), false));
+        self.context.presence = match self.context.presence {
+            absent @ Presence::Unless(_) => absent,
+            _ if is_exported || self.survey.is_expanded_outside_tests(&definition.name) => {
+                Presence::Exported
+            }
+            _ => Presence::IfCompiled,
+        };
+        (self.context.in_macro, self.context.follows_modules) = (true, false);
+        (self.context.self_type, self.context.discarder) = (None, None);
+        for mark in &definition.marks {
+            self.excuse(mark.attribute.start..mark.end);
+            self.mark(mark.attribute.clone(), false);
+        }
         for rule in &definition.rules {
             let Transcriber { tokens, seams } = Transcriber::new(&rule.body, &rule.matcher);
             let Ok(statements) = syn::Block::parse_within.parse2(tokens) else {

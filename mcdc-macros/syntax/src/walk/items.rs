@@ -1,97 +1,50 @@
-//! Items and attributes: what is compiled, what is test code, and where functions begin.
+//! Items: where functions begin, what they are called, and which of them `#[mcdc]` takes.
 
-use super::{Mark, Walker};
+use super::attributes::Attributed;
+use super::impl_names::name_in_keys;
+use super::tries::Errors;
+use super::{Context, Mark, Walker};
 use crate::Presence;
 use crate::cfg::Reach;
 use crate::entry::Subject;
 use crate::site::Function;
-use crate::spans::{self, last_segment, unraw};
+use crate::spans::{self, unraw};
 use crate::survey::type_name;
-use quote::ToTokens;
 use std::mem;
 use syn::visit::{self, Visit};
-use syn::{Attribute, Block, ImplItem, Item, Meta, Signature, TraitItem, spanned::Spanned};
+use syn::{Attribute, Block, ImplItem, Item, Signature, TraitItem, spanned::Spanned};
 
-/// Attributes that are known not to be macros, which could discard their item.
-const INERT: &str = "allow cfg cold deny deprecated derive doc expect export_name forbid inline \
-    link_section macro_export macro_use mcdc must_use no_implicit_prelude no_mangle no_std no_main \
-    non_exhaustive path recursion_limit repr target_feature track_caller unsafe warn feature \
-    crate_name crate_type clippy rustfmt diagnostic";
+/// Where an item ends, found without printing the large kinds.
+fn end_of(item: &Item) -> usize {
+    spans::end(match item {
+        Item::Fn(function) => function.block.brace_token.span.close(),
+        Item::Mod(syn::ItemMod { content: Some((brace_token, _)), .. })
+        | Item::Impl(syn::ItemImpl { brace_token, .. })
+        | Item::Trait(syn::ItemTrait { brace_token, .. }) => brace_token.span.close(),
+        other => other.span(),
+    })
+}
 
 impl Walker {
-    /// Walks what `attributes` stand on.
-    pub(super) fn attributed(&mut self, attributes: &[Attribute], walk: impl FnOnce(&mut Self)) {
-        if attributes.is_empty() {
-            return walk(self);
-        }
-        if let Some(last) =
-            attributes.iter().rfind(|one| matches!(one.style, syn::AttrStyle::Inner(_)))
-        {
-            let range = last.span().byte_range();
-            let is_line_comment = self.context.source.text[range.start..].starts_with("//");
-            self.inner_attributes_end = range.end + usize::from(is_line_comment);
-        }
-        let metas = self.options.cfg.resolve(attributes);
-        let reach =
-            metas.iter().map(|meta| self.reach_under(meta)).fold(self.context.reach, Reach::max);
-        let is_inert = |meta: &Meta| {
-            let first = meta.path().segments.first().map(|segment| segment.ident.to_string());
-            INERT.split(' ').any(|name| Some(name) == first.as_deref())
-                || last_segment(meta.path()) == "mcdc"
-        };
-        let change = |context: &mut super::Context| {
-            context.reach = reach;
-            if !metas.iter().all(is_inert) {
-                context.may_be_discarded();
-            }
-        };
-        self.within(change, walk);
-    }
-
-    fn reach_under(&self, meta: &Meta) -> Reach {
-        match (last_segment(meta.path()).as_str(), meta) {
-            ("cfg", Meta::List(list)) => self.reach_if(&list.tokens),
-            ("test" | "bench" | "automatically_derived", _) => Reach::Test,
-            // A naked function is one `naked_asm!` and may hold nothing else.
-            ("unsafe", Meta::List(list)) if list.tokens.to_string() == "naked" => Reach::Test,
-            _ => Reach::Product,
-        }
-    }
-
-    pub(super) fn reach_if(&self, predicate: &proc_macro2::TokenStream) -> Reach {
-        match self.options.cfg.reach(predicate) {
-            // An exported macro asks about the crate that expands it.
-            Reach::Removed
-                if self.context.presence == Presence::Exported
-                    && predicate.to_string() != "test" =>
-            {
-                Reach::Product
-            }
-            reach => reach,
-        }
-    }
-
-    pub(super) fn has_attribute(&self, attributes: &[Attribute], name: &str) -> bool {
-        self.options.cfg.resolve(attributes).iter().any(|meta| last_segment(meta.path()) == name)
-    }
-
     /// Walks an item of any kind. Outside a function's body, an expression in it is a constant.
-    fn any_item(&mut self, attributes: &[Attribute], walk: impl FnOnce(&mut Self)) {
+    fn any_item(&mut self, item: &Attributed, walk: impl FnOnce(&mut Self)) {
         let outer_variables = mem::take(&mut self.variables);
-        self.attributed(attributes, |this| {
+        self.attributed(item, |this| {
             let is_mark = |one: &&Attribute| this.has_attribute(std::slice::from_ref(one), "mcdc");
-            let mark = attributes
-                .iter()
-                .filter(|_| this.options.has_attribute && !this.surveying)
-                .find(is_mark);
-            if let Some(mark) = mark {
+            let may_be_marked = this.options.has_attribute && !this.surveying;
+            let mark = item.attributes.iter().filter(|_| may_be_marked).find(is_mark);
+            // The compiler expands no attribute in code that the unit tests lack.
+            let is_handed_over = mark.is_some() && this.context.reach != Reach::NotInTests;
+            if let Some(mark) = mark.filter(|_| is_handed_over) {
+                this.excuse(spans::start(item.attributes[0].pound_token.span)..(item.end)());
                 this.mark(mark.span().byte_range(), this.context.presence == Presence::Certain);
             }
-            let change = |context: &mut super::Context| {
+            let change = |context: &mut Context| {
                 context.enter_body(false);
                 context.compile_time = true;
+                context.marked |= mark.is_some();
                 // The attribute will hand the item back. Until then it only takes its ranks.
-                if mark.is_some() {
+                if is_handed_over {
                     context.reach = Reach::Removed;
                 }
             };
@@ -100,11 +53,25 @@ impl Walker {
         self.variables = outer_variables;
     }
 
+    /// Walks an item of an `impl` or a trait.
+    fn member(
+        &mut self,
+        attributes: &[Attribute],
+        name: Option<&syn::Ident>,
+        whole: &impl Spanned,
+        walk: impl FnOnce(&mut Self),
+    ) {
+        let end = || spans::end(whole.span());
+        let name = |this: &Self| name.map(|name| this.name_of(name));
+        self.any_item(&Attributed { attributes, end: &end, name: &name }, walk);
+    }
+
     pub(super) fn mark(&mut self, attribute: std::ops::Range<usize>, is_certain: bool) {
         let mut context = self.context.clone();
         let attribute = context.source.written_range(&attribute).0;
         (context.marked, context.presence, context.barrier, context.seams) =
             (true, Presence::Certain, None, None);
+        context.discarder = None;
         let awaited =
             is_certain && context.reach == Reach::Product && self.context.barrier.is_none();
         self.found.marks.push(Mark {
@@ -124,46 +91,69 @@ impl Walker {
                 }
             };
         }
-        let attributes =
-            attributes!(Const Enum Fn ForeignMod Impl Macro Mod Static Struct Trait Type Union Use);
-        self.any_item(attributes, |this| match item {
-            Item::Fn(function) => this.function(&function.sig, &function.block),
-            Item::Mod(module) => this.module(module),
+        let attributes = attributes!(
+            Const Enum ExternCrate Fn ForeignMod Impl Macro Mod Static Struct Trait Type Union Use
+        );
+        let (end, name) = (|| end_of(item), |this: &Self| this.item_name(item));
+        self.any_item(&Attributed { attributes, end: &end, name: &name }, |this| {
+            // A trait's methods are compiled for each type that has the trait.
+            let is_generic = matches!(item, Item::Trait(_) | Item::Macro(_));
+            this.context.errors = if is_generic { Errors::default() } else { Errors::of_item() };
+            this.bare_item(item);
+        });
+    }
+
+    fn bare_item(&mut self, item: &Item) {
+        match item {
+            Item::Fn(function) => self.function(&function.sig, &function.block),
+            Item::Mod(module) => self.module(module),
             Item::Macro(definition) if definition.ident.is_some() => {
-                this.macro_definition(definition)
+                self.macro_definition(definition)
             }
-            Item::Macro(call) => this.item_macro(&call.mac),
-            Item::Impl(block) => this.impl_block(block),
+            Item::Macro(call) => self.item_macro(&call.mac),
+            Item::Impl(block) => self.impl_block(block),
             Item::Trait(syn::ItemTrait { ident, .. })
             | Item::Const(syn::ItemConst { ident, .. })
             | Item::Static(syn::ItemStatic { ident, .. }) => {
-                let name = this.name_of(ident);
-                this.context.self_type = None;
-                this.within(|context| context.enter(&name), |this| visit::visit_item(this, item));
+                self.context.enter(&self.name_of(ident));
+                self.context.self_type = None;
+                visit::visit_item(self, item);
             }
-            Item::Use(import) if this.surveying => {
-                let words = import.tree.to_token_stream().to_string();
-                this.survey.imported.extend(
-                    words.split(|c: char| !c.is_alphanumeric() && c != '_').map(String::from),
-                );
+            Item::Verbatim(_) => {
+                self.context.compile_time = false;
+                visit::visit_item(self, item);
             }
-            Item::Verbatim(_) => this.within(
-                |context| context.compile_time = false,
-                |this| visit::visit_item(this, item),
-            ),
-            _ => visit::visit_item(this, item),
-        });
+            _ => visit::visit_item(self, item),
+        }
+    }
+
+    fn item_name(&self, item: &Item) -> Option<String> {
+        Some(match item {
+            Item::Const(syn::ItemConst { ident, .. })
+            | Item::Enum(syn::ItemEnum { ident, .. })
+            | Item::Fn(syn::ItemFn { sig: Signature { ident, .. }, .. })
+            | Item::Mod(syn::ItemMod { ident, .. })
+            | Item::Static(syn::ItemStatic { ident, .. })
+            | Item::Struct(syn::ItemStruct { ident, .. })
+            | Item::Trait(syn::ItemTrait { ident, .. })
+            | Item::Type(syn::ItemType { ident, .. }) => self.name_of(ident),
+            Item::Macro(definition) => self.name_of(definition.ident.as_ref()?) + "!",
+            Item::Impl(block) => self.impl_name(block),
+            _ => return None,
+        })
     }
 
     pub(super) fn impl_item(&mut self, item: &ImplItem) {
         match item {
-            ImplItem::Fn(method) => {
-                self.any_item(&method.attrs, |this| this.function(&method.sig, &method.block))
+            ImplItem::Fn(syn::ImplItemFn { attrs, sig, block, .. }) => {
+                self.member(attrs, Some(&sig.ident), item, |this| this.function(sig, block))
             }
-            ImplItem::Macro(call) => self.any_item(&call.attrs, |this| this.item_macro(&call.mac)),
-            ImplItem::Const(syn::ImplItemConst { attrs, .. })
-            | ImplItem::Type(syn::ImplItemType { attrs, .. }) => {
-                self.any_item(attrs, |this| visit::visit_impl_item(this, item));
+            ImplItem::Macro(call) => {
+                self.member(&call.attrs, None, item, |this| this.item_macro(&call.mac))
+            }
+            ImplItem::Const(syn::ImplItemConst { attrs, ident, .. })
+            | ImplItem::Type(syn::ImplItemType { attrs, ident, .. }) => {
+                self.member(attrs, Some(ident), item, |this| visit::visit_impl_item(this, item));
             }
             _ => self.within(
                 |context| context.compile_time = false,
@@ -175,12 +165,14 @@ impl Walker {
     pub(super) fn trait_item(&mut self, item: &TraitItem) {
         match item {
             TraitItem::Fn(syn::TraitItemFn { attrs, sig, default: Some(body), .. }) => {
-                self.any_item(attrs, |this| this.function(sig, body));
+                self.member(attrs, Some(&sig.ident), item, |this| this.function(sig, body));
             }
-            TraitItem::Macro(call) => self.any_item(&call.attrs, |this| this.item_macro(&call.mac)),
-            TraitItem::Const(syn::TraitItemConst { attrs, .. })
-            | TraitItem::Fn(syn::TraitItemFn { attrs, .. }) => {
-                self.any_item(attrs, |this| visit::visit_trait_item(this, item));
+            TraitItem::Macro(call) => {
+                self.member(&call.attrs, None, item, |this| this.item_macro(&call.mac))
+            }
+            TraitItem::Const(syn::TraitItemConst { attrs, ident, .. })
+            | TraitItem::Fn(syn::TraitItemFn { attrs, sig: Signature { ident, .. }, .. }) => {
+                self.member(attrs, Some(ident), item, |this| visit::visit_trait_item(this, item));
             }
             _ => self.within(
                 |context| context.compile_time = false,
@@ -195,20 +187,13 @@ impl Walker {
     }
 
     fn impl_block(&mut self, block: &syn::ItemImpl) {
-        let self_type = type_name(&block.self_ty);
-        let shown = match &*block.self_ty {
-            syn::Type::Path(path) if path.qself.is_none() => last_segment(&path.path),
-            other => other.to_token_stream().to_string().replace(' ', ""),
-        };
-        let name = match &block.trait_ {
-            Some((path, _)) => format!("<{shown} as {}>", last_segment(path)),
-            None => shown,
-        };
-        let change = |context: &mut super::Context| {
-            context.enter(&name.replace(crate::patterns::METAVARIABLE, "$"));
-            context.self_type = self_type.map(Into::into);
-        };
-        self.within(change, |this| visit::visit_item_impl(this, block));
+        if self.surveying {
+            self.survey_impl(block);
+        }
+        self.context.enter_shown_as(&name_in_keys(block), &self.impl_name(block));
+        self.context.self_type = type_name(&block.self_ty).map(Into::into);
+        self.enter_generics(&block.generics, &block.items);
+        visit::visit_item_impl(self, block);
     }
 
     pub(super) fn name_of(&self, name: &syn::Ident) -> String {
@@ -229,6 +214,8 @@ impl Walker {
             }
         }
         self.context.enter_body(signature.constness.is_some());
+        self.enter_signature(signature);
+        self.note_code();
 
         let range =
             spans::start(signature.fn_token.span)..spans::end(body.brace_token.span.close());

@@ -2,34 +2,41 @@
 //!
 //! This file holds the state and the dispatch. Each other file handles one family of syntax.
 
+mod accounts;
 mod arms;
+mod attributes;
 mod blocks;
 mod branches;
+mod callee;
 mod calls;
 mod definitions;
+mod impl_names;
 mod items;
 mod modules;
 mod operands;
 mod positions;
+mod preconditions;
 mod probe;
 mod register;
+mod tries;
 mod wiring;
 
 use crate::cfg::Reach;
 use crate::edits::{Edits, Slot};
 use crate::macros::{Definition, Seams};
 use crate::names::Home;
-use crate::site::Cause;
+use crate::site::{Cause, Extent};
 use crate::source::Source;
 use crate::survey::Survey;
 use crate::{Entry, Options, Presence, spans};
+use attributes::Attributed;
 use modules::Directory;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use syn::Expr;
 use syn::visit::{self, Visit};
+use syn::{Expr, spanned::Spanned};
 
 pub(crate) struct Walker {
     pub options: Options,
@@ -48,6 +55,8 @@ pub(crate) struct Walker {
     pub macros_in_scope: Vec<Rc<Definition>>,
     /// The end of the latest inner attribute: nothing may be inserted before it in its block.
     pub inner_attributes_end: usize,
+    /// The files that are being walked, outermost first.
+    open_files: Vec<PathBuf>,
 }
 
 /// The results of one walk.
@@ -58,11 +67,32 @@ pub(crate) struct Found {
     /// Each file's path as rustc will spell it.
     pub routes: Vec<PathBuf>,
     /// Files that are included as data.
-    pub quoted: Vec<PathBuf>,
+    quoted: Vec<PathBuf>,
+    /// How the computed paths of such files end.
+    quoted_suffixes: Vec<String>,
+    /// Files that bear on the result, and that rustc would not read.
+    pub consulted: Vec<PathBuf>,
+    /// Files that a macro may keep from rustc, with the entry for when it does and does not.
+    pub optional_files: Vec<(PathBuf, [Entry; 2])>,
+    /// For each file, the text that holds no decision of the product.
+    pub excused: HashMap<PathBuf, Vec<Extent>>,
+    /// How many functions and decisions have been passed, outside test code.
+    pieces_of_code: usize,
     pub marks: Vec<Mark>,
     pub computed_includes: Vec<ComputedInclude>,
     /// For each text and function, the offsets at which it occurs.
     ranks: HashMap<u64, Vec<usize>>,
+}
+
+impl Found {
+    pub fn is_quoted(&self, path: &Path) -> bool {
+        self.quoted.iter().any(|quoted| quoted == path)
+            || self.quoted_suffixes.iter().any(|suffix| ends_in(path, suffix))
+    }
+}
+
+fn ends_in(path: &Path, suffix: &str) -> bool {
+    !suffix.is_empty() && path.to_string_lossy().ends_with(suffix)
 }
 
 /// An `#[mcdc]` attribute. The walk leaves its item for the attribute to hand back.
@@ -76,11 +106,18 @@ pub(crate) struct Mark {
 }
 
 /// An `include!` whose path is not a literal.
+#[derive(Clone)]
 pub(crate) struct ComputedInclude {
     /// The last literal in the path.
     pub suffix: String,
     pub call: Range<usize>,
     pub context: Context,
+}
+
+impl ComputedInclude {
+    pub fn names(&self, path: &Path) -> bool {
+        ends_in(path, &self.suffix)
+    }
 }
 
 /// What encloses the code being walked.
@@ -89,13 +126,24 @@ pub(crate) struct Context {
     pub source: Rc<Source>,
     directory: Rc<Directory>,
     module: Rc<[String]>,
+    /// The further modules that this text is compiled in, if its file is used more than once.
+    twins: Rc<[Rc<[String]>]>,
     /// The enclosing item as reports name it.
     name: Rc<str>,
     /// The part of that name which this file alone decides. Ids are made from it.
     name_in_file: Rc<str>,
     self_type: Option<Rc<str>>,
     pub reach: Reach,
+    /// Whether this is test code, whether or not it is compiled.
+    in_tests: bool,
     pub presence: Presence,
+    /// As in [`Entry::discarder`].
+    discarder: Option<Rc<str>>,
+    /// In an argument that its macro does not use.
+    is_discarded: bool,
+    /// As in [`crate::site::Decision::once_a_gap`].
+    once_a_gap: bool,
+    errors: tries::Errors,
     pub marked: bool,
     /// False where the text is not compiled from the mirror, or is only listed.
     pub follows_modules: bool,
@@ -118,11 +166,17 @@ impl Context {
             source,
             directory: Rc::default(),
             module: Rc::default(),
+            twins: Rc::default(),
             name: crate_name.into(),
             name_in_file: "".into(),
             self_type: None,
             reach: Reach::Product,
+            in_tests: false,
             presence: Presence::Certain,
+            discarder: None,
+            is_discarded: false,
+            once_a_gap: false,
+            errors: tries::Errors::default(),
             marked: false,
             follows_modules: true,
             barrier: None,
@@ -140,7 +194,11 @@ impl Context {
     }
 
     fn enter(&mut self, name: &str) {
-        self.name = format!("{}::{name}", self.name).into();
+        self.enter_shown_as(name, name);
+    }
+
+    fn enter_shown_as(&mut self, name: &str, shown: &str) {
+        self.name = format!("{}::{shown}", self.name).into();
         // Names made by a macro differ between expansions, which count as one.
         if !self.in_macro {
             self.name_in_file = format!("{}::{name}", self.name_in_file).into();
@@ -150,7 +208,7 @@ impl Context {
     /// Enters code that runs in a frame of its own.
     fn enter_body(&mut self, is_const: bool) {
         (self.compile_time, self.in_const_fn, self.borrowed) = (false, is_const, false);
-        self.declarations = None;
+        (self.declarations, self.errors.are_impossible) = (None, false);
     }
 
     fn may_be_discarded(&mut self) {
@@ -174,6 +232,7 @@ impl Walker {
             variables: Vec::new(),
             macros_in_scope: Vec::new(),
             inner_attributes_end: 0,
+            open_files: Vec::new(),
         }
     }
 
@@ -196,7 +255,7 @@ impl Walker {
     fn is_counting(&self) -> bool {
         let context = &self.context;
         !self.surveying
-            && context.reach == Reach::Product
+            && context.reach.is_product()
             && (context.marked || !self.options.only_marked)
     }
 
@@ -234,6 +293,7 @@ impl Walker {
                 self.at_compile_time(|this| this.visit_expr(&array.len));
             }
             Expr::Reference(borrow) => {
+                self.excuse_borrow(spans::start(borrow.and_token.span));
                 self.within(|c| c.borrowed = true, |this| this.visit_expr(&borrow.expr))
             }
             Expr::Let(binding) => {
@@ -258,19 +318,31 @@ impl Visit<'_> for Walker {
     fn visit_pat(&mut self, _: &syn::Pat) {}
 
     fn visit_expr(&mut self, expr: &Expr) {
-        self.attributed(spans::attributes(expr), |this| this.expression(expr));
+        let end = || spans::range(expr).end;
+        self.attributed(&Attributed::nameless(spans::attributes(expr), &end), |this| {
+            this.expression(expr)
+        });
     }
 
     fn visit_field_value(&mut self, field: &syn::FieldValue) {
-        self.attributed(&field.attrs, |this| this.visit_expr(&field.expr));
+        let end = || spans::range(&field.expr).end;
+        self.attributed(&Attributed::nameless(&field.attrs, &end), |this| {
+            this.visit_expr(&field.expr)
+        });
     }
 
     fn visit_field(&mut self, field: &syn::Field) {
-        self.attributed(&field.attrs, |this| visit::visit_field(this, field));
+        let end = || spans::end(field.span());
+        self.attributed(&Attributed::nameless(&field.attrs, &end), |this| {
+            visit::visit_field(this, field)
+        });
     }
 
     fn visit_variant(&mut self, variant: &syn::Variant) {
-        self.attributed(&variant.attrs, |this| visit::visit_variant(this, variant));
+        let end = || spans::end(variant.span());
+        self.attributed(&Attributed::nameless(&variant.attrs, &end), |this| {
+            visit::visit_variant(this, variant)
+        });
     }
 
     fn visit_type(&mut self, declared: &syn::Type) {

@@ -2,6 +2,8 @@
 
 use super::Walker;
 use super::register::FoundCondition;
+use crate::cfg::Predicate;
+use crate::names::Home;
 use crate::patterns::{self, Scope};
 use crate::site::Role;
 use crate::spans::{self, is_comparison, last_segment, unraw};
@@ -221,11 +223,21 @@ impl Walker {
 
     /// Brings a pattern's bindings into scope. `declared` is the type of the whole.
     pub(super) fn bind(&mut self, pattern: &syn::Pat, declared: Option<String>) {
-        struct Bindings<'a>(&'a mut Vec<(String, Option<String>)>);
+        struct Bindings<'a>(&'a mut Walker);
         impl Visit<'_> for Bindings<'_> {
             fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
-                self.0.push((unraw(&binding.ident), None));
+                self.0.variables.push((unraw(&binding.ident), None));
                 visit::visit_pat_ident(self, binding);
+            }
+
+            fn visit_pat_reference(&mut self, borrow: &syn::PatReference) {
+                self.0.excuse_borrow(spans::start(borrow.and_token.span));
+                self.visit_pat(&borrow.pat);
+            }
+
+            /// It makes a pattern, which its arm tests as a whole.
+            fn visit_macro(&mut self, call: &syn::Macro) {
+                self.0.excuse(spans::macro_range(call));
             }
         }
         match pattern {
@@ -233,7 +245,7 @@ impl Walker {
             syn::Pat::Ident(binding) if binding.subpat.is_none() => {
                 self.variables.push((unraw(&binding.ident), declared));
             }
-            _ => Bindings(&mut self.variables).visit_pat(pattern),
+            _ => Bindings(self).visit_pat(pattern),
         }
     }
 
@@ -292,7 +304,12 @@ impl Walker {
             Expr::Macro(call) if self.is_standard(&call.mac, "cfg") => {
                 // An exported macro asks about the crate that expands it.
                 let is_ours = self.context.presence != Presence::Exported;
-                Role::Constant(self.options.cfg.holds(&call.mac.tokens).filter(|_| is_ours))
+                Role::Constant(
+                    self.options
+                        .cfg
+                        .holds(&Predicate::all_in(&call.mac.tokens))
+                        .filter(|_| is_ours),
+                )
             }
             Expr::Let(binding) => self.role_of_let(&binding.pat, &binding.expr),
             _ => Role::Ordinary,
@@ -300,18 +317,25 @@ impl Walker {
     }
 
     pub(super) fn role_of_let(&self, pattern: &syn::Pat, scrutinee: &Expr) -> Role {
-        match patterns::is_irrefutable(pattern, &self.pattern_scope(scrutinee)) {
+        match self.pattern_scopes(scrutinee).all(|scope| patterns::is_irrefutable(pattern, &scope))
+        {
             true => Role::Constant(Some(true)),
             false => Role::Ordinary,
         }
     }
 
-    pub(super) fn pattern_scope<'a>(&'a self, scrutinee: &'a Expr) -> Scope<'a> {
-        Scope {
+    /// One for each module that this text is compiled in.
+    pub(super) fn pattern_scopes<'a>(
+        &'a self,
+        scrutinee: &'a Expr,
+    ) -> impl Iterator<Item = Scope<'a>> {
+        let modules = std::iter::once(&self.context.module).chain(&*self.context.twins);
+        modules.map(move |module| Scope {
             names: &self.survey.names,
-            home: self.context.home(),
+            home: Home { module, ..self.context.home() },
             self_type: self.context.self_type.as_deref(),
             scrutinee: Some(scrutinee),
-        }
+            as_built: false,
+        })
     }
 }

@@ -1,7 +1,7 @@
 //! Keeps probes out of sight of the macros that read the source itself.
 
 use super::Walker;
-use super::modules::literal;
+use super::modules::{last_literal, literal};
 use crate::spans::{self, is_punct, is_word};
 use proc_macro2::{Literal, TokenStream, TokenTree};
 use std::fs;
@@ -51,6 +51,9 @@ impl Walker {
     }
 
     fn redirect(&mut self, arguments: TokenStream) -> Option<()> {
+        if literal(arguments.clone()).is_none() {
+            self.found.quoted_suffixes.extend(last_literal(arguments.clone()));
+        }
         let written = self.context.directory.file.with_file_name(literal(arguments.clone())?);
         let path = fs::canonicalize(written).ok()?;
         if self.sources.contains_key(&path) {

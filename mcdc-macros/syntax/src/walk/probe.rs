@@ -24,7 +24,7 @@ impl Probe {
     pub fn new(id: u64, number: u64, width: usize, walker: &Walker) -> Self {
         let runtime = walker.runtime();
         let argument = match walker.context.presence {
-            Presence::Certain => format!("{number:#x}"),
+            Presence::Certain | Presence::Unless(_) => format!("{number:#x}"),
             _ => {
                 format!("{runtime}::compiled!({number:#x} \"{}\")", Entry::witness_variable(number))
             }

@@ -3,6 +3,7 @@
 use super::Walker;
 use super::probe::Probe;
 use crate::entry::{Decoding, Subject, stable_hash};
+use crate::macros::Callee;
 use crate::site::{Cause, Condition, Decision, Kind, Role, Unmeasured};
 use crate::{Entry, Formula, MAX_CONDITIONS, Presence, macros};
 use proc_macro2::TokenStream;
@@ -50,6 +51,7 @@ impl Walker {
 
     pub(super) fn candidate(&mut self, kind: Kind, range: Range<usize>, width: usize) -> Candidate {
         let crosses_seam = self.crosses_seam(&range);
+        self.note_code();
         Candidate { id: self.identify(kind.name(), &range), kind, range, width, crosses_seam }
     }
 
@@ -118,7 +120,16 @@ impl Walker {
     /// Lists what look like decisions in `tokens`.
     pub(super) fn list_unparsed(&mut self, tokens: TokenStream, cause: Cause, reason: &str) {
         let (cause, reason) = self.obstacle().unwrap_or((cause, reason.into()));
-        for (kind, range) in macros::scan(tokens, &self.options.ignore) {
+        let Some(place) = tokens.clone().into_iter().next().map(|first| first.span()) else {
+            return;
+        };
+        let lookup = |path: &[String]| match self.callee_at(path, place) {
+            Callee::Known(known) => Some(known),
+            _ => None,
+        };
+        let found = macros::scan(tokens, &lookup);
+        found.excused.into_iter().for_each(|range| self.excuse(range));
+        for (kind, range) in found.decisions {
             let candidate = self.candidate(kind, range, 1);
             if self.is_counting() {
                 self.list(&candidate, cause, reason.clone());
@@ -152,7 +163,7 @@ impl Walker {
             in_macro: self.context.in_macro,
             conditions: conditions.into_iter().enumerate().map(describe).collect(),
             formula,
-            once_a_gap: false,
+            once_a_gap: self.context.once_a_gap,
         };
         let probe = stable_hash([format!("{} {} {decoding:?}", candidate.id, decision.formula)]);
         self.register(candidate.id, probe, Subject::Decision(decision, decoding));
@@ -171,10 +182,18 @@ impl Walker {
     }
 
     fn register(&mut self, id: u64, probe: u64, subject: Subject) {
+        let context = &self.context;
         let has_probe = !matches!(subject, Subject::Unmeasured(_));
-        let presence = if has_probe { self.context.presence } else { Presence::Certain };
-        let file = self.context.source.file().name.clone();
-        self.found.entries.push(Entry { id, probe, file, presence, subject });
+        let presence = match context.presence {
+            // Only a probe can show that it was compiled.
+            Presence::IfCompiled | Presence::Exported if !has_probe && !context.is_discarded => {
+                Presence::Certain
+            }
+            presence => presence,
+        };
+        let file = context.source.file().name.clone();
+        let discarder = context.discarder.as_deref().map(String::from);
+        self.found.entries.push(Entry { id, probe, file, presence, discarder, subject });
     }
 
     /// The path of the runtime from here.

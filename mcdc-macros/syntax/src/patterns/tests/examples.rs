@@ -259,7 +259,13 @@ fn a_table_of_ranges_is_within_budget() {
 fn irrefutable_only_when_sure() {
     let mut names = Names::default();
     names.learn(Home::default(), &syn::parse_file("struct S(u8); enum One { Only }").unwrap());
-    let scope = Scope { names: &names, home: Home::default(), self_type: None, scrutinee: None };
+    let scope = Scope {
+        names: &names,
+        home: Home::default(),
+        self_type: None,
+        scrutinee: None,
+        as_built: false,
+    };
     let check = |text| is_irrefutable(&syn::Pat::parse_multi.parse_str(text).unwrap(), &scope);
     for sure in ["x", "(a, &b)", "S(_)", "One::Only", "Ok(x) | Err(x)", "[..]", "true | false"] {
         assert!(check(sure), "{sure}");

@@ -50,6 +50,7 @@ impl Visit<'_> for Finder<'_> {
             home: Home { module: &self.module, ..Home::default() },
             self_type: self.self_type.as_deref(),
             scrutinee: Some(&expression.expr),
+            as_built: false,
         };
         self.found = Some(analyse(&Vec::from_iter(rows), &scope));
     }
