@@ -1,10 +1,8 @@
 //! The solver against rustc: random functions of 8-bit inputs, run on every input there is.
 
-use super::{list, text, untested};
+use super::author::Author;
+use super::{each, list, text, untested};
 use crate::project::Project;
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
-use serde_json::Value;
 use std::fmt::Write;
 
 const FUNCTIONS: usize = 120;
@@ -100,38 +98,25 @@ const PRELUDES: &[&str] = &[
 const DECISIONS: &[&str] =
     &["C && C", "C || C", "C && (C || !C)", "C || C && C", "(a > #) ^ (b < ~) && C"];
 
-struct Author(TestRng);
-
-impl Author {
-    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
-        choices[(self.0.next_u32() >> 8) as usize % choices.len()]
-    }
-
-    fn expand(&mut self, template: &str, depth: usize) -> String {
-        let mut part = |letter: char| {
-            let is_simple = depth > 2 || self.0.next_u32() >> 31 == 0;
-            let inner = match letter {
-                'U' if is_simple => "a",
-                'I' if is_simple => "b",
-                'U' => self.pick(UNSIGNED),
-                'I' => self.pick(SIGNED),
-                'C' => self.pick(CONDITIONS),
-                '#' => self.pick(&["0", "1", "3", "10", "48", "127", "128", "200"]),
-                '~' => self.pick(&["0", "1", "-1", "5", "-7", "100", "127", "-128"]),
-                other => return other.to_string(),
-            };
-            self.expand(inner, depth + 1)
-        };
-        template.chars().map(&mut part).collect()
+fn choices(letter: char, is_simple: bool) -> &'static [&'static str] {
+    match letter {
+        'U' if is_simple => &["a"],
+        'I' if is_simple => &["b"],
+        'U' => UNSIGNED,
+        'I' => SIGNED,
+        'C' => CONDITIONS,
+        '#' => &["0", "1", "3", "10", "48", "127", "128", "200"],
+        '~' => &["0", "1", "-1", "5", "-7", "100", "127", "-128"],
+        _ => &[],
     }
 }
 
-fn source(seed: u8) -> String {
-    let mut author = Author(TestRng::from_seed(RngAlgorithm::XorShift, &[seed; 16]));
+fn source() -> String {
+    let mut author = Author::new(choices);
     let mut source = String::new();
     for k in 0..FUNCTIONS {
         let body = format!("{} {}", author.pick(PRELUDES), author.pick(DECISIONS));
-        let body = author.expand(&body, 0);
+        let body = author.expand(&body);
         writeln!(source, "pub fn d{k}(mut a: u8, mut b: i8, f: bool) -> bool {{ {body} }}")
             .unwrap();
     }
@@ -154,14 +139,9 @@ fn source(seed: u8) -> String {
         )
 }
 
-fn each<'a>(decision: &'a Value, items: &str, key: &str) -> Vec<&'a str> {
-    list(&decision[items]).iter().map(|item| text(&item[key])).collect()
-}
-
 #[test]
 fn verdicts_and_inputs_agree_with_running_every_input() {
-    let seed = std::env::var("SOLVER_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let (source, project) = (source(seed), Project::library(""));
+    let (source, project) = (source(), Project::library(""));
     // With wrapping, everything happens that can happen in any build.
     project.write(
         "Cargo.toml",

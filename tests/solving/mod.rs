@@ -1,5 +1,7 @@
 //! Missing vectors, their inputs, and what is proved infeasible.
 
+mod author;
+mod borrows;
 mod exhaustive;
 mod suggest;
 mod table;
@@ -13,6 +15,11 @@ fn list(value: &Value) -> &[Value] {
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap()
+}
+
+/// The text under `key` in each of a decision's `items`.
+fn each<'a>(decision: &'a Value, items: &str, key: &str) -> Vec<&'a str> {
+    list(&decision[items]).iter().map(|item| text(&item[key])).collect()
 }
 
 /// The report of a run in which no test ran, so that every condition is put to the solver.

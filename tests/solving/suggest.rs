@@ -131,3 +131,36 @@ fn inputs_suit_the_configuration_that_was_measured() {
     let report = untested(&project, "masking");
     assert_eq!(report["decisions"][1]["missing"][0]["inputs"], json!({"a": "false", "b": "false"}));
 }
+
+#[test]
+fn no_input_is_advised_that_cannot_affect_the_condition() {
+    let project = Project::library(
+        "use std::mem::size_of;
+        fn level() -> u8 { 3 }
+        pub fn f(text: &str, n: u8, each: &dyn Fn(&dyn Fn(u8) -> u8)) -> u8 {
+            assert!(text.len() == 2);
+            let mut sum = if size_of::<usize>() < 8 { 1 } else { 0 };
+            let narrow = usize::BITS < 64;
+            sum |= if narrow { 2 } else { 0 };
+            sum |= if level() > 3 { 4 } else { 0 };
+            sum |= if n > 3 && size_of::<usize>() < 8 { 8 } else { 0 };
+            each(&|item| if item > 3 { 1 } else { 0 });
+            sum
+        }",
+    );
+    let report = untested(&project, "masking");
+    let inputs_for_true = |decision: &serde_json::Value| {
+        let mut missing = list(&decision["missing"]).iter();
+        missing.find(|one| one["outcome"] == true).unwrap()["inputs"].clone()
+    };
+    assert_eq!(
+        Vec::from_iter(list(&report["decisions"]).iter().map(inputs_for_true)),
+        [
+            json!({}),
+            json!({}),
+            json!({"level()": "4"}),
+            json!({"text": "\"aa\"", "n": "4", "size_of::<usize>()": "?"}),
+            json!({"text": "\"aa\"", "item": "?"}),
+        ]
+    );
+}

@@ -75,6 +75,23 @@ fn a_trait_counts_in_whatever_file_it_stands() {
     }
 }
 
+#[test]
+fn macro_use_may_replace_a_standard_macro() {
+    let project = Project::library(
+        "#[macro_use] extern crate lenient;\n\
+        pub fn f(n: u8) -> bool { assert!(n < 9); n > 20 && n < 30 }\n\
+        pub fn g(n: u8) -> bool { n > 10 && n > 5 }",
+    );
+    let manifest = project.read("Cargo.toml");
+    project.write("lenient/Cargo.toml", manifest.replace("subject", "lenient"));
+    project.write("lenient/src/lib.rs", "#[macro_export] macro_rules! assert { ($e:expr) => {} }");
+    let dependency = "exclude = [\"lenient\"]\n[dependencies]\nlenient.path = \"lenient\"\n";
+    project.write("Cargo.toml", manifest + dependency);
+    let report = untested(&project, "masking");
+    let found = having(&report, "infeasible");
+    assert_eq!(Vec::from_iter(found.iter().map(|(name, _)| name)), ["g: n > 5"]);
+}
+
 /// The fixture states each verdict in a comment, as `//~ function: condition => reason`.
 #[test]
 fn each_cause_is_named() {

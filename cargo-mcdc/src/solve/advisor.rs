@@ -4,22 +4,31 @@ use super::bits::{Assignment, Effort, Solver, Term, Terms};
 use super::cause::Inquiry;
 use super::inputs::Writer;
 use super::items::{Id, Items};
-use super::model::{Configuration, Model, Reading};
+use super::model::{Configuration, Model, Reading, Readings, Stance};
 use super::plan::{Case, Plan, plan, tight};
 use super::problem::{Condition, Problem};
 use super::{Advice, Input, Missing, flaws};
 use crate::logic::{Criterion, Evaluation, Gap, Need, Recording, Vector};
+use mcdc_syntax::Dependencies;
 use mcdc_syntax::site::{self, Kind, Role};
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Advisor<'a> {
     sources: BTreeMap<String, &'a str>,
     /// The value that each `cfg!` had in the run, by file.
     configuration: BTreeMap<String, Configuration>,
+    dependencies: Dependencies,
     items: OnceCell<Items>,
     /// Decisions come in order, so the last function's model is the only one worth keeping.
-    bench: Option<(Option<Id>, Solver, Model)>,
+    last: Option<(Option<Id>, Solver, Model, Walks)>,
+}
+
+/// What has been read of a function with each stance. Most never need a wary walk.
+#[derive(Default)]
+struct Walks {
+    likely: Option<Readings>,
+    wary: Option<Readings>,
 }
 
 #[derive(Clone)]
@@ -34,9 +43,12 @@ pub struct Request<'a> {
 
 /// One function's model, and a solver for its terms.
 pub(super) struct Bench<'a> {
-    pub items: &'a Items,
+    items: &'a Items,
     pub solver: &'a mut Solver,
-    pub model: &'a Model,
+    model: &'a mut Model,
+    function: Option<Id>,
+    configuration: Option<&'a Configuration>,
+    walks: &'a mut Walks,
     /// Whether the function means what it seems to, so that the model can prove things.
     trusted: bool,
 }
@@ -45,6 +57,8 @@ pub(super) struct Bench<'a> {
 pub(super) struct Study {
     pub problem: Problem,
     pub plan: Plan,
+    /// The problem in which the plan's infeasible gaps were proved, if that is another.
+    proof: Option<Problem>,
 }
 
 impl<'a> Advisor<'a> {
@@ -52,7 +66,7 @@ impl<'a> Advisor<'a> {
     /// parsed when the first gap is met.
     pub fn new<'s>(
         sources: BTreeMap<String, &'a str>,
-        _dependencies: &mcdc_syntax::Dependencies,
+        dependencies: &Dependencies,
         sites: impl Iterator<Item = (&'s str, &'s site::Decision)>,
     ) -> Self {
         let mut configuration = BTreeMap::<_, Configuration>::new();
@@ -68,20 +82,21 @@ impl<'a> Advisor<'a> {
                 }
             }
         }
-        Self { sources, configuration, items: OnceCell::new(), bench: None }
+        let dependencies = dependencies.clone();
+        Self { sources, configuration, dependencies, items: OnceCell::new(), last: None }
     }
 
     /// What it takes to close a decision's gaps. With `fill`, the inputs of the conditions that a
     /// vector skips are chosen too, to give those that value.
     pub fn advise(&mut self, request: &Request, fill: Option<bool>) -> Advice {
         let mut bench = self.bench_for(request);
-        let Study { problem, plan } = bench.study(request);
-        let mut inquiry = Inquiry { solver: bench.solver, model: bench.model, problem: &problem };
+        let Study { problem, plan, proof } = bench.study(request);
+        let proof = proof.as_ref().unwrap_or(&problem);
+        let mut inquiry = Inquiry { solver: bench.solver, model: bench.model, problem: proof };
         let infeasible: BTreeMap<_, _> =
             plan.infeasible.iter().map(|&gap| (gap.condition, inquiry.cause(gap))).collect();
         let mut warnings =
-            flaws::warnings(bench.solver, &problem, &Vec::from_iter(infeasible.keys().copied()));
-        warnings.retain(|_| bench.trusted);
+            bench.flaws(request, &problem, &Vec::from_iter(infeasible.keys().copied()));
         warnings.extend(plan.cases.iter().filter_map(Case::warning));
         let missing = |case: Case| {
             let inputs = case
@@ -101,23 +116,81 @@ impl<'a> Advisor<'a> {
     }
 
     pub(super) fn bench_for(&mut self, request: &Request) -> Bench<'_> {
-        let items = self.items.get_or_init(|| Items::of_sources(&self.sources));
+        let items = self.items.get_or_init(|| Items::of_sources(&self.sources, &self.dependencies));
         let function =
             items.function_at(request.file, request.site.extent).filter(|_| !request.site.in_macro);
-        self.bench.take_if(|bench| bench.0 != function || function.is_none());
-        let (_, solver, model) = self.bench.get_or_insert_with(|| {
-            let mut terms = Terms::default();
-            let configuration = self.configuration.get(request.file);
-            let model = function.map(|id| Model::of_function(items, &mut terms, id, configuration));
-            (function, Solver::new(terms, Effort::RUN), model.unwrap_or_default())
+        self.last.take_if(|last| last.0 != function || function.is_none());
+        let (_, solver, model, walks) = self.last.get_or_insert_with(|| {
+            (
+                function,
+                Solver::new(Terms::default(), Effort::RUN),
+                Model::default(),
+                Walks::default(),
+            )
         });
         let rewritten = function.and_then(|id| items.function(id)).is_some_and(|one| one.rewritten);
-        Bench { items, solver, model, trusted: !rewritten && !items.has_unread_file }
+        let trusted =
+            !rewritten && !items.has_unread_file && !items.macros.may_include(request.file);
+        let configuration = self.configuration.get(request.file);
+        Bench { items, solver, model, function, configuration, walks, trusted }
     }
 }
 
-impl<'a> Bench<'a> {
+impl Bench<'_> {
+    /// Advice rests on what the code is likely to do, and any claim that something cannot happen
+    /// on all that it might do.
     pub(super) fn study(&mut self, request: &Request) -> Study {
+        let likely = self.study_with(request, Some(Stance::Likely));
+        let needs_other_build =
+            |study: &Study| study.plan.cases.iter().any(|one| one.warning().is_some());
+        if likely.plan.infeasible.is_empty() && !(self.trusted && needs_other_build(&likely)) {
+            return likely;
+        }
+        if !self.trusted {
+            return self.study_with(request, None);
+        }
+        let wary = self.study_with(request, Some(Stance::Wary));
+        // A model that denies what has happened is wrong, and proves nothing.
+        let denies = |vector: &Vector| {
+            let goals = wary.problem.goals_with_path(&mut self.solver.terms, &vector.0);
+            self.solver.refutes(&goals)
+        };
+        if !wary.plan.infeasible.is_empty() && request.seen.iter().take(64).any(denies) {
+            return self.study_with(request, None);
+        }
+        let agree = wary.plan.infeasible == likely.plan.infeasible
+            && needs_other_build(&wary) == needs_other_build(&likely);
+        if agree { Study { proof: Some(wary.problem), ..likely } } else { wary }
+    }
+
+    /// Warnings about the conditions that are not `infeasible`, if `problem` has any that stand.
+    fn flaws(&mut self, request: &Request, problem: &Problem, infeasible: &[usize]) -> Vec<String> {
+        if !self.trusted || flaws::warnings(self.solver, problem, infeasible).is_empty() {
+            return Vec::new();
+        }
+        let problem = self.problem(request, Some(Stance::Wary));
+        flaws::warnings(self.solver, &problem, infeasible)
+    }
+
+    /// With no stance, the code is not read at all.
+    fn problem(&mut self, request: &Request, stance: Option<Stance>) -> Problem {
+        let (terms, unread) = (&mut self.solver.terms, Readings::default());
+        let readings = match self.function.zip(stance) {
+            Some((id, stance)) => {
+                let walk = match stance {
+                    Stance::Likely => &mut self.walks.likely,
+                    Stance::Wary => &mut self.walks.wary,
+                };
+                walk.get_or_insert_with(|| {
+                    self.model.read_function(self.items, terms, id, self.configuration, stance)
+                })
+            }
+            None => &unread,
+        };
+        problem_of(terms, self.model, readings, request)
+    }
+
+    fn study_with(&mut self, request: &Request, stance: Option<Stance>) -> Study {
         let site = request.site;
         let rules =
             request.criterion.rules(&Vec::from_iter(site.conditions.iter().map(|one| one.same_as)));
@@ -131,23 +204,9 @@ impl<'a> Bench<'a> {
             .iter()
             .map(|vector| Evaluation::new(&site.formula, vector.clone()))
             .collect();
-        let study_with = |bench: &mut Self, model: &Model| {
-            bench.solver.renew();
-            let problem = problem_of(&mut bench.solver.terms, model, request);
-            Study { plan: plan(bench.solver, &problem, &seen, &gaps), problem }
-        };
-        let study = study_with(self, self.model);
-        // A model that denies what has happened is wrong, and proves nothing.
-        let denies = |vector: &Vector| {
-            let goals = study.problem.goals_with_path(&mut self.solver.terms, &vector.0);
-            self.solver.refutes(&goals)
-        };
-        if study.plan.infeasible.is_empty()
-            || (self.trusted && !request.seen.iter().take(64).any(denies))
-        {
-            return study;
-        }
-        study_with(self, &Model::default())
+        self.solver.renew();
+        let problem = self.problem(request, stance);
+        Study { plan: plan(self.solver, &problem, &seen, &gaps), problem, proof: None }
     }
 
     /// The inputs that give each problem its vector, and the assignment behind them. `fill` sets
@@ -160,12 +219,15 @@ impl<'a> Bench<'a> {
         around: &[&Problem],
     ) -> (Vec<Input>, Assignment, Vec<Term>) {
         let (mut goals, mut minor, mut edges) = (Vec::new(), Vec::new(), Vec::new());
+        let mut shown = Vec::new();
         for (problem, vector) in cases {
+            let first = goals.len();
             goals.extend(problem.goals(&mut self.solver.terms, &vector.0));
             edges.extend(tight(problem, vector));
             for fact in &problem.path {
                 if fact.minor { &mut minor } else { &mut goals }.push(fact.term);
             }
+            shown.push((tight(problem, vector), first..goals.len()));
         }
         let mut filled = Vec::new();
         for (condition, value) in around
@@ -187,27 +249,25 @@ impl<'a> Bench<'a> {
             }
         }
         let mut writer = Writer::new(self.items, self.model, &self.solver.terms, &found);
-        let mut variables = writer.grounds(&goals);
-        // Where zero avoids an overflow, almost anything does.
-        variables.extend(writer.inputs_among(&minor, |value| value != 0));
+        let mut variables = BTreeSet::new();
+        for (conditions, needs) in &shown {
+            // Inputs that only lead to the decision would seem to give it this vector.
+            if let Some(named) = writer.beyond_inputs(conditions) {
+                variables.extend(named);
+                continue;
+            }
+            writer.mention_sources(conditions);
+            variables.extend(writer.grounds(&goals[needs.clone()]));
+            // Where zero avoids an overflow, almost anything does.
+            variables.extend(writer.inputs_among(&minor, |value| value != 0));
+        }
         variables.extend(writer.inputs_among(&filled, |_| true));
         (writer.write(variables.iter().copied()), found, Vec::from_iter(variables))
     }
 
     /// The inputs of a decision, each as `?`.
     pub(super) fn unknown_inputs(&self, problem: &Problem) -> Vec<Input> {
-        let nothing = Assignment::default();
-        let mut writer = Writer::new(self.items, self.model, &self.solver.terms, &nothing);
-        let variables = writer
-            .inputs_among(&Vec::from_iter(problem.conditions.iter().map(|one| one.value)), |_| {
-                true
-            });
-        let unknown = |input: Input| Input { value: "?".into(), literal: None, ..input };
-        writer.write(variables).into_iter().map(unknown).collect()
-    }
-
-    pub(super) fn for_table(items: &'a Items, solver: &'a mut Solver, model: &'a Model) -> Self {
-        Self { items, solver, model, trusted: true }
+        Writer::unknown(self.items, self.model, &self.solver.terms, &problem.values())
     }
 }
 
@@ -219,17 +279,17 @@ impl Case {
 }
 
 /// A condition that the model has not read is a free variable.
-fn problem_of(terms: &mut Terms, model: &Model, request: &Request) -> Problem {
+fn problem_of(terms: &mut Terms, model: &Model, readings: &Readings, request: &Request) -> Problem {
     let site = request.site;
     let reading = |index: usize| -> Option<&Reading> {
         let extent = site.conditions[index].extent;
         let holds_next =
             site.conditions.get(index + 1).is_some_and(|next| extent.contains(next.extent));
-        model
+        readings
             .alternatives
             .get(&extent)
             .filter(|_| !holds_next)
-            .or_else(|| model.readings.get(&extent))
+            .or_else(|| readings.conditions.get(&extent))
     };
     let condition = |(index, written): (usize, &site::Condition)| {
         let (mut value, mut defined, fixed) = match reading(index) {

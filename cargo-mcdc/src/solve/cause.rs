@@ -40,6 +40,9 @@ impl Inquiry<'_> {
     fn stuck(&mut self, index: usize) -> Option<String> {
         let condition = &self.problem.conditions[index];
         let text = &condition.text;
+        if self.solver.refutes(&[condition.defined]) {
+            return Some(format!("it has no result: `{text}` always panics or leaves"));
+        }
         let opposites = [true, false].map(|value| {
             (value, [self.solver.terms.is(condition.value, !value), condition.defined])
         });
@@ -62,6 +65,12 @@ impl Inquiry<'_> {
             });
         }
         let path = self.problem.path_terms();
+        if self.solver.refutes(&[&[condition.defined], &path[..]].concat()) {
+            let culprits = self.culprits(&[condition.defined]);
+            return Some(format!(
+                "the path contradicts it: `{text}` always panics or leaves after {culprits}"
+            ));
+        }
         let (value, opposite) = opposites
             .iter()
             .find(|(_, opposite)| self.solver.refutes(&[&opposite[..], &path].concat()))?;

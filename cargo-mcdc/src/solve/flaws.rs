@@ -19,8 +19,7 @@ pub fn warnings(solver: &mut Solver, problem: &Problem, infeasible: &[usize]) ->
             warnings.push(late_guard_in_words(problem, early, guard));
         }
     }
-    let values: Vec<_> = problem.conditions.iter().map(|one| one.value).collect();
-    let coupled = solver.coupled(&values);
+    let coupled = solver.coupled(&problem.values());
     let mut suspects = (0..width)
         .filter(|&k| coupled[k] && infeasible.is_empty() && !problem.conditions[k].constant);
     if let Some((k, simpler)) =

@@ -2,6 +2,7 @@
 
 use super::Input;
 use super::bits::{Assignment, Node, Term, Terms, Valuation, float_value, signed};
+use super::dependence::Dependence;
 use super::items::{Items, Scalar, Ty};
 use super::model::{Model, ObjectId, Origin, Part, Root, Shape, Value};
 use std::collections::{BTreeMap, BTreeSet};
@@ -44,6 +45,41 @@ impl<'a> Writer<'a> {
             is_input(self.model, variable) && keep(self.valuation.of(variable))
         });
         variables
+    }
+
+    /// The inputs of the `conditions`, each as `?`.
+    pub fn unknown(items: &Items, model: &Model, terms: &Terms, conditions: &[Term]) -> Vec<Input> {
+        let nothing = Assignment::default();
+        let mut writer = Writer::new(items, model, terms, &nothing);
+        let variables = writer.inputs_among(conditions, |_| true);
+        let unknown = |input: Input| Input { value: "?".into(), literal: None, ..input };
+        writer.write(variables).into_iter().map(unknown).collect()
+    }
+
+    /// If no parameter has a say in `conditions`, those of their variables that have a name.
+    pub fn beyond_inputs(&mut self, conditions: &[Term]) -> Option<Vec<Term>> {
+        let variables = self.valuation.terms.variables(conditions.iter().copied());
+        let is_beyond = !variables.iter().any(|&variable| is_input(self.model, variable))
+            && self.dependence().is_beyond_inputs(&variables);
+        let model = self.model;
+        let is_named = |&variable: &Term| variable_name(model, variable).is_some();
+        is_beyond.then(|| self.grounds(conditions).into_iter().filter(is_named).collect())
+    }
+
+    /// Lists as `?` what `conditions` rest on that would otherwise go unmentioned, or the inputs
+    /// beside it would seem to be enough.
+    pub fn mention_sources(&mut self, conditions: &[Term]) {
+        for variable in self.grounds(conditions) {
+            if !is_input(self.model, variable) && variable_name(self.model, variable).is_none() {
+                for source in self.dependence().sources_but_inputs(variable) {
+                    self.want(source);
+                }
+            }
+        }
+    }
+
+    fn dependence(&self) -> Dependence<'a> {
+        Dependence { model: self.model, terms: self.valuation.terms }
     }
 
     pub fn write(mut self, variables: impl IntoIterator<Item = Term>) -> Vec<Input> {

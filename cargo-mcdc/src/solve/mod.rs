@@ -9,6 +9,7 @@ mod advisor;
 mod bits;
 mod cause;
 mod combine;
+mod dependence;
 mod flaws;
 mod inputs;
 mod items;

@@ -51,6 +51,10 @@ impl Problem {
         self.path.iter().map(|fact| fact.term).collect()
     }
 
+    pub fn values(&self) -> Vec<Term> {
+        self.conditions.iter().map(|one| one.value).collect()
+    }
+
     /// What must hold for the conditions to have the values of `vector`, a prefix of them or all.
     /// A table has `-` only for a condition that is undefined.
     pub fn goals(&self, terms: &mut Terms, vector: &[Option<bool>]) -> Vec<Term> {

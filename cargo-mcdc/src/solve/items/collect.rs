@@ -1,18 +1,21 @@
 //! Reads source files into scopes and definitions.
 
+use super::crates::{ExternCrate, MacroUse};
+use super::impls::Invocation;
 use super::layout::{Layout, is_named_as_root};
+use super::macros::Expansion;
 use super::nested::Nested;
-use super::tokens::{derived, has_cfg, is_inert, may_rewrite};
+use super::tokens::{derived, has_cfg, identifiers, is_inert, may_rewrite};
 use super::{Body, Definition, Entry, Function, Id, Items, Meaning, Namespace};
 use super::{Impls, Macros, Parent, Reach, Scope, ScopeId, Target};
-use mcdc_syntax::site::Extent;
+use mcdc_syntax::{Dependencies, site::Extent};
 use quote::ToTokens;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use syn::{Attribute, Item, Visibility, ext::IdentExt, visit::Visit};
 
 /// Text without which a function has no raw pointer to a variable.
-const POINTER_SIGNS: [&str; 6] = ["unsafe", "*mut", "&raw", "ptr", "addr_of", "NonNull"];
+const POINTER_SIGNS: [&str; 7] = ["unsafe", "*const", "*mut", "&raw", "ptr", "addr_of", "NonNull"];
 
 pub(super) struct Collector<'a> {
     pub items: Items,
@@ -25,46 +28,77 @@ pub(super) struct Collector<'a> {
     parents: Vec<(ScopeId, Option<ScopeId>)>,
     /// Whether an attribute macro stands over what is being read.
     under_macro: bool,
+    /// The macros that stand in each scope. What they are is known once all imports are.
+    unexpanded: Vec<(ScopeId, Expansion)>,
+    /// For each file, the text of the scopes in it that may have imports, the outer ones first.
+    regions: Vec<Vec<(Extent, ScopeId)>>,
 }
 
 impl Items {
-    pub fn of_sources(sources: &BTreeMap<String, &str>) -> Self {
+    pub fn of_sources(sources: &BTreeMap<String, &str>, dependencies: &Dependencies) -> Self {
         let parse = |(name, text): (&'_ String, &&str)| {
             Some((name.clone(), mcdc_syntax::declarations(text)?))
         };
         let files: Vec<_> = sources.iter().filter_map(parse).collect();
-        Self { has_unread_file: files.len() < sources.len(), ..Self::of_files(files) }
+        let has_unread_file = files.len() < sources.len();
+        Self { has_unread_file, ..Self::of_files(files, dependencies.clone()) }
     }
 
-    pub fn of_files(files: Vec<(String, syn::File)>) -> Self {
+    pub fn of_files(files: Vec<(String, syn::File)>, dependencies: Dependencies) -> Self {
         let (names, files): (Vec<_>, Vec<_>) = files.into_iter().unzip();
         let macros = Macros::of(&files);
         let layout = Layout::of(names.iter().map(Path::new).zip(&files));
-        let mut items = Self { impls: Impls::of(&files, &macros), macros, ..Self::default() };
+        let (impls, invocations) = Impls::of(&files, &macros);
+        let mut items = Self { impls, macros, dependencies, ..Self::default() };
         items.scopes.resize_with(files.len(), Scope::default);
         let scopes = names.iter().map(PathBuf::from).zip((0..).map(ScopeId)).collect();
-        let (directory, parents, under_macro) = Default::default();
-        let mut collector =
-            Collector { items, files: scopes, file: "", directory, parents, under_macro };
+        let (directory, parents, under_macro, unexpanded, regions) = Default::default();
+        let mut collector = Collector {
+            items,
+            files: scopes,
+            file: "",
+            directory,
+            parents,
+            under_macro,
+            unexpanded,
+            regions,
+        };
         for (k, (name, file)) in names.iter().zip(files).enumerate() {
             let path = Path::new(name);
             if is_named_as_root(path) {
                 collector.items.scopes[k].parent = Parent::Root;
             }
+            if collector.items.macros.may_include(name) {
+                collector.parents.push((ScopeId(k), None));
+            }
+            collector.regions.push(Vec::new());
             collector.directory = layout.directory(path);
             collector.file = name;
             collector.items_in(ScopeId(k), file.items);
         }
-        collector.finish()
+        collector.finish(invocations)
     }
 }
 
 impl Collector<'_> {
-    fn finish(mut self) -> Items {
+    fn finish(mut self, invocations: Vec<Invocation>) -> Items {
         for &(file, parent) in &self.parents {
             let alone = self.parents.iter().all(|other| other.0 != file || other.1 == parent);
             self.items.scopes[file.0].parent =
                 parent.filter(|_| alone).map_or(Parent::Unknown, Parent::Module);
+        }
+        for (scope, expansion) in self.unexpanded {
+            let expansion = self.items.placed(scope, expansion);
+            if expansion.may_have_items() {
+                self.items.scopes[scope.0].unexpanded.get_or_insert_default().absorb(&expansion);
+            }
+        }
+        for Invocation { file, position, expansion, types } in invocations {
+            let point = Extent { start: position, end: position };
+            let region = self.regions[file].iter().rfind(|(extent, _)| extent.contains(point));
+            if self.items.placed(region.map_or(ScopeId(file), |one| one.1), expansion).foreign {
+                self.items.impls.add_foreign(&self.items.macros, types);
+            }
         }
         let mut functions = std::mem::take(&mut self.items.functions);
         for ids in functions.values_mut() {
@@ -131,8 +165,7 @@ impl Collector<'_> {
                 (name, item.vis, item.attrs, Value, Meaning::Defined(id))
             }
             Item::Mod(item) => {
-                let meaning =
-                    self.module(scope, &item.ident, &item.attrs, item.content.map(|c| c.1));
+                let meaning = self.module(scope, &item.ident, &item.attrs, item.content);
                 if let Meaning::Module(inner) = meaning {
                     self.items.scopes[inner.0].conditional |= has_cfg(&item.attrs);
                 }
@@ -145,10 +178,7 @@ impl Collector<'_> {
             }
             Item::Static(item) => (item.ident, item.vis, item.attrs, Value, Meaning::Unknown),
             Item::Union(item) => (item.ident, item.vis, item.attrs, Type, Meaning::Unknown),
-            Item::ExternCrate(item) => {
-                let meaning = Meaning::of_crate(&item.ident.to_string());
-                (item.rename.map_or(item.ident, |to| to.1), item.vis, item.attrs, Type, meaning)
-            }
+            Item::ExternCrate(item) => return self.extern_crate(scope, &item),
             Item::Use(item) => {
                 let root = Vec::from_iter(item.leading_colon.map(|_| String::new()));
                 let blank = entry(Target::Imported(Vec::new()), &item.vis, &item.attrs);
@@ -162,12 +192,36 @@ impl Collector<'_> {
         self.enter(scope, &name, entry(target, &visibility, &attributes));
     }
 
+    fn extern_crate(&mut self, scope: ScopeId, item: &syn::ItemExternCrate) {
+        let alias = item.rename.as_ref().map_or(&item.ident, |to| &to.1);
+        let name = item.ident.unraw().to_string();
+        let declared = entry(Target::Crate(name.clone()), &item.vis, &item.attrs);
+        let conditional =
+            declared.conditional || item.attrs.iter().any(|one| one.path().is_ident("cfg_attr"));
+        self.enter(scope, alias, declared);
+        let mut macros = MacroUse::Only(Vec::new());
+        for attribute in &item.attrs {
+            let words = identifiers(attribute.meta.to_token_stream());
+            match (&words[..], &mut macros) {
+                ([first, listed @ ..], MacroUse::Only(names))
+                    if first == "macro_use" && !listed.is_empty() =>
+                {
+                    names.extend_from_slice(listed)
+                }
+                _ if words.iter().any(|word| word == "macro_use") => macros = MacroUse::All,
+                _ => {}
+            }
+        }
+        let alias = alias.unraw().to_string();
+        self.items.extern_crates.push(ExternCrate { scope, name, alias, macros, conditional });
+    }
+
     fn module(
         &mut self,
         scope: ScopeId,
         name: &syn::Ident,
         attributes: &[Attribute],
-        content: Option<Vec<Item>>,
+        content: Option<(syn::token::Brace, Vec<Item>)>,
     ) -> Meaning {
         let parent = self.items.module_of(scope);
         let stem = name.unraw().to_string();
@@ -175,8 +229,9 @@ impl Collector<'_> {
         let written: String = lists.map(|one| quote::quote!(#one).to_string()).collect();
         let redirected = written.contains("path =");
         let place = self.directory.as_ref().filter(|_| !redirected).map(|here| here.join(stem));
-        if let Some(content) = content {
+        if let Some((braces, content)) = content {
             let inner = self.scope(Scope { parent: Parent::Module(parent), ..Scope::default() });
+            self.cover(braces, inner);
             let above = std::mem::replace(&mut self.directory, place);
             self.items_in(inner, content);
             self.directory = above;
@@ -275,9 +330,13 @@ impl Collector<'_> {
 
     /// Notes that `code`, a macro or other syntax that we do not read, stands in `scope`.
     pub(super) fn unexpanded(&mut self, scope: ScopeId, code: &impl ToTokens) {
-        let expansion = self.items.macros.expansion(code);
-        if expansion.may_have_items() {
-            self.items.scopes[scope.0].unexpanded.get_or_insert_default().absorb(&expansion);
+        self.unexpanded.push((scope, self.items.macros.expansion(code)));
+    }
+
+    /// Notes that what stands between `braces` is in `scope`.
+    pub(super) fn cover(&mut self, braces: syn::token::Brace, scope: ScopeId) {
+        if let Some(regions) = self.regions.last_mut() {
+            regions.push((Extent::of(braces.span.join()), scope));
         }
     }
 
@@ -294,11 +353,14 @@ impl Collector<'_> {
         let id = self.define(&name, scope, attributes, Body::Struct(syn::Fields::Unit));
         let rewritten = self.under_macro || attributes.iter().any(may_rewrite);
         let text = body.source_text().unwrap_or_default();
-        let has_pointers = POINTER_SIGNS.iter().any(|sign| text.contains(sign));
+        let has_pointers = matches!(signature.safety, syn::Safety::Unsafe(_))
+            || POINTER_SIGNS.iter().any(|sign| text.contains(sign));
+        let above = std::mem::replace(&mut self.under_macro, rewritten);
         let mut nested = Nested { collector: self, function: id, scope, rewritten, has_pointers };
         nested.visit_signature(&signature);
         nested.visit_block(&block);
         let (extent, Nested { rewritten, has_pointers, .. }) = (Extent::of(body), nested);
+        self.under_macro = above;
         let function = Function { signature, block, extent, rewritten, has_pointers };
         self.items.definitions[id.0].body = Body::Function(function.into());
         self.items.functions.entry(self.file.to_owned()).or_default().push(id);

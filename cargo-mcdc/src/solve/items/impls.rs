@@ -3,8 +3,9 @@
 //! An `impl` counts wherever it stands, even in a macro or a constant, so types and traits go by
 //! their bare names here. Namesakes share each other's, which errs on the safe side.
 
-use super::macros::Macros;
+use super::macros::{Expansion, Macros};
 use super::tokens::{derived, identifiers};
+use mcdc_syntax::site::{Extent, Position};
 use quote::ToTokens;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -41,11 +42,41 @@ struct Impl {
     foreign: bool,
 }
 
+/// A macro that may implement anything for `types`, if it turns out to be one that we do not know.
+pub(super) struct Invocation {
+    /// The number of its file.
+    pub file: usize,
+    pub position: Position,
+    pub expansion: Expansion,
+    pub types: Vec<String>,
+}
+
 impl Impls {
-    pub fn of(files: &[syn::File], macros: &Macros) -> Self {
-        let mut survey = Survey { impls: Self::default(), macros };
-        files.iter().for_each(|file| survey.visit_file(file));
-        survey.impls
+    /// All but what the invocations add, which depends on the imports round them.
+    pub(super) fn of(files: &[syn::File], macros: &Macros) -> (Self, Vec<Invocation>) {
+        let mut survey =
+            Survey { impls: Self::default(), macros, file: 0, invocations: Vec::new() };
+        for (number, file) in files.iter().enumerate() {
+            survey.file = number;
+            survey.visit_file(file);
+        }
+        (survey.impls, survey.invocations)
+    }
+
+    pub(super) fn add_foreign(&mut self, macros: &Macros, types: Vec<String>) {
+        self.add(macros, types, Impl { foreign: true, ..Impl::default() });
+    }
+
+    fn add(&mut self, macros: &Macros, types: impl IntoIterator<Item = String>, found: Impl) {
+        let found = Rc::new(Impl { traits: macros.with_synonyms(found.traits), ..found });
+        self.implemented.extend(found.traits.iter().cloned());
+        for name in macros.with_synonyms(types) {
+            self.by_type.entry(name).or_default().push(found.clone());
+        }
+    }
+
+    pub fn is_own_trait(&self, name: &str) -> bool {
+        self.traits.contains(name)
     }
 
     pub fn is_trait_member(&self, name: &str) -> bool {
@@ -104,15 +135,18 @@ fn lists(list: &str, name: &str) -> bool {
 struct Survey<'a> {
     impls: Impls,
     macros: &'a Macros,
+    file: usize,
+    invocations: Vec<Invocation>,
 }
 
 impl Survey<'_> {
     fn add(&mut self, types: impl IntoIterator<Item = String>, found: Impl) {
-        let found = Rc::new(Impl { traits: self.macros.with_synonyms(found.traits), ..found });
-        self.impls.implemented.extend(found.traits.iter().cloned());
-        for name in self.macros.with_synonyms(types) {
-            self.impls.by_type.entry(name).or_default().push(found.clone());
-        }
+        self.impls.add(self.macros, types, found);
+    }
+
+    fn invoked(&mut self, at: proc_macro2::Span, expansion: Expansion, types: Vec<String>) {
+        let position = Extent::of(at).start;
+        self.invocations.push(Invocation { file: self.file, position, expansion, types });
     }
 
     fn derives(&mut self, ty: &syn::Ident, attributes: &[syn::Attribute]) {
@@ -129,6 +163,7 @@ impl Visit<'_> for Survey<'_> {
         let name = item.trait_.as_ref().and_then(|(path, _)| path.segments.last());
         let traits = name.iter().map(|name| name.ident.unraw().to_string()).collect();
         let mut found = Impl { traits, ..Impl::default() };
+        let types = identifiers(item.self_ty.to_token_stream());
         for member in &item.items {
             match member {
                 syn::ImplItem::Const(syn::ImplItemConst { ident, .. })
@@ -139,12 +174,12 @@ impl Visit<'_> for Survey<'_> {
                 }
                 other => {
                     let expansion = self.macros.expansion(other);
-                    found.foreign |= expansion.foreign;
-                    found.members.extend(expansion.words);
+                    found.members.extend(expansion.words.iter().cloned());
+                    self.invoked(item.impl_token.span, expansion, types.clone());
                 }
             }
         }
-        self.add(identifiers(item.self_ty.to_token_stream()), found);
+        self.add(types, found);
         syn::visit::visit_item_impl(self, item);
     }
 
@@ -180,15 +215,15 @@ impl Visit<'_> for Survey<'_> {
     /// Any word of an expansion may be the type, the trait or a member.
     fn visit_macro(&mut self, invocation: &syn::Macro) {
         let expansion = self.macros.expansion(invocation);
-        let (words, foreign) = (&expansion.words, expansion.foreign);
+        let words = &expansion.words;
         if expansion.has("trait") {
             self.impls.trait_members.extend(words.iter().cloned());
         }
         if expansion.has("impl") {
-            let found = Impl { traits: words.clone(), members: words.clone(), foreign };
+            let found = Impl { traits: words.clone(), members: words.clone(), foreign: false };
             self.add(words.iter().cloned(), found);
-        } else if foreign {
-            self.add(words.iter().cloned(), Impl { foreign, ..Impl::default() });
         }
+        let types = words.iter().cloned().collect();
+        self.invoked(invocation.bang_token.span, expansion, types);
     }
 }

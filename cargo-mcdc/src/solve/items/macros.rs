@@ -4,14 +4,8 @@ use super::tokens::identifiers;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::path::{Component, Path, PathBuf};
 use syn::{ext::IdentExt, visit::Visit};
-
-/// Macros of the standard library and of common crates that declare nothing but what they are given.
-const FAMILIAR: &str = "addr_of addr_of_mut anyhow assert assert_eq assert_ne bail bitflags cfg \
-    cfg_if cfg_select column compile_error concat dbg debug debug_assert debug_assert_eq \
-    debug_assert_ne ensure env eprint eprintln error file format format_args include_bytes \
-    include_str info json lazy_static line matches module_path option_env panic pin print println \
-    ready stringify thread_local todo trace try unimplemented unreachable vec warn write writeln";
 
 /// Each of these is followed by the name that it declares.
 const DECLARING: [&str; 9] =
@@ -26,6 +20,8 @@ pub struct Macros {
     bodies: FxHashMap<String, Expansion>,
     /// The names behind each name that `use … as` or `type` introduces.
     synonyms: FxHashMap<String, Vec<String>>,
+    /// How the path ends of each file that is named in an `include!`, or by a macro's `#[path]`.
+    files: FxHashSet<PathBuf>,
 }
 
 /// An upper bound on what some tokens become.
@@ -34,9 +30,11 @@ pub struct Expansion {
     pub words: FxHashSet<String>,
     /// The words that stand where an item has its name.
     declared: FxHashSet<String>,
-    invoked: FxHashSet<String>,
+    /// The path of each macro that it uses.
+    pub(super) invoked: FxHashSet<Vec<String>>,
     has_star: bool,
-    /// Whether it uses a macro whose definition we cannot see, and so may be anything.
+    /// Whether it uses a macro that we know nothing of, and so may be anything. That depends on
+    /// where it stands, so it is false until the expansion has been placed.
     pub foreign: bool,
 }
 
@@ -47,12 +45,16 @@ impl Macros {
         macros
     }
 
-    /// Whether the workspace gives some macro this name, by a definition or by renaming.
-    pub fn claims(&self, name: &str) -> bool {
-        self.bodies.contains_key(name) || self.synonyms.contains_key(name)
+    pub fn defines(&self, name: &str) -> bool {
+        self.bodies.contains_key(name)
     }
 
-    pub fn expansion(&self, code: &impl ToTokens) -> Expansion {
+    /// Whether a macro may put the text of `file` in some place that we do not know.
+    pub fn may_include(&self, file: &str) -> bool {
+        self.files.iter().any(|end| Path::new(file).ends_with(end))
+    }
+
+    pub(super) fn expansion(&self, code: &impl ToTokens) -> Expansion {
         let mut whole = Expansion::of(code.to_token_stream());
         // Any word may be a macro that is handed to another.
         let mut pending = Vec::from_iter(whole.words.iter().cloned());
@@ -62,11 +64,6 @@ impl Macros {
                 whole.absorb(body);
             }
         }
-        let is_seen = |name: &String| {
-            !self.synonyms.contains_key(name)
-                && (self.bodies.contains_key(name) || FAMILIAR.split(' ').any(|one| one == name))
-        };
-        whole.foreign = !whole.invoked.iter().all(is_seen);
         whole
     }
 
@@ -82,17 +79,28 @@ impl Macros {
         all
     }
 
-    /// Finds the definitions in `tokens`, which may be the arguments or the body of another macro.
-    fn definitions_in(&mut self, tokens: TokenStream) {
+    /// Finds the definitions and the files in `tokens`, which are the arguments or the body of a
+    /// macro. Within an `include!`, any text may name a file.
+    fn survey(&mut self, tokens: TokenStream, in_include: bool) {
         let trees = Vec::from_iter(tokens);
         for (k, tree) in trees.iter().enumerate() {
-            let TokenTree::Group(body) = tree else { continue };
-            if let [.., TokenTree::Ident(keyword), _, TokenTree::Ident(name)] = &trees[..k]
-                && keyword == "macro_rules"
-            {
-                self.define(name, body.stream());
+            let follows = |word| matches!(&trees[..k], [.., TokenTree::Ident(it), _] if it == word);
+            match tree {
+                TokenTree::Group(body) => {
+                    if let [.., TokenTree::Ident(keyword), _, TokenTree::Ident(name)] = &trees[..k]
+                        && keyword == "macro_rules"
+                    {
+                        self.define(name, body.stream());
+                    }
+                    self.survey(body.stream(), in_include || follows("include"));
+                }
+                TokenTree::Literal(text) if in_include || follows("path") => {
+                    if let syn::Lit::Str(text) = syn::Lit::new(text.clone()) {
+                        self.files.extend(plain_end(Path::new(&text.value())));
+                    }
+                }
+                _ => {}
             }
-            self.definitions_in(body.stream());
         }
     }
 
@@ -115,7 +123,8 @@ impl Visit<'_> for Macros {
     }
 
     fn visit_macro(&mut self, invocation: &syn::Macro) {
-        self.definitions_in(invocation.tokens.clone());
+        let is_include = invocation.path.segments.last().is_some_and(|it| it.ident == "include");
+        self.survey(invocation.tokens.clone(), is_include);
     }
 
     fn visit_use_rename(&mut self, import: &syn::UseRename) {
@@ -148,11 +157,11 @@ impl Expansion {
                     self.words.insert(word);
                 }
                 (before, TokenTree::Group(group)) => {
-                    if let [.., TokenTree::Ident(name), TokenTree::Punct(bang)] = before
+                    if let [start @ .., TokenTree::Ident(name), TokenTree::Punct(bang)] = before
                         && bang.as_char() == '!'
                         && !BEFORE_AN_OPERAND.iter().any(|keyword| name == keyword)
                     {
-                        self.invoked.insert(name.unraw().to_string());
+                        self.invoked.insert(path_to(name, start));
                     }
                     self.read(group.stream());
                 }
@@ -191,6 +200,28 @@ impl Expansion {
     pub fn may_have_glob(&self) -> bool {
         self.has_star && self.has("use")
     }
+}
+
+/// What follows the last `..` or root of a path, if anything does.
+fn plain_end(path: &Path) -> Option<PathBuf> {
+    let plain = path.components().rev().take_while(|part| matches!(part, Component::Normal(_)));
+    let end = PathBuf::from_iter(Vec::from_iter(plain).into_iter().rev());
+    end.file_name().is_some().then_some(end)
+}
+
+/// The path that ends in `name`, after the tokens `before`. A leading `::` is an empty name.
+fn path_to(name: &syn::Ident, before: &[TokenTree]) -> Vec<String> {
+    let is = |tree: &TokenTree, sign| matches!(tree, TokenTree::Punct(it) if it.as_char() == sign);
+    let mut path = match before {
+        [.., dollar] if is(dollar, '$') && name != "crate" => return vec![format!("${name}")],
+        [start @ .., first, second] if is(first, ':') && is(second, ':') => match start {
+            [start @ .., TokenTree::Ident(owner)] => path_to(owner, start),
+            _ => vec![String::new()],
+        },
+        _ => Vec::new(),
+    };
+    path.push(name.unraw().to_string());
+    path
 }
 
 /// The keywords in `&'static str` and `*const u8` declare nothing.

@@ -2,7 +2,9 @@
 //!
 //! Whatever is in doubt resolves to `Unknown`, which the model then leaves free.
 
+mod callee;
 mod collect;
+mod crates;
 mod impls;
 mod layout;
 mod macros;
@@ -12,18 +14,21 @@ mod resolve;
 mod tokens;
 mod types;
 
+pub use callee::Callee;
 pub use resolve::{Meaning, Namespace};
 pub use tokens::{has_active_attribute, identifiers};
 pub use types::{Int, Scalar, Ty};
 
+use crates::ExternCrate;
 use impls::Impls;
 use macros::{Expansion, Macros};
+use mcdc_syntax::Dependencies;
 use mcdc_syntax::site::{Extent, Position};
 use rustc_hash::FxHashMap;
 use std::{cell::RefCell, collections::BTreeMap};
 
 /// A path, and where it is written.
-type Lookup = (ScopeId, Vec<String>, Namespace);
+type Lookup = (ScopeId, Vec<String>);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ScopeId(usize);
@@ -43,7 +48,7 @@ pub struct Items {
     definitions: Vec<Definition>,
     /// The functions of each file.
     functions: BTreeMap<String, Vec<Id>>,
-    /// The scope of each block that declares items, by the function and the opening brace.
+    /// The scope of each block that may declare items, by the function and the opening brace.
     blocks: FxHashMap<(Id, Position), ScopeId>,
     /// The constants and functions of inherent `impl` blocks, by name.
     members: FxHashMap<String, Vec<Id>>,
@@ -51,7 +56,10 @@ pub struct Items {
     pub macros: Macros,
     /// Such a file may hold an `impl` or a macro that changes what code elsewhere means.
     pub has_unread_file: bool,
-    resolved: RefCell<FxHashMap<Lookup, Meaning>>,
+    dependencies: Dependencies,
+    extern_crates: Vec<ExternCrate>,
+    resolved: RefCell<FxHashMap<(Lookup, Namespace), Meaning>>,
+    callees: RefCell<FxHashMap<Lookup, (Callee, bool)>>,
 }
 
 pub struct Definition {
@@ -129,6 +137,8 @@ enum Reach {
 enum Target {
     Declared(Namespace, Meaning),
     Imported(Vec<String>),
+    /// By `extern crate`.
+    Crate(String),
 }
 
 impl Items {
@@ -152,16 +162,8 @@ impl Items {
         self.blocks.get(&(function, Extent::of(block.brace_token.span.open()).start)).copied()
     }
 
-    /// Whether `block` may declare or import anything, and so is a scope.
-    pub fn may_have_items(&self, block: &syn::Block) -> bool {
-        block.stmts.iter().any(|statement| matches!(statement, syn::Stmt::Item(_)))
-            || macros::statement_macros(block)
-                .any(|invocation| self.macros.expansion(invocation).may_have_items())
-    }
-
-    /// Whether this scope, or one round it, has an item or an import of this name.
-    pub fn imports(&self, scope: ScopeId, name: &str) -> bool {
-        self.scopes[scope.0].names.contains_key(name)
-            || self.scopes[scope.0].outer.is_some_and(|outer| self.imports(outer, name))
+    /// `scope`, and those round it up to its module.
+    fn outwards(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(scope), |inner| self.scopes[inner.0].outer)
     }
 }

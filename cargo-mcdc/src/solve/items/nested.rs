@@ -1,6 +1,7 @@
 //! Collects what is declared inside a function, and what makes its text unreliable.
 
 use super::collect::Collector;
+use super::macros::statement_macros;
 use super::tokens::{has_active_attribute, is_inert};
 use super::{Id, ScopeId};
 use mcdc_syntax::site::Extent;
@@ -20,11 +21,15 @@ pub(super) struct Nested<'a, 'b> {
 impl Visit<'_> for Nested<'_, '_> {
     fn visit_block(&mut self, block: &syn::Block) {
         let outer = self.scope;
-        if self.collector.items.may_have_items(block) {
+        let has_items = block.stmts.iter().any(|statement| matches!(statement, syn::Stmt::Item(_)));
+        if has_items || statement_macros(block).next().is_some() {
             self.scope = self.collector.inner_scope(outer);
+            if has_items {
+                self.collector.cover(block.brace_token, self.scope);
+            }
             let brace = Extent::of(block.brace_token.span.open()).start;
             self.collector.items.blocks.insert((self.function, brace), self.scope);
-            for invocation in super::macros::statement_macros(block) {
+            for invocation in statement_macros(block) {
                 self.collector.unexpanded(self.scope, invocation);
             }
         }

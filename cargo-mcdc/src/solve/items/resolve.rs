@@ -51,7 +51,7 @@ impl Items {
     }
 
     pub fn resolve_names(&self, scope: ScopeId, path: &[String], namespace: Namespace) -> Meaning {
-        let lookup = (scope, path.to_vec(), namespace);
+        let lookup = ((scope, path.to_vec()), namespace);
         if let Some(known) = self.resolved.borrow().get(&lookup) {
             return known.clone();
         }
@@ -106,7 +106,7 @@ impl Items {
     }
 
     /// The module that holds `scope`, and those above it as far as they are known.
-    fn ancestry(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
+    pub(super) fn ancestry(&self, scope: ScopeId) -> impl Iterator<Item = ScopeId> {
         let parent = |module: &ScopeId| match self.scopes[module.0].parent {
             Parent::Module(parent) => Some(parent),
             _ => None,
@@ -114,13 +114,13 @@ impl Items {
         std::iter::successors(Some(self.module_of(scope)), parent).take(64)
     }
 
-    fn root_of(&self, scope: ScopeId) -> Option<ScopeId> {
+    pub(super) fn root_of(&self, scope: ScopeId) -> Option<ScopeId> {
         self.ancestry(scope).last().filter(|top| self.scopes[top.0].parent == Parent::Root)
     }
 }
 
 /// A leading `::` is an empty name.
-fn names(path: &syn::Path) -> Vec<String> {
+pub(super) fn names(path: &syn::Path) -> Vec<String> {
     let segments = path.segments.iter().map(|segment| segment.ident.unraw().to_string());
     path.leading_colon.iter().map(|_| String::new()).chain(segments).collect()
 }
@@ -171,7 +171,7 @@ impl<'a> Search<'a> {
 
     fn lexical(&mut self, scope: ScopeId, name: &str, namespace: Namespace) -> Meaning {
         let mut doubtful = false;
-        for here in std::iter::successors(Some(scope), |inner| self.items.scopes[inner.0].outer) {
+        for here in self.items.outwards(scope) {
             match self.declared(here, &[scope], name, namespace) {
                 Meaning::Absent => {}
                 Meaning::Doubtful => doubtful = true,
@@ -316,7 +316,8 @@ impl<'a> Search<'a> {
             Target::Declared(declared, meaning) if *declared == namespace => {
                 return meaning.clone();
             }
-            Target::Declared(..) => return Meaning::Absent,
+            Target::Crate(name) if namespace == Namespace::Type => return Meaning::of_crate(name),
+            Target::Declared(..) | Target::Crate(_) => return Meaning::Absent,
             Target::Imported(path) => path,
         };
         // In the 2015 edition, an import starts at the crate's root.

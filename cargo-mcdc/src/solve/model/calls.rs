@@ -1,7 +1,8 @@
 //! Named things: constants, constructors and calls. A call to the user's code is never followed.
 
 use super::places::{Moment, member_name};
-use super::{Origin, Part, Value, Walker, source};
+use super::values::Access;
+use super::{Origin, Part, Shape, Stance, Value, Walker, source};
 use crate::solve::bits::{Terms, float_bits};
 use crate::solve::items::{Body, Id, Meaning, Namespace, Scalar, Ty, has_active_attribute};
 use proc_macro2::Span;
@@ -29,7 +30,7 @@ impl Walker<'_> {
             && !self.items.has_one_value(self.scope, path, id)
         {
             let ty = self.items.type_of(self.items.get(id).scope, ty);
-            return Some(self.result(ty, path.span(), &[]));
+            return Some(self.constant_result(ty, path.span()));
         }
         let value = self.constant(id, path.span())?;
         self.fixed.push(source::text_of(path));
@@ -75,7 +76,7 @@ impl Walker<'_> {
         });
         let value = match value.filter(|&value| self.type_of(value) != Ty::Unknown) {
             Some(value) => self.adopt(value, &ty),
-            None => self.result(ty, span, &[]),
+            None => self.constant_result(ty, span),
         };
         self.constants.insert(id, Some(value));
         Some(value)
@@ -109,7 +110,7 @@ impl Walker<'_> {
         };
         let mut term = self.terms.constant(bits, scalar.width());
         if let Scalar::Int(int) = scalar {
-            term = self.unless_narrower(term, Terms::truth(bits == 0), &[], int);
+            term = self.unless_narrower(term, Terms::truth(bits == 0), &[term], int);
         }
         Some(Value::scalar(term, scalar))
     }
@@ -153,7 +154,7 @@ impl Walker<'_> {
             let declared = declared.iter().find(|field| field.0 == *name);
             *value = self.adopt(*value, declared.map_or(&Ty::Unknown, |field| &field.1));
         }
-        match index {
+        let built = match index {
             Some(index) => self.variant(ty, index, fields),
             None => {
                 let parts = fields.into_iter().map(|(name, value)| (Part::Field(name), value));
@@ -163,7 +164,9 @@ impl Walker<'_> {
                     parts.collect(),
                 )
             }
-        }
+        };
+        self.hold(built);
+        built
     }
 
     /// A `&mut` that is passed is written to only after all the arguments have been read.
@@ -252,7 +255,7 @@ impl Walker<'_> {
         let arguments = self.arguments(&call.args, span);
         let written = Vec::from_iter(&call.args);
         let (ty, from) = (self.type_of(receiver), [&[receiver], &arguments[..]].concat());
-        if is_standard {
+        if is_standard && !self.may_be_replaced(receiver, &name) {
             if let Some(value) = self.standard_method(receiver, &name, &arguments, &written) {
                 return value;
             }
@@ -260,6 +263,7 @@ impl Walker<'_> {
                 return self.result(result, span, &from);
             }
         }
+        self.expose(&call.receiver);
         let method = self.items.method(&ty, &name);
         let receives = method.and_then(|id| self.items.function(id)?.signature.receiver());
         if !receives
@@ -268,6 +272,26 @@ impl Walker<'_> {
             self.lend(&call.receiver, &arguments);
         }
         self.returned(method.filter(|_| receives.is_some()), span, &from)
+    }
+
+    /// Whether another crate's trait may have a method that comes before the standard one, as it
+    /// does if it takes the `receiver` with fewer borrows.
+    fn may_be_replaced(&mut self, receiver: Value, name: &str) -> bool {
+        let comes_first = match (receiver.shape, receiver.access) {
+            (Shape::Scalar(..), Access::Owned) => !name.starts_with("is_ascii"),
+            (Shape::Object(_), Access::Shared) => {
+                matches!(self.type_of(receiver), Ty::Str | Ty::Sequence(_, None))
+                    && matches!(name, "len" | "is_empty")
+            }
+            _ => false,
+        };
+        let (items, scope) = (self.items, self.scope);
+        self.stance == Stance::Wary
+            && !comes_first
+            && *self
+                .foreign_traits
+                .entry(scope)
+                .or_insert_with(|| items.may_see_foreign_trait(scope))
     }
 
     fn turbofish(&self, call: &syn::ExprMethodCall) -> Ty {

@@ -23,6 +23,11 @@ impl Walker<'_> {
             BinOp::Ge(_) => self.ordered(right, left, true),
             _ => None,
         };
+        // Someone's own comparison may have run, on the whole or on a payload.
+        let is_built_in = |ty: Ty| ty == Ty::Str || self.items.is_fieldless(&ty);
+        if known.is_none() || (self.may_own(left) && !is_built_in(self.type_of(left))) {
+            self.interfere();
+        }
         known.unwrap_or_else(|| self.opaque_term(Scalar::Bool, &[left, right]))
     }
 

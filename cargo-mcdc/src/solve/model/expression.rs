@@ -20,6 +20,7 @@ impl Walker<'_> {
         if may_be_exclusive {
             self.lend(expression, &[]);
         }
+        self.hold(value);
         value
     }
 
@@ -32,11 +33,19 @@ impl Walker<'_> {
             Expr::Group(inner) => self.peek(&inner.expr),
             Expr::Field(field) => {
                 let base = self.peek(&field.base);
-                self.field(base, &member_name(&field.member))
+                let (glimpses, part) =
+                    (self.glimpses, self.field(base, &member_name(&field.member)));
+                // A field that we do not know may be behind someone's `Deref`.
+                if self.glimpses != glimpses {
+                    self.interfere();
+                }
+                part
             }
             Expr::Index(index) => self.index(index, expression),
             Expr::Reference(reference) if reference.mutability.is_none() => {
-                self.peek(&reference.expr).with(Access::Shared)
+                let value = self.peek(&reference.expr);
+                self.expose(&reference.expr);
+                value.with(Access::Shared)
             }
             Expr::Reference(reference) => {
                 let value = self.peek(&reference.expr);
@@ -49,6 +58,11 @@ impl Walker<'_> {
             Expr::Assign(assignment) => {
                 let value = self.expression(&assignment.right);
                 self.assign(&assignment.left, value);
+                if self.may_share_escaped(value, &assignment.right)
+                    && let Some(place) = self.place_round(&assignment.left)
+                {
+                    self.escape(&place);
+                }
                 self.unit()
             }
             Expr::Cast(cast) => {
@@ -92,7 +106,7 @@ impl Walker<'_> {
                 let future = self.expression(&awaited.base);
                 self.result(Ty::Unknown, source::span(expression), &[future])
             }
-            _ => self.control(expression),
+            _ => self.dropping(|walker| walker.control(expression)),
         }
     }
 
@@ -134,9 +148,11 @@ impl Walker<'_> {
             }
             _ => {
                 let reading = self.reading(|walker| match test {
-                    Expr::Let(test) => walker.destructure(&test.pat, &test.expr),
+                    Expr::Let(test) => {
+                        walker.dropping(|walker| walker.destructure(&test.pat, &test.expr))
+                    }
                     _ => {
-                        let value = walker.peek(test);
+                        let value = walker.dropping(|walker| walker.peek(test));
                         walker.view(value, Scalar::Bool)
                     }
                 });

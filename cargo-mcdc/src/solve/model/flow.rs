@@ -11,21 +11,24 @@ use syn::{Expr, Pat, Stmt};
 
 impl Walker<'_> {
     pub(super) fn block(&mut self, block: &syn::Block) -> Value {
+        self.dropping(|walker| walker.statements(block))
+    }
+
+    fn statements(&mut self, block: &syn::Block) -> Value {
         let (outer, declared) = (self.scope, self.variables.len());
-        if self.items.may_have_items(block) {
+        if self.items.may_have_items(self.scope, block) {
             // A block in a macro's arguments has no scope, so its names cannot be told.
             let Some(scope) = self.function.and_then(|id| self.items.block_scope(id, block)) else {
                 return self.unread(block.brace_token.span.close());
             };
             self.scope = scope;
-            let is_hidden =
-                |one: &&Variable| one.name != "self" && self.items.may_hide(scope, &one.name);
-            let hidden = self.variables.iter().filter(is_hidden);
-            self.shadow_names(hidden.map(|one| one.name.clone()).collect());
+            let hidden = self.variables.iter().filter(|one| self.items.may_hide(scope, &one.name));
+            self.shadow(hidden.map(|one| one.name.clone()).collect());
         }
         let mut value = None;
         for statement in &block.stmts {
-            value = self.guarded_by_cfg(statement, |walker| walker.statement(statement));
+            let walk = |walker: &mut Self| walker.dropping(|walker| walker.statement(statement));
+            value = self.guarded_by_cfg(statement, walk);
         }
         self.scope = outer;
         self.variables.truncate(declared);
@@ -124,10 +127,13 @@ impl Walker<'_> {
             | Expr::Block(syn::ExprBlock { block, .. })
             | Expr::Async(syn::ExprAsync { block, .. })
             | Expr::TryBlock(syn::ExprTryBlock { block, .. }) => {
-                let mut value = Vec::new();
+                let (mut value, changes) = (Vec::new(), self.changed.len());
                 self.repeatedly(block.brace_token.span.close(), |walker| {
                     value.push(walker.block(block))
                 });
+                if matches!(expression, Expr::Async(_)) {
+                    self.capture_since(changes);
+                }
                 self.opaque(Ty::Unknown, &value)
             }
             Expr::Closure(closure) => self.closure(closure),
@@ -195,6 +201,7 @@ impl Walker<'_> {
         let Some((arm, later)) = arms.split_first() else { return self.diverge() };
         let (declared, changes) = (self.variables.len(), self.changed.len());
         let mut matches = self.arm_test(&arm.pat, value);
+        self.inherit_escapes(declared, scrutinee);
         if self.has_cfg(arm) {
             let compiled = self.opaque_term(Scalar::Bool, &[]);
             matches = self.terms.and(compiled, matches);
@@ -257,7 +264,7 @@ impl Walker<'_> {
             let span = syn::spanned::Spanned::span(&repeat.pat);
             let is_bounded = range.is_some() && element != Ty::Unknown;
             let mut item =
-                walker.result(element.clone(), span, if is_bounded { &[] } else { &source });
+                walker.given(element.clone(), span, if is_bounded { &[] } else { &source });
             if let (Some(range), &[start, end]) = (range, &source[..]) {
                 let closed = matches!(range.limits, syn::RangeLimits::Closed(_));
                 let bounds = [walker.ordered(start, item, true), walker.ordered(item, end, closed)];
@@ -279,14 +286,16 @@ impl Walker<'_> {
 
     fn closure(&mut self, closure: &syn::ExprClosure) -> Value {
         let captured: Vec<_> = self.values_named_in(closure.body.to_token_stream());
+        let changes = self.changed.len();
         self.repeatedly(closure.inputs_end.span, |walker| {
             for input in &closure.inputs {
                 let name = if let Pat::Type(typed) = input { &typed.pat } else { input };
-                let value = walker.result(Ty::Unknown, syn::spanned::Spanned::span(name), &[]);
+                let value = walker.given(Ty::Unknown, syn::spanned::Spanned::span(name), &[]);
                 walker.bind(input, value);
             }
             walker.expression(&closure.body);
         });
+        self.capture_since(changes);
         self.opaque(Ty::Unknown, &captured)
     }
 
@@ -329,10 +338,15 @@ impl Walker<'_> {
         self.forget_since(changes, Moment::Round(later));
     }
 
-    /// Walks, and then takes back everything but the list of what changed.
+    /// Walks, and then takes back everything but what changed and what escaped.
     fn aside(&mut self, walk: &mut dyn FnMut(&mut Self)) {
-        let before = (self.variables.clone(), self.path, self.diverged);
+        let mut before = (self.variables.clone(), self.path, self.diverged);
+        // It may run much later, and an interrupt or a device does not wait for a call.
+        self.interfere();
         walk(self);
+        for (old, new) in before.0.iter_mut().zip(&mut self.variables) {
+            old.escaped = std::mem::take(&mut new.escaped);
+        }
         (self.variables, self.path, self.diverged) = before;
     }
 }

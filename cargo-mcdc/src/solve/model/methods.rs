@@ -304,7 +304,10 @@ impl Walker<'_> {
                 return Some(Value::boolean(self.terms.binary(Op::Equal, length, zero)));
             }
             ("as_str" | "as_slice", []) => {
-                return Some(sequence.with(super::values::Access::Shared));
+                // The variable that takes a slice can later take one of any length.
+                let slice =
+                    if ty == Ty::Str { ty } else { Ty::Sequence(ty.element().into(), None) };
+                return Some(self.adopt(sequence, &slice).with(super::values::Access::Shared));
             }
             ("as_bytes", []) if ty == Ty::Str => {
                 return Some(self.object(

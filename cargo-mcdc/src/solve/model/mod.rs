@@ -1,10 +1,13 @@
 //! Runs a function on unknown inputs, to learn each condition as a term over them.
 //!
 //! The model over-approximates: whatever the code can do, the terms allow. Anything that it
-//! cannot follow is a fresh unknown, and each place that may have changed is forgotten.
+//! cannot follow is a fresh unknown, and each place that may have changed is forgotten. That
+//! holds for a [wary](Stance::Wary) walk, which is the only one that proves anything.
 
+mod arguments;
 mod calls;
 mod compare;
+mod escapes;
 mod expression;
 mod flow;
 mod integers;
@@ -16,10 +19,10 @@ mod places;
 mod source;
 mod values;
 
-pub use macros::matches_arguments;
+pub use arguments::matches_arguments;
 pub use path::{Fact, FactId, Facts};
 pub use source::{span, text, text_of};
-pub use values::{ObjectId, Objects, Origin, Part, Root, Shape, Value};
+pub use values::{Label, ObjectId, Objects, Origin, Part, Root, Shape, Value};
 
 use super::bits::{Term, Terms};
 use super::items::{Id, Items, ScopeId, Ty};
@@ -50,20 +53,40 @@ pub struct Landmark {
 /// The value of each `cfg!` of a file, in the build that was measured.
 pub type Configuration = FxHashMap<Extent, bool>;
 
+/// How a walk takes what code can do, but hardly ever does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stance {
+    /// It does not happen. That leaves more inputs to name, and so suits advice.
+    Likely,
+    /// A pointer may outlive its borrow, another crate's macro may hide a variable or take the name
+    /// of a standard one, and its trait may take the name of a method.
+    Wary,
+}
+
+/// What one walk found, by where it is written.
 #[derive(Default)]
-pub struct Model {
-    pub readings: FxHashMap<Extent, Reading>,
+pub struct Readings {
+    pub conditions: FxHashMap<Extent, Reading>,
     /// Each pattern and each alternative in one, read as a single condition.
     pub alternatives: FxHashMap<Extent, Reading>,
+}
+
+/// What the readings of one function refer to.
+#[derive(Default)]
+pub struct Model {
     pub facts: Facts,
     pub objects: Objects,
     pub landmarks: Vec<Landmark>,
+    /// All walks have the same, so that one test can serve the readings of several.
+    parameters: Vec<Value>,
 }
 
 struct Walker<'a> {
     items: &'a Items,
     terms: &'a mut Terms,
-    model: Model,
+    model: &'a mut Model,
+    readings: Readings,
+    stance: Stance,
     function: Option<Id>,
     configuration: Option<&'a Configuration>,
     scope: ScopeId,
@@ -75,6 +98,10 @@ struct Walker<'a> {
     diverged: bool,
     /// How many ways out of a loop have been met.
     breaks: usize,
+    /// How many values have been met that may have a destructor.
+    held: usize,
+    /// Whether another crate's trait may be in each scope that has been asked about.
+    foreign_traits: FxHashMap<ScopeId, bool>,
     /// How many fields of unknown types have been read.
     glimpses: usize,
     /// That the tests of the current pattern have held up to here.
@@ -87,19 +114,26 @@ struct Walker<'a> {
 }
 
 impl Model {
-    pub fn of_function(
+    pub fn read_function(
+        &mut self,
         items: &Items,
         terms: &mut Terms,
         id: Id,
         configuration: Option<&Configuration>,
-    ) -> Self {
-        let mut walker = Walker::new(items, terms, items.get(id).scope);
+        stance: Stance,
+    ) -> Readings {
+        let mut walker = Walker::new(items, terms, self, items.get(id).scope, stance);
         if let Some(function) = items.function(id) {
             (walker.function, walker.configuration) = (Some(id), configuration);
-            function.signature.inputs.iter().for_each(|input| walker.parameter(input));
+            function
+                .signature
+                .inputs
+                .iter()
+                .enumerate()
+                .for_each(|(k, one)| walker.parameter(k, one));
             walker.block(&function.block);
         }
-        walker.model
+        walker.readings
     }
 
     /// Reads each of `conditions` on its own. An input is an identifier, a label and a type.
@@ -110,7 +144,8 @@ impl Model {
         inputs: Vec<(String, String, Ty)>,
         conditions: &[syn::Expr],
     ) -> (Self, Vec<Reading>) {
-        let mut walker = Walker::new(items, terms, scope);
+        let mut model = Self::default();
+        let mut walker = Walker::new(items, terms, &mut model, scope, Stance::Likely);
         for (name, label, ty) in inputs {
             let value = walker.unknown(ty, Root::Input(label)).with(Access::Shared);
             walker.variables.push(Variable::new(name, value, false));
@@ -120,16 +155,24 @@ impl Model {
             walker.reading(|walker| walker.test(condition))
         };
         let readings = conditions.iter().map(read).collect();
-        (walker.model, readings)
+        (model, readings)
     }
 }
 
 impl<'a> Walker<'a> {
-    fn new(items: &'a Items, terms: &'a mut Terms, scope: ScopeId) -> Self {
+    fn new(
+        items: &'a Items,
+        terms: &'a mut Terms,
+        model: &'a mut Model,
+        scope: ScopeId,
+        stance: Stance,
+    ) -> Self {
         Self {
             items,
             terms,
-            model: Model::default(),
+            model,
+            readings: Readings::default(),
+            stance,
             function: None,
             configuration: None,
             scope,
@@ -138,6 +181,8 @@ impl<'a> Walker<'a> {
             path: None,
             diverged: false,
             breaks: 0,
+            held: 0,
+            foreign_traits: FxHashMap::default(),
             glimpses: 0,
             matched_so_far: Terms::TRUE,
             rehearsing: false,
@@ -146,7 +191,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    fn parameter(&mut self, input: &syn::FnArg) {
+    fn parameter(&mut self, position: usize, input: &syn::FnArg) {
         match input {
             syn::FnArg::Typed(typed) => {
                 let (ty, access) = self.declared(&typed.ty);
@@ -154,7 +199,7 @@ impl<'a> Walker<'a> {
                     syn::Pat::Ident(plain) => plain.ident.to_string(),
                     other => source::text_of(other),
                 };
-                let value = self.unknown(ty, Root::Input(name)).with(access);
+                let value = self.input(position, ty, name).with(access);
                 self.bind(&typed.pat, value);
             }
             syn::FnArg::Receiver(receiver) => {
@@ -166,11 +211,19 @@ impl<'a> Walker<'a> {
                     syn::ReceiverKind::Typed(_, ty) => self.declared(ty),
                     _ => (Ty::Unknown, Access::Exclusive),
                 };
-                let value = self.unknown(ty, Root::Input("self".into())).with(access);
+                let value = self.input(position, ty, "self".into()).with(access);
                 let mutable = receiver.mutability.is_some();
                 self.variables.push(Variable::new("self".into(), value, mutable));
             }
         }
+    }
+
+    fn input(&mut self, position: usize, ty: Ty, name: String) -> Value {
+        if position == self.model.parameters.len() {
+            let value = self.unknown(ty, Root::Input(name));
+            self.model.parameters.push(value);
+        }
+        self.model.parameters[position]
     }
 
     /// The type of a variable that is declared so.
@@ -199,7 +252,7 @@ impl<'a> Walker<'a> {
     /// Files a reading where a decision can find it.
     fn note(&mut self, span: proc_macro2::Span, reading: Reading) {
         if !self.rehearsing {
-            self.model.readings.insert(Extent::of(span), reading);
+            self.readings.conditions.insert(Extent::of(span), reading);
         }
     }
 }

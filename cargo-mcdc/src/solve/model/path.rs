@@ -90,9 +90,9 @@ impl Walker<'_> {
             self.path = taken.path[1];
             let kept = self.variables.iter_mut().zip(taken.values);
             kept.for_each(|(variable, value)| variable.value = value);
-            taken.value
+            self.coerced(taken.value, skipped.value)
         } else if taken.diverged {
-            skipped.value
+            self.coerced(skipped.value, taken.value)
         } else {
             self.path = start;
             self.assume_within(test, &texts[0], taken.path);
@@ -108,11 +108,19 @@ impl Walker<'_> {
         value
     }
 
+    /// A side that is left early still has a type, to which the `value` of the other is coerced.
+    fn coerced(&mut self, value: Value, unreached: Value) -> Value {
+        if self.is_unit(unreached) { value } else { self.merge(Terms::TRUE, value, unreached) }
+    }
+
     fn side(&mut self, test: Term, text: &str, walk: impl FnOnce(&mut Self) -> Value) -> Side {
         self.diverged = false;
         self.assume(test, Some(text.to_owned()));
-        let entered = self.path;
+        let (entered, held) = (self.path, self.held);
         let value = walk(self);
+        if self.diverged {
+            self.held = held;
+        }
         let values = self.variables.iter().map(|variable| variable.value).collect();
         Side { value, values, path: [entered, self.path], diverged: self.diverged }
     }

@@ -4,7 +4,7 @@ use super::places::{Variable, member_name};
 use super::values::Access;
 use super::{Part, Shape, Value, Walker, source};
 use crate::solve::bits::{Op, Term, Terms};
-use crate::solve::items::{Body, Int, Meaning, Namespace, Scalar, Ty};
+use crate::solve::items::{Body, Int, Meaning, Namespace, Scalar, Ty, identifiers};
 use mcdc_syntax::site::Extent;
 use syn::{Expr, Pat, ext::IdentExt, spanned::Spanned};
 
@@ -20,6 +20,7 @@ impl Walker<'_> {
     pub(super) fn destructure(&mut self, pattern: &Pat, scrutinee: &Expr) -> Term {
         let (value, declared) = (self.peek(scrutinee), self.variables.len());
         let matches = self.bind(pattern, value);
+        self.inherit_escapes(declared, scrutinee);
         let bound = self.variables.split_off(declared);
         self.lend_to_bindings(scrutinee, value, &bound);
         self.variables.extend(bound);
@@ -56,7 +57,7 @@ impl Walker<'_> {
         };
         for form in std::iter::successors(is_test.then_some(pattern), inner) {
             let reading = self.reading_since(self.path, self.fixed.len(), self.matched_so_far);
-            self.model.alternatives.insert(Extent::of(form.span()), reading);
+            self.readings.alternatives.insert(Extent::of(form.span()), reading);
         }
         matches
     }
@@ -110,8 +111,15 @@ impl Walker<'_> {
                 self.within(like, range).unwrap_or_else(|| self.opaque_term(Scalar::Bool, &[value]))
             }
             _ => {
-                // A macro may bind any name that it is given.
-                self.shadow(quote::ToTokens::to_token_stream(pattern));
+                let declared = self.variables.len();
+                match pattern {
+                    Pat::Macro(invocation) => self.declare_by(&invocation.mac),
+                    _ => self.shadow(identifiers(quote::ToTokens::to_token_stream(pattern))),
+                }
+                // It may bind with `ref mut`.
+                self.variables[declared..]
+                    .iter_mut()
+                    .for_each(|one| one.value.access = Access::Exclusive);
                 self.opaque_term(Scalar::Bool, &[value])
             }
         };
@@ -149,7 +157,7 @@ impl Walker<'_> {
                 let (named, test) = (self.fixed.len(), self.is_named(&path, value));
                 if !matches!(meaning, Meaning::Defined(_) | Meaning::Variant(..) | Meaning::Std(_))
                 {
-                    self.shadow(quote::quote!(#path));
+                    self.shadow(vec![name]);
                 }
                 return self.note_test(&pattern.ident, named, test);
             }
@@ -161,6 +169,7 @@ impl Walker<'_> {
             (Some(_), Some(_)) => self.borrowed(value),
             _ => value,
         };
+        self.hold(value);
         self.variables.push(Variable::new(name, value, pattern.mutability.is_some()));
         pattern.subpat.as_ref().map_or(test, |(_, inner)| self.matches(inner, value))
     }

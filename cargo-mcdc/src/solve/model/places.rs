@@ -1,7 +1,7 @@
 //! Variables, and what may change them.
 //!
 //! While a `&mut` lives, Rust lets nobody else read what it points to. So it is enough to forget
-//! a place at the moment when it is lent.
+//! a place at the moment when it is lent, but for pointers that outlive the borrow.
 
 use super::values::{Access, Label};
 use super::{Origin, Part, Root, Shape, Value, Walker, source};
@@ -18,23 +18,31 @@ pub(super) struct Variable {
     pub mutable: bool,
     /// Whether it may be no new variable at all, but the one that it seems to hide.
     pub doubtful: bool,
+    /// The fields that lead to each place in it whose address has escaped.
+    pub escaped: Vec<Vec<String>>,
 }
 
 impl Variable {
     pub fn new(name: String, value: Value, mutable: bool) -> Self {
-        Self { name, value, mutable, doubtful: false }
+        Self { name, value, mutable, doubtful: false, escaped: Vec::new() }
     }
 }
 
 /// A variable, and the known fields that lead into it.
 #[derive(Clone, PartialEq, Eq)]
 pub(super) struct Place {
-    variable: usize,
-    fields: Vec<String>,
+    pub variable: usize,
+    pub fields: Vec<String>,
+}
+
+impl Place {
+    pub fn whole(variable: usize) -> Self {
+        Self { variable, fields: Vec::new() }
+    }
 }
 
 /// Where an expression points.
-pub(super) struct Target {
+struct Target {
     place: Place,
     /// Whether it is all of the place, and not something inside that the model cannot name.
     whole: bool,
@@ -46,6 +54,8 @@ pub(super) enum Moment {
     After(Span),
     /// At the top of a loop: in the first round, it is as before.
     Round(Term),
+    /// After a write through a pointer that has escaped.
+    Escaped,
 }
 
 pub(super) fn member_name(member: &syn::Member) -> String {
@@ -82,12 +92,16 @@ impl Walker<'_> {
         Some(value)
     }
 
-    pub(super) fn target(&mut self, expression: &Expr) -> Option<Target> {
+    /// The place that `expression` is, or is inside.
+    pub(super) fn place_round(&mut self, expression: &Expr) -> Option<Place> {
+        self.target(expression).map(|target| target.place)
+    }
+
+    fn target(&mut self, expression: &Expr) -> Option<Target> {
         let inside = |target: Target| Target { whole: false, ..target };
         match expression {
             Expr::Path(path) => {
-                let place = Place { variable: self.variable_named(path)?, fields: Vec::new() };
-                Some(Target { place, whole: true })
+                Some(Target { place: Place::whole(self.variable_named(path)?), whole: true })
             }
             Expr::Paren(inner) => self.target(&inner.expr),
             Expr::Index(index) => self.target(&index.expr).map(inside),
@@ -130,7 +144,7 @@ impl Walker<'_> {
                 .any(|variable| identifiers(expression.to_token_stream()).contains(&variable.name))
     }
 
-    fn has_pointers(&self) -> bool {
+    pub(super) fn has_pointers(&self) -> bool {
         self.function.and_then(|id| self.items.function(id)).is_some_and(|one| one.has_pointers)
     }
 
@@ -162,6 +176,10 @@ impl Walker<'_> {
     }
 
     pub(super) fn assign(&mut self, to: &Expr, value: Value) {
+        // It may write through a pointer, or drop what was there.
+        if !matches!(to, Expr::Path(_)) || self.may_own(value) {
+            self.interfere();
+        }
         match (self.target(to), to) {
             (Some(Target { place, whole: true }), _) => {
                 let (old, _) = self.contents(&place);
@@ -197,15 +215,19 @@ impl Walker<'_> {
         let old = self.variables[place.variable].value;
         self.variables[place.variable].value = self.updated(old, &place.fields, value);
         self.changed.push(place.clone());
-        let (earlier, written) =
-            (&self.variables[..place.variable], &self.variables[place.variable]);
-        if written.doubtful
-            && let Some(variable) = earlier.iter().rposition(|one| one.name == written.name)
-        {
+        if let Some(variable) = self.may_stand_for(place.variable) {
             let hidden = self.variables[variable].value;
             let unknown = self.opaque(self.type_of(hidden), &[hidden]).with(hidden.access);
-            self.store(&Place { variable, fields: Vec::new() }, unknown);
+            self.store(&Place::whole(variable), unknown);
         }
+    }
+
+    /// The variable that a doubtful one may really be, if that can change.
+    pub(super) fn may_stand_for(&mut self, variable: usize) -> Option<usize> {
+        let (earlier, written) = (&self.variables[..variable], &self.variables[variable]);
+        let name = written.doubtful.then_some(&written.name)?;
+        let hidden = earlier.iter().rposition(|one| one.name == *name)?;
+        self.contents(&Place::whole(hidden)).1.then_some(hidden)
     }
 
     fn updated(&mut self, whole: Value, fields: &[String], value: Value) -> Value {
@@ -215,13 +237,14 @@ impl Walker<'_> {
         self.object(self.type_of(whole), Origin::Updated(whole), vec![new]).with(whole.access)
     }
 
-    fn forget(&mut self, place: &Place, moment: Moment, causes: &[Value]) {
+    pub(super) fn forget(&mut self, place: &Place, moment: Moment, causes: &[Value]) {
         let (old, _) = self.contents(place);
         let name =
             [&[self.variables[place.variable].name.clone()], &place.fields[..]].concat().join(".");
         let label = Label::Text(match moment {
             Moment::After(span) => format!("({name} after line {})", span.end().line),
             Moment::Round(_) => format!("({name} in a later round)"),
+            Moment::Escaped => format!("({name} after a write through a pointer)"),
         });
         let from = [&[old], causes].concat();
         let mut new =
@@ -244,19 +267,22 @@ impl Walker<'_> {
 
     /// `expression` is borrowed mutably, or may be.
     pub(super) fn lend(&mut self, expression: &Expr, causes: &[Value]) {
-        if let Some(Target { place, .. }) = self.target(expression)
+        self.interfere();
+        if let Some(place) = self.place_round(expression)
             && self.contents(&place).1
         {
             self.forget(&place, Moment::After(source::span(expression)), causes);
+            self.escape(&place);
         }
     }
 
-    /// Anything that can change may have.
+    /// Anything that can change may have, or may have been lent.
     pub(super) fn forget_all(&mut self, span: Span) {
-        for variable in 0..self.variables.len() {
-            let place = Place { variable, fields: Vec::new() };
+        self.interfere();
+        for place in (0..self.variables.len()).map(Place::whole) {
             if self.contents(&place).1 {
                 self.forget(&place, Moment::After(span), &[]);
+                self.escape(&place);
             }
         }
     }

@@ -63,7 +63,10 @@ pub enum Root {
 #[derive(Clone, Debug)]
 pub enum Label {
     Hidden,
+    /// The expression that gave it.
     Source(Span),
+    /// The pattern to which a loop, or the caller of a closure, gives it.
+    Binding(Span),
     Text(String),
 }
 
@@ -117,7 +120,7 @@ impl Label {
     pub fn text(&self) -> Option<String> {
         match self {
             Self::Hidden => None,
-            Self::Source(span) => Some(super::source::text_at(*span)),
+            Self::Source(span) | Self::Binding(span) => Some(super::source::text_at(*span)),
             Self::Text(text) => Some(text.clone()),
         }
     }
@@ -128,7 +131,7 @@ impl Value {
         Self { shape: Shape::Scalar(term, scalar), access: Access::Owned }
     }
 
-    pub(super) fn boolean(term: Term) -> Self {
+    pub fn boolean(term: Term) -> Self {
         Self::scalar(term, Scalar::Bool)
     }
 
@@ -162,9 +165,23 @@ impl Walker<'_> {
         self.view(value, scalar)
     }
 
-    /// The unknown result of the expression at `span`.
+    /// The unknown result of the expression at `span`, which runs code that is not followed.
     pub(super) fn result(&mut self, ty: Ty, span: Span, from: &[Value]) -> Value {
-        self.unknown(ty, Root::Computed { label: Label::Source(span), from: from.to_vec() })
+        self.interfere();
+        let value =
+            self.unknown(ty, Root::Computed { label: Label::Source(span), from: from.to_vec() });
+        self.hold(value);
+        value
+    }
+
+    /// The unknown value of the expression at `span`, which the build settles.
+    pub(super) fn constant_result(&mut self, ty: Ty, span: Span) -> Value {
+        self.unknown(ty, Root::Computed { label: Label::Source(span), from: Vec::new() })
+    }
+
+    /// What a loop, or the caller of a closure, gives to the pattern at `span`.
+    pub(super) fn given(&mut self, ty: Ty, span: Span, from: &[Value]) -> Value {
+        self.unknown(ty, Root::Computed { label: Label::Binding(span), from: from.to_vec() })
     }
 
     fn fresh(&mut self, ty: Ty, origin: Origin) -> Value {
@@ -177,6 +194,10 @@ impl Walker<'_> {
 
     pub(super) fn unit(&mut self) -> Value {
         self.object(Ty::Tuple([].into()), Origin::Built, Vec::new())
+    }
+
+    pub(super) fn is_unit(&self, value: Value) -> bool {
+        matches!(self.type_of(value), Ty::Tuple(types) if types.is_empty())
     }
 
     pub(super) fn variant(&mut self, ty: Ty, index: usize, fields: Vec<(String, Value)>) -> Value {
@@ -310,6 +331,7 @@ impl Walker<'_> {
     fn part_or_view(&mut self, whole: Value, part: &Part, ty: &Ty) -> Value {
         match part {
             Part::View(scalar) => Value::scalar(self.view(whole, *scalar), *scalar),
+            Part::Length => Value::integer(self.length(whole), Int::USIZE),
             _ => self.part(whole, part.clone(), ty),
         }
     }

@@ -76,7 +76,8 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
         quote!(#[derive(PartialEq)] enum #name { #(#variants,)* #other })
     };
     let enums = inference.enums.iter().map(variants);
-    let items = Items::of_files(vec![("lib.rs".into(), parse_quote!(#(#enums)*))]);
+    let items =
+        Items::of_files(vec![("lib.rs".into(), parse_quote!(#(#enums)*))], Default::default());
     let scope = ScopeId::FIRST_FILE;
     for (declaration, name, ty) in names {
         let key = name.to_token_stream().to_string();

@@ -6,10 +6,10 @@ mod unify;
 
 pub use parse::Mistake;
 
-use super::advisor::Bench;
 use super::bits::{Effort, Solver, Terms};
 use super::cause::Inquiry;
 use super::inputs::Writer;
+use super::items::Items;
 use super::model::{Model, Reading};
 use super::plan::{Case, Plan, plan};
 use super::problem::{self, Problem};
@@ -114,11 +114,10 @@ impl Table {
             )
         }));
 
-        let bench = Bench::for_table(&typed.items, &mut solver, &model);
         let case = |(case, evaluation): (&Case, Evaluation)| Missing {
             vector: evaluation.vector,
             outcome: evaluation.outcome,
-            inputs: inputs_of(&bench, &problem, case),
+            inputs: inputs_of(&typed.items, &model, &solver.terms, &problem, case),
         };
         let cases = plan.cases.iter().zip(evaluations).map(case).collect();
         let (expression, minimal) = (expression.trim().to_owned(), plan.minimal);
@@ -147,11 +146,19 @@ impl Origin {
 }
 
 /// A table chooses every input, and writes it as a literal.
-fn inputs_of(bench: &Bench, problem: &Problem, case: &Case) -> Vec<Input> {
-    let Some(found) = &case.inputs else { return bench.unknown_inputs(problem) };
+fn inputs_of(
+    items: &Items,
+    model: &Model,
+    all: &Terms,
+    problem: &Problem,
+    case: &Case,
+) -> Vec<Input> {
+    let Some(found) = &case.inputs else {
+        return Writer::unknown(items, model, all, &problem.values());
+    };
     let terms: Vec<_> =
         problem.conditions.iter().flat_map(|one| [one.value, one.defined]).collect();
-    let mut writer = Writer::new(bench.items, bench.model, &bench.solver.terms, found);
+    let mut writer = Writer::new(items, model, all, found);
     let mut variables = writer.grounds(&terms);
     variables.extend(writer.inputs_among(&terms, |_| true));
     let plain = |input: Input| match &input.literal {
