@@ -46,8 +46,9 @@ fn run() -> anyhow::Result<Exit> {
             platform::stand_guard(child.parse()?);
             true
         }
-        [flag, test, arguments @ ..] if flag == measure::RUNNER_FLAG => {
-            measure::run_one_by_one(test.as_ref(), arguments)?
+        [flag, runner, test, arguments @ ..] if flag == measure::RUNNER_FLAG => {
+            let binary = measure::TestBinary::new(runner.parse()?, test.as_ref())?;
+            measure::run_one_by_one(&binary, arguments)?
         }
         [first, _, ..] if first != "mcdc" && instrument::Session::is_open() => {
             instrument::wrap(words)?

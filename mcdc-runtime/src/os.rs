@@ -1,6 +1,6 @@
 //! All that the runtime asks of the operating system.
 
-use core::ffi::{c_char, c_int, c_long, CStr};
+use core::ffi::{c_char, c_int, c_long, c_ulong, CStr};
 use core::ptr;
 
 #[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
@@ -11,6 +11,8 @@ const APPEND: c_int = if cfg!(target_os = "linux") { 0o2000 } else { 0x8 };
 const CLOSE_ON_EXEC: c_int = if cfg!(target_os = "linux") { 0o2000000 } else { 0x100_0000 };
 const READ_AND_WRITE: c_int = 3;
 const PRIVATE_ANONYMOUS: c_int = if cfg!(target_os = "linux") { 0x22 } else { 0x1002 };
+/// The resource limit whose value marks a run: on file locks, or else on processor time.
+const MARK: c_int = if cfg!(target_os = "linux") { 10 } else { 0 };
 
 #[repr(C)]
 struct Slice(*const u8, usize);
@@ -34,6 +36,7 @@ extern "C" {
     fn getpid() -> u32;
     fn getppid() -> u32;
     fn getpgrp() -> u32;
+    fn getrlimit(resource: c_int, limits: *mut c_ulong) -> c_int;
     fn time(result: *mut c_long) -> c_long;
     #[cfg_attr(target_vendor = "apple", link_name = "__error")]
     fn __errno_location() -> *mut c_int;
@@ -52,13 +55,13 @@ pub fn keeping_errno(work: impl FnOnce()) {
 }
 
 /// Appends in one write, which other processes cannot interleave. `path` ends in a zero.
-pub fn append(path: &[u8], parts: [&[u8]; 4]) -> bool {
+pub fn append(path: &[u8], parts: [&[u8]; 5]) -> bool {
     let length: usize = parts.iter().map(|part| part.len()).sum();
     let parts = parts.map(|part| Slice(part.as_ptr(), part.len()));
     // SAFETY: the path is terminated, the slices outlive the call, and the file is ours to close.
     unsafe {
         let file = open(path.as_ptr(), WRITE_ONLY | APPEND | CLOSE_ON_EXEC);
-        file >= 0 && (writev(file, parts.as_ptr(), 4) == length as isize) & (close(file) == 0)
+        file >= 0 && (writev(file, parts.as_ptr(), 5) == length as isize) & (close(file) == 0)
     }
 }
 
@@ -82,16 +85,24 @@ pub fn zeroed_pages(size: usize) -> *mut u8 {
     }
 }
 
-pub fn variable(name: &CStr) -> Option<&[u8]> {
+pub fn variable(name: &CStr) -> Option<&CStr> {
     // SAFETY: `getenv` gives null or a terminated string, which lasts until the variable is set
-    // again, and only test runners set the ones that we read.
-    unsafe { getenv(name.as_ptr()).as_ref().map(|start| CStr::from_ptr(start).to_bytes()) }
+    // again, and only test runners and the wrapper set the ones that we read.
+    unsafe { getenv(name.as_ptr()).as_ref().map(|start| CStr::from_ptr(start)) }
 }
 
 /// The ids of this process, its parent and its group.
 pub fn family() -> [u32; 3] {
     // SAFETY: these calls take nothing and cannot fail.
     unsafe { [getpid(), getppid(), getpgrp()] }
+}
+
+/// What this process has inherited from the run that started it.
+pub fn mark() -> u32 {
+    let mut limits = [0; 4];
+    // SAFETY: there is room for two limits of 64 bits, whatever the width of a `long`.
+    unsafe { getrlimit(MARK, limits.as_mut_ptr()) };
+    limits[0] as u32
 }
 
 pub fn seconds() -> u64 {

@@ -1,16 +1,27 @@
-//! The trace format: a log of records, each a header and three parts.
+//! The trace format: a log of records, each a header and four parts.
 //!
-//! | Kind | First part | Second part | Third part |
-//! | --- | --- | --- | --- |
-//! | process | ids of the process, its parent and its group | executable | test, if known |
-//! | hit | probe id | mask | thread name |
+//! | Kind | First part | Second part | Third part | Fourth part |
+//! | --- | --- | --- | --- | --- |
+//! | process | its id, its parent's, its group's, its run's mark | executable | test | package |
+//! | hit | probe id | mask | thread name | |
 //!
-//! Numbers are little-endian. A trace lasts for one run, so the format has no version.
+//! Numbers are little-endian. A trace lasts for one build, so the format has no version.
 
 use core::ffi::CStr;
 
 /// Names the one test that a process runs.
-pub const TEST_VARIABLE: &CStr = c"__MCDC_TEST";
+pub const TEST_VARIABLE: &CStr = name(b"__MCDC_TEST\0");
+
+/// Names the trace for procedural macros in one run of the compiler, in place of the tests' trace.
+pub const COMPILER_TRACE_VARIABLE: &CStr = name(b"__MCDC_COMPILER_TRACE\0");
+
+/// In place of `c""`, which older compilers lack.
+pub(crate) const fn name(terminated: &[u8]) -> &CStr {
+    match CStr::from_bytes_with_nul(terminated) {
+        Ok(name) => name,
+        Err(_) => panic!("a name ends in a zero"),
+    }
+}
 
 /// The widest mask, in words of 64 conditions.
 pub const MAX_WORDS: usize = 16;
@@ -21,16 +32,18 @@ const MAGIC: u8 = 0xdc;
 
 pub(crate) struct Header {
     pub kind: u8,
-    pub lengths: [u16; 3],
+    pub lengths: [u16; 4],
     pub process: u64,
 }
 
 impl Header {
-    pub fn encode(&self) -> [u8; 16] {
-        let mut bytes = [MAGIC; 16];
+    pub fn encode(&self) -> [u8; 18] {
+        let mut bytes = [MAGIC; 18];
         bytes[1] = self.kind;
-        bytes[2..8].copy_from_slice(self.lengths.map(u16::to_le_bytes).as_flattened());
-        bytes[8..].copy_from_slice(&self.process.to_le_bytes());
+        for (bytes, length) in bytes[2..].chunks_exact_mut(2).zip(self.lengths) {
+            bytes.copy_from_slice(&length.to_le_bytes());
+        }
+        bytes[10..].copy_from_slice(&self.process.to_le_bytes());
         bytes
     }
 }
@@ -49,11 +62,11 @@ mod reading {
     pub enum Record<'a> {
         Process {
             process: u64,
-            id: u32,
-            parent: u32,
-            group: u32,
+            family: [u32; 3],
+            mark: u32,
             executable: &'a [u8],
             test: &'a [u8],
+            package: &'a [u8],
         },
         Hit {
             process: u64,
@@ -81,28 +94,29 @@ mod reading {
     fn take_record<'a>(bytes: &mut &'a [u8]) -> Option<Record<'a>> {
         let mut take = |length: usize| bytes.split_off(..length);
         let &[MAGIC, kind] = take(2)? else { return None };
-        let lengths = take(6)?.as_chunks::<2>().0;
+        let lengths = take(8)?.as_chunks::<2>().0;
         let process = u64::from_le_bytes(take(8)?.try_into().ok()?);
         let mut part = |index: usize| take(u16::from_le_bytes(lengths[index]).into());
-        let (first, second, third) = (part(0)?, part(1)?, part(2)?);
+        let (first, second, third, fourth) = (part(0)?, part(1)?, part(2)?, part(3)?);
         match (kind, first.as_chunks::<4>(), second.as_chunks::<8>()) {
-            (PROCESS, (&[id, parent, group], []), _) => {
-                let [id, parent, group] = [id, parent, group].map(u32::from_le_bytes);
-                Some(Record::Process {
+            (PROCESS, (&[id, parent, group, mark], []), _) => Some(Record::Process {
+                process,
+                family: [id, parent, group].map(u32::from_le_bytes),
+                mark: u32::from_le_bytes(mark),
+                executable: second,
+                test: third,
+                package: fourth,
+            }),
+            (HIT, _, (words, []))
+                if fourth.is_empty() && (1..=MAX_WORDS).contains(&words.len()) =>
+            {
+                Some(Record::Hit {
                     process,
-                    id,
-                    parent,
-                    group,
-                    executable: second,
-                    test: third,
+                    probe: u64::from_le_bytes(first.try_into().ok()?),
+                    mask: words.iter().copied().map(u64::from_le_bytes).collect(),
+                    thread: third,
                 })
             }
-            (HIT, _, (words, [])) if (1..=MAX_WORDS).contains(&words.len()) => Some(Record::Hit {
-                process,
-                probe: u64::from_le_bytes(first.try_into().ok()?),
-                mask: words.iter().copied().map(u64::from_le_bytes).collect(),
-                thread: third,
-            }),
             _ => None,
         }
     }
@@ -113,7 +127,7 @@ mod reading {
         use crate::trace::Header;
 
         fn one_hit() -> Vec<u8> {
-            let header = Header { kind: HIT, lengths: [8, 8, 4], process: 7 };
+            let header = Header { kind: HIT, lengths: [8, 8, 4, 0], process: 7 };
             [&header.encode()[..], &9u64.to_le_bytes(), &5u64.to_le_bytes(), b"idle"].concat()
         }
 

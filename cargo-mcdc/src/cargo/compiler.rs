@@ -1,25 +1,42 @@
 //! The rustc that cargo will use.
 
+use super::config::Config;
+use crate::exit::Exit;
 use anyhow::{Context, Result};
-use std::{env, io, process::Command, sync::LazyLock, thread};
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+use std::{process::Command, thread};
 
-static VERSION: LazyLock<io::Result<String>> = LazyLock::new(|| {
-    Ok(String::from_utf8_lossy(&command().arg("-vV").output()?.stdout).into_owned())
-});
+static VERSIONS: Mutex<BTreeMap<PathBuf, String>> = Mutex::new(BTreeMap::new());
 
-pub fn command() -> Command {
-    Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()))
-}
+pub struct Compiler(PathBuf);
 
-/// As `rustc -vV` prints it.
-pub fn version() -> Result<String> {
-    VERSION.as_ref().cloned().context("cannot run rustc")
-}
+impl Compiler {
+    pub fn of(config: &Config) -> Self {
+        Self(config.tool("rustc").unwrap_or_else(|| "rustc".into()))
+    }
 
-/// Asks for the version while `work` goes on: behind rustup, rustc is slow to start.
-pub fn asking_version<T>(work: impl FnOnce() -> T) -> T {
-    thread::scope(|scope| {
-        scope.spawn(|| LazyLock::force(&VERSION));
-        work()
-    })
+    pub fn command(&self) -> Command {
+        Command::new(&self.0)
+    }
+
+    /// As `rustc -vV` prints it.
+    pub fn version(&self) -> Result<String> {
+        let mut versions = VERSIONS.lock().unwrap_or_else(PoisonError::into_inner);
+        if !versions.contains_key(&self.0) {
+            let missing = || Exit::BadInput.because(format!("cannot run `{}`", self.0.display()));
+            let output = self.command().arg("-vV").output().with_context(missing)?;
+            versions.insert(self.0.clone(), String::from_utf8_lossy(&output.stdout).into_owned());
+        }
+        Ok(versions[&self.0].clone())
+    }
+
+    /// Asks for the version while `work` goes on: behind rustup, rustc is slow to start.
+    pub fn asking_version<T>(&self, work: impl FnOnce() -> T) -> T {
+        thread::scope(|scope| {
+            scope.spawn(|| self.version());
+            work()
+        })
+    }
 }

@@ -1,9 +1,16 @@
-//! Talking to cargo: its metadata, its command lines and its messages.
+//! Talking to cargo: its metadata, its configuration, its command lines and its messages.
 
 mod arguments;
-pub mod compiler;
+mod compiler;
+pub mod config;
+pub mod dep_info;
+mod directory;
+pub mod libtest;
 pub mod output;
+mod selection;
 mod workspace;
 
 pub use arguments::{Arguments, flag_values};
+pub use compiler::Compiler;
+pub use selection::selected_packages;
 pub use workspace::{Workspace, command};

@@ -1,5 +1,6 @@
 //! Runs cargo, reads its messages about the build, and lets the tests' own output through.
 
+use super::libtest::{SUMMARY, Summary};
 use crate::interrupt;
 use anyhow::{Context, Result};
 use cargo_metadata::Message;
@@ -10,8 +11,6 @@ use std::{panic, thread};
 /// We write this line once cargo has ended, since a process that a test left running may hold
 /// the pipe open for ever.
 const END: &[u8] = b"\0cargo-mcdc\0\n";
-
-const SUMMARY: &str = "test result: ";
 
 pub struct Finished {
     pub status: ExitStatus,
@@ -84,26 +83,6 @@ fn listen(
             .map_or(0, |summary| summary.passed + summary.failed);
         line.clear();
         shown = 0;
-    }
-}
-
-/// libtest's last line.
-#[derive(Debug, Default, PartialEq, Eq)]
-pub struct Summary {
-    pub passed: usize,
-    pub failed: usize,
-    pub ignored: usize,
-}
-
-impl Summary {
-    pub fn of(line: &str) -> Option<Self> {
-        let counts = line.strip_prefix(SUMMARY)?;
-        let count = |word: &str| counts.split_once(word)?.0.rsplit(' ').next()?.parse().ok();
-        Some(Self {
-            passed: count(" passed;")?,
-            failed: count(" failed;")?,
-            ignored: count(" ignored;")?,
-        })
     }
 }
 

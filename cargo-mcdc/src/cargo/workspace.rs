@@ -1,5 +1,6 @@
 //! The user's workspace, and the directory in it that is ours.
 
+use super::directory::Directory;
 use crate::exit::Exit;
 use anyhow::Result;
 use cargo_metadata::{Metadata, MetadataCommand};
@@ -38,9 +39,13 @@ impl Workspace {
         self.metadata.workspace_root.as_std_path()
     }
 
+    pub fn directory(&self) -> Directory {
+        Directory::new(self.root(), self.metadata.target_directory.as_std_path())
+    }
+
     /// Everything that we write unasked is under here.
     pub fn our_directory(&self) -> PathBuf {
-        self.metadata.target_directory.as_std_path().join("mcdc")
+        self.directory().path()
     }
 }
 

@@ -6,7 +6,6 @@ use crate::exit::Exit;
 use crate::measure;
 use anyhow::{Context, Result};
 use std::path::PathBuf;
-use std::{fs, io};
 
 #[derive(clap::Args)]
 pub struct Clean {
@@ -17,18 +16,13 @@ pub struct Clean {
 
 impl Clean {
     pub fn run(self) -> Result<Exit> {
-        let directory = Workspace::find(self.manifest_path.as_deref())?.our_directory();
+        let directory = Workspace::find(self.manifest_path.as_deref())?.directory();
+        let (path, entries) = (directory.path(), directory.entries());
         // Wait for any run that is under way.
-        let builds = fs::read_dir(&directory).into_iter().flatten().flatten();
-        let _locks: Vec<_> = builds.map(|build| measure::lock(&build.path())).collect();
-        // This does not follow links, of which the mirror has many into the user's tree.
-        let done = match fs::remove_dir_all(&directory) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => "Nothing to remove in",
-            other => other
-                .map(|()| "Removed")
-                .with_context(|| format!("cannot remove `{}`", directory.display()))?,
-        };
-        print(true, |out| writeln!(out, "{done} {}", directory.display()))?;
+        let _locks: Vec<_> = entries.iter().map(|build| measure::lock(build)).collect();
+        directory.remove().with_context(|| format!("cannot remove `{}`", path.display()))?;
+        let done = if entries.is_empty() { "Nothing to remove in" } else { "Removed" };
+        print(true, |out| writeln!(out, "{done} {}", path.display()))?;
         Ok(Exit::Passed)
     }
 }

@@ -1,7 +1,7 @@
 //! `cargo mcdc test` and `cargo mcdc nextest`: build, run, report and gate.
 
 use super::verdict::{ReportArgs, conclude, print};
-use crate::cargo::{Arguments, compiler};
+use crate::cargo::{Arguments, Compiler};
 use crate::coverage::run::Run;
 use crate::exit::Exit;
 use crate::instrument::Options;
@@ -65,7 +65,8 @@ impl Test {
                 .because(format!("`{reserved}` cannot be set: we read cargo's messages"))
                 .into());
         }
-        let workspace = compiler::asking_version(|| arguments.workspace())?;
+        let workspace =
+            Compiler::of(&arguments.config()).asking_version(|| arguments.workspace())?;
         let settings = Settings::load(&workspace)?;
         self.report.validate(&workspace, &settings)?;
         Run::forget_last(&workspace)?;

@@ -5,7 +5,7 @@ use super::harness::{Appendix, Item};
 use super::probes::events_by_test;
 use super::source::Crate;
 use super::subject::Subject;
-use crate::cargo::{Arguments, Workspace};
+use crate::cargo::{Arguments, Compiler, Workspace};
 use crate::coverage::Coverage;
 use crate::coverage::run::{Run, source_hash};
 use crate::exit::Exit;
@@ -16,8 +16,7 @@ use anyhow::{Context, Result, ensure};
 use cargo_metadata::diagnostic::{DiagnosticLevel, DiagnosticSpan};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::{env, fs, iter};
+use std::{fs, iter};
 use tempfile::TempPath;
 
 pub struct Builds<'a> {
@@ -263,10 +262,11 @@ pub fn measure_afresh(
 
 /// The library that the harness calls, built once for each toolchain.
 pub fn harness_library(workspace: &Workspace, coverage: &Coverage) -> Result<PathBuf> {
-    let rustc = || Command::new(env::var_os("RUSTC").unwrap_or_else(|| "rustc".into()));
+    let arguments = Arguments(inherited(coverage));
+    let rustc = Compiler::of(&arguments.config());
     let target: Vec<_> =
-        inherited(coverage).into_iter().filter(|flag| flag.starts_with("--target=")).collect();
-    let version = rustc().arg("-vV").output().context("cannot run rustc")?.stdout;
+        arguments.0.into_iter().filter(|flag| flag.starts_with("--target=")).collect();
+    let version = rustc.version()?;
     let key = source_hash(&format!("{version:?} {target:?} {:?}", mcdc_harness::SOURCES));
     let library = workspace.our_directory().join(format!("libmcdc_harness-{}.rlib", &key[..16]));
     if library.exists() {
@@ -278,7 +278,7 @@ pub fn harness_library(workspace: &Workspace, coverage: &Coverage) -> Result<Pat
         fs::create_dir_all(path.with_file_name(""))?;
         fs::write(path, text)?;
     }
-    let mut command = rustc();
+    let mut command = rustc.command();
     command.arg(scratch.path().join("lib.rs")).arg("--out-dir").arg(scratch.path()).args(target);
     command.args([
         "--crate-name=mcdc_harness",

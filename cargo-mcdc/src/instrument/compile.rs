@@ -4,6 +4,7 @@ use super::attribute::Server;
 use super::invocation::Invocation;
 use super::mirror::Mirror;
 use super::session::FINGERPRINT_VARIABLE;
+use crate::cargo::dep_info;
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
 use mcdc_syntax::Instrumenter;
@@ -47,7 +48,7 @@ impl Compilation<'_> {
             &[routes, std::slice::from_ref(&directory)].concat(),
         )
         .with_context(|| format!("cannot write `{}`", self.mirror.display()))?;
-        let mut rustc = self.mirrored(&mirror).command();
+        let mut rustc = self.invocation.command(&self.mirrored(&mirror))?;
         rustc.current_dir(mirror.of(&directory)).stderr(Stdio::piped());
         let server = attribute.is_some().then(|| Server::open_for(&mut rustc)).transpose()?;
         let child = rustc.spawn().context("cannot run rustc")?;
@@ -67,7 +68,7 @@ impl Compilation<'_> {
     }
 
     /// The command line, with no trace of the mirror in what it will build.
-    fn mirrored(&self, mirror: &Mirror) -> Invocation {
+    fn mirrored(&self, mirror: &Mirror) -> Vec<String> {
         let mut invocation = self.invocation.clone();
         if let Some(source) =
             invocation.source_index().map(|index| &mut invocation.arguments[index])
@@ -86,7 +87,7 @@ impl Compilation<'_> {
                 .chain(users)
                 .map(|mapping| format!("--remap-path-prefix={root}{mapping}")),
         );
-        invocation
+        invocation.arguments
     }
 }
 
@@ -115,25 +116,22 @@ impl Compiled {
     }
 
     /// Makes the dependency file name the user's files and our session, and reads it.
-    pub fn settle_dependencies(&self, path: &Path) -> Result<Inputs> {
-        let text = fs::read_to_string(path)
+    pub fn settle_dependencies(&self, invocation: &Invocation) -> Result<Inputs> {
+        let path = invocation.output("d");
+        let text = fs::read_to_string(&path)
             .with_context(|| format!("cannot read `{}`", path.display()))?;
-        let text =
-            text.replace(&format!("{}/", self.mirror.root().display()).replace(' ', "\\ "), "/");
-        let mut inputs = Inputs::default();
-        for line in text.lines() {
-            if let Some(variable) = line.strip_prefix("# env-dep:") {
-                inputs
-                    .variables
-                    .extend(variable.starts_with("__MCDC_").then(|| variable.to_owned()));
-            } else if let Some(file) = line.strip_suffix(':') {
-                inputs.files.extend(
-                    self.mirror.original(&self.directory, file.replace("\\ ", " ").as_ref()),
-                );
-            }
-        }
+        let text = text.replace(&format!("{}/", dep_info::escaped(self.mirror.root())), "/");
+        let files = dep_info::files(&text);
+        let variables = dep_info::variables(&text).filter(|name| name.starts_with("__MCDC_"));
+        let inputs = Inputs {
+            files: files.filter_map(|file| self.mirror.original(&self.directory, &file)).collect(),
+            variables: variables.map(String::from).collect(),
+        };
+        // Cargo would not see a change to the flags in these.
+        let flags = invocation.argument_files.iter();
+        let text = flags.fold(text, |text, file| dep_info::with_file(&text, file));
         let fingerprint = env::var(FINGERPRINT_VARIABLE)?;
-        fs::write(path, format!("{text}\n# env-dep:{FINGERPRINT_VARIABLE}={fingerprint}\n"))?;
+        fs::write(path, dep_info::with_variable(&text, FINGERPRINT_VARIABLE, &fingerprint))?;
         Ok(inputs)
     }
 }

@@ -7,12 +7,13 @@ mod compile;
 mod fallback;
 mod invocation;
 mod mirror;
+mod nested_cargo;
 mod session;
 mod toolchain;
 mod unit;
 mod wrapper;
 
-pub use session::{Options, Session};
+pub use session::{Options, Session, WRAPPER_VARIABLE};
 pub use toolchain::prepare_runtime;
 pub use unit::{Unit, is_libtest};
 pub use wrapper::wrap;

@@ -9,6 +9,8 @@ use std::process::Command;
 use std::{env, fs};
 
 const VARIABLE: &str = "__MCDC_SESSION";
+/// Our cargo runs without it, and sets it for build scripts.
+pub const WRAPPER_VARIABLE: &str = "RUSTC_WORKSPACE_WRAPPER";
 /// Every instrumented crate is made to depend on this, so cargo rebuilds it when the session differs.
 pub(super) const FINGERPRINT_VARIABLE: &str = "__MCDC_FINGERPRINT";
 
@@ -41,13 +43,23 @@ pub struct Session {
     pub toolchain: String,
     /// Differs between builds of this program.
     pub tool: String,
-    /// The user's own `RUSTC_WORKSPACE_WRAPPER`, which ours takes the place of and then calls.
+    /// The user's own workspace wrapper, which ours takes the place of and then calls.
     pub inner_wrapper: Option<PathBuf>,
 }
 
 impl Session {
     pub fn trace(&self) -> PathBuf {
         self.directory.join("trace")
+    }
+
+    pub fn empty_trace(&self) -> Result<()> {
+        let path = self.trace();
+        fs::write(&path, "").with_context(|| format!("cannot write `{}`", path.display()))
+    }
+
+    /// Cargo's target directory.
+    pub fn target(&self) -> PathBuf {
+        self.directory.join("target")
     }
 
     /// The runtime removes this file if it loses a record.

@@ -5,6 +5,7 @@ use super::session::Session;
 use crate::coverage::run::source_hash;
 use anyhow::{Context, Result, ensure};
 use mcdc_syntax::{Cfg, RUNTIME};
+use std::env;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -98,31 +99,25 @@ pub fn runtime(session: &Session, invocation: &Invocation) -> Result<Runtime> {
     Ok(Runtime { library, is_const: fs::read(home.join("const"))? == b"true" })
 }
 
+/// As rustc prints it for these arguments, however they are spelled.
 pub fn cfg(session: &Session, invocation: &Invocation) -> Result<Cfg> {
-    let matters = |option: &&str| {
-        !["metadata=", "extra-filename=", "incremental="].iter().any(|own| option.starts_with(own))
-    };
-    let mut flags: Vec<String> =
-        invocation.values("-C").filter(matters).map(|option| format!("-C{option}")).collect();
-    flags.extend(invocation.values("-Z").map(|option| format!("-Z{option}")));
-    flags.extend(invocation.value("--target").map(|target| format!("--target={target}")));
-    flags.extend(invocation.has("-O").then(|| "-O".to_owned()));
+    let arguments = [invocation.setting_cfg(), vec!["--print=cfg".into()]].concat();
     let print = |home: &Path, _: &str| {
-        Ok(fs::write(
-            home.join("cfg"),
-            output_of(invocation.bare().arg("--print=cfg").args(&flags))?,
-        )?)
+        Ok(fs::write(home.join("cfg"), output_of(&mut invocation.command(&arguments)?)?)?)
     };
-    let printed =
-        fs::read_to_string(cached(session, &format!("cfg {flags:?}"), print)?.join("cfg"))?;
+    let key = format!("cfg {arguments:?} {:?}", env::var_os("RUSTC_BOOTSTRAP"));
+    let printed = fs::read_to_string(cached(session, &key, print)?.join("cfg"))?;
 
     let mut cfg = Cfg::default();
+    for line in printed.lines() {
+        // rustc prints a value with no escapes.
+        match line.strip_suffix('"').and_then(|line| line.split_once("=\"")) {
+            Some((name, value)) => cfg.set(&format!("{name}={value:?}")),
+            None => cfg.set(line),
+        }
+    }
     let test = invocation.has("--test").then_some("test");
-    printed
-        .lines()
-        .chain(invocation.values("--cfg"))
-        .chain(test)
-        .for_each(|option| cfg.set(option));
+    invocation.values("--cfg").chain(test).for_each(|option| cfg.set(option));
     Ok(cfg)
 }
 

@@ -25,6 +25,10 @@ pub struct Unit {
     /// `None` for the host.
     pub target: Option<String>,
     pub warnings: Vec<String>,
+    /// The trace of the procedural macros that ran while this test was compiled, if any did.
+    pub expansions: Option<PathBuf>,
+    /// The files whose tests start a cargo of their own.
+    pub start_cargo: Vec<String>,
 }
 
 impl Unit {

@@ -3,7 +3,8 @@
 use super::compile::{Compilation, Compiled};
 use super::fallback::{Refused, find_culprits};
 use super::invocation::Invocation;
-use super::session::Session;
+use super::nested_cargo::files_that_start_cargo;
+use super::session::{Session, WRAPPER_VARIABLE};
 use super::toolchain::{self, Runtime};
 use super::unit::{LIBTEST, Unit};
 use crate::coverage::run::source_hash;
@@ -19,31 +20,38 @@ use std::{env, fs, thread};
 pub fn wrap(mut arguments: Vec<String>) -> Result<bool> {
     let session = Session::receive()?;
     let rustc = PathBuf::from(arguments.remove(0));
-    let invocation = Invocation {
-        program: session.inner_wrapper.iter().cloned().chain([rustc]).collect(),
-        arguments,
-    };
-    // A build script's own probing of rustc comes here too, and lacks cargo's JSON.
-    let is_cargos = invocation.value("--json").is_some();
-    let source =
-        invocation.source_index().filter(|_| is_cargos).map(|index| &invocation.arguments[index]);
-    let root = source.map(|source| anyhow::Ok(env::current_dir()?.join(source))).transpose()?;
-    let real_root = root.as_ref().and_then(|root| fs::canonicalize(root).ok());
-    // A procedural macro is the product only in its own unit tests.
-    let runs_in_rustc = invocation.values("--crate-type").any(|kind| kind == "proc-macro");
-
-    let outcome = match root.zip(real_root) {
-        Some((root, real)) if session.product_roots.contains(&real) && !runs_in_rustc => {
-            compile_product(&session, &invocation, &root, real)?
-        }
-        Some((root, real)) if invocation.is_test() => {
-            compile_test(&session, &invocation, root, real)?
-        }
+    let program = session.inner_wrapper.iter().cloned().chain([rustc]).collect();
+    let given = Invocation::new(program, arguments);
+    let outcome = match given.expanded() {
+        Ok(invocation) if is_for_our_cargo(&invocation) => compile(&session, &invocation)?,
         _ => None,
     };
     outcome.ok_or_else(|| {
-        anyhow!(replace_process(&mut invocation.command())).context("cannot run rustc")
+        anyhow!(replace_process(given.bare().args(&given.arguments))).context("cannot run rustc")
     })
+}
+
+/// A build script comes here too: when it probes rustc, without cargo's JSON, and when it starts a
+/// cargo of its own, which finds us in a variable.
+fn is_for_our_cargo(invocation: &Invocation) -> bool {
+    let inherited = env::var_os(WRAPPER_VARIABLE).map(PathBuf::from);
+    invocation.value("--json").is_some() && inherited != env::current_exe().ok()
+}
+
+/// `None` leaves the crate to plain rustc.
+fn compile(session: &Session, invocation: &Invocation) -> Result<Option<bool>> {
+    // No test starts before the last compilation, and one follows every build script. So this
+    // discards what build scripts and their children have recorded, and nothing else.
+    session.empty_trace()?;
+    let Some(source) = invocation.source_index() else { return Ok(None) };
+    let root = env::current_dir()?.join(&invocation.arguments[source]);
+    match fs::canonicalize(&root) {
+        Ok(real) if session.product_roots.contains(&real) => {
+            compile_product(session, invocation, &root, real)
+        }
+        Ok(real) if invocation.is_test() => compile_test(session, invocation, root, real),
+        _ => Ok(None),
+    }
 }
 
 /// What the first file of a crate ends in. It starts a line, in case the file ends in a comment.
@@ -68,6 +76,8 @@ fn compile_test(
     let Ok(text) = fs::read_to_string(&real_root) else { return Ok(None) };
     let mut invocation = plain.clone();
     invocation.link(&toolchain::runtime(session, plain)?.library);
+    invocation.trace = plain.output("trace");
+    fs::write(&invocation.trace, "")?;
     let mut texts = BTreeMap::from([(real_root, text + &footer(session, plain))]);
     append(session, &mut texts, false)?;
     let compilation = Compilation {
@@ -80,8 +90,14 @@ fn compile_test(
     if !compiled.succeeded {
         return Ok(None);
     }
-    let variables = compiled.settle_dependencies(&plain.output("d"))?.variables;
-    deliver(plain, &compiled, Unit { variables, ..Unit::default() }).map(Some)
+    let inputs = compiled.settle_dependencies(plain)?;
+    let unit = Unit {
+        variables: inputs.variables,
+        expansions: (fs::metadata(&invocation.trace)?.len() > 0).then_some(invocation.trace),
+        start_cargo: files_that_start_cargo(&inputs.files, false, &session.workspace_root),
+        ..Unit::default()
+    };
+    deliver(plain, &compiled, unit).map(Some)
 }
 
 /// Adds the session's appendices: to any file if `anywhere`, or else to those in `texts`.
@@ -154,7 +170,7 @@ fn compile_product(
         return fail(&compiled);
     }
 
-    let inputs = compiled.settle_dependencies(&plain.output("d"))?;
+    let inputs = compiled.settle_dependencies(plain)?;
     let (entries, sources) = product.instrumenter.finish(&inputs.files, &session.directory);
     let sources = sources.into_iter().map(|(name, text)| (name, source_hash(&text))).collect();
     let warning = |entry: &mcdc_syntax::Entry| {
@@ -166,7 +182,10 @@ fn compile_product(
     };
     let warnings = entries.iter().filter_map(warning).collect();
     let (variables, dependencies) = (inputs.variables, dependencies(session, plain));
-    let unit = Unit { entries, sources, variables, dependencies, target: None, warnings };
+    let mut unit = Unit { entries, sources, variables, dependencies, warnings, ..Unit::default() };
+    if plain.is_test() {
+        unit.start_cargo = files_that_start_cargo(&inputs.files, true, &session.workspace_root);
+    }
     deliver(plain, &compiled, unit).map(Some)
 }
 

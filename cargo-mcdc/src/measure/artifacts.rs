@@ -4,16 +4,26 @@ use crate::exit::Exit;
 use crate::instrument::{Unit, is_libtest};
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
-use cargo_metadata::{Artifact, Message, PackageId, Target};
+use cargo_metadata::{Artifact, BuildScript, Message, PackageId, Target};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 #[derive(Default)]
 pub struct Artifacts {
     pub built: Vec<Artifact>,
+    pub scripts: Vec<BuildScript>,
     /// Without repeats, which a library and its unit tests would give.
     pub diagnostics: Vec<Diagnostic>,
     units: BTreeMap<PathBuf, (PackageId, Target)>,
+}
+
+/// One compilation that the wrapper has reported on.
+pub struct Crate {
+    pub unit: Unit,
+    pub package: PackageId,
+    pub target: Target,
+    /// Whether its code is measured.
+    pub counts: bool,
 }
 
 /// Whether a target is part of the product, and no test, bench, example or build script.
@@ -26,6 +36,7 @@ impl Artifacts {
     pub fn hear(&mut self, message: Message) -> Option<&Diagnostic> {
         match message {
             Message::CompilerArtifact(artifact) => self.built.push(artifact),
+            Message::BuildScriptExecuted(script) => self.scripts.push(script),
             Message::CompilerMessage(about)
                 if let Some(path) = Unit::announced_in(&about.message) =>
             {
@@ -48,13 +59,10 @@ impl Artifacts {
         tests.flat_map(|test| &test.executable).filter(|path| !is_libtest(path.as_ref())).count()
     }
 
-    /// Each unit, with whether its code counts.
-    pub fn load_units(&self, packages: &BTreeSet<PackageId>) -> Result<Vec<(Unit, bool)>> {
+    pub fn load_crates(&self, packages: &BTreeSet<PackageId>) -> Result<Vec<Crate>> {
         let remedy = "help: run `cargo mcdc clean`, and try again";
-        for Artifact { package_id, target, profile, .. } in &self.built {
-            let is_expected = packages.contains(package_id)
-                && is_product(target)
-                && (profile.test || !target.is_proc_macro());
+        for Artifact { package_id, target, .. } in &self.built {
+            let is_expected = packages.contains(package_id) && is_product(target);
             let is_it = |(package, other): &(PackageId, Target)| {
                 package == package_id && other.src_path == target.src_path
             };
@@ -66,19 +74,23 @@ impl Artifacts {
                 return Err(Exit::NoData.because(message).into());
             }
         }
-        let load = |(path, (package, _)): (&PathBuf, &(PackageId, Target))| {
+        let load = |(path, (package, target)): (&PathBuf, &(PackageId, Target))| {
             let damaged =
                 || Exit::NoData.because(format!("cannot read `{}`\n{remedy}", path.display()));
-            Ok((Unit::load(path).with_context(damaged)?, packages.contains(package)))
+            Ok(Crate {
+                unit: Unit::load(path).with_context(damaged)?,
+                package: package.clone(),
+                target: target.clone(),
+                counts: packages.contains(package),
+            })
         };
-        let mut units = self.units.iter().map(load).collect::<Result<Vec<_>>>()?;
+        let mut crates = self.units.iter().map(load).collect::<Result<Vec<_>>>()?;
         // In a cross build, what is compiled for the host serves only build scripts and macros.
-        if units.iter().any(|(unit, _)| unit.target.is_some()) {
-            let only_macros = |path: &PathBuf| self.units[path].1.is_proc_macro();
-            for ((unit, counts), path) in units.iter_mut().zip(self.units.keys()) {
-                *counts &= unit.target.is_some() || only_macros(path);
+        if crates.iter().any(|one| one.unit.target.is_some()) {
+            for one in &mut crates {
+                one.counts &= one.unit.target.is_some() || one.target.is_proc_macro();
             }
         }
-        Ok(units)
+        Ok(crates)
     }
 }

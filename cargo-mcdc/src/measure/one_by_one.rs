@@ -2,40 +2,36 @@
 //!
 //! Within one process a vector is reported once, and a thread that a test spawns has no name.
 
-use super::witnesses::list_tests;
-use crate::cargo::{flag_values, output::Summary};
+use super::runners::TestBinary;
+use crate::cargo::flag_values;
+use crate::cargo::libtest::{self, Summary};
 use crate::instrument::is_libtest;
 use crate::platform::replace_process;
+use crate::wording::count;
 use anyhow::{Context, Result, anyhow};
 use mcdc_runtime::trace::TEST_VARIABLE;
 use std::io::{self, Read, Seek, Write};
-use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::{Mutex, PoisonError};
 use std::{env, panic, thread};
 
-pub const RUNNER_FLAG: &str = "--mcdc-runner";
-
-/// libtest's flags whose value is the next argument. Any other bare word is a filter.
-const TAKE_A_VALUE: [&str; 7] =
-    ["--color", "--format", "--logfile", "--shuffle-seed", "--skip", "--test-threads", "-Z"];
+/// What is shown of each test.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shown {
+    Verdict,
+    VerdictAndOutput,
+    /// libtest's own report, in a format for programs.
+    Report,
+}
 
 /// Returns whether every test passed.
-pub fn run_one_by_one(executable: &Path, arguments: &[String]) -> Result<bool> {
+pub fn run_one_by_one(binary: &TestBinary, arguments: &[String]) -> Result<bool> {
     let has = |flags: &[&str]| arguments.iter().any(|argument| flags.contains(&argument.as_str()));
-    if !is_libtest(executable) || has(&["--list", "--help", "-h"]) {
-        return Err(anyhow!(replace_process(Command::new(executable).args(arguments)))
+    if !is_libtest(binary.path) || has(&["--list", "--help", "-h"]) {
+        return Err(anyhow!(replace_process(binary.command().args(arguments)))
             .context("cannot run the test"));
     }
-    let tests = list_tests(executable, arguments).context("cannot list the tests")?;
-    let is_flag = |index: &usize| {
-        let is_value = index
-            .checked_sub(1)
-            .is_some_and(|flag| TAKE_A_VALUE.contains(&arguments[flag].as_str()));
-        is_value || (arguments[*index].starts_with('-') && arguments[*index] != "--exact")
-    };
-    let flags: Vec<&String> =
-        (0..arguments.len()).filter(is_flag).map(|index| &arguments[index]).collect();
+    let tests = libtest::list(binary.command(), arguments).context("cannot list the tests")?;
     let asked = flag_values(arguments, "--test-threads")
         .last()
         .map(String::from)
@@ -43,18 +39,24 @@ pub fn run_one_by_one(executable: &Path, arguments: &[String]) -> Result<bool> {
     let workers = asked
         .and_then(|count| count.parse().ok())
         .unwrap_or(thread::available_parallelism()?.get());
-    let shows_output = has(&["--nocapture", "--no-capture", "--show-output"]);
+    let shown = match flag_values(arguments, "--format").last() {
+        Some("json" | "junit") => Shown::Report,
+        _ if has(&["--nocapture", "--no-capture", "--show-output"]) => Shown::VerdictAndOutput,
+        _ => Shown::Verdict,
+    };
 
-    writeln!(
-        io::stdout(),
-        "\nrunning {}, each in its own process",
-        crate::wording::count(tests.len(), "test")
-    )?;
+    if shown != Shown::Report {
+        writeln!(
+            io::stdout(),
+            "\nrunning {}, each in its own process",
+            count(tests.len(), "test")
+        )?;
+    }
     let pending = Mutex::new(tests.iter());
     let next = || pending.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = || {
         std::iter::from_fn(next)
-            .map(|test| run_one(executable, test, &flags, shows_output))
+            .map(|test| run_one(binary, test, arguments, shown))
             .collect::<Vec<_>>()
     };
     let summaries = thread::scope(|scope| {
@@ -68,28 +70,24 @@ pub fn run_one_by_one(executable: &Path, arguments: &[String]) -> Result<bool> {
     let (passed, failed, ignored) =
         (total(|one| one.passed), total(|one| one.failed), total(|one| one.ignored));
     let verdict = if failed == 0 { "ok" } else { "FAILED" };
-    writeln!(
-        io::stdout(),
-        "\ntest result: {verdict}. {passed} passed; {failed} failed; {ignored} ignored; 0 measured\n"
-    )?;
+    if shown != Shown::Report {
+        writeln!(
+            io::stdout(),
+            "\ntest result: {verdict}. {passed} passed; {failed} failed; {ignored} ignored; 0 measured\n"
+        )?;
+    }
     Ok(failed == 0)
 }
 
-fn run_one(
-    executable: &Path,
-    test: &str,
-    flags: &[&String],
-    shows_output: bool,
-) -> Result<Summary> {
+fn run_one(binary: &TestBinary, test: &str, arguments: &[String], shown: Shown) -> Result<Summary> {
     // A file, since a process that the test leaves running would keep a pipe open.
     let mut capture = tempfile::tempfile()?;
-    let mut command = Command::new(executable);
-    command
-        .args(flags)
-        .args(["--exact", test])
-        .env(TEST_VARIABLE.to_str()?, test)
-        .stdin(Stdio::null());
-    let status = command.stdout(capture.try_clone()?).stderr(capture.try_clone()?).status()?;
+    let mut command = binary.command();
+    command.args(libtest::only(test, arguments)).env(TEST_VARIABLE.to_str()?, test);
+    if shown != Shown::Report {
+        command.stderr(capture.try_clone()?);
+    }
+    let status = command.stdin(Stdio::null()).stdout(capture.try_clone()?).status()?;
     let mut output = Vec::new();
     capture.rewind().and_then(|()| capture.read_to_end(&mut output))?;
     let output = String::from_utf8_lossy(&output);
@@ -100,8 +98,12 @@ fn run_one(
         _ => ("ok", Summary { passed: 1, ..Summary::default() }),
     };
     let mut out = io::stdout().lock();
+    if shown == Shown::Report {
+        out.write_all(output.as_bytes())?;
+        return Ok(summary);
+    }
     writeln!(out, "test {test} ... {verdict}")?;
-    if shows_output || !status.success() {
+    if shown == Shown::VerdictAndOutput || !status.success() {
         output.trim().lines().try_for_each(|line| writeln!(out, "    {line}"))?;
     }
     Ok(summary)

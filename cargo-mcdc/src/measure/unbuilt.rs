@@ -1,7 +1,7 @@
 //! Libraries and binaries that cargo left out of a run, which must not go unsaid.
 
-use super::Build;
 use super::artifacts::{Artifacts, is_product};
+use crate::cargo::{Arguments, Workspace};
 use crate::coverage::run::{Run, Unmeasured, source_hash};
 use anyhow::Result;
 use cargo_metadata::{PackageId, Target};
@@ -16,22 +16,22 @@ const CHOICES: &str =
 const REASON: &str = "cargo does not build this target for tests; remove its `test = false`, or \
     exclude its files in mcdc.toml";
 
-/// Returns a warning for each. One that the user did not leave out is also unmeasured in `run`.
+pub fn are_targets_chosen(arguments: &Arguments) -> bool {
+    CHOICES.split(' ').any(|flag| arguments.has(flag))
+}
+
+/// Returns a warning for each. Unless the user chose what to measure, it is also unmeasured in `run`.
 pub fn note(
-    build: &Build,
+    workspace: &Workspace,
+    is_chosen: bool,
     artifacts: &Artifacts,
     packages: &BTreeSet<PackageId>,
     run: &mut Run,
 ) -> Result<Vec<String>> {
-    let is_built = |target: &Target| {
-        let mut builds =
-            artifacts.built.iter().filter(|one| one.target.src_path == target.src_path);
-        builds.any(|one| one.profile.test || !target.is_proc_macro())
-    };
-    let members = build.workspace.metadata.packages.iter().filter(|one| packages.contains(&one.id));
+    let is_built =
+        |target: &Target| artifacts.built.iter().any(|one| one.target.src_path == target.src_path);
+    let members = workspace.metadata.packages.iter().filter(|one| packages.contains(&one.id));
     let targets = members.flat_map(|package| &package.targets);
-    let is_chosen =
-        build.options.only_marked || CHOICES.split(' ').any(|flag| build.arguments.has(flag));
     let mut warnings = Vec::new();
     for target in targets.filter(|target| is_product(target) && !is_built(target)) {
         let name = format!("the {} `{}`", target.kind[0], target.name);
@@ -41,7 +41,7 @@ pub fn note(
             continue;
         }
         let path = fs::canonicalize(&target.src_path)?;
-        let file = mcdc_syntax::relative_name(&path, &fs::canonicalize(build.workspace.root())?);
+        let file = mcdc_syntax::relative_name(&path, &fs::canonicalize(workspace.root())?);
         run.sources.insert(file.clone(), source_hash(&fs::read_to_string(path)?));
         let start = Position { line: 1, column: 1 };
         let site = site::Unmeasured {

@@ -1,11 +1,15 @@
 //! What differs between operating systems, apart from the runtime and the generator's confinement.
 
 mod guard;
+mod mark;
+mod stamp;
 
 #[cfg(not(unix))]
 compile_error!("cargo mcdc runs only on Unix-like systems; on Windows, use WSL");
 
 pub use guard::{GUARD_FLAG, Guard, stand_guard};
+pub use mark::Mark;
+pub use stamp::{FileStamp, stamp};
 pub use std::os::unix::fs::symlink;
 pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
 

@@ -1,0 +1,129 @@
+//! The place in a target directory that holds our files for one workspace.
+//!
+//! It is `mcdc/` for the workspace that the target directory lies in or, if it lies in none, for
+//! the first to claim it. Each other workspace has a directory in `mcdc/workspaces/`.
+
+use sha2::{Digest, Sha256};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::{fs, iter};
+
+const OTHERS: &str = "workspaces";
+/// Holds the root of the workspace that has claimed `mcdc/`.
+const OWNER: &str = "owner";
+
+pub struct Directory {
+    /// Without links.
+    root: PathBuf,
+    /// The target directory's `mcdc/`.
+    top: PathBuf,
+}
+
+impl Directory {
+    pub fn new(root: &Path, target: &Path) -> Self {
+        let root = fs::canonicalize(root).unwrap_or_else(|_| root.to_owned());
+        Self { root, top: target.join("mcdc") }
+    }
+
+    pub fn path(&self) -> PathBuf {
+        let hash = Sha256::digest(self.name());
+        let hash: String = hash.iter().take(8).map(|byte| format!("{byte:02x}")).collect();
+        let apart = self.top.join(OTHERS).join(hash);
+        let has_top = match (self.enclosing_package(), fs::read(self.top.join(OWNER))) {
+            (Some(package), _) => package == self.root,
+            (None, Ok(owner)) => owner == self.name(),
+            (None, Err(_)) => !apart.exists(),
+        };
+        if has_top { self.top.clone() } else { apart }
+    }
+
+    /// Keeps other workspaces out of [`Self::path`]. It comes before anything is written there.
+    pub fn claim(&self) -> io::Result<()> {
+        if self.enclosing_package().is_some() || self.path() != self.top {
+            return Ok(());
+        }
+        fs::create_dir_all(&self.top)?;
+        let mut draft =
+            tempfile::Builder::new().make_in(&self.top, |it| fs::File::create_new(it))?;
+        draft.write_all(self.name())?;
+        match draft.persist_noclobber(self.top.join(OWNER)) {
+            Err(failure) if failure.error.kind() != io::ErrorKind::AlreadyExists => {
+                Err(failure.error)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// What is in [`Self::path`], apart from the files of other workspaces.
+    pub fn entries(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.path()).into_iter().flatten().flatten();
+        entries.filter(|entry| entry.file_name() != OTHERS).map(|entry| entry.path()).collect()
+    }
+
+    pub fn remove(&self) -> io::Result<()> {
+        let path = self.path();
+        for entry in self.entries() {
+            // This follows no links, of which a mirror has many into the user's tree.
+            if entry.is_dir() { fs::remove_dir_all(entry) } else { fs::remove_file(entry) }?;
+        }
+        for directory in iter::once(path).chain([self.top.join(OTHERS), self.top.clone()]) {
+            // It stays if another workspace has files in it.
+            let _ = fs::remove_dir(directory);
+        }
+        Ok(())
+    }
+
+    fn name(&self) -> &[u8] {
+        self.root.as_os_str().as_encoded_bytes()
+    }
+
+    fn enclosing_package(&self) -> Option<PathBuf> {
+        let real = self.top.ancestors().find_map(|path| fs::canonicalize(path).ok())?;
+        real.ancestors().find(|path| path.join("Cargo.toml").exists()).map(Path::to_owned)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn workspaces(scratch: &Path, target: &str) -> [Directory; 2] {
+        ["one", "two"].map(|name| {
+            fs::create_dir_all(scratch.join(name)).unwrap();
+            fs::write(scratch.join(name).join("Cargo.toml"), "").unwrap();
+            Directory::new(&scratch.join(name), &scratch.join(name).join(target))
+        })
+    }
+
+    fn save(directory: &Directory, text: &str) {
+        directory.claim().unwrap();
+        fs::create_dir_all(directory.path()).unwrap();
+        fs::write(directory.path().join("run"), text).unwrap();
+    }
+
+    fn saved(directory: &Directory) -> Option<String> {
+        fs::read_to_string(directory.path().join("run")).ok()
+    }
+
+    #[test]
+    fn a_workspace_keeps_the_top_of_its_own_target_directory() {
+        let scratch = tempfile::tempdir().unwrap();
+        let [one, two] = workspaces(scratch.path(), "../one/target");
+        save(&two, "two");
+        assert_eq!((one.path(), saved(&one)), (one.top.clone(), None));
+    }
+
+    #[test]
+    fn workspaces_that_share_a_target_directory_keep_apart() {
+        let scratch = tempfile::tempdir().unwrap();
+        let [one, two] = workspaces(scratch.path(), "../builds");
+        save(&one, "one");
+        assert_eq!((one.path(), saved(&two)), (one.top.clone(), None));
+        save(&two, "two");
+        assert_eq!(saved(&one).unwrap(), "one");
+        one.remove().unwrap();
+        assert_eq!((saved(&one), saved(&two)), (None, Some("two".into())));
+        two.remove().unwrap();
+        assert!(!one.top.exists());
+    }
+}

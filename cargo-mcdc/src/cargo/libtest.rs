@@ -1,0 +1,125 @@
+//! libtest, the harness of `#[test]`: its arguments, its list of tests and its summaries.
+
+use anyhow::{Result, ensure};
+use serde::Deserialize;
+use std::process::{Command, Stdio};
+
+/// How the summary starts in the formats `pretty` and `terse`.
+pub const SUMMARY: &str = "test result: ";
+
+/// The flags whose value may be the next argument.
+const TAKE_A_VALUE: [&str; 7] =
+    ["--color", "--format", "--logfile", "--shuffle-seed", "--skip", "--test-threads", "-Z"];
+
+/// What one test binary did.
+#[derive(Debug, Default, PartialEq, Eq, Deserialize)]
+pub struct Summary {
+    pub passed: usize,
+    pub failed: usize,
+    pub ignored: usize,
+}
+
+impl Summary {
+    /// From a line in any of libtest's formats.
+    pub fn of(line: &str) -> Option<Self> {
+        Self::of_text(line).or_else(|| Self::of_json(line)).or_else(|| Self::of_junit(line))
+    }
+
+    fn of_text(line: &str) -> Option<Self> {
+        let counts = line.strip_prefix(SUMMARY)?;
+        let count = |word: &str| counts.split_once(word)?.0.rsplit(' ').next()?.parse().ok();
+        Some(Self {
+            passed: count(" passed;")?,
+            failed: count(" failed;")?,
+            ignored: count(" ignored;")?,
+        })
+    }
+
+    fn of_json(line: &str) -> Option<Self> {
+        serde_json::from_str(&line[line.find(r#"{ "type": "suite""#)?..]).ok()
+    }
+
+    fn of_junit(line: &str) -> Option<Self> {
+        let suite = line.split_once("<testsuites><testsuite ")?.1;
+        let count = |name: &str| -> Option<usize> {
+            suite.split_once(&format!(" {name}=\""))?.1.split('"').next()?.parse().ok()
+        };
+        let (failed, ignored) = (count("failures")?, count("skipped")?);
+        Some(Self {
+            passed: count("tests")?.checked_sub(failed)?.checked_sub(ignored)?,
+            failed,
+            ignored,
+        })
+    }
+}
+
+/// The arguments, each flag together with its value.
+fn grouped(mut arguments: &[String]) -> impl Iterator<Item = &[String]> {
+    std::iter::from_fn(move || {
+        let length = match arguments.first()?.as_str() {
+            "--" => arguments.len(),
+            flag if flag == "-qZ" || TAKE_A_VALUE.contains(&flag) => arguments.len().min(2),
+            _ => 1,
+        };
+        arguments.split_off(..length)
+    })
+}
+
+/// The arguments that run `test` alone, and are otherwise like `arguments`.
+pub fn only<'a>(test: &'a str, arguments: &'a [String]) -> impl Iterator<Item = &'a str> {
+    let is_flag = |word: &str| word.starts_with('-') && !["--", "--exact"].contains(&word);
+    let flags = grouped(arguments).filter(move |group| is_flag(&group[0]));
+    flags.flatten().map(String::as_str).chain(["--exact", test])
+}
+
+/// The tests of a binary that `arguments` select.
+pub fn list(mut binary: Command, arguments: &[String]) -> Result<Vec<String>> {
+    let kept = grouped(arguments).filter(|group| group[0].split('=').next() != Some("--format"));
+    let output = binary.arg("--list").args(kept.flatten()).stdin(Stdio::null()).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim_end());
+    let name = |line: &str| {
+        line.strip_suffix(": test").or(line.strip_suffix(": benchmark")).map(String::from)
+    };
+    Ok(String::from_utf8_lossy(&output.stdout).lines().filter_map(name).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_format_gives_the_same_summary() {
+        for line in [
+            "test result: FAILED. 3 passed; 1 failed; 2 ignored; 0 measured; 5 filtered out\n",
+            "{ \"type\": \"suite\", \"event\": \"failed\", \"passed\": 3, \"failed\": 1, \"ignored\": 2 }\n",
+            r#"<?xml version="1.0"?><testsuites><testsuite name="test" failures="1" tests="6" skipped="2" >"#,
+        ] {
+            assert_eq!(
+                Summary::of(line),
+                Some(Summary { passed: 3, failed: 1, ignored: 2 }),
+                "{line}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_listing_or_a_start_is_no_summary() {
+        for line in [
+            "3 tests, 0 benchmarks",
+            r#"{ "type": "suite", "event": "started", "test_count": 3 }"#,
+            r#"{ "type": "suite", "event": "completed", "tests": 3, "total": 3, "ignored": 0 }"#,
+        ] {
+            assert_eq!(Summary::of(line), None, "{line}");
+        }
+    }
+
+    #[test]
+    fn one_test_keeps_the_flags_and_loses_the_filters() {
+        let arguments = "a --skip b --exact -qZ unstable-options --format=json -- --c";
+        let arguments: Vec<String> = arguments.split(' ').map(String::from).collect();
+        assert_eq!(
+            Vec::from_iter(only("t", &arguments)).join(" "),
+            "--skip b -qZ unstable-options --format=json --exact t"
+        );
+    }
+}

@@ -1,0 +1,36 @@
+//! A number that every process of a run inherits, which tells it from those of other runs.
+//!
+//! It is the soft value of a resource limit that binds nothing. Unlike a variable, a file
+//! descriptor, a parent or a process group, that stays with a child that clears its environment
+//! or becomes a daemon. The runtime reads it.
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use std::ops::Range;
+
+/// Linux ignores this limit.
+#[cfg(target_os = "linux")]
+const LIMIT: Resource = Resource::Locks;
+/// In seconds, so a mark is over thirty years.
+#[cfg(not(target_os = "linux"))]
+const LIMIT: Resource = Resource::Cpu;
+
+/// A 32-bit process can read these.
+const MARKS: Range<u32> = 1 << 30..1 << 31;
+
+/// `None` if the user has set the limit, which is then left alone.
+pub struct Mark(Option<u32>);
+
+impl Mark {
+    /// Gives a new mark to every process that we start from here on.
+    pub fn renew() -> Self {
+        let Rlimit { current, maximum } = getrlimit(LIMIT);
+        let is_free = current.is_none_or(|limit| limit >= MARKS.start.into());
+        let set = |mark: &u32| setrlimit(LIMIT, Rlimit { current: Some((*mark).into()), maximum });
+        Self(Some(fastrand::u32(MARKS)).filter(|mark| is_free && set(mark).is_ok()))
+    }
+
+    /// A process with no mark may be this run's, started by a runner in a container.
+    pub fn is_of_another_run(&self, limit: u32) -> bool {
+        MARKS.contains(&limit) && self.0.is_some_and(|mark| mark != limit)
+    }
+}

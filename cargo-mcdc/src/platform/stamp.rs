@@ -1,0 +1,36 @@
+//! Tells one state of a file from another without reading it, whatever time the file was given.
+
+use serde::{Deserialize, Serialize};
+use std::os::unix::fs::MetadataExt;
+use std::time::{Duration, SystemTime};
+use std::{fs, path::Path};
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileStamp {
+    inode: u64,
+    modified: Duration,
+    replaced: Duration,
+}
+
+impl FileStamp {
+    /// The time that cargo goes by, which a program can set.
+    pub fn modified(self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + self.modified
+    }
+
+    /// When it was last written, renamed or given a time. No program can set this.
+    pub fn replaced(self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + self.replaced
+    }
+}
+
+pub fn stamp(file: &Path) -> Option<FileStamp> {
+    let time =
+        |seconds: i64, nanoseconds: i64| Duration::new(seconds.max(0) as u64, nanoseconds as u32);
+    let status = fs::metadata(file).ok()?;
+    Some(FileStamp {
+        inode: status.ino(),
+        modified: time(status.mtime(), status.mtime_nsec()),
+        replaced: time(status.ctime(), status.ctime_nsec()),
+    })
+}
