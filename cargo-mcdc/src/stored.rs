@@ -8,10 +8,11 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-pub struct Format {
+pub struct Format<T: 'static> {
     /// As in "`FILE` is not a …".
     pub noun: &'static str,
-    pub version: u64,
+    /// One for each version, from 1 to the one that is written. Each takes a whole file.
+    pub readers: &'static [fn(&str) -> serde_json::Result<T>],
     /// The exit code when such a file cannot be used.
     pub exit: Exit,
     /// How to get a good file in place of a bad one.
@@ -21,7 +22,7 @@ pub struct Format {
 #[derive(Deserialize)]
 struct Header {
     format: Option<String>,
-    version: Option<u64>,
+    version: Option<usize>,
 }
 
 #[derive(Deserialize)]
@@ -29,15 +30,20 @@ struct Body<T> {
     content: T,
 }
 
-impl Format {
-    pub fn read<T: DeserializeOwned>(&self, path: &Path) -> Result<T> {
+/// Reads a file that holds a `T` as it is.
+pub fn content<T: DeserializeOwned>(text: &str) -> serde_json::Result<T> {
+    serde_json::from_str(text).map(|body: Body<T>| body.content)
+}
+
+impl<T> Format<T> {
+    pub fn read(&self, path: &Path) -> Result<T> {
         let cannot_read = format!("cannot read the {} `{}`", self.noun, path.display());
         let text = fs::read_to_string(path).context(self.exit.because(cannot_read))?;
         self.parse(&text).map_err(|problem| self.refuse(path, &problem))
     }
 
     /// The error says what the text is instead, in words that follow a file's name.
-    pub fn parse<T: DeserializeOwned>(&self, text: &str) -> Result<T, String> {
+    pub fn parse(&self, text: &str) -> Result<T, String> {
         let text = text.trim_start_matches('\u{feff}');
         let noun = self.noun;
         let header: Header = serde_json::from_str(text)
@@ -45,17 +51,15 @@ impl Format {
         if header.format != Some(self.name()) {
             return Err(format!("is not a {noun} of cargo-mcdc"));
         }
-        match header.version {
-            Some(version) if version == self.version => serde_json::from_str(text)
-                .map(|body: Body<T>| body.content)
-                .map_err(|error| format!("is damaged: {error}")),
-            Some(version) => Err(format!(
-                "was written by {} cargo-mcdc: its format is version {version}, and this one reads {}",
-                if version > self.version { "a newer" } else { "an older" },
-                self.version
-            )),
-            None => Err("is damaged: it states no version".into()),
-        }
+        let version = header.version.filter(|&version| version > 0);
+        let version = version.ok_or("is damaged: it states no version")?;
+        let reader = self.readers.get(version - 1).ok_or_else(|| {
+            format!(
+                "was written by a newer cargo-mcdc: its format is version {version}, and this one reads up to {}",
+                self.readers.len()
+            )
+        })?;
+        reader(text).map_err(|error| format!("is damaged: {error}"))
     }
 
     pub fn refuse(&self, path: &Path, problem: &str) -> anyhow::Error {
@@ -71,7 +75,7 @@ impl Format {
     ) -> Result<()> {
         let whole = |file: &File| {
             let mut out = BufWriter::new(file);
-            let (name, version) = (self.name(), self.version);
+            let (name, version) = (self.name(), self.readers.len());
             write!(out, r#"{{"format":"{name}","version":{version},"content":"#)?;
             content(&mut out)?;
             writeln!(out, "}}")?;
@@ -105,7 +109,13 @@ fn replace(path: &Path, fill: impl FnOnce(&File) -> io::Result<()>) -> io::Resul
 mod tests {
     use super::*;
 
-    const LIST: Format = Format { noun: "list", version: 2, exit: Exit::NoData, remedy: "retry" };
+    /// Version 1 held one number.
+    const LIST: Format<Vec<u8>> = Format {
+        noun: "list",
+        readers: &[|text| Ok(vec![content(text)?]), content],
+        exit: Exit::NoData,
+        remedy: "retry",
+    };
 
     #[test]
     fn each_kind_of_bad_file_is_named() {
@@ -114,12 +124,20 @@ mod tests {
             (r#"{"format":"cargo-mcdc list","version":2,"content":[1,"#, "is damaged, or"),
             (r#"{"schema":1}"#, "is not a list of cargo-mcdc"),
             (r#"{"format":"cargo-mcdc list","version":3,"other":0}"#, "a newer cargo-mcdc"),
-            (r#"{"format":"cargo-mcdc list","version":1}"#, "an older cargo-mcdc"),
+            (r#"{"format":"cargo-mcdc list","version":0}"#, "states no version"),
             (r#"{"format":"cargo-mcdc list","version":2,"content":"x"}"#, "is damaged: invalid"),
         ] {
-            let error = LIST.parse::<Vec<u8>>(text).unwrap_err();
+            let error = LIST.parse(text).unwrap_err();
             assert!(error.contains(problem), "{text}: {error}");
         }
+    }
+
+    #[test]
+    fn an_earlier_version_is_migrated() {
+        assert_eq!(
+            LIST.parse(r#"{"format":"cargo-mcdc list","version":1,"content":7}"#),
+            Ok(vec![7])
+        );
     }
 
     #[test]
@@ -128,7 +146,7 @@ mod tests {
         let path = directory.path().join("new/list.json");
         LIST.write(&path, |out| write!(out, "[7]")).unwrap();
         LIST.write(&path, |_| Err(io::ErrorKind::StorageFull.into())).unwrap_err();
-        assert_eq!(LIST.read::<Vec<u8>>(&path).unwrap(), [7]);
+        assert_eq!(LIST.read(&path).unwrap(), [7]);
         assert_eq!(fs::read_dir(path.parent().unwrap()).unwrap().count(), 1);
     }
 }

@@ -2,11 +2,12 @@
 
 use crate::cargo::Workspace;
 use crate::coverage::run::Run;
-use crate::coverage::{Baseline, Changes, Coverage, Evidence, Gate, Level, Threshold};
+use crate::coverage::{Baseline, Changes, Coverage, Evidence, Gate, History, Level, Threshold};
 use crate::exit::Exit;
 use crate::logic::Criterion;
 use crate::report::{self, Outputs, Show, Subject};
 use crate::settings::Settings;
+use crate::wording::count;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use std::io::{self, BufWriter, Write};
@@ -59,7 +60,8 @@ fn file(text: &str) -> Result<PathBuf> {
 impl ReportArgs {
     /// Finds what it can of the user's mistakes, before they wait for a build.
     pub fn validate(&self, workspace: &Workspace, settings: &Settings) -> Result<()> {
-        self.gate(workspace, settings).map(drop)
+        self.gate(workspace, settings)?;
+        self.history(workspace).map(drop)
     }
 
     /// Whether a flag sets a threshold on statements, which must then be measured.
@@ -87,9 +89,11 @@ impl ReportArgs {
         let usual = settings.baseline.as_ref().filter(|_| self.save_baseline.is_none());
         let baseline = self.baseline.clone().or(usual.map(|path| workspace.root().join(path)));
         let baseline = baseline.map(|path| Baseline::load(&path, self.criterion(settings)));
-        let changes =
-            self.since.as_ref().map(|revision| Changes::since(revision, workspace.root()));
-        Ok(Gate { policy, baseline: baseline.transpose()?, changes: changes.transpose()? })
+        Ok(Gate { policy, baseline: baseline.transpose()?, changes: None })
+    }
+
+    fn history(&self, workspace: &Workspace) -> Result<Option<History>> {
+        self.since.as_ref().map(|revision| History::since(revision, workspace.root())).transpose()
     }
 }
 
@@ -110,7 +114,7 @@ pub fn conclude_from(
     evidence: Evidence,
 ) -> Result<Exit> {
     let run_saved = args.save_run.iter().try_for_each(|path| evidence.run.save(path));
-    let gate = args.gate(workspace, settings)?;
+    let (mut gate, history) = (args.gate(workspace, settings)?, args.history(workspace)?);
     if evidence.run.statements.is_none() && gate.policy.speaks_of(Level::Statement) {
         let message = "there is a threshold on statements, but not every run measured them\n\
                        help: run the tests with `--statements`";
@@ -118,11 +122,13 @@ pub fn conclude_from(
     }
     let coverage =
         Coverage::new(evidence, args.criterion(settings), &settings.exclude)?.advised()?;
+    gate.changes = history.map(|history| Changes::new(&history, &coverage)).transpose()?;
     let verdict = gate.judge(&coverage);
     let subject = Subject::new(workspace.root(), &coverage, &verdict);
     let reports_written = args.outputs.write(&subject);
 
     let mut warnings = unmatched_globs(settings, &coverage);
+    warnings.extend(outdated_justifications(&coverage));
     let mut baseline_saved = Ok(());
     if let Some(path) = &args.save_baseline {
         if matches!(verdict.exit(), Exit::Passed | Exit::GateFailed) {
@@ -153,6 +159,17 @@ fn unmatched_globs(settings: &Settings, coverage: &Coverage) -> Vec<String> {
     let all = by_path.chain(settings.exclude.iter().map(|rule| &rule.files));
     let unmatched = all.flat_map(|globs| globs.unmatched(coverage.sources.keys()));
     unmatched.map(|glob| format!("`{glob}` in mcdc.toml matches no measured file")).collect()
+}
+
+fn outdated_justifications(coverage: &Coverage) -> Option<String> {
+    let outdated = coverage.justifications.iter().filter(|one| !one.needed && !one.fails_gate());
+    let number = outdated.count();
+    (number > 0).then(|| {
+        format!(
+            "{} no longer needed with this version of cargo-mcdc",
+            count(number, "justification")
+        )
+    })
 }
 
 /// A reader that leaves early, as `head` does, must not change the exit code.

@@ -2,7 +2,8 @@
 
 use super::run::{self, Run, Test};
 use super::{
-    Coverage, Decision, Evidence, ExcludedFiles, Observation, Source, Status, Unmeasured, comments,
+    Aliases, Coverage, Decision, Evidence, ExcludedFiles, Function, Observation, Source, Statement,
+    Status, Unmeasured, comments,
 };
 use crate::logic::{Criterion, Evaluation, Rule, find_pairs};
 use crate::solve::{Advice, Advisor, Request};
@@ -33,7 +34,9 @@ impl Coverage {
         let analyse = |run: Run| -> Result<Self> {
             let mut coverage = judge_run(run, criterion);
             coverage.sources = sources.clone();
+            coverage.identify();
             coverage.justify(&directives)?;
+            coverage.justify_statements();
             coverage.exclude(&directives, excluded);
             Ok(coverage)
         };
@@ -106,8 +109,28 @@ impl Decision {
 }
 
 fn judge_run(run: Run, criterion: Criterion) -> Coverage {
-    let unmeasured =
-        |run::Unmeasured { id, file, site }| Unmeasured { id, file, site, justification: None };
+    let unmeasured = |run::Unmeasured { id, file, site }| Unmeasured {
+        id,
+        aliases: Aliases::default(),
+        file,
+        site,
+        justification: None,
+    };
+    let function = |run::Function { id, file, site, entered_by }| Function {
+        id,
+        aliases: Aliases::default(),
+        file,
+        site,
+        entered_by,
+    };
+    let statement = |run::Statement { id, file, extent, reached_by }| Statement {
+        id,
+        aliases: Aliases::default(),
+        file,
+        extent,
+        reached_by,
+        justification: None,
+    };
     Coverage {
         criterion,
         provenance: run.provenance,
@@ -117,8 +140,9 @@ fn judge_run(run: Run, criterion: Criterion) -> Coverage {
         per_test: run.per_test,
         decisions: run.decisions.into_iter().map(|one| judge(one, criterion)).collect(),
         unmeasured: run.unmeasured.into_iter().map(unmeasured).collect(),
-        functions: run.functions,
-        statements: run.statements,
+        functions: run.functions.into_iter().map(function).collect(),
+        statements: run.statements.map(|all| all.into_iter().map(statement).collect()),
+        not_compiled: run.not_compiled,
         dependencies: run.dependencies,
         ..Coverage::default()
     }
@@ -136,7 +160,8 @@ fn judge(
             tests,
         })
         .collect();
-    let bare = Decision { id, file, site, statuses: vec![], vectors, advice: Advice::default() };
+    let (aliases, advice) = Default::default();
+    let bare = Decision { id, aliases, file, site, statuses: vec![], vectors, advice };
     let pairs = find_pairs(&bare.evaluations(), &bare.rules(criterion));
     let taken = |index: usize| bare.vectors.iter().any(|seen| seen.vector.0[index] == Some(true));
     let status = |(index, pair): (usize, Option<_>)| match bare.site.conditions[index].role {

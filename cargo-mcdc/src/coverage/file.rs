@@ -1,6 +1,9 @@
 //! The part of a [`Coverage`] that lies in one source file.
 
-use super::{Coverage, Decision, Exclusion, Justification, Source, Unmeasured, run};
+use super::run::NotCompiled;
+use super::{
+    Coverage, Decision, Exclusion, Function, Justification, Source, Statement, Unmeasured,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct File<'a> {
@@ -8,8 +11,9 @@ pub struct File<'a> {
     pub source: &'a Source,
     pub decisions: &'a [Decision],
     pub unmeasured: &'a [Unmeasured],
-    pub functions: &'a [run::Function],
-    pub statements: Option<&'a [run::Statement]>,
+    pub functions: &'a [Function],
+    pub statements: Option<&'a [Statement]>,
+    pub not_compiled: &'a [NotCompiled],
     pub justifications: &'a [Justification],
     pub exclusions: &'a [Exclusion],
 }
@@ -29,6 +33,7 @@ impl Coverage {
             unmeasured: part(&self.unmeasured, name, |one| &one.file),
             functions: part(&self.functions, name, |one| &one.file),
             statements: self.statements.as_ref().map(|all| part(all, name, |one| &one.file)),
+            not_compiled: part(&self.not_compiled, name, |one| &one.file),
             justifications: part(&self.justifications, name, |one| &one.file),
             exclusions: part(&self.exclusions, name, |one| &one.file),
         }
@@ -37,6 +42,11 @@ impl Coverage {
 
 impl File<'_> {
     fn is_empty(&self) -> bool {
+        self.not_compiled.is_empty() && self.has_only_removed_code()
+    }
+
+    /// Whether it has nothing to report, beyond what `cfg` removed.
+    pub(super) fn has_only_removed_code(&self) -> bool {
         self.decisions.is_empty()
             && self.unmeasured.is_empty()
             && self.functions.is_empty()

@@ -1,6 +1,5 @@
 //! Holds coverage to its thresholds.
 
-use super::changes::Changed;
 use super::goal::{Goal, Subject};
 use super::policy::Demand;
 use super::{Baseline, Changes, Coverage, Failure, Level, Policy, Ratio, Threshold, Verdict};
@@ -36,13 +35,17 @@ impl Gate {
         let mut count = Count::default();
         for file in coverage.files() {
             let demands = Level::ALL.map(|level| self.policy.demand(file.name, level));
-            let changed = self.changes.as_ref().map_or(Changed::Wholly, |all| all.of(file.name));
-            for mut subject in file.subjects() {
+            let subjects = Vec::from_iter(file.subjects());
+            let excuses = self.baseline.as_ref().map(|baseline| baseline.excuses(file, &subjects));
+            for mut subject in subjects {
+                let excuse = excuses.as_ref().and_then(|all| all.get(subject.id));
                 let had_gaps = subject.gaps().next().is_some();
-                if !had_gaps && self.baseline.as_ref().is_some_and(|old| old.lists(subject.id)) {
-                    verdict.closed += 1;
+                verdict.closed += usize::from(!had_gaps && excuse.is_some());
+                if self.changes.as_ref().is_some_and(|changes| !changes.affect(subject.id)) {
+                    subject.goals.clear();
+                } else if let Some(excuse) = excuse {
+                    subject.goals.retain(|&(goal, met)| met || !excuse.holds(goal));
                 }
-                self.narrow(&mut subject, changed);
                 if had_gaps && subject.gaps().next().is_none() {
                     verdict.old.insert(subject.id.into());
                 }
@@ -51,20 +54,11 @@ impl Gate {
         }
         verdict.failures.extend(coverage.unfit_as_evidence());
         count.settle(&mut verdict);
-        let needless = coverage.justifications.iter().filter(|one| !one.needed).count();
+        let needless = coverage.justifications.iter().filter(|one| one.fails_gate()).count();
         verdict
             .failures
             .extend((needless > 0).then_some(Failure::NeedlessJustifications(needless)));
         verdict
-    }
-
-    /// Leaves out the goals of unchanged code, and the gaps that the baseline holds.
-    fn narrow(&self, subject: &mut Subject<'_>, changed: Changed<'_>) {
-        if !changed.touches(subject.extent) {
-            subject.goals.clear();
-        } else if let Some(baseline) = &self.baseline {
-            subject.goals.retain(|&(goal, met)| met || !baseline.holds(subject.id, goal));
-        }
     }
 
     fn scope(&self) -> Option<String> {
@@ -129,7 +123,8 @@ impl Coverage {
         } else if self.tests_run == 0 {
             Some(Failure::NoTestRan)
         } else {
-            (only_marked && self.files().next().is_none()).then_some(Failure::NothingMarked)
+            (only_marked && self.files().all(|file| file.has_only_removed_code()))
+                .then_some(Failure::NothingMarked)
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Everything that tests can achieve, one goal at a time, as baselines and the gate count it.
 
-use super::{File, Level, Status};
+use super::{Aliases, File, Level, Status};
 use mcdc_syntax::site::{Cause, Extent};
 use std::fmt;
 
 /// A decision, function or statement, with what is asked of it.
 pub struct Subject<'a> {
     pub id: &'a str,
+    pub aliases: &'a Aliases,
     pub extent: Extent,
     pub function: Option<&'a str>,
     /// Of a decision.
@@ -62,6 +63,7 @@ impl<'a> File<'a> {
                 .flat_map(|k| one.values(k).map(move |(value, met)| (Goal::Value(k, value), met)));
             Subject {
                 id: &one.id,
+                aliases: &one.aliases,
                 extent: one.site.extent,
                 function: Some(&one.site.function),
                 text: Some(&one.site.text),
@@ -71,6 +73,7 @@ impl<'a> File<'a> {
         let at_run_time = self.unmeasured.iter().filter(|one| one.site.cause != Cause::CompileTime);
         let unmeasured = at_run_time.map(|one| Subject {
             id: &one.id,
+            aliases: &one.aliases,
             extent: one.site.extent,
             function: Some(&one.site.function),
             text: Some(&one.site.text),
@@ -78,6 +81,7 @@ impl<'a> File<'a> {
         });
         let functions = self.functions.iter().map(|one| Subject {
             id: &one.id,
+            aliases: &one.aliases,
             extent: one.site.extent,
             function: Some(&one.site.name),
             text: None,
@@ -85,10 +89,11 @@ impl<'a> File<'a> {
         });
         let statements = self.statements.into_iter().flatten().map(|one| Subject {
             id: &one.id,
+            aliases: &one.aliases,
             extent: one.extent,
             function: None,
             text: None,
-            goals: vec![(Goal::Reached, !one.reached_by.is_empty())],
+            goals: vec![(Goal::Reached, !one.is_gap())],
         });
         decisions.chain(unmeasured).chain(functions).chain(statements)
     }

@@ -7,12 +7,17 @@ mod comments;
 mod file;
 mod gate;
 mod goal;
+mod ids;
 mod line;
 mod merge;
 mod minimize;
 mod model;
+mod modules;
+mod names;
+pub mod outline;
 mod policy;
 mod ratio;
+mod reach;
 pub mod run;
 #[cfg(test)]
 pub mod sample;
@@ -25,7 +30,7 @@ mod verdict;
 
 pub use analysis::{GENERATED_MODULE, advisor};
 pub use baseline::Baseline;
-pub use changes::Changes;
+pub use changes::{Changes, History};
 pub use file::File;
 pub use gate::Gate;
 pub use line::Line;

@@ -19,8 +19,9 @@ pub struct Coverage {
     pub per_test: bool,
     pub decisions: Vec<Decision>,
     pub unmeasured: Vec<Unmeasured>,
-    pub functions: Vec<run::Function>,
-    pub statements: Option<Vec<run::Statement>>,
+    pub functions: Vec<Function>,
+    pub statements: Option<Vec<Statement>>,
+    pub not_compiled: Vec<run::NotCompiled>,
     pub dependencies: mcdc_syntax::Dependencies,
     pub justifications: Vec<Justification>,
     /// The file and line of each justification that is ignored, as its code was not compiled.
@@ -38,9 +39,19 @@ impl Coverage {
     }
 }
 
+/// What some code is known by, besides its id.
+#[derive(Clone, Debug, Default)]
+pub struct Aliases {
+    /// As a run has it. Format 1 used it as the id.
+    pub key: String,
+    /// Like an id, but made of the code round it too, so that it stays when a twin comes or goes.
+    pub context: String,
+}
+
 #[derive(Clone, Debug)]
 pub struct Decision {
     pub id: String,
+    pub aliases: Aliases,
     pub file: String,
     pub site: site::Decision,
     /// One for each of the site's conditions.
@@ -57,6 +68,11 @@ impl Decision {
 
     pub fn has_gaps(&self) -> bool {
         self.gaps().next().is_some()
+    }
+
+    /// Whether a test gave it this outcome.
+    pub fn took(&self, outcome: bool) -> bool {
+        self.vectors.iter().any(|seen| seen.outcome == outcome)
     }
 }
 
@@ -107,6 +123,7 @@ impl Status {
 #[derive(Clone, Debug)]
 pub struct Unmeasured {
     pub id: String,
+    pub aliases: Aliases,
     pub file: String,
     pub site: site::Unmeasured,
     pub justification: Option<String>,
@@ -119,17 +136,52 @@ impl Unmeasured {
     }
 }
 
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub id: String,
+    pub aliases: Aliases,
+    pub file: String,
+    pub site: site::Function,
+    pub entered_by: Witnesses,
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub id: String,
+    pub aliases: Aliases,
+    pub file: String,
+    pub extent: Extent,
+    pub reached_by: Witnesses,
+    /// If it was not reached: the reason given for the only outcome that reaches it.
+    pub justification: Option<String>,
+}
+
+impl Statement {
+    pub fn is_gap(&self) -> bool {
+        self.reached_by.is_empty() && self.justification.is_none()
+    }
+}
+
 /// A `// mcdc: justify` comment on code that was compiled.
 #[derive(Clone, Debug)]
 pub struct Justification {
     pub file: String,
     /// Of the comment.
     pub extent: Extent,
+    pub decision: Extent,
     /// Counted from 0. `None` for the whole decision.
     pub condition: Option<usize>,
     pub reason: String,
-    /// Whether it still answers for a gap. If not, it fails the gate.
+    /// Whether it still answers for a gap.
     pub needed: bool,
+    /// Whether releases with format 1 saw a gap there which is none, so that it had to be written.
+    pub once_needed: bool,
+}
+
+impl Justification {
+    pub fn fails_gate(&self) -> bool {
+        !self.needed && !self.once_needed
+    }
 }
 
 /// Code that the user took out of the count.

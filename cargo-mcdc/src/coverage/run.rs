@@ -34,6 +34,10 @@ pub struct Run {
     /// Without the names that mean different crates in different places.
     #[serde(default)]
     pub dependencies: mcdc_syntax::Dependencies,
+    /// Whether a release with format 1 measured all of it. Those measured less, listed no code as
+    /// not compiled, and gave functions shorter names.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_format_1: bool,
 }
 
 /// Indexes into [`Run::tests`]. Empty only for what never happened.
@@ -69,8 +73,8 @@ impl fmt::Display for Test {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Decision {
-    /// Made from the file, the function, the tokens and their rank among equals, so that it
-    /// survives moved lines, reformatting, and another choice of features.
+    /// The key of its probe, which is the same in every build of the same source. Reports and
+    /// baselines have ids of their own.
     pub id: String,
     pub file: String,
     pub site: site::Decision,

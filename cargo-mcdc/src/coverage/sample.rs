@@ -24,9 +24,43 @@ impl Sample {
         Self(Evidence { run, sources: [(FILE.to_owned(), source)].into() })
     }
 
+    /// `«…»` marks a decision that never ran, and `«+…»` one of a lone condition that is covered.
+    /// `‹…›` marks a function or a statement that never ran. Their keys count from 0.
+    pub fn marked(text: &str) -> Self {
+        let unmarked = |text: &str| text.replace("«+", "").replace(['«', '»', '‹', '›'], "");
+        let mut sample = Self::new(&unmarked(text));
+        for (key, (at, mark)) in text.match_indices(['«', '‹']).enumerate() {
+            let (id, file, start) = (key.to_string(), FILE.to_owned(), unmarked(&text[..at]).len());
+            let (code, after) = text[at..].split_once(['»', '›']).unwrap();
+            let (is_covered, code) = (code.starts_with("«+"), unmarked(code));
+            let (extent, run) = (sample.extent(start, &code), &mut sample.0.run);
+            if mark == "«" {
+                let kind = match code.as_str() {
+                    "?" => Kind::Try,
+                    _ if after.starts_with(" =>") => Kind::Arm,
+                    _ => Kind::If,
+                };
+                let seen: &[&str] = if is_covered { &["T", "F"] } else { &[] };
+                sample = sample.decision_at(start, &code, seen).kind(kind);
+                sample.0.run.decisions.last_mut().unwrap().id = id;
+            } else if code.starts_with("fn ") {
+                let site = site::Function { name: "subject::f".into(), extent };
+                run.functions.push(run::Function { id, file, site, entered_by: [].into() });
+            } else {
+                let statement = run::Statement { id, file, extent, reached_by: [].into() };
+                run.statements.get_or_insert_default().push(statement);
+            }
+        }
+        sample
+    }
+
     /// `text` is operands joined by `||` and `&&`. Each of `seen` is as in `TF tests::name`.
-    pub fn decision(mut self, text: &str, seen: &[&str]) -> Self {
+    pub fn decision(self, text: &str, seen: &[&str]) -> Self {
         let start = self.offset(text);
+        self.decision_at(start, text, seen)
+    }
+
+    fn decision_at(mut self, start: usize, text: &str, seen: &[&str]) -> Self {
         let mut conditions = Vec::new();
         let mut operand = |part: &str| {
             let at = start + (part.as_ptr().addr() - text.as_ptr().addr());
@@ -60,6 +94,19 @@ impl Sample {
     /// For a condition of the decision that was added last.
     pub fn role(mut self, condition: usize, role: Role) -> Self {
         self.0.run.decisions.last_mut().unwrap().site.conditions[condition].role = role;
+        self
+    }
+
+    /// For the decision that was added last.
+    pub fn kind(mut self, kind: Kind) -> Self {
+        self.0.run.decisions.last_mut().unwrap().site.kind = kind;
+        self
+    }
+
+    pub fn not_compiled(mut self, text: &str, item: &str) -> Self {
+        let extent = self.extent(self.offset(text), text);
+        let site = site::NotCompiled { extent, item: item.into(), cfg: "no".into() };
+        self.0.run.not_compiled.push(run::NotCompiled { file: FILE.into(), site });
         self
     }
 

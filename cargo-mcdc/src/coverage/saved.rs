@@ -5,16 +5,16 @@ use super::source::{Checkout, Source};
 use crate::cargo::Workspace;
 use crate::exit::Exit;
 use crate::logic::Vector;
-use crate::stored::Format;
+use crate::stored::{Format, content};
 use anyhow::{Context, Result};
 use mcdc_syntax::site::Extent;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-pub(super) const FORMAT: Format = Format {
+pub(super) const FORMAT: Format<Run> = Format {
     noun: "saved run",
-    version: 1,
+    readers: &[|text| Ok(Run { is_format_1: true, ..content(text)? }), content],
     exit: Exit::NoData,
     remedy: "run the tests again with this version of cargo-mcdc",
 };
@@ -38,24 +38,20 @@ impl Evidence {
     pub fn load(workspace: &Workspace, files: &[PathBuf]) -> Result<Self> {
         let mut checkout = Checkout::new(workspace.root());
         let mut read = |path: &Path, name: &str| -> Result<Run> {
-            let run: Run = FORMAT.read(path)?;
+            let run = FORMAT.read(path)?;
             checkout.read(&run.sources, name)?;
             run.check(&checkout.sources).map_err(|problem| FORMAT.refuse(path, &problem))?;
             Ok(run)
         };
-        let quoted = |path: &Path| format!("`{}`", path.display());
-        let mut run = match files.first() {
-            Some(first) => read(first, &quoted(first))?,
-            None if last_run(workspace).exists() => read(&last_run(workspace), "the last run")?,
-            None => {
-                let message = "there is no finished run\nhelp: run `cargo mcdc test` first";
-                return Err(Exit::NoData.because(message).into());
-            }
+        let run = if !files.is_empty() {
+            let runs = files.iter().map(|path| read(path, &format!("`{}`", path.display())));
+            Run::merged(runs.collect::<Result<_>>()?)
+        } else if last_run(workspace).exists() {
+            read(&last_run(workspace), "the last run")?
+        } else {
+            let message = "there is no finished run\nhelp: run `cargo mcdc test` first";
+            return Err(Exit::NoData.because(message).into());
         };
-        for path in files.iter().skip(1) {
-            let other = read(path, &quoted(path))?;
-            run.merge(other).map_err(|problem| FORMAT.refuse(path, &problem))?;
-        }
         Ok(Self { run, sources: checkout.sources })
     }
 }
@@ -75,7 +71,7 @@ impl Run {
 
     /// What the last run passed on to cargo, even if its sources have changed since.
     pub fn last_arguments(workspace: &Workspace) -> Option<Vec<String>> {
-        let run: Self = FORMAT.read(&last_run(workspace)).ok()?;
+        let run = FORMAT.read(&last_run(workspace)).ok()?;
         Some(run.provenance.into_iter().next()?.arguments)
     }
 
@@ -114,6 +110,9 @@ impl Run {
         for one in &self.functions {
             let fits = placed(&one.file, one.site.extent) && known(&one.entered_by);
             sound(fits, "a function", &one.file)?;
+        }
+        for one in &self.not_compiled {
+            sound(placed(&one.file, one.site.extent), "code under a `cfg`", &one.file)?;
         }
         for one in self.statements.iter().flatten() {
             sound(

@@ -1,8 +1,10 @@
 //! The text of the measured files, checked to be the text that was measured.
 
+use super::outline::Outline;
 use super::run::source_hash;
 use crate::exit::Exit;
 use anyhow::Result;
+use std::sync::{Arc, OnceLock};
 use std::{collections::BTreeMap, fs, path::Path};
 
 #[derive(Clone, Debug)]
@@ -10,12 +12,18 @@ pub struct Source {
     pub hash: String,
     /// With no byte-order mark, and LF for CRLF.
     pub text: String,
+    outline: Arc<OnceLock<Outline>>,
 }
 
 impl Source {
     pub fn new(text: &str) -> Self {
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        Self { hash: source_hash(&text), text }
+        Self { hash: source_hash(&text), text, outline: Arc::default() }
+    }
+
+    /// Made when it is first asked for, once for all clones.
+    pub fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::new(&self.text))
     }
 }
 

@@ -1,4 +1,4 @@
-//! From made-up runs to verdicts: the ladder, the gate, merging, stored files and minimizing.
+//! From made-up runs to verdicts: the ladder, the gate, stored files and minimizing.
 
 use super::run::Run;
 use super::sample::{Sample, seeded};
@@ -97,26 +97,16 @@ fn the_last_rule_that_speaks_of_a_level_sets_it_and_a_flag_overrules_all() {
 fn a_baseline_excuses_the_gaps_that_it_holds_and_no_others() {
     let baseline = baseline::FORMAT.parse(&baseline_text(half_covered())).unwrap();
     let gate = Gate { baseline: Some(baseline), ..Gate::default() };
-    let verdict = gate.judge(&half_covered().coverage());
-    assert!(verdict.passed() && verdict.standing("a && b") == Standing::Old);
-    let other_condition = Sample::new(TEXT).decision("a && b", &["TF", "TT"]);
-    assert_eq!(gate.judge(&other_condition.coverage()).standing("a && b"), Standing::Failing);
+    let (same, other_condition) =
+        (half_covered(), Sample::new(TEXT).decision("a && b", &["TF", "TT"]));
+    for (sample, standing) in [(same, Standing::Old), (other_condition, Standing::Failing)] {
+        let coverage = sample.coverage();
+        let verdict = gate.judge(&coverage);
+        assert_eq!(verdict.standing(&coverage.decisions[0].id), standing);
+        assert_eq!(verdict.passed(), standing == Standing::Old);
+    }
     let closed = Sample::new(TEXT).decision("a && b", &["F-", "TF", "TT"]);
     assert_eq!(gate.judge(&closed.coverage()).closed, 1);
-}
-
-#[test]
-fn merging_keeps_each_witness_and_the_stricter_role() {
-    let unix = Sample::new(TEXT).decision("c || d", &["T- z"]).role(0, Role::Constant(Some(true)));
-    let mut merged = unix.decision("a && b", &["TT z", "F- y"]).role(1, Role::Constant(Some(true)));
-    let other = Sample::new(TEXT).decision("a && b", &["TF x", "TT y"]).function("g", false);
-    let other = other.decision("c || d", &["FT x"]).role(0, Role::Constant(Some(false)));
-    merged.0.run.merge(other.0.run).unwrap();
-    let coverage = merged.coverage();
-    let [both, either] = &coverage.decisions[..] else { panic!() };
-    assert_eq!((both.totals().covered, coverage.functions.len()), (2, 1));
-    assert_eq!(coverage.test_names(&both.vectors[2].tests), ["y", "z"]);
-    assert_eq!(either.site.conditions[0].role, Role::Constant(None));
 }
 
 #[test]
@@ -152,15 +142,17 @@ proptest! {
 
     #[test]
     fn a_damaged_run_is_refused_or_can_be_reported(
-        list in select(&["decisions", "decisions", "functions", "unmeasured", "tests", "tests_run"][..]),
+        list in select(&["decisions", "decisions", "functions", "unmeasured", "not_compiled", "tests", "tests_run"][..]),
         path in vec(any::<Index>(), 0..9),
         replacement in any_value(),
     ) {
-        let Sample(Evidence { run: sound, sources }) = half_covered().unmeasured("x?", Cause::Macro);
+        let Sample(Evidence { run: sound, sources }) =
+            half_covered().unmeasured("x?", Cause::Macro).not_compiled("c || d", "f");
         let mut document = serde_json::to_value(&sound).unwrap();
         damage(&mut document[list], &path, replacement);
-        let Ok(mut run) = serde_json::from_value::<Run>(document) else { return Ok(()) };
-        if run.check(&sources).is_ok() && run.merge(sound).is_ok() {
+        let Ok(run) = serde_json::from_value::<Run>(document) else { return Ok(()) };
+        if run.check(&sources).is_ok() {
+            let run = Run::merged(vec![run, sound]);
             assert_eq!(run.check(&sources), Ok(()));
             let coverage = Sample(Evidence { run, sources }).coverage().advised().unwrap();
             let verdict = Gate::default().judge(&coverage);

@@ -1,6 +1,6 @@
 //! The ladder of coverage levels, and the counts on each rung.
 
-use super::{Coverage, Decision, File, Ratio, Status, run};
+use super::{Coverage, Decision, File, Function, Ratio, Statement, Status};
 use crate::logic::{Formula, Operator};
 use mcdc_syntax::site::{Condition, Role};
 use serde::Deserialize;
@@ -90,13 +90,12 @@ impl Totals {
 
     fn of(
         decisions: &[Decision],
-        functions: &[run::Function],
-        statements: Option<&[run::Statement]>,
+        functions: &[Function],
+        statements: Option<&[Statement]>,
     ) -> Self {
         let mut totals = Self {
             functions: functions.iter().map(|one| !one.entered_by.is_empty()).collect(),
-            statements: statements
-                .map(|all| all.iter().map(|one| !one.reached_by.is_empty()).collect()),
+            statements: statements.map(|all| all.iter().map(|one| !one.is_gap()).collect()),
             ..Self::default()
         };
         for decision in decisions {
@@ -152,12 +151,18 @@ impl Decision {
     /// of a decision answers for its outcomes too, so that no rung is lower than the one above.
     pub fn outcomes(&self) -> impl Iterator<Item = (bool, bool)> {
         let counted = self.statuses.iter().any(|status| *status != Status::Constant);
-        let fixed = fixed_value(&self.site.formula, &self.site.conditions);
+        let fixed = self.fixed_outcome();
         let settled = !self.has_gaps();
         let asked = move |outcome: &bool| counted && fixed.is_none_or(|only| only == *outcome);
-        [true, false].into_iter().filter(asked).map(move |outcome| {
-            (outcome, settled || self.vectors.iter().any(|seen| seen.outcome == outcome))
-        })
+        [true, false]
+            .into_iter()
+            .filter(asked)
+            .map(move |outcome| (outcome, settled || self.took(outcome)))
+    }
+
+    /// The one outcome that its constants leave to it, if they leave only one.
+    pub fn fixed_outcome(&self) -> Option<bool> {
+        fixed_value(&self.site.formula, &self.site.conditions)
     }
 
     /// Each value that condition coverage asks of `condition`, and whether it is met.
@@ -175,7 +180,6 @@ impl Decision {
     }
 }
 
-/// The one value that its constants leave to `formula`, if they leave only one.
 fn fixed_value(formula: &Formula, conditions: &[Condition]) -> Option<bool> {
     match formula {
         Formula::Condition(index) => match conditions[*index].role {

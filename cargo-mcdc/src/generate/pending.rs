@@ -5,16 +5,16 @@ use super::insert::{self, Addition};
 use crate::cargo::Workspace;
 use crate::coverage::run::source_hash;
 use crate::exit::Exit;
-use crate::stored::Format;
+use crate::stored::{Format, content};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const FORMAT: Format = Format {
+const FORMAT: Format<Vec<PendingTest>> = Format {
     noun: "list of pending tests",
-    version: 1,
+    readers: &[content],
     exit: Exit::NoData,
     remedy: "run `cargo mcdc generate` again",
 };

@@ -13,40 +13,42 @@ pub struct Probes {
     sites: Vec<Option<Site>>,
 }
 
-/// Ids are the same in every build of the same source.
-struct Ids<'a> {
+/// Keys are the same in every build of the same source.
+struct Keys<'a> {
     coverage: &'a Coverage,
     sites: HashMap<&'a str, Site>,
 }
 
-impl<'a> Ids<'a> {
+impl<'a> Keys<'a> {
     fn new(coverage: &'a Coverage) -> Self {
         let decisions = coverage
             .decisions
             .iter()
             .enumerate()
-            .map(|(index, it)| (&*it.id, Site::Decision(index)));
+            .map(|(index, it)| (&*it.aliases.key, Site::Decision(index)));
         let functions = coverage
             .functions
             .iter()
             .enumerate()
-            .map(|(index, it)| (&*it.id, Site::Function(index)));
+            .map(|(index, it)| (&*it.aliases.key, Site::Function(index)));
         Self { coverage, sites: decisions.chain(functions).collect() }
     }
 
     /// One text can have another structure in another build, and its vectors mean nothing here.
-    fn decision(&self, id: &str, site: &mcdc_syntax::site::Decision) -> Option<usize> {
-        let Site::Decision(index) = *self.sites.get(id)? else { return None };
+    fn decision(&self, key: &str, site: &mcdc_syntax::site::Decision) -> Option<usize> {
+        let Site::Decision(index) = *self.sites.get(key)? else { return None };
         (self.coverage.decisions[index].site.formula == site.formula).then_some(index)
     }
 }
 
 impl Probes {
     pub fn new(catalog: Catalog, coverage: &Coverage) -> Self {
-        let ids = Ids::new(coverage);
+        let keys = Keys::new(coverage);
         let site = |entry: &mcdc_syntax::Entry| match &entry.subject {
-            Subject::Decision(site, _) => ids.decision(&public_id(entry), site).map(Site::Decision),
-            Subject::Function(_) => ids.sites.get(&*public_id(entry)).copied(),
+            Subject::Decision(site, _) => {
+                keys.decision(&public_id(entry), site).map(Site::Decision)
+            }
+            Subject::Function(_) => keys.sites.get(&*public_id(entry)).copied(),
             _ => None,
         };
         Self { sites: catalog.entries.iter().map(site).collect(), catalog }
@@ -67,9 +69,9 @@ impl Probes {
 
 /// What each test of `run` did, by its name.
 pub fn events_by_test(run: &Run, coverage: &Coverage) -> BTreeMap<String, BTreeSet<Event>> {
-    let (ids, mut by_test) = (Ids::new(coverage), vec![BTreeSet::new(); run.tests.len()]);
+    let (keys, mut by_test) = (Keys::new(coverage), vec![BTreeSet::new(); run.tests.len()]);
     for decision in &run.decisions {
-        let Some(index) = ids.decision(&decision.id, &decision.site) else { continue };
+        let Some(index) = keys.decision(&decision.id, &decision.site) else { continue };
         for (vector, tests) in &decision.vectors {
             tests
                 .iter()
@@ -77,7 +79,7 @@ pub fn events_by_test(run: &Run, coverage: &Coverage) -> BTreeMap<String, BTreeS
         }
     }
     for function in &run.functions {
-        if let Some(&Site::Function(index)) = ids.sites.get(&*function.id) {
+        if let Some(&Site::Function(index)) = keys.sites.get(&*function.id) {
             function
                 .entered_by
                 .iter()

@@ -122,12 +122,16 @@ fn visits<'a>(coverage: &Coverage, file: File<'a>) -> impl Iterator<Item = Row<'
         ..visit("function", one.site.extent.start, &one.id, &one.entered_by)
     });
     let statements = file.statements.into_iter().flatten();
-    functions.chain(
-        statements.map(move |one| visit("statement", one.extent.start, &one.id, &one.reached_by)),
-    )
+    functions.chain(statements.map(move |one| {
+        let row = visit("statement", one.extent.start, &one.id, &one.reached_by);
+        match &one.justification {
+            Some(reason) => Row { status: "justified", reason: reason.clone(), ..row },
+            None => row,
+        }
+    }))
 }
 
-/// The unmeasured decisions, the exclusions, and the justifications that answer for nothing.
+/// What is unmeasured, not compiled or excluded, and the justifications that answer for nothing.
 fn exceptions(file: File<'_>) -> impl Iterator<Item = Row<'_>> {
     let unmeasured = file.unmeasured.iter().map(|one| Row {
         item: "unmeasured",
@@ -138,6 +142,14 @@ fn exceptions(file: File<'_>) -> impl Iterator<Item = Row<'_>> {
         decision: &one.site.text,
         status: if one.justification.is_some() { "justified" } else { one.site.cause.name() },
         reason: one.justification.as_ref().unwrap_or(&one.site.reason).clone(),
+        ..Row::default()
+    });
+    let not_compiled = file.not_compiled.iter().map(|one| Row {
+        item: "not-compiled",
+        at: Some(one.site.extent.start),
+        function: &one.site.item,
+        status: "not-compiled",
+        reason: one.site.cfg.clone(),
         ..Row::default()
     });
     let exclusions = file.exclusions.iter().map(|one| Row {
@@ -154,7 +166,7 @@ fn exceptions(file: File<'_>) -> impl Iterator<Item = Row<'_>> {
         reason: one.reason.clone(),
         ..Row::default()
     });
-    unmeasured.chain(exclusions).chain(needless)
+    unmeasured.chain(not_compiled).chain(exclusions).chain(needless)
 }
 
 fn first_test(coverage: &Coverage, tests: &Witnesses) -> String {

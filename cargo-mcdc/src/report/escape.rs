@@ -12,7 +12,10 @@ impl<W: Write> CsvWriter<W> {
     pub fn new(mut out: W) -> io::Result<Self> {
         // Without a byte-order mark, Excel assumes the system's legacy code page.
         out.write_all("\u{feff}".as_bytes())?;
-        Ok(Self(csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(out)))
+        let mut builder = csv::WriterBuilder::new();
+        // This quotes each cell with a `;`, at which a spreadsheet might start another cell.
+        builder.comment(Some(b';'));
+        Ok(Self(builder.terminator(csv::Terminator::CRLF).from_writer(out)))
     }
 
     /// Every row must have as many cells as the first.
@@ -36,8 +39,10 @@ impl<W: Write> CsvWriter<W> {
 /// Puts an apostrophe before what a spreadsheet would evaluate. A negative number and a lone `-`
 /// are no formulas, and stay as they are for the programs that read them.
 fn spreadsheet_text(cell: &str) -> Cow<'_, str> {
-    let is_number = |rest: &str| rest.chars().all(|digit| digit.is_ascii_digit() || digit == '.');
-    if cell.trim_start().starts_with(['=', '+', '-', '@'])
+    let is_number = |rest: &str| {
+        rest.replacen('.', "", 1).chars().all(|one| one.is_ascii_digit()) && rest != "."
+    };
+    if cell.trim_start().starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠'])
         && !cell.strip_prefix('-').is_some_and(is_number)
     {
         format!("'{cell}").into()
@@ -93,10 +98,18 @@ mod tests {
     fn csv_has_a_byte_order_mark_and_no_formula() {
         let mut bytes = Vec::new();
         let mut writer = CsvWriter::new(&mut bytes).unwrap();
-        writer.row(["=1+1", "-x > 0", " @a", "+1", "-5", "-", "é,\"b\""]).unwrap();
+        writer.row(["=1+1", "-x > 0", " @a", "+1", "-5", "-", "é,\"b\"", "a;=1"]).unwrap();
         writer.finish().unwrap();
-        let expected = "\u{feff}'=1+1,'-x > 0,' @a,'+1,-5,-,\"é,\"\"b\"\"\"\r\n";
+        let expected = "\u{feff}'=1+1,'-x > 0,' @a,'+1,-5,-,\"é,\"\"b\"\"\",\"a;=1\"\r\n";
         assert_eq!(String::from_utf8(bytes).unwrap(), expected);
+    }
+
+    #[test]
+    fn only_a_number_may_start_with_a_minus() {
+        for cell in ["-5..5", "-5..", "-1.2.3", "-.", "--", "-1-1", "-5i8", "\t=1", "＝1"] {
+            assert_eq!(spreadsheet_text(cell), format!("'{cell}"));
+        }
+        assert_eq!(spreadsheet_text("-1.5"), "-1.5");
     }
 
     #[test]

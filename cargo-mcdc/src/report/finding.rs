@@ -1,6 +1,8 @@
 //! Each gap, and each thing that was let off, in the words that the reports share.
 
-use crate::coverage::{Coverage, Decision, File, Standing, Status, Verdict, run};
+use crate::coverage::{
+    Coverage, Decision, File, Function, Standing, Statement, Status, Verdict, run,
+};
 use crate::solve::Missing;
 use crate::wording::{count, one_line};
 use mcdc_syntax::site::{Extent, Kind, Position};
@@ -15,10 +17,11 @@ pub enum Topic {
     NeedlessJustification,
     Justified,
     Excluded,
+    NotCompiled,
 }
 
 impl Topic {
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 8] = [
         Self::Gap,
         Self::NeverEntered,
         Self::NeverReached,
@@ -26,6 +29,7 @@ impl Topic {
         Self::NeedlessJustification,
         Self::Justified,
         Self::Excluded,
+        Self::NotCompiled,
     ];
 
     /// Code hosts file their alerts under this name, so it must never change.
@@ -38,6 +42,7 @@ impl Topic {
             Self::NeedlessJustification => "needless-justification",
             Self::Justified => "justified",
             Self::Excluded => "excluded",
+            Self::NotCompiled => "not-compiled",
         }
     }
 
@@ -55,6 +60,7 @@ impl Topic {
             Self::NeedlessJustification => "Justifications no longer needed",
             Self::Justified => "Justifications",
             Self::Excluded => "Exclusions",
+            Self::NotCompiled => "Code not compiled",
         }
     }
 
@@ -67,6 +73,9 @@ impl Topic {
             Self::NeedlessJustification => "The gap is closed. Remove the comment.",
             Self::Justified => "This counts as covered, for the reason that its comment gives.",
             Self::Excluded => "This code is left out of every count, for the reason given.",
+            Self::NotCompiled => {
+                "To measure this code, merge a run whose target and features keep it."
+            }
         }
     }
 }
@@ -78,7 +87,7 @@ pub struct Finding<'a> {
     pub id: String,
     pub file: &'a str,
     pub extent: Extent,
-    /// The text of the decision, or the name of the function.
+    /// The text of the decision, or the name of the function or item.
     pub code: Option<&'a str>,
     pub headline: String,
     pub remarks: Vec<Remark>,
@@ -176,6 +185,7 @@ pub fn all<'a>(coverage: &'a Coverage, verdict: &Verdict) -> Vec<Finding<'a>> {
         list.unvisited();
         list.unmeasured();
         list.comments();
+        list.not_compiled();
         list.findings.sort_by_key(|finding| (finding.extent.start, finding.topic));
         findings.append(&mut list.findings);
     }
@@ -187,7 +197,7 @@ struct List<'a, 'v> {
     file: File<'a>,
     verdict: &'v Verdict,
     findings: Vec<Finding<'a>>,
-    /// How often each reason has occurred, to tell apart comments that say the same.
+    /// How often each reason or item has occurred, to tell apart those that read the same.
     ranks: BTreeMap<&'a str, usize>,
 }
 
@@ -200,8 +210,7 @@ impl<'a> List<'a, '_> {
         headline: String,
     ) -> &mut Finding<'a> {
         let standing = match topic {
-            Topic::Justified | Topic::Excluded => None,
-            Topic::NeedlessJustification => Some(Standing::Failing),
+            Topic::Justified | Topic::Excluded | Topic::NotCompiled => None,
             _ => Some(self.verdict.standing(id)),
         };
         self.findings.push_mut(Finding {
@@ -247,15 +256,22 @@ impl<'a> List<'a, '_> {
     fn unvisited(&mut self) {
         let unentered: Vec<_> =
             self.file.functions.iter().filter(|one| one.entered_by.is_empty()).collect();
-        for run::Function { id, site, .. } in &unentered {
+        for Function { id, site, .. } in &unentered {
             let keyword = Extent { end: end_of_keyword(site.extent.start), ..site.extent };
             let headline = "function never entered".into();
             self.add(Topic::NeverEntered, id, keyword, headline).code = Some(&site.name);
         }
-        for run::Statement { id, extent, reached_by, .. } in self.file.statements.unwrap_or(&[]) {
-            let is_inside = |function: &&run::Function| function.site.extent.contains(*extent);
-            if reached_by.is_empty() && !unentered.iter().any(is_inside) {
-                self.add(Topic::NeverReached, id, *extent, "statement never reached".into());
+        let statements = self.file.statements.unwrap_or_default().iter();
+        for statement in statements.filter(|one| one.reached_by.is_empty()) {
+            let Statement { id, extent, justification, .. } = statement;
+            let is_inside = |function: &&Function| function.site.extent.contains(*extent);
+            let headline = "statement never reached".into();
+            if let Some(reason) = justification {
+                let remark =
+                    Remark::plain(format!("only a justified outcome reaches it: {reason}"));
+                self.add(Topic::Justified, id, *extent, headline).remarks.push(remark);
+            } else if !unentered.iter().any(is_inside) {
+                self.add(Topic::NeverReached, id, *extent, headline);
             }
         }
     }
@@ -279,7 +295,14 @@ impl<'a> List<'a, '_> {
     fn comments(&mut self) {
         for needless in self.file.justifications.iter().filter(|one| !one.needed) {
             let headline = "justification no longer needed".into();
-            self.comment(Topic::NeedlessJustification, needless.extent, headline, &needless.reason);
+            let finding = self.comment(
+                Topic::NeedlessJustification,
+                needless.extent,
+                headline,
+                &needless.reason,
+            );
+            finding.standing =
+                Some(if needless.fails_gate() { Standing::Failing } else { Standing::Tolerated });
         }
         for exclusion in self.file.exclusions {
             let what = if exclusion.extent.is_some() { "item" } else { "file" };
@@ -291,10 +314,32 @@ impl<'a> List<'a, '_> {
         }
     }
 
-    fn comment(&mut self, topic: Topic, extent: Extent, headline: String, reason: &'a str) {
-        let rank = self.ranks.entry(reason).and_modify(|rank| *rank += 1).or_default();
-        let id = run::source_hash(&format!("{}\n{reason}\n{rank}", self.file.name));
-        self.add(topic, &id[..16], extent, headline).remarks.push(Remark::plain(reason));
+    fn not_compiled(&mut self) {
+        for run::NotCompiled { site, .. } in self.file.not_compiled {
+            let id = self.id_of(&site.item);
+            let finding = self.add(Topic::NotCompiled, &id, site.extent, "not compiled".into());
+            finding.code = Some(&site.item);
+            let code = format!("cfg({})", site.cfg);
+            finding.remarks.push(Remark { before: "needs".into(), code, after: String::new() });
+        }
+    }
+
+    fn comment(
+        &mut self,
+        topic: Topic,
+        extent: Extent,
+        headline: String,
+        reason: &'a str,
+    ) -> &mut Finding<'a> {
+        let id = self.id_of(reason);
+        let finding = self.add(topic, &id, extent, headline);
+        finding.remarks.push(Remark::plain(reason));
+        finding
+    }
+
+    fn id_of(&mut self, text: &'a str) -> String {
+        let rank = self.ranks.entry(text).and_modify(|rank| *rank += 1).or_default();
+        run::source_hash(&format!("{}\n{text}\n{rank}", self.file.name))[..16].into()
     }
 }
 

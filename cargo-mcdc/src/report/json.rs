@@ -20,6 +20,7 @@ struct Report<'a> {
     gate: Gate<'a>,
     decisions: Vec<Decision<'a>>,
     unmeasured: Vec<Unmeasured<'a>>,
+    not_compiled: Vec<NotCompiled<'a>>,
     functions: Vec<Function<'a>>,
     statements: Option<Vec<Statement<'a>>>,
     justifications: Vec<Justification<'a>>,
@@ -113,6 +114,14 @@ struct Unmeasured<'a> {
 }
 
 #[derive(Serialize)]
+struct NotCompiled<'a> {
+    file: &'a str,
+    line: usize,
+    item: &'a str,
+    cfg: &'a str,
+}
+
+#[derive(Serialize)]
 struct Function<'a> {
     id: &'a str,
     #[serde(flatten)]
@@ -127,6 +136,7 @@ struct Statement<'a> {
     #[serde(flatten)]
     place: Place<'a>,
     reached: bool,
+    justification: Option<&'a str>,
     standing: Option<&'static str>,
 }
 
@@ -137,6 +147,7 @@ struct Justification<'a> {
     condition: Option<usize>,
     reason: &'a str,
     needed: bool,
+    standing: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -186,7 +197,8 @@ pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
         all.iter().map(|one| Statement {
             place: place(&one.file, one.extent),
             reached: !one.reached_by.is_empty(),
-            standing: standing(&one.id, one.reached_by.is_empty()),
+            justification: one.justification.as_deref(),
+            standing: standing(&one.id, one.is_gap()),
         })
     });
     let files = coverage.sources.keys().map(|name| coverage.file(name)).map(|file| File {
@@ -210,6 +222,7 @@ pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
         unmeasured: (coverage.unmeasured.iter())
             .map(|one| unmeasured(one, standing(&one.id, one.is_gap())))
             .collect(),
+        not_compiled: coverage.not_compiled.iter().map(not_compiled).collect(),
         functions: functions.collect(),
         statements: statements.map(Iterator::collect),
         justifications: coverage.justifications.iter().map(justification).collect(),
@@ -239,7 +252,7 @@ fn decision<'a>(
     coverage: &Coverage,
     standing: Option<&'static str>,
 ) -> Decision<'a> {
-    let coverage::Decision { id, file, site, statuses, vectors, advice } = decision;
+    let coverage::Decision { id, file, site, statuses, vectors, advice, .. } = decision;
     let conditions = site.conditions.iter().zip(statuses).map(|(condition, status)| Condition {
         text: &condition.text,
         line: condition.extent.start.line,
@@ -286,9 +299,20 @@ fn unmeasured<'a>(one: &'a coverage::Unmeasured, standing: Option<&'static str>)
     }
 }
 
+fn not_compiled(run::NotCompiled { file, site }: &run::NotCompiled) -> NotCompiled<'_> {
+    NotCompiled { file, line: site.extent.start.line, item: &site.item, cfg: &site.cfg }
+}
+
 fn justification(one: &coverage::Justification) -> Justification<'_> {
     let place = place(&one.file, one.extent);
-    Justification { place, condition: one.condition, reason: &one.reason, needed: one.needed }
+    let standing = (!one.needed).then_some(if one.fails_gate() { "failing" } else { "tolerated" });
+    Justification {
+        place,
+        condition: one.condition,
+        reason: &one.reason,
+        needed: one.needed,
+        standing,
+    }
 }
 
 fn exclusion(one: &coverage::Exclusion) -> Exclusion<'_> {

@@ -25,7 +25,7 @@ pub fn render(subject: &Subject) -> askama::Result<String> {
         ("Failing the gate", with(Some(Standing::Failing)).collect::<Vec<_>>()),
         ("Gaps that the gate allows", with(Some(Standing::Tolerated)).collect()),
     ];
-    for topic in [Topic::Justified, Topic::Excluded, Topic::Unmeasured] {
+    for topic in [Topic::Justified, Topic::Excluded, Topic::Unmeasured, Topic::NotCompiled] {
         sections.push((topic.heading(), with(None).filter(|one| one.topic == topic).collect()));
     }
     sections.push(("Old gaps", with(Some(Standing::Old)).collect()));

@@ -1,6 +1,6 @@
 //! What a `// mcdc:` comment says.
 
-use super::scan::Comment;
+use super::scan::{Comment, Module};
 
 pub const PREFIX: &str = "mcdc:";
 
@@ -42,7 +42,7 @@ pub fn parse(comment: &Comment) -> Result<Directive, String> {
     if action == Action::Exclude && comment.next.is_none() {
         return Err("no item follows this exclusion; put it above what it excludes".into());
     }
-    if action == Action::Exclude && comment.module == Some(super::node::Module::Elsewhere) {
+    if action == Action::Exclude && comment.module == Some(Module::Elsewhere) {
         let help = "name them under `[[exclude]]` in mcdc.toml";
         return Err(format!("the files of this module cannot be excluded by a comment; {help}"));
     }

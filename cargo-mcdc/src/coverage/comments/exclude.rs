@@ -1,11 +1,10 @@
 //! Takes excluded code out of the count, and keeps a record of it.
 
-use super::ByFile;
-use super::node::Module;
-use crate::coverage::{Coverage, ExcludedFiles, Exclusion};
+use super::{ByFile, Module};
+use crate::coverage::run::NotCompiled;
+use crate::coverage::{Coverage, ExcludedFiles, Exclusion, modules};
 use mcdc_syntax::site::Extent;
 use std::collections::BTreeMap;
-use std::path::Path;
 
 impl Coverage {
     pub(in crate::coverage) fn exclude(&mut self, by_file: &ByFile, by_glob: &[ExcludedFiles]) {
@@ -18,14 +17,28 @@ impl Coverage {
         for (file, directives) in by_file {
             for (directive, comment) in directives.exclusions() {
                 if let Some(Module::Named(name)) = &comment.module {
-                    for part in self.sources.keys().filter(|part| is_in_module(part, file, name)) {
+                    let directory = modules::directory(file, name);
+                    for part in self.sources.keys().filter(|part| modules::holds(&directory, part))
+                    {
                         ledger.open(part, None, &directive.reason);
                     }
-                } else if let Some(item) = comment.next {
+                }
+                if let Some(item) = comment.next {
                     ledger.open(file, Some(item), &directive.reason);
                 }
             }
         }
+        for one in self.not_compiled.iter().filter(|_| !by_glob.is_empty()) {
+            let files = self.module_files(one);
+            if let Some(rule) =
+                by_glob.iter().find(|rule| files.iter().any(|file| rule.files.matches(file)))
+            {
+                ledger.open(&one.file, Some(one.site.extent), &rule.reason);
+            }
+        }
+        // A comment may stand below the `cfg`, so what counts is where the code ends.
+        let end = |Extent { end, .. }| Extent { start: end, end };
+        self.not_compiled.retain(|one| ledger.take(&one.file, end(one.site.extent)).is_none());
         self.decisions.retain(|one| {
             let entry = ledger.take(&one.file, one.site.extent);
             entry.map(|entry| entry.conditions += one.totals().conditions).is_none()
@@ -38,6 +51,15 @@ impl Coverage {
         self.justifications.retain(|one| ledger.take(&one.file, one.extent).is_none());
         let entries = ledger.0.into_values().flatten();
         self.exclusions = entries.filter_map(|(entry, used)| used.then_some(entry)).collect();
+    }
+
+    /// Where its own file can be, if the code is a `mod name;`.
+    fn module_files(&self, code: &NotCompiled) -> Vec<String> {
+        let tokens = &self.sources[&code.file].outline().tokens;
+        let node = tokens.node(tokens.in_extent(code.site.extent).start);
+        let Some(name) = node.and_then(|node| tokens.declared_module(&node)) else { return vec![] };
+        let directory = modules::directory(&code.file, name);
+        [".rs", "/mod.rs"].map(|ending| format!("{}{ending}", directory.display())).into()
     }
 }
 
@@ -60,13 +82,4 @@ impl Ledger {
         *used = true;
         Some(entry)
     }
-}
-
-/// Whether `file` belongs to the `mod name;` that `parent` declares.
-fn is_in_module(file: &str, parent: &str, name: &str) -> bool {
-    let mut directory = Path::new(parent).with_extension("");
-    if ["lib", "main", "mod"].iter().any(|root| directory.ends_with(root)) {
-        directory.pop();
-    }
-    Path::new(file).with_extension("").starts_with(directory.join(name))
 }

@@ -8,7 +8,7 @@ use super::{Action, ByFile, Directives, Mistakes};
 use crate::coverage::{Coverage, File, Justification, Status, merge::outer_first};
 use crate::wording::count;
 use anyhow::Result;
-use mcdc_syntax::site::Extent;
+use mcdc_syntax::site::{self, Extent, Kind, Role};
 
 impl Coverage {
     /// Call this before [`Self::exclude`], so that no comment slides past excluded code either.
@@ -19,15 +19,16 @@ impl Coverage {
             let mut found = Vec::new();
             for (directive, comment) in &directives.list {
                 let Action::Justify(condition) = directive.action else { continue };
-                let justification = Justification {
-                    file: file.clone(),
-                    extent: comment.extent,
-                    condition,
-                    reason: directive.reason.clone(),
-                    needed: false,
-                };
                 match targets.find(comment) {
-                    Ok(Target::Decision(extent)) => found.push((justification, extent)),
+                    Ok(Target::Decision(decision)) => found.push(Justification {
+                        file: file.clone(),
+                        extent: comment.extent,
+                        decision,
+                        condition,
+                        reason: directive.reason.clone(),
+                        needed: false,
+                        once_needed: false,
+                    }),
                     Ok(Target::Excluded) => {}
                     Ok(Target::NotCompiled) => {
                         self.dormant_justifications.push((file.clone(), comment.extent.start.line));
@@ -36,9 +37,9 @@ impl Coverage {
                 }
             }
             // One for a whole decision takes what those for its conditions leave.
-            found.sort_by_key(|(justification, _)| justification.condition.is_none());
-            for (mut justification, decision) in found {
-                if let Err(problem) = self.excuse(&mut justification, decision) {
+            found.sort_by_key(|justification| justification.condition.is_none());
+            for mut justification in found {
+                if let Err(problem) = self.excuse(&mut justification) {
                     mistakes.add(file, justification.extent.start, &problem);
                 }
                 self.justifications.push(justification);
@@ -48,12 +49,13 @@ impl Coverage {
         mistakes.raise()
     }
 
-    /// Marks the gaps at `extent` that `justification` answers for.
-    fn excuse(&mut self, justification: &mut Justification, extent: Extent) -> Result<(), String> {
-        let Justification { file, condition, reason, needed, .. } = justification;
-        let mut width = 0;
+    /// Marks the gaps that `justification` answers for.
+    fn excuse(&mut self, justification: &mut Justification) -> Result<(), String> {
+        let Justification { file, condition, reason, needed, once_needed, .. } = justification;
+        let (extent, mut width) = (justification.decision, 0);
         for decision in all_at(&mut self.decisions, file, extent, |d| (&d.file, d.site.extent)) {
             width = width.max(decision.statuses.len());
+            *once_needed |= decision.site.once_a_gap || is_infallible(&decision.site);
             for (index, status) in decision.statuses.iter_mut().enumerate() {
                 if status.is_gap() && condition.is_none_or(|named| named == index) {
                     *status = Status::Justified { reason: reason.clone() };
@@ -83,6 +85,11 @@ impl Coverage {
             }
         }
     }
+}
+
+/// Whether it is a `?` whose error type has no values.
+fn is_infallible(site: &site::Decision) -> bool {
+    site.kind == Kind::Try && site.conditions[0].role == Role::Constant(Some(true))
 }
 
 /// There can be several: `#[mcdc]` sees each expansion of a macro on its own.

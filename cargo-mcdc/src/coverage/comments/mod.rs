@@ -5,15 +5,18 @@
 mod directive;
 mod exclude;
 mod justify;
-mod node;
 mod scan;
+mod statements;
 #[cfg(test)]
 mod tests;
+
+pub use directive::Action;
+pub use scan::Module;
 
 use super::Source;
 use crate::exit::Exit;
 use anyhow::Result;
-use directive::{Action, Directive};
+use directive::Directive;
 use mcdc_syntax::site::{Extent, Position};
 use std::collections::BTreeMap;
 
@@ -30,24 +33,38 @@ pub type ByFile = BTreeMap<String, Directives>;
 pub fn read<'a>(sources: impl Iterator<Item = (&'a String, &'a Source)>) -> Result<ByFile> {
     let mut by_file = ByFile::new();
     let mut mistakes = Mistakes::default();
-    for (file, source) in sources.filter(|(_, source)| source.text.contains(directive::PREFIX)) {
-        let scan::Scan { comments, optional } = scan::scan(&source.text);
-        let mut list = Vec::new();
-        for comment in comments {
-            match directive::parse(&comment) {
-                Ok(directive) => list.push((directive, comment)),
-                Err(problem) => mistakes.add(file, comment.extent.start, &problem),
-            }
+    for (file, source) in sources {
+        let (directives, problems) = read_one(source);
+        problems.iter().for_each(|(at, problem)| mistakes.add(file, *at, problem));
+        if !directives.list.is_empty() {
+            by_file.insert(file.clone(), directives);
         }
-        by_file.insert(file.clone(), Directives { list, optional });
     }
     mistakes.raise().map(|()| by_file)
 }
 
+/// The sound directives, and what is wrong with each of the others.
+pub fn read_one(source: &Source) -> (Directives, Vec<(Position, String)>) {
+    let (mut directives, mut problems) = (Directives::default(), Vec::new());
+    if source.text.contains(directive::PREFIX) {
+        directives.optional = scan::optional(&source.outline().tokens);
+        for comment in scan::comments(source.outline()) {
+            match directive::parse(&comment) {
+                Ok(directive) => directives.list.push((directive, comment)),
+                Err(problem) => problems.push((comment.extent.start, problem)),
+            }
+        }
+    }
+    (directives, problems)
+}
+
 impl Directives {
-    fn exclusions(&self) -> impl Iterator<Item = (&Directive, &scan::Comment)> {
-        let all = self.list.iter().map(|(directive, comment)| (directive, comment));
-        all.filter(|(directive, _)| directive.action == Action::Exclude)
+    pub fn iter(&self) -> impl Iterator<Item = &(Directive, scan::Comment)> {
+        self.list.iter()
+    }
+
+    pub fn exclusions(&self) -> impl Iterator<Item = &(Directive, scan::Comment)> {
+        self.iter().filter(|(directive, _)| directive.action == Action::Exclude)
     }
 }
 

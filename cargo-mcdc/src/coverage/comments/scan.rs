@@ -1,11 +1,9 @@
 //! Finds the comments that are directives, and the code that each stands before.
-//!
-//! Comments are what lies between tokens, so nothing in a string or a doc comment is one.
 
 use super::directive;
-use super::node::{self, Module};
+use crate::coverage::outline::{Node, Outline, Shape, Tokens};
 use mcdc_syntax::site::{Extent, Position};
-use proc_macro2::{Span, TokenStream, TokenTree};
+use std::ops::Range;
 
 #[derive(Debug)]
 pub struct Comment {
@@ -20,152 +18,119 @@ pub struct Comment {
     pub module: Option<Module>,
     /// The code that a justification may speak of: the next item, or the rest of the block.
     pub scope: Option<Extent>,
-    /// Whether that lies in a macro's definition or arguments.
+    /// Whether it may speak of a macro's definition or arguments.
     pub in_macro: bool,
 }
 
-#[derive(Default)]
-pub struct Scan {
-    pub comments: Vec<Comment>,
-    pub optional: Vec<Extent>,
+/// Where the files of a `mod name;` are.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Module {
+    /// Where its name says.
+    Named(String),
+    /// Behind a `#[path]`, or below an inline module.
+    Elsewhere,
 }
 
 /// What is not made of Rust tokens was never compiled, and has no comments.
-pub fn scan(text: &str) -> Scan {
-    let start = Position { line: 1, column: 1 };
-    let mut scanner = Scanner { text, offset: 0, position: start, found: Scan::default() };
-    if let Ok(tokens) = text.parse::<TokenStream>() {
-        scanner.walk(tokens, Nesting::default());
-        scanner.read_gap(text.len(), &[], Nesting::default());
+pub fn comments(outline: &Outline) -> Vec<Comment> {
+    let tokens = &outline.tokens;
+    let (mut found, mut continued_at) = (Vec::<Comment>::new(), None);
+    for (index, bytes) in tokens.comments().iter().enumerate().filter(|_| tokens.is_rust()) {
+        let (whole, extent) =
+            (&tokens.source()[bytes.clone()], tokens.extent_of_bytes(bytes.clone()));
+        let is_line = whole.starts_with("//");
+        let inside = if is_line { &whole[2..] } else { whole[2..].trim_end_matches("*/") };
+        let continues = continued_at.take() == Some(extent.start)
+            && is_line
+            && !is_doc(whole)
+            && !inside.trim().is_empty();
+        if let Some(body) = directive::body(inside) {
+            found.push(Comment::new(outline, index, body, extent));
+        } else if let Some(above) = found.last_mut().filter(|_| continues) {
+            above.continuation.push(inside.to_owned());
+        } else {
+            continue;
+        }
+        continued_at = is_line.then_some(Position { line: extent.start.line + 1, ..extent.start });
     }
-    scanner.found.optional.sort_by_key(|extent| extent.end);
-    scanner.found
+    found
 }
 
-struct Scanner<'a> {
-    text: &'a str,
-    /// How far the text has been read, in bytes.
-    offset: usize,
-    position: Position,
-    found: Scan,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Nesting {
-    in_group: bool,
-    in_macro: bool,
-}
-
-impl Scanner<'_> {
-    fn walk(&mut self, stream: TokenStream, nesting: Nesting) {
-        let tokens: Vec<TokenTree> = stream.into_iter().collect();
-        for (at, token) in tokens.iter().enumerate() {
-            let (before, rest) = tokens.split_at(at);
-            if node::is_optional(rest) {
-                self.found.optional.extend(node::first(rest).map(|node| node.extent));
-            }
-            let TokenTree::Group(group) = token else {
-                self.pass(token.span(), rest, nesting);
-                continue;
-            };
-            self.pass(group.span_open(), rest, nesting);
-            let in_macro = nesting.in_macro || is_macro_head(before);
-            self.walk(group.stream(), Nesting { in_group: true, in_macro });
-            // A comment above `} else if` is inside one block, but speaks of what follows it.
-            let goes_on = rest.get(1).is_some_and(|next| node::is_word(next, &["else"]));
-            self.pass(group.span_close(), if goes_on { &rest[1..] } else { &[] }, nesting);
-        }
-    }
-
-    /// Reads up to the end of a token. The tokens of a doc comment all share one span.
-    fn pass(&mut self, token: Span, following: &[TokenTree], nesting: Nesting) {
-        let bytes = token.byte_range();
-        if bytes.start >= self.offset {
-            self.read_gap(bytes.start, following, nesting);
-            self.advance(bytes.len());
-        }
-    }
-
-    /// Reads the white space and comments up to `end`.
-    fn read_gap(&mut self, end: usize, following: &[TokenTree], nesting: Nesting) {
-        let mut continued_at = None;
-        while let Some(skip) = self.text[self.offset..end].find('/') {
-            self.advance(skip);
-            let start = self.position;
-            let rest = &self.text[self.offset..end];
-            let is_line = rest.starts_with("//");
-            let whole = if is_line { rest.lines().next().unwrap_or(rest) } else { block(rest) };
-            self.advance(whole.len());
-            let inside = whole.get(2..).unwrap_or_default();
-            let inside = if is_line { inside } else { inside.trim_end_matches("*/") };
-            let continues =
-                continued_at.take() == Some(start) && is_line && !inside.trim().is_empty();
-            if let Some(body) = directive::body(inside) {
-                let extent = Extent { start, end: self.position };
-                self.found.comments.push(Comment::new(body, extent, following, nesting));
-            } else if let Some(above) = self.found.comments.last_mut().filter(|_| continues) {
-                above.continuation.push(inside.to_owned());
-            } else {
-                continue;
-            }
-            continued_at = is_line.then_some(Position { line: start.line + 1, ..start });
-        }
-        self.advance(end - self.offset);
-    }
-
-    fn advance(&mut self, bytes: usize) {
-        for letter in self.text[self.offset..][..bytes].chars() {
-            let Position { line, column } = self.position;
-            self.position = match letter {
-                '\n' => Position { line: line + 1, column: 1 },
-                _ => Position { line, column: column + 1 },
-            };
-        }
-        self.offset += bytes;
-    }
+/// What a `cfg` may have removed, and test code, sorted by where each ends.
+pub fn optional(tokens: &Tokens) -> Vec<Extent> {
+    let nodes = tokens.all().filter(|&at| tokens.is_optional(at)).filter_map(|at| tokens.node(at));
+    let mut extents = Vec::from_iter(nodes.map(|node| tokens.extent(node.whole)));
+    extents.sort_by_key(|extent| extent.end);
+    extents
 }
 
 impl Comment {
-    fn new(body: &str, extent: Extent, following: &[TokenTree], nesting: Nesting) -> Self {
-        let next = node::first(following);
-        let scope_end = match &next {
-            Some(item) if item.is_item => Some(item.extent.end),
-            _ => following.last().map(|last| Extent::of(last.span()).end),
-        };
-        let module = next.as_ref().and_then(|node| node.module.clone());
-        Self {
+    /// `index` is its place among all the comments of the source.
+    fn new(outline: &Outline, index: usize, body: &str, extent: Extent) -> Self {
+        let tokens = &outline.tokens;
+        let after = tokens.in_bytes(tokens.comments()[index].clone()).start;
+        // A comment above `} else if` is inside one block, but speaks of what follows it.
+        let following =
+            after + usize::from(tokens.is_end(after) && tokens.text(after + 1) == "else");
+        let group_end = tokens.seek(following, &[]);
+        let mut comment = Self {
             body: body.to_owned(),
             continuation: Vec::new(),
             extent,
-            next: next.as_ref().map(|node| node.extent),
-            module: module.map(|module| if nesting.in_group { Module::Elsewhere } else { module }),
-            scope: scope_end.map(|end| Extent { start: extent.end, end }),
-            in_macro: nesting.in_macro || next.is_some_and(|node| node.defines_macro),
+            next: None,
+            module: None,
+            scope: None,
+            in_macro: is_in_macro(tokens, group_end),
+        };
+        let Some(node) = tokens.node(following) else { return comment };
+
+        let mut bytes = tokens.bytes(following).start..tokens.bytes(node.whole.end - 1).end;
+        let mut between =
+            tokens.comments()[index..].iter().take_while(|one| one.end <= bytes.start);
+        if let Some(doc) = between.find(|&one| is_doc(&tokens.source()[one.clone()])) {
+            bytes.start = doc.start;
         }
+        comment.next = Some(tokens.extent_of_bytes(bytes));
+        comment.module = module(tokens, &node, group_end < tokens.all().end);
+
+        let arguments = macro_arguments(tokens, &node);
+        let item = outline.place(following).item.map(|keyword| tokens.text(keyword));
+        let makes_items =
+            arguments.is_some() && matches!(item, None | Some("mod" | "impl" | "trait"));
+        let is_item = makes_items || matches!(node.shape, Shape::Item { .. });
+        let last = if is_item { node.whole.end } else { group_end } - 1;
+        comment.scope = Some(Extent { start: extent.end, ..tokens.extent(last..last + 1) });
+        comment.in_macro |= arguments.is_some_and(|mut all| all.any(|at| tokens.may_decide(at)))
+            || matches!(node.shape, Shape::Item { keyword } if tokens.text(keyword) == "macro_rules");
+        comment
     }
 }
 
-/// Whether a group after these tokens is a macro's arguments or rules.
-fn is_macro_head(before: &[TokenTree]) -> bool {
-    match before {
-        [.., rules, _, _] if node::is_word(rules, &["macro_rules"]) => true,
-        [.., name @ TokenTree::Ident(_), bang] => {
-            node::is_mark(bang, "!") && !node::is_word(name, &["if", "while", "match", "return"])
-        }
-        _ => false,
-    }
+fn is_doc(comment: &str) -> bool {
+    ["///", "//!", "/**", "/*!"].iter().any(|start| comment.starts_with(start))
+        && !["////", "/***", "/**/"].iter().any(|start| comment.starts_with(start))
 }
 
-/// The block comment that `text` begins with. They nest.
-fn block(text: &str) -> &str {
-    let (mut depth, mut at) = (0, 0);
-    while let Some(pair) = text.as_bytes().get(at..at + 2) {
-        match pair {
-            b"/*" => (depth, at) = (depth + 1, at + 2),
-            b"*/" if depth == 1 => return &text[..at + 2],
-            b"*/" => (depth, at) = (depth - 1, at + 2),
-            _ => at += 1,
+/// Whether the group that ends here lies in a macro's arguments or rules.
+fn is_in_macro(tokens: &Tokens, mut group_end: usize) -> bool {
+    while group_end < tokens.all().end {
+        let opening = tokens.partner(group_end);
+        if tokens.opens_rules(opening) || tokens.macro_name(opening).is_some() {
+            return true;
         }
+        group_end = tokens.seek(group_end + 1, &[]);
     }
-    text
+    false
+}
+
+/// If the node ends with the call of a macro.
+fn macro_arguments(tokens: &Tokens, node: &Node) -> Option<Range<usize>> {
+    let opening = tokens.partner(node.code.clone().next_back()?);
+    tokens.macro_name(opening).map(|_| tokens.inside(opening))
+}
+
+fn module(tokens: &Tokens, node: &Node, is_nested: bool) -> Option<Module> {
+    let name = tokens.declared_module(node)?;
+    let is_moved = (node.whole.start..node.code.start).any(|at| tokens.text(at) == "path");
+    Some(if is_moved || is_nested { Module::Elsewhere } else { Module::Named(name.into()) })
 }

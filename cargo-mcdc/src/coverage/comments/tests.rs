@@ -69,6 +69,10 @@ fn a_justification_never_slides_past_code_that_was_not_compiled() {
         "// mcdc: justify: why\n#[cfg(no)]\nfn g() { p && q }\n\nfn f() { a && b }",
         "#[test]\nfn g() {\n // mcdc: justify: why\n p && q }\n\nfn f() { a && b }",
         "// mcdc: justify: why\nfn unmarked<T, U>() { p && q }\n\nfn f() { a && b }",
+        "mod m {\n // mcdc: justify: why\n proptest! { fn g() { p && q } }\n\nfn f() { a && b } }",
+        "// mcdc: justify: why\nmod m { #[rstest] fn g() { p && q }\n\nfn f() { a && b } }",
+        "#[test_case(1)]\nfn g() {\n // mcdc: justify C2: why\n p && q }\n\nfn f() { a && b }",
+        "fn f() { a && b;\n // mcdc: justify: why\n ignored!(p && q) }",
         "fn f() {\n macro_rules! m { () => {\n // mcdc: justify: why\n p && q } }\n a && b }",
     ] {
         let coverage = subject(text).coverage();
@@ -147,7 +151,7 @@ fn an_exclusion_takes_the_next_item_and_no_more() {
     ] {
         let text = format!("// mcdc: exclude: why\n{item}\n\nfn f() {{ a && b }}");
         let coverage = subject(&text).decision("c || d", &[]).coverage();
-        let left: Vec<_> = coverage.decisions.iter().map(|one| &one.id).collect();
+        let left: Vec<_> = coverage.decisions.iter().map(|one| &one.site.text).collect();
         assert_eq!((left, coverage.functions.len()), (vec![&"a && b".to_owned()], 1), "{item}");
         assert_eq!((coverage.exclusions.len(), coverage.exclusions[0].conditions), (1, 2));
     }
@@ -169,6 +173,48 @@ fn excluding_a_module_takes_its_files() {
             (left, 1 - left),
             "{file}"
         );
+    }
+}
+
+#[test]
+fn an_exclusion_takes_code_that_was_not_compiled() {
+    let text = "#[cfg(a)]\n// mcdc: exclude: one\nfn g() {}\n// mcdc: exclude: two\n#[cfg(b)] mod b;\n\
+                #[cfg(c)] mod c;\n#[cfg(d)] mod d;";
+    let mut sample =
+        Sample::new(text).not_compiled("#[cfg(a)]\n// mcdc: exclude: one\nfn g() {}", "g");
+    for name in ["b", "c", "d"] {
+        sample = sample.not_compiled(&format!("#[cfg({name})] mod {name};"), name);
+    }
+    let by_glob = toml::from_str("files = ['src/c']\nreason = 'three'").unwrap();
+    let coverage = Coverage::new(sample.0, Default::default(), &[by_glob]).unwrap();
+    assert_eq!(Vec::from_iter(coverage.not_compiled.iter().map(|one| &one.site.item)), ["d"]);
+    let reasons = Vec::from_iter(coverage.exclusions.iter().map(|one| &one.reason));
+    assert_eq!(reasons, ["one", "two", "three"]);
+}
+
+#[test]
+fn a_justification_that_an_earlier_release_needed_fails_no_gate() {
+    let mut sample = Sample::marked("fn f() {\n// mcdc: justify: why\nm!(«+a») }");
+    assert!(sample.clone().coverage().justifications[0].fails_gate());
+    sample.0.run.decisions[0].site.once_a_gap = true;
+    let justification = &sample.coverage().justifications[0];
+    assert!(!justification.needed && !justification.fails_gate());
+}
+
+#[test]
+fn a_justification_answers_for_the_statements_behind_its_outcome() {
+    for (body, reasons) in [
+        (
+            "// mcdc: justify: why\nif «a» { ‹g()›; fn h() { ‹i()› } } ‹j()›",
+            &[Some("why"), None, None][..],
+        ),
+        ("m! {\n// mcdc: justify: why\nif «a» { if «b» { ‹g()› } } }", &[Some("why")]),
+        ("// mcdc: justify C1: why\nif «a && b» { ‹g()› }", &[None]),
+        ("if «a» { ‹g()› }\n// mcdc: justify: why\nif «b» {}", &[None]),
+    ] {
+        let coverage = Sample::marked(&format!("fn f() {{\n{body} }}")).coverage();
+        let found = coverage.statements.iter().flatten().map(|one| one.justification.as_deref());
+        assert_eq!(Vec::from_iter(found), reasons, "{body}");
     }
 }
 

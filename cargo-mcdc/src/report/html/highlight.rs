@@ -1,7 +1,7 @@
 //! Says which kind of token each character of a source belongs to.
 
+use crate::coverage::outline::{Class, Tokens};
 use mcdc_syntax::site::{Extent, Position};
-use proc_macro2::{Span, TokenStream, TokenTree};
 use std::ops::Range;
 
 const KEYWORDS: [&str; 39] = [
@@ -47,15 +47,16 @@ pub struct Highlighted {
 
 impl Highlighted {
     /// Text that is not made of Rust's tokens stays plain.
-    pub fn new(source: &str) -> Self {
+    pub fn new(tokens: &Tokens) -> Self {
+        let source = tokens.source();
         let letters: Vec<char> = source.chars().collect();
         let breaks = (0..letters.len()).filter(|&at| letters[at] == '\n').chain([letters.len()]);
         let starts = [0].into_iter().chain(breaks.map(|at| at + 1)).collect();
         let mut this = Self { tints: vec![Tint::Plain; letters.len()], letters, starts };
-        if let Ok(tokens) = source.parse() {
-            // The lexer drops comments, so they are whatever no token claims.
-            this.tints.fill(Tint::Comment);
-            this.paint_all(tokens);
+        if tokens.is_rust() {
+            let mut by_byte = vec![Tint::Comment; source.len()];
+            tokens.all().for_each(|at| by_byte[tokens.bytes(at)].fill(tint(tokens, at)));
+            this.tints = source.char_indices().map(|(byte, _)| by_byte[byte]).collect();
             this.blend_spaces();
         }
         this
@@ -76,38 +77,6 @@ impl Highlighted {
         start..offset(extent.end).max(start)
     }
 
-    fn paint_all(&mut self, tokens: TokenStream) {
-        for token in tokens {
-            let range = self.range(Extent::of(token.span()));
-            let tint = match (&token, &self.letters[range.start..]) {
-                // A doc comment arrives as an attribute whose tokens all span the comment.
-                (_, ['/', '/' | '*', ..]) => continue,
-                (TokenTree::Group(group), _) => {
-                    self.paint(group.span_open(), Tint::Plain);
-                    self.paint(group.span_close(), Tint::Plain);
-                    self.paint_all(group.stream());
-                    continue;
-                }
-                (TokenTree::Ident(name), _) if KEYWORDS.iter().any(|word| name == word) => {
-                    Tint::Keyword
-                }
-                (TokenTree::Ident(_), _) if is_macro_name(&self.letters[range.end..]) => {
-                    Tint::Macro
-                }
-                (TokenTree::Ident(_), ['A'..='Z', ..]) => Tint::Type,
-                (TokenTree::Literal(_), ['0'..='9', ..]) => Tint::Number,
-                (TokenTree::Literal(_), _) => Tint::Text,
-                _ => Tint::Plain,
-            };
-            self.tints[range].fill(tint);
-        }
-    }
-
-    fn paint(&mut self, span: Span, tint: Tint) {
-        let range = self.range(Extent::of(span));
-        self.tints[range].fill(tint);
-    }
-
     /// A space takes the tint before it in its line, which makes for fewer elements.
     fn blend_spaces(&mut self) {
         let mut before = Tint::Plain;
@@ -122,8 +91,18 @@ impl Highlighted {
     }
 }
 
-fn is_macro_name(after: &[char]) -> bool {
-    after.starts_with(&['!']) && !after.starts_with(&['!', '='])
+fn tint(tokens: &Tokens, at: usize) -> Tint {
+    let (text, bytes) = (tokens.text(at), tokens.bytes(at));
+    match tokens.class(at) {
+        Class::Word if KEYWORDS.contains(&text) => Tint::Keyword,
+        Class::Word if tokens.text(at + 1) == "!" && tokens.bytes(at + 1).start == bytes.end => {
+            Tint::Macro
+        }
+        Class::Word if text.starts_with(|first: char| first.is_ascii_uppercase()) => Tint::Type,
+        Class::Literal if text.starts_with(|first: char| first.is_ascii_digit()) => Tint::Number,
+        Class::Literal => Tint::Text,
+        _ => Tint::Plain,
+    }
 }
 
 #[cfg(test)]
@@ -131,7 +110,7 @@ mod tests {
     use super::*;
 
     fn classes(source: &str) -> String {
-        let tints = Highlighted::new(source).tints;
+        let tints = Highlighted::new(&Tokens::new(source)).tints;
         tints.iter().map(|tint| tint.class().unwrap_or(".")).collect()
     }
 

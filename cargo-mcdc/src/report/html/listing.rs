@@ -46,7 +46,7 @@ pub struct Stretch<'a> {
 
 impl<'a> Listing<'a> {
     pub fn new(subject: &'a Subject<'a>, file: File<'a>) -> Self {
-        let source = Highlighted::new(&file.source.text);
+        let source = Highlighted::new(&file.source.outline().tokens);
         let statuses = vec![None; source.letters.len()];
         let mut this = Self {
             totals: file.totals(),

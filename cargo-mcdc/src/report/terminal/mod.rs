@@ -48,9 +48,12 @@ pub fn write(
     // Without a test, each gap would say only that nothing ran.
     if subject.coverage.tests_run > 0 || show != Show::Brief {
         table::write(subject, show, page.out)?;
-        page.decisions()?;
-        for topic in Topic::ALL.into_iter().filter(|&topic| topic != Topic::Gap) {
-            page.findings(topic)?;
+        for topic in Topic::ALL {
+            match topic {
+                Topic::Gap => page.decisions()?,
+                Topic::NotCompiled => page.not_compiled()?,
+                _ => page.findings(topic)?,
+            }
         }
         page.remarks()?;
         page.summary()?;
@@ -127,6 +130,15 @@ impl Page<'_> {
         self.list(topic.heading(), style, lines.collect())
     }
 
+    /// One line for each, and few of them, since most crates have such code and it fails no gate.
+    fn not_compiled(&mut self) -> io::Result<()> {
+        let lines = self.subject.coverage.not_compiled.iter().map(|one| {
+            let (place, site) = (place(&one.file, one.site.extent), &one.site);
+            one_line(&format!("{place}  {}  `cfg({})`", site.item, site.cfg))
+        });
+        self.short_list(Topic::NotCompiled.heading(), BOLD, lines.collect(), 3)
+    }
+
     /// What is worth knowing, though it is no gap.
     fn remarks(&mut self) -> io::Result<()> {
         let coverage = self.subject.coverage;
@@ -152,9 +164,19 @@ impl Page<'_> {
         }
     }
 
-    /// The further lines of an item are indented under its first.
     fn list(&mut self, heading: &str, style: Style, items: Vec<String>) -> io::Result<()> {
-        let (length, limit) = (items.len(), self.show.limit(8));
+        self.short_list(heading, style, items, 8)
+    }
+
+    /// The further lines of an item are indented under its first.
+    fn short_list(
+        &mut self,
+        heading: &str,
+        style: Style,
+        items: Vec<String>,
+        few: usize,
+    ) -> io::Result<()> {
+        let (length, limit) = (items.len(), self.show.limit(few));
         if length > 0 {
             writeln!(self.out, "\n{style}{heading} ({length}){style:#}")?;
         }

@@ -1,0 +1,186 @@
+//! Where an expression begins and ends. When in doubt it ends early.
+
+use super::lexer::Class;
+use super::tokens::Tokens;
+
+/// The keywords that an operand follows, and that are none themselves.
+const LEADING: [&str; 17] = [
+    "as", "async", "break", "const", "else", "for", "if", "in", "let", "loop", "match", "move",
+    "mut", "return", "unsafe", "while", "yield",
+];
+
+impl Tokens {
+    /// Whether an operator here is binary or postfix, and not a borrow, a closure or a negation.
+    pub fn follows_operand(&self, at: usize) -> bool {
+        at.checked_sub(1).is_some_and(|before| match self.class(before) {
+            Class::Literal | Class::Close => true,
+            Class::Word => !LEADING.contains(&self.text(before)),
+            _ => self.text(before) == "?",
+        })
+    }
+
+    /// Whether this token can be what makes a decision.
+    pub fn may_decide(&self, at: usize) -> bool {
+        match self.text(at) {
+            "if" | "while" | "=>" => true,
+            "&&" | "||" | "?" => self.follows_operand(at),
+            _ => false,
+        }
+    }
+
+    /// The name of the macro whose arguments this bracket opens.
+    pub fn macro_name(&self, opening: usize) -> Option<&str> {
+        let is_call = self.class(opening) == Class::Open
+            && self.text_before(opening, 1) == "!"
+            && self.follows_operand(opening - 1)
+            && self.class(opening - 2) == Class::Word;
+        is_call.then(|| self.text(opening - 2))
+    }
+
+    /// Whether this bracket opens the rules of a macro.
+    pub fn opens_rules(&self, opening: usize) -> bool {
+        self.text_before(opening, 3) == "macro_rules"
+    }
+
+    /// Past a macro's `$( … ) SEPARATOR *`, if one starts here.
+    pub fn repetition_end(&self, at: usize) -> Option<usize> {
+        if self.text(at) != "$" || self.text(at + 1) != "(" {
+            return None;
+        }
+        let after = self.next(at + 1);
+        let repeats = |&at: &usize| matches!(self.text(at), "*" | "+" | "?");
+        Some([after, self.next(after)].into_iter().find(repeats).map_or(after, |last| last + 1))
+    }
+
+    /// Past the `>` that closes this `<`.
+    pub(super) fn angles_end(&self, opening: usize) -> usize {
+        let mut depth = 0;
+        for at in self.siblings(opening) {
+            match self.text(at) {
+                "<" => depth += 1,
+                ">" | ">=" if depth == 1 => return at + 1,
+                ">" | ">=" => depth -= 1,
+                ";" | "=>" => break,
+                _ => {}
+            }
+        }
+        opening + 1
+    }
+
+    /// As [`Self::next`], and also past the commas of generic arguments and closure parameters.
+    fn step(&self, at: usize) -> usize {
+        match self.text(at) {
+            "<" if !self.follows_operand(at) && self.text_before(at, 1) != "<" => {
+                self.angles_end(at)
+            }
+            "|" if !self.follows_operand(at) => {
+                let closing = self.seek(at + 1, &["|", ";", "=>"]);
+                if self.text(closing) == "|" { closing + 1 } else { at + 1 }
+            }
+            _ => self.next(at),
+        }
+    }
+
+    /// The block of the `if`, `while`, `match`, `for` or `loop` whose keyword is here.
+    pub fn block_of(&self, keyword: usize) -> Option<usize> {
+        let mut at = keyword + 1;
+        match self.text(keyword) {
+            "loop" => return (self.text(at) == "{").then_some(at),
+            "for" => {
+                at = self.seek(at, &["in", "for", ";"]);
+                (self.text(at) == "in").then_some(())?;
+            }
+            _ => {}
+        }
+        while !self.is_end(at) {
+            let before = self.text_before(at, 1);
+            at = match self.text(at) {
+                ";" | "," | "=>" => return None,
+                "{" if self.follows_operand(at) || matches!(before, ".." | ">" | "*" | "+") => {
+                    return Some(at);
+                }
+                "let" => self.seek(at + 1, &["=", ";"]),
+                "if" | "match" | "while" | "for" | "loop" => self.construct_end(at)?,
+                _ => self.step(at),
+            };
+        }
+        None
+    }
+
+    /// Past the expression that starts here, if it is of a kind that ends with a block.
+    pub fn construct_end(&self, mut at: usize) -> Option<usize> {
+        loop {
+            at = match self.text(at) {
+                "{" => return Some(self.next(at)),
+                "unsafe" | "const" if self.text(at + 1) == "{" => at + 1,
+                "match" | "while" | "for" | "loop" => self.block_of(at)?,
+                "if" => {
+                    let end = self.next(self.block_of(at)?);
+                    if self.text(end) != "else" {
+                        return Some(end);
+                    }
+                    end + 1
+                }
+                _ if self.class(at) == Class::Lifetime && self.text(at + 1) == ":" => at + 2,
+                _ => return None,
+            };
+        }
+    }
+
+    /// Past the statement, element, arm's head or arm's body that starts here, up to its separator.
+    pub(super) fn phrase_end(&self, start: usize) -> usize {
+        if self.text(start) == "let" {
+            return self.seek(start, &[";"]);
+        }
+        let alone = self.construct_end(start).filter(|&end| !matches!(self.text(end), "." | "?"));
+        if let Some(end) = alone.or_else(|| self.repetition_end(start)) {
+            return end;
+        }
+        let mut at = start;
+        while !self.is_end(at) {
+            match self.text(at) {
+                ";" | "=>" => break,
+                // In `select!`, a comma stands before the guard.
+                "," if !self.starts_guard(at + 1) => break,
+                _ => at = self.construct_end(at).unwrap_or_else(|| self.step(at)),
+            }
+            if self.text(at - 1) == "}" && !self.carries_on(at) {
+                break;
+            }
+        }
+        at
+    }
+
+    fn starts_guard(&self, at: usize) -> bool {
+        self.text(at) == "if" && self.block_of(at).is_none()
+    }
+
+    /// Whether this token belongs with the block before it, and does not start the next statement.
+    fn carries_on(&self, at: usize) -> bool {
+        let joins = [".", "?", "=", "|", ",", "==", "!=", "&&", "||", "+", "/", "else", "in", "as"];
+        joins.contains(&self.text(at)) || self.starts_guard(at)
+    }
+
+    /// The start of what the postfix operator here applies to, which is not before `limit`.
+    pub(super) fn operand_start(&self, operator: usize, limit: usize) -> usize {
+        let mut start = operator;
+        while start > limit {
+            let before = start - 1;
+            start = match self.text(before) {
+                "." | "::" | "$" => before,
+                "!" if self.macro_name(start).is_some() => before,
+                ">" if matches!(self.text(start), "(" | "::") => {
+                    let opens = |&at: &usize| self.text(at) == "<" && self.angles_end(at) == start;
+                    let opening = (limit..before).rfind(opens);
+                    match opening.filter(|&at| !self.follows_operand(at)) {
+                        Some(opening) => opening,
+                        None => break,
+                    }
+                }
+                _ if self.follows_operand(start) => self.partner(before),
+                _ => break,
+            };
+        }
+        start
+    }
+}
