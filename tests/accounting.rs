@@ -74,6 +74,29 @@ fn no_decision_is_missing_from_every_list() {
 }
 
 #[test]
+fn a_file_that_is_only_quoted_is_data() {
+    let project = Project::library(
+        r#"pub const SHADER: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/a.wgsl"));
+        #[test] fn t() {}"#,
+    );
+    project.write("a.wgsl", "fn shade(a: bool) { if a {} }");
+    report_as_marked(&project);
+}
+
+#[test]
+fn a_member_is_not_the_published_crate_of_its_name() {
+    let project = Project::library(
+        "pub fn said(a: bool) -> &'static str { log::info!(a && !a) } //= unmeasured: macro
+        #[test] fn t() { assert_eq!(said(true), \"a && !a\") }",
+    );
+    project.write("Cargo.toml", project.read("Cargo.toml") + "[dependencies]\nlog.path = 'log'");
+    project.write("log/Cargo.toml", "package = { name = 'log', edition = '2024' }");
+    let quoting = "#[macro_export] macro_rules! info { ($e:expr) => { stringify!($e) } }";
+    project.write("log/src/lib.rs", quoting);
+    report_as_marked(&project);
+}
+
+#[test]
 fn the_macros_of_published_crates_are_measured() {
     let project = Project::fixture("everyday-macros");
     if project.cargo(&["fetch"]).code != 0 {

@@ -118,7 +118,7 @@ fn a_baseline_survives_reformatting_and_stops_new_gaps() {
     project.test_source(&[BRAKE, EITHER], &[]).exits(1).says("(2 of 4 conditions)");
 
     project.mcdc(&["report", "--criterion", "hybrid"]).exits(2).says("under masking, not");
-    project.write("base.json", project.read("base.json").replace("\"version\":1", "\"version\":2"));
+    project.write("base.json", project.read("base.json").replace("\"version\":", "\"version\":9"));
     project.mcdc(&["report"]).exits(2).says("a newer cargo-mcdc");
 }
 

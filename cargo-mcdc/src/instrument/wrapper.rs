@@ -210,12 +210,14 @@ impl<'a> Product<'a> {
         let chosen = &session.options;
         let has_attribute = chosen.only_marked
             || plain.values("--extern").any(|library| library.contains("mcdc_macros"));
+        let members = plain.externs().filter(|(_, own_name)| session.members.contains(own_name));
         let mut options = Options {
             crate_name: plain.value("--crate-name").unwrap_or_default().to_owned(),
             edition: plain.value("--edition").and_then(|year| year.parse().ok()).unwrap_or(2015),
             cfg: toolchain::cfg(session, plain)?,
             workspace_root: session.workspace_root.clone(),
             dependencies: dependencies(session, plain),
+            members: members.map(|(name, _)| name).collect(),
             has_attribute,
             only_marked: chosen.only_marked,
             statements: chosen.statements,

@@ -1,7 +1,7 @@
 //! What to measure in one crate.
 
 use crate::Cfg;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 /// For each name under which code knows a crate from outside the workspace, that crate's own name.
@@ -15,6 +15,8 @@ pub struct Options {
     /// Files are named relative to this. It has no symbolic links.
     pub workspace_root: PathBuf,
     pub dependencies: Dependencies,
+    /// The names under which code knows other crates of the workspace.
+    pub members: BTreeSet<String>,
     /// Whether the crate depends on the `#[mcdc]` attribute.
     pub has_attribute: bool,
     pub only_marked: bool,

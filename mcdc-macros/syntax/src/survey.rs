@@ -27,9 +27,13 @@ pub(crate) struct Survey {
     pub impls: HashMap<(Rc<[String]>, String), HashSet<String>>,
     /// Whether this build of tests lacks items that the product has.
     pub differs_in_tests: bool,
-    /// The macros that such code calls.
+    /// The names in the macro calls of such code.
     called_outside_tests: HashSet<String>,
+    renamed: Renamed,
 }
+
+/// For each `new`, every `old` that stands in an `old as new`.
+type Renamed = HashMap<String, HashSet<String>>;
 
 pub(crate) struct FileUse {
     pub module: Rc<[String]>,
@@ -39,7 +43,7 @@ pub(crate) struct FileUse {
 
 impl Survey {
     pub fn learn(&mut self, home: Home, source: &Source) {
-        self.note_mentions(source.tokens.clone());
+        note_mentions(source.tokens.clone(), &mut self.mentioned, &mut self.renamed);
         if let Syntax::Items(file) = &source.syntax {
             self.names.learn(home, file);
             self.types.visit_file(file);
@@ -51,24 +55,13 @@ impl Survey {
         items.iter().for_each(|item| self.types.visit_item(item));
     }
 
-    fn note_mentions(&mut self, tokens: TokenStream) {
-        let mut tokens = tokens.into_iter();
-        while let Some(token) = tokens.next() {
-            match token {
-                TokenTree::Group(group) => self.note_mentions(group.stream()),
-                TokenTree::Ident(name) if name == "macro_rules" => drop(tokens.nth(1)),
-                TokenTree::Ident(name) => drop(self.mentioned.insert(unraw(&name))),
-                _ => {}
-            }
-        }
-    }
-
     pub fn may_expand(&self, name: &str) -> bool {
         self.is_partial || self.mentioned.contains(name)
     }
 
-    pub fn expand_outside_tests(&mut self, definition: &Definition) {
-        self.called_outside_tests.insert(definition.name.clone());
+    /// Goes by names, since the macro may be defined further down, or be passed to another.
+    pub fn expand_outside_tests(&mut self, call: &syn::Macro) {
+        note_mentions(call.to_token_stream(), &mut self.called_outside_tests, &mut self.renamed);
     }
 
     /// Whether code that this build of tests lacks may expand the macro, itself or through others.
@@ -77,9 +70,30 @@ impl Survey {
         let mut reached: HashSet<&String> = pending.iter().copied().collect();
         while let Some(caller) = pending.pop() {
             let called = self.macros.get(caller).into_iter().flatten().flat_map(|own| own.calls());
-            pending.extend(called.filter(|called| reached.insert(called)));
+            let originals = self.renamed.get(caller).into_iter().flatten();
+            pending.extend(called.chain(originals).filter(|called| reached.insert(called)));
         }
         reached.iter().any(|called| *called == name)
+    }
+}
+
+fn note_mentions(tokens: TokenStream, names: &mut HashSet<String>, renamed: &mut Renamed) {
+    let (mut tokens, mut before) = (tokens.into_iter().peekable(), None);
+    while let Some(token) = tokens.next() {
+        match &token {
+            TokenTree::Group(group) => note_mentions(group.stream(), names, renamed),
+            TokenTree::Ident(word) if word == "macro_rules" => drop(tokens.nth(1)),
+            TokenTree::Ident(word) if word == "as" => {
+                if let (Some(TokenTree::Ident(old)), Some(TokenTree::Ident(new))) =
+                    (&before, tokens.peek())
+                {
+                    renamed.entry(unraw(new)).or_default().insert(unraw(old));
+                }
+            }
+            TokenTree::Ident(name) => drop(names.insert(unraw(name))),
+            _ => {}
+        }
+        before = Some(token);
     }
 }
 

@@ -92,7 +92,7 @@ fn an_entry_follows_its_twin() {
 #[test]
 fn the_making_of_ids_stays_as_it_is() {
     let baseline = r#"{"format":"cargo-mcdc baseline","version":2,"content":{"criterion":"masking",
-        "entries":[{"file":"src/lib.rs","id":"ID","context":"CONTEXT",
+        "entries":[{"file":"src/lib.rs","id":"3abe69835315aaae","context":"a348ee32742056b6",
         "gaps":["C1","never true","never false","C1 never true","C1 never false"]}]}}"#;
     let text = "#[cfg(a)] impl T<u8> for S { fn f() { match g(1, ';') { «A» => 1 } } }";
     let compact =

@@ -58,7 +58,10 @@ impl Walker {
             [home, .., last] => match self.exported_by(home, last) {
                 Some(known) => Callee::Known(known),
                 // Such as `tokio::fs::write`, which is no macro, and so leaves `write!` as it is.
-                None if is_bare && target.len() > 2 && Known::knows_crate(self.own_name(home)) => {
+                None if is_bare
+                    && target.len() > 2
+                    && self.own_name(home).is_some_and(Known::knows_crate) =>
+                {
                     self.in_prelude(name)
                 }
                 None => Callee::Foreign,
@@ -95,12 +98,14 @@ impl Walker {
     }
 
     fn exported_by(&self, home: &str, name: &str) -> Option<Known> {
-        Known::of(self.own_name(home), name)
+        Known::of(self.own_name(home)?, name)
     }
 
-    /// A crate that this build lacks is named only by code that it lacks too, and goes by that name.
-    fn own_name<'a>(&'a self, home: &'a str) -> &'a str {
+    /// `None` for a member of the workspace, which may share its name with a published crate. One
+    /// that this build lacks is named only by code that it lacks too, and goes by that name.
+    fn own_name<'a>(&'a self, home: &'a str) -> Option<&'a str> {
         let home = self.survey.names.extern_name(home);
-        self.options.dependencies.get(home).map_or(home, String::as_str)
+        let own = self.options.dependencies.get(home).map_or(home, String::as_str);
+        (!self.options.members.contains(home)).then_some(own)
     }
 }

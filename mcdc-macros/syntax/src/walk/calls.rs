@@ -25,6 +25,9 @@ impl Walker {
         let name = last_segment(&call.path);
         let (shown, tokens) =
             (format!("{}!", name.replace(METAVARIABLE, "$")), call.tokens.clone());
+        if self.surveying && self.context.reach == Reach::NotInTests {
+            self.survey.expand_outside_tests(call);
+        }
         let mut is_done = true;
         match self.callee(&call.path) {
             Callee::Known(known) => self.within(
@@ -120,9 +123,6 @@ impl Walker {
 
     /// `None`, with nothing done, if no rule is seen to accept the arguments.
     fn own_call(&mut self, own: &Definition, call: &syn::Macro, shown: &str) -> Option<()> {
-        if self.surveying && self.context.reach == Reach::NotInTests {
-            self.survey.expand_outside_tests(own);
-        }
         let (place, is_newly_known) = (call.bang_token.span, Cell::new(false));
         let lookup = |path: &[String]| {
             let callee = self.callee_at(path, place);
