@@ -2,7 +2,6 @@
 
 use crate::project::{Outcome, Project};
 use serde_json::json;
-use std::process::Command;
 
 /// C3 has no pair.
 const BRAKE: &str = "\
@@ -20,16 +19,9 @@ const EITHER_TEST: &str = "#[test] fn any() { assert!(either(true, false) && eit
 
 impl Project {
     /// Runs the tests of a new `src/lib.rs`.
-    fn test_source(&self, parts: &[&str], flags: &[&str]) -> Outcome {
+    pub fn test_source(&self, parts: &[&str], flags: &[&str]) -> Outcome {
         self.write("src/lib.rs", parts.concat());
         self.mcdc(&[&["test", "--lib"], flags].concat())
-    }
-
-    fn git(&self, arguments: &str) {
-        let mut git = Command::new("git");
-        git.args("-c user.name=test -c user.email=test@example.com".split(' '));
-        git.args(arguments.split(' ')).current_dir(self.path(""));
-        Outcome::of(git.env("GIT_CONFIG_GLOBAL", self.path("no-config"))).exits(0);
     }
 }
 

@@ -4,24 +4,24 @@ use crate::measuring::{all, assert_vectors, snapshot, vectors};
 use crate::project::{Outcome, Project};
 use serde_json::Value;
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::symlink;
 use std::process::Command;
 
 pub const LIBRARY: &str = "pub fn both(a: bool, b: bool) -> bool { a && b }\n\
     #[test] fn t() { assert!(both(true, true) && !both(true, false) && !both(false, true)); }\n";
-const COMPLETE: &[(&str, &str)] = &[("a && b", "F- TF TT")];
+pub const COMPLETE: &[(&str, &str)] = &[("a && b", "F- TF TT")];
 
-fn package(name: &str, rest: &str) -> String {
+pub fn package(name: &str, rest: &str) -> String {
     format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2024\"\n{rest}\n")
 }
 
 #[track_caller]
-fn report(command: &mut Command) -> Value {
+pub fn report(command: &mut Command) -> Value {
     let outcome = Outcome::of(command);
     serde_json::from_str(&outcome.stdout).unwrap_or_else(|_| panic!("{}", outcome.text()))
 }
 
-fn measuring(project: &Project, flags: &[&str]) -> Command {
+pub fn measuring(project: &Project, flags: &[&str]) -> Command {
     project.command(&[&["mcdc", "test", "--json=-"], flags].concat())
 }
 
@@ -179,7 +179,7 @@ fn a_test_that_runs_cargo_builds_without_probes() {
     let build =
         "std::process::Command::new(env!(\"CARGO\")).arg(\"build\").status().unwrap().success()";
     project.write("tests/builds.rs", format!("#[test] fn builds() {{ assert!({build}); }}"));
-    project.mcdc(&["test", "--tests"]).exits(0);
+    project.mcdc(&["test", "--tests"]).exits(0).says("`tests/builds.rs` seems to start cargo");
     let library = fs::read(project.path("target/debug/libsubject.rlib")).unwrap();
     assert!(!library.windows(6).any(|bytes| bytes == b"__mcdc"));
 }
@@ -190,8 +190,7 @@ fn the_users_flags_features_and_wrappers() {
     let project = Project::library(&format!("{guarded}{LIBRARY}"));
     project.write("Cargo.toml", project.read("Cargo.toml") + "[features]\nextra = []\n");
     for name in ["outer", "inner"] {
-        project.write(name, "#!/bin/sh\necho \"$@\" >> \"$0.log\"\nexec \"$@\"\n");
-        fs::set_permissions(project.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+        project.script(name, "echo \"$@\" >> \"$0.log\"\nexec \"$@\"");
     }
     let mut command = measuring(&project, &["--lib", "--features", "extra"]);
     command.env("RUSTFLAGS", "--cfg chosen").env("RUSTC_WRAPPER", project.path("outer"));

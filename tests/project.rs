@@ -1,6 +1,7 @@
 //! A scratch crate, and `cargo mcdc` run in it.
 
 use serde_json::Value;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
@@ -52,6 +53,12 @@ impl Project {
         fs::write(self.path(file), content).unwrap();
     }
 
+    pub fn script(&self, file: &str, body: &str) -> PathBuf {
+        self.write(file, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(self.path(file), fs::Permissions::from_mode(0o755)).unwrap();
+        self.path(file)
+    }
+
     pub fn read(&self, file: &str) -> String {
         fs::read_to_string(self.path(file)).unwrap()
     }
@@ -76,6 +83,14 @@ impl Project {
 
     pub fn mcdc(&self, arguments: &[&str]) -> Outcome {
         self.cargo(&[&["mcdc"], arguments].concat())
+    }
+
+    pub fn git(&self, arguments: &str) {
+        let mut git = Command::new("git");
+        git.args("-c user.name=test -c user.email=test@example.com".split(' '));
+        git.args(["-c", "protocol.file.allow=always"]);
+        git.args(arguments.split(' ')).current_dir(self.path(""));
+        Outcome::of(git.env("GIT_CONFIG_GLOBAL", self.path("no-config"))).exits(0);
     }
 
     /// The JSON that a subcommand writes, whatever its exit code.

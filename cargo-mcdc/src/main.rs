@@ -5,6 +5,7 @@ mod commands;
 mod coverage;
 mod exit;
 mod generate;
+mod git;
 mod instrument;
 mod interrupt;
 mod logic;

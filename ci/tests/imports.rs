@@ -14,7 +14,7 @@ const LAYERS: &[&[&str]] = &[
     &["solve"],
     &["logic"],
     &["cargo", "stored"],
-    &["interrupt"],
+    &["git", "interrupt"],
     &["exit", "platform", "threads", "wording"],
 ];
 

@@ -21,7 +21,8 @@ jobs:
         shard: [1, 2, 3, 4]
     steps:
       - uses: actions/checkout@v5
-      - run: cargo install --locked cargo-mcdc cargo-nextest
+      - run: cargo install --locked cargo-nextest
+      - run: cargo install --locked cargo-mcdc
       - name: Run this shard's tests
         env:
           SHARD: ${{ matrix.shard }}

@@ -7,7 +7,8 @@ mcdc-shard:
   image: rust:1
   parallel: 4
   before_script:
-    - cargo install --locked cargo-mcdc cargo-nextest
+    - cargo install --locked cargo-nextest
+    - cargo install --locked cargo-mcdc
   script:
     # One shard may fail the gate (1) or hold no test (5). Only the merged runs are judged.
     - >

@@ -13,9 +13,11 @@ mcdc:
   before_script:
     - cargo install --locked cargo-mcdc
   script:
+    # A merged-results pipeline tests a merge with the target branch, whose changes are not this
+    # merge request's. Only such a pipeline sets the first of these variables.
+    - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-}}
     - >
-      cargo mcdc test --workspace
-      ${CI_MERGE_REQUEST_DIFF_BASE_SHA:+--since "$CI_MERGE_REQUEST_DIFF_BASE_SHA"}
+      cargo mcdc test --workspace ${base:+--since "$base"}
       --html target/mcdc-report
       --junit target/mcdc-report/junit.xml
       --cobertura target/mcdc-report/cobertura.xml

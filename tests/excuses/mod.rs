@@ -1,1 +1,5 @@
 //! What may excuse a gap: baselines, `--since`, justifications and files of earlier formats.
+
+mod format_1;
+mod justifications;
+mod since;

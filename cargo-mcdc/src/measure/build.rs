@@ -11,6 +11,7 @@ use super::{expansions, inputs, unbuilt};
 use crate::cargo::{self, Arguments, Compiler, Workspace, config::Config, output::Finished};
 use crate::coverage::run::{Provenance, Run};
 use crate::exit::Exit;
+use crate::git;
 use crate::instrument::{self, Options, Session};
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::PackageId;
@@ -18,7 +19,6 @@ use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::Command;
 use std::{env, thread};
 
 pub struct Build<'a> {
@@ -59,7 +59,8 @@ impl Build<'_> {
                     instrument::prepare_runtime(session, &|| Compiler::of(config).command())
                 });
             }
-            let commit = scope.spawn(|| commit(&session.workspace_root));
+            let commit =
+                scope.spawn(|| git::line(&session.workspace_root, &["rev-parse", "HEAD"]).ok());
             let cargo = Cargo { workspace, session, config, arguments, runner, per_test };
             let (finished, log) = cargo.run(self.output, &mut artifacts)?;
             anyhow::Ok((finished, log, commit.join().ok().flatten()))
@@ -189,11 +190,6 @@ fn warnings(crates: &[Crate]) -> Vec<String> {
     let all =
         units.flat_map(|unit| unit.start_cargo.iter().map(unprobed).chain(unit.warnings.clone()));
     Vec::from_iter(all.collect::<BTreeSet<_>>())
-}
-
-fn commit(root: &Path) -> Option<String> {
-    let output = Command::new("git").args(["rev-parse", "HEAD"]).current_dir(root).output().ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }
 
 /// Two runs share one trace, so they take turns.

@@ -3,11 +3,12 @@
 //! It asks git for stored objects alone, on which neither configuration nor attributes bear.
 
 use crate::exit::Exit;
+use crate::git;
 use anyhow::{Context, Result};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::{fs, str};
 
 /// Where HEAD branched off a revision.
@@ -23,35 +24,20 @@ pub struct History {
 /// By absolute path.
 pub type Texts = BTreeMap<PathBuf, String>;
 
-/// A hook inherits these. They would send git to its repository, whatever directory we name.
-const REPOSITORY_VARIABLES: [&str; 11] = [
-    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
-    "GIT_COMMON_DIR",
-    "GIT_DIR",
-    "GIT_GRAFT_FILE",
-    "GIT_IMPLICIT_WORK_TREE",
-    "GIT_INDEX_FILE",
-    "GIT_NAMESPACE",
-    "GIT_OBJECT_DIRECTORY",
-    "GIT_PREFIX",
-    "GIT_SHALLOW_FILE",
-    "GIT_WORK_TREE",
-];
-
 impl History {
     pub fn since(revision: &str, root: &Path) -> Result<Self> {
         let refusal = |why: &str| Exit::BadInput.because(format!("`--since {revision}` {why}"));
-        let top = answer(root, &["rev-parse", "--show-toplevel"])
+        let top = git::line(root, &["rev-parse", "--show-toplevel"])
             .context(refusal("needs git, and a git repository"))?;
         let top = fs::canonicalize(top)?;
         // In two steps, since a suffix would become a part of a search such as `:/text`.
         let resolve =
-            |name: &str| answer(&top, &["rev-parse", "--verify", "--end-of-options", name]);
+            |name: &str| git::line(&top, &["rev-parse", "--verify", "--end-of-options", name]);
         let commit = resolve(revision).and_then(|object| resolve(&format!("{object}^{{commit}}")));
         let commit = commit.map_err(|_| {
             refusal("names no commit\nhelp: in a shallow clone, fetch that revision first")
         })?;
-        let base = answer(&top, &["merge-base", &commit, "HEAD"]).map_err(|_| {
+        let base = git::line(&top, &["merge-base", &commit, "HEAD"]).map_err(|_| {
             refusal(
                 "shares no history with HEAD\n\
                  help: in a shallow clone, fetch back to where they part, as with `git fetch --unshallow`",
@@ -83,7 +69,8 @@ impl History {
                 top.display()
             ))
         };
-        let listing = git(top, &["ls-tree", "-r", "-z", "--full-tree", commit], Stdio::null());
+        let listing =
+            git::output(top, &["ls-tree", "-r", "-z", "--full-tree", commit], Stdio::null());
         let listing = listing.map_err(|_| missing())?;
         let listing = String::from_utf8_lossy(&listing);
         let mut blobs = BTreeMap::new();
@@ -109,7 +96,8 @@ impl History {
         request
             .write_all(blobs.values().map(|id| format!("{id}\n")).collect::<String>().as_bytes())?;
         request.rewind()?;
-        let batch = git(top, &["cat-file", "--batch"], request.into()).map_err(|_| missing())?;
+        let batch =
+            git::output(top, &["cat-file", "--batch"], request.into()).map_err(|_| missing())?;
         let mut rest = &batch[..];
         for path in blobs.into_keys() {
             let content = next_object(&mut rest).ok_or_else(missing)?;
@@ -125,21 +113,4 @@ fn next_object<'a>(batch: &mut &'a [u8]) -> Option<&'a [u8]> {
     let size = str::from_utf8(header).ok()?.split_whitespace().nth(2)?.parse().ok()?;
     *batch = rest.get(size + 1..)?;
     rest.get(..size)
-}
-
-/// Of one line.
-fn answer(directory: &Path, arguments: &[&str]) -> Result<String> {
-    let output = git(directory, arguments, Stdio::null())?;
-    Ok(String::from_utf8_lossy(&output).trim_end_matches('\n').into())
-}
-
-fn git(directory: &Path, arguments: &[&str], input: Stdio) -> Result<Vec<u8>> {
-    let mut command = Command::new("git");
-    command.arg("--no-replace-objects").args(arguments).current_dir(directory).stdin(input);
-    for variable in REPOSITORY_VARIABLES {
-        command.env_remove(variable);
-    }
-    let output = command.output().context("cannot run `git`")?;
-    anyhow::ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim());
-    Ok(output.stdout)
 }
