@@ -1,27 +1,12 @@
 //! `cargo mcdc`: MC/DC coverage for stable Rust.
 
-mod cargo;
 mod commands;
-mod coverage;
-mod exit;
-mod generate;
-mod git;
-mod instrument;
-mod interrupt;
-mod logic;
-mod measure;
-mod platform;
-mod report;
-mod settings;
-mod solve;
-mod stored;
-mod threads;
-mod wording;
 
-use exit::Exit;
+use mcdc_measure::{self as measure, instrument};
+use mcdc_system::threads::STACK_BYTES;
+use mcdc_system::{exit::Exit, interrupt, platform};
 use std::io::Write;
 use std::{env, process::ExitCode, thread};
-use threads::STACK_BYTES;
 
 /// Syntax trees are many small allocations: with the system's allocator, a third of our time.
 #[global_allocator]

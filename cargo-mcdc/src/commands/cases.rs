@@ -1,9 +1,9 @@
 //! The output flags that `table` and `suggest` share.
 
 use super::verdict::print;
-use crate::exit::Exit;
-use crate::report::{Cases, is_stdout, write_to};
 use anyhow::Result;
+use mcdc_report::{Cases, is_stdout, write_to};
+use mcdc_system::exit::Exit;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

@@ -1,10 +1,10 @@
 //! `cargo mcdc clean`: removes our builds, the last run and any pending tests.
 
 use super::verdict::print;
-use crate::cargo::Workspace;
-use crate::exit::Exit;
-use crate::measure;
 use anyhow::{Context, Result};
+use mcdc_measure as measure;
+use mcdc_measure::cargo::Workspace;
+use mcdc_system::exit::Exit;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]

@@ -1,10 +1,10 @@
 //! `cargo mcdc completions`: prints a script that completes our subcommands and flags.
 
-use crate::exit::Exit;
-use crate::report::write_to;
 use anyhow::Result;
 use clap::CommandFactory;
 use clap_complete::Shell;
+use mcdc_report::write_to;
+use mcdc_system::exit::Exit;
 use std::path::Path;
 
 #[derive(clap::Args)]

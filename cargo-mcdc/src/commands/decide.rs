@@ -1,11 +1,11 @@
 //! `cargo mcdc accept` and `cargo mcdc reject`: decide on pending tests without a review.
 
 use super::verdict::print;
-use crate::cargo::Workspace;
-use crate::exit::Exit;
-use crate::generate::{Accepted, Pending, PendingTest};
-use crate::wording::count;
 use anyhow::Result;
+use mcdc_generate::{Accepted, Pending, PendingTest};
+use mcdc_measure::cargo::Workspace;
+use mcdc_system::exit::Exit;
+use mcdc_system::wording::count;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 

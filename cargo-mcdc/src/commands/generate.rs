@@ -1,13 +1,14 @@
 //! `cargo mcdc generate`: finds tests that close gaps, and keeps them pending.
 
 use super::verdict::{last_coverage, print};
-use crate::cargo::Arguments;
-use crate::coverage::run::Run;
-use crate::exit::Exit;
-use crate::generate::{self, Options, Pending, Technique};
-use crate::logic::Criterion;
-use crate::settings::Settings;
 use anyhow::{Result, ensure};
+use mcdc_generate as generate;
+use mcdc_generate::{Options, Pending, Technique};
+use mcdc_logic::Criterion;
+use mcdc_measure::cargo::Arguments;
+use mcdc_run::Run;
+use mcdc_settings::Settings;
+use mcdc_system::exit::Exit;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -51,16 +52,17 @@ impl Generate {
             self.manifest_path.iter().map(|path| format!("--manifest-path={}", path.display()));
         let mut arguments = Arguments(manifest.collect());
         let workspace = arguments.workspace()?;
-        let settings = Settings::load(&workspace)?;
+        let settings = Settings::load(workspace.root())?;
         let coverage = match last_coverage(&workspace, &settings, self.criterion) {
             Err(error) if Exit::of(&error) == Exit::NoData => {
-                let arguments = Run::last_arguments(&workspace).map_or(arguments, Arguments);
+                let arguments =
+                    Run::last_arguments(&workspace.our_directory()).map_or(arguments, Arguments);
                 generate::measure_afresh(&workspace, &settings, arguments)?;
                 last_coverage(&workspace, &settings, self.criterion)
             }
             other => other,
         };
-        let coverage = coverage?.advised()?;
+        let coverage = coverage?;
         let options = Options {
             budget: Duration::from_secs(
                 self.budget.unwrap_or(settings.generate.budget).get().into(),

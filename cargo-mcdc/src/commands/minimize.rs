@@ -1,13 +1,14 @@
 //! `cargo mcdc minimize`: prints a smallest set of tests with the same coverage.
 
 use super::verdict::print;
-use crate::cargo::Workspace;
-use crate::coverage::{Coverage, Evidence};
-use crate::exit::Exit;
-use crate::logic::Criterion;
-use crate::settings::Settings;
-use crate::wording::{count, one_line};
 use anyhow::Result;
+use mcdc_coverage::Coverage;
+use mcdc_logic::Criterion;
+use mcdc_measure::cargo::Workspace;
+use mcdc_run::Evidence;
+use mcdc_settings::Settings;
+use mcdc_system::exit::Exit;
+use mcdc_system::wording::{count, one_line};
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -26,9 +27,9 @@ pub struct Minimize {
 impl Minimize {
     pub fn run(self) -> Result<Exit> {
         let workspace = Workspace::find(self.manifest_path.as_deref())?;
-        let settings = Settings::load(&workspace)?;
+        let settings = Settings::load(workspace.root())?;
         let criterion = self.criterion.unwrap_or(settings.criterion);
-        let evidence = Evidence::load(&workspace, &self.run)?;
+        let evidence = Evidence::load(workspace.root(), &workspace.our_directory(), &self.run)?;
         let coverage = Coverage::new(evidence, criterion, &settings.exclude)?;
         if let Some(failure) = coverage.unfit_as_evidence() {
             return Err(failure.exit().because(failure).into());

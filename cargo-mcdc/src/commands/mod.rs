@@ -13,10 +13,10 @@ mod table;
 mod test;
 mod verdict;
 
-use crate::exit::Exit;
-use crate::measure::Runner;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use mcdc_measure::Runner;
+use mcdc_system::exit::Exit;
 use std::ffi::OsString;
 
 #[derive(Parser)]

@@ -1,11 +1,11 @@
 //! `cargo mcdc report`: reports and the gate again, without building.
 
 use super::verdict::{ReportArgs, conclude_from};
-use crate::cargo::Workspace;
-use crate::coverage::Evidence;
-use crate::exit::Exit;
-use crate::settings::Settings;
 use anyhow::Result;
+use mcdc_measure::cargo::Workspace;
+use mcdc_run::Evidence;
+use mcdc_settings::Settings;
+use mcdc_system::exit::Exit;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -23,7 +23,12 @@ pub struct Report {
 impl Report {
     pub fn run(self) -> Result<Exit> {
         let workspace = Workspace::find(self.manifest_path.as_deref())?;
-        let settings = Settings::load(&workspace)?;
-        conclude_from(&workspace, &settings, &self.report, Evidence::load(&workspace, &self.run)?)
+        let settings = Settings::load(workspace.root())?;
+        conclude_from(
+            &workspace,
+            &settings,
+            &self.report,
+            Evidence::load(workspace.root(), &workspace.our_directory(), &self.run)?,
+        )
     }
 }

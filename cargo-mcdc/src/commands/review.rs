@@ -2,12 +2,12 @@
 
 use super::decide;
 use super::verdict::print;
-use crate::cargo::Workspace;
-use crate::exit::Exit;
-use crate::generate::{Accepted, CAUTION, Pending, PendingTest};
-use crate::wording::count;
 use anstyle::Style;
 use anyhow::Result;
+use mcdc_generate::{Accepted, CAUTION, Pending, PendingTest};
+use mcdc_measure::cargo::Workspace;
+use mcdc_system::exit::Exit;
+use mcdc_system::wording::count;
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::PathBuf;

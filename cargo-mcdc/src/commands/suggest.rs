@@ -1,14 +1,15 @@
 //! `cargo mcdc suggest`: the vectors that the last run lacks, with inputs that produce them.
 
 use super::cases::CaseOutputs;
-use super::verdict::last_coverage;
-use crate::cargo::Workspace;
-use crate::coverage::{Coverage, Decision, advisor};
-use crate::exit::Exit;
-use crate::logic::Criterion;
-use crate::report::{CombinedFunction, CombinedSuggestions, Suggestions};
-use crate::settings::Settings;
+use super::verdict::{last_coverage, print};
 use anyhow::Result;
+use mcdc_coverage::{Coverage, Decision};
+use mcdc_logic::Criterion;
+use mcdc_measure::cargo::Workspace;
+use mcdc_report::{CombinedFunction, CombinedSuggestions, Suggestions};
+use mcdc_settings::Settings;
+use mcdc_solve::{AdviceTable, Advisor};
+use mcdc_system::exit::Exit;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -35,37 +36,41 @@ pub struct Suggest {
 impl Suggest {
     pub fn run(self) -> Result<Exit> {
         let workspace = Workspace::find(self.manifest_path.as_deref())?;
-        let mut coverage = last_coverage(&workspace, &Settings::load(&workspace)?, self.criterion)?;
-        let sources = coverage.sources.clone();
-        let mut advisor = advisor(&sources, &coverage);
+        let coverage =
+            last_coverage(&workspace, &Settings::load(workspace.root())?, self.criterion)?;
+        let (criterion, mut decisions) = (coverage.criterion, coverage.decisions.clone());
         if let Some(place) = &self.place {
-            narrow(&mut coverage, workspace.root(), place, self.combined)?;
+            narrow(&mut decisions, &coverage, workspace.root(), place, self.combined)?;
         }
-        let Coverage { criterion, mut decisions, .. } = coverage;
-        for decision in &mut decisions {
-            decision.take_advice(advisor.advise(&decision.request(criterion), self.fill));
-        }
-        let is_notable =
-            |decision: &Decision| decision.has_gaps() || !decision.advice.warnings.is_empty();
+        let advice = &AdviceTable::new(&coverage, &Vec::from_iter(&decisions), self.fill);
+        advice
+            .warnings()
+            .try_for_each(|text| print(true, |out| writeln!(out, "warning: {text}")))?;
+        let is_notable = |one: &Decision| one.has_gaps() || !advice.of(one).warnings.is_empty();
         if !self.combined {
             let decisions = decisions.iter().filter(|decision| is_notable(decision)).collect();
-            return self.outputs.write(&Suggestions { criterion, decisions });
+            return self.outputs.write(&Suggestions { criterion, decisions, advice });
         }
-        let functions = decisions.chunk_by(share_function).filter(|all| all.iter().any(is_notable));
-        let functions = functions.map(|decisions| {
-            let requests: Vec<_> = decisions.iter().map(|one| one.request(criterion)).collect();
-            CombinedFunction { decisions, cases: advisor.combine(&requests, self.fill) }
+        let mut advisor = Advisor::new(&coverage);
+        let functions = decisions.chunk_by(Decision::shares_function);
+        let functions = functions.filter(|all| advice.has(&all[0]) && all.iter().any(is_notable));
+        let functions = functions.map(|decisions| CombinedFunction {
+            decisions,
+            advice,
+            cases: advisor.combine(decisions, self.fill),
         });
         self.outputs.write(&CombinedSuggestions { criterion, functions: functions.collect() })
     }
 }
 
-fn share_function(one: &Decision, other: &Decision) -> bool {
-    one.file == other.file && one.site.function == other.site.function
-}
-
 /// Keeps the decisions at `place`, or if there are none at its line, those of its function.
-fn narrow(coverage: &mut Coverage, root: &Path, place: &str, whole_function: bool) -> Result<()> {
+fn narrow(
+    decisions: &mut Vec<Decision>,
+    coverage: &Coverage,
+    root: &Path,
+    place: &str,
+    whole_function: bool,
+) -> Result<()> {
     let (mut name, mut line) = (place, None);
     // A column, as reports print one, is dropped.
     while let Some((before, Ok(number))) =
@@ -83,19 +88,17 @@ fn narrow(coverage: &mut Coverage, root: &Path, place: &str, whole_function: boo
             .because(format!("the last run measured no file at `{name}`"))
             .into());
     }
-    coverage.decisions.retain(|decision| is_named(&decision.file));
+    decisions.retain(|decision| is_named(&decision.file));
     let Some(line) = line else { return Ok(()) };
     let at_line = |decision: &Decision| decision.site.extent.lines().contains(&line);
     let functions = coverage.functions.iter().filter(|one| is_named(&one.file));
     let function =
         functions.map(|one| one.site.extent).rfind(|extent| extent.lines().contains(&line));
-    match function.filter(|_| whole_function || !coverage.decisions.iter().any(at_line)) {
-        Some(function) => {
-            coverage.decisions.retain(|decision| function.contains(decision.site.extent))
-        }
-        None => coverage.decisions.retain(at_line),
+    match function.filter(|_| whole_function || !decisions.iter().any(at_line)) {
+        Some(function) => decisions.retain(|decision| function.contains(decision.site.extent)),
+        None => decisions.retain(at_line),
     }
-    if coverage.decisions.is_empty() {
+    if decisions.is_empty() {
         return Err(Exit::BadInput
             .because(format!("there is no measured decision at `{name}:{line}`"))
             .into());

@@ -2,11 +2,11 @@
 
 use super::cases::CaseOutputs;
 use super::verdict::print;
-use crate::exit::Exit;
-use crate::logic::Criterion;
-use crate::solve::table::{self, Mistake};
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use anyhow::Result;
+use mcdc_logic::Criterion;
+use mcdc_solve::table::{self, Mistake};
+use mcdc_system::exit::Exit;
 
 #[derive(clap::Args)]
 pub struct Table {

@@ -1,13 +1,13 @@
 //! `cargo mcdc test` and `cargo mcdc nextest`: build, run, report and gate.
 
 use super::verdict::{ReportArgs, conclude, print};
-use crate::cargo::{Arguments, Compiler};
-use crate::coverage::run::Run;
-use crate::exit::Exit;
-use crate::instrument::Options;
-use crate::measure::{Build, Output, Runner};
-use crate::settings::Settings;
 use anyhow::Result;
+use mcdc_measure::cargo::{Arguments, Compiler};
+use mcdc_measure::instrument::Options;
+use mcdc_measure::{Build, Output, Runner};
+use mcdc_run::Run;
+use mcdc_settings::Settings;
+use mcdc_system::exit::Exit;
 use std::ffi::OsString;
 
 #[derive(clap::Args)]
@@ -67,9 +67,9 @@ impl Test {
         }
         let workspace =
             Compiler::of(&arguments.config()).asking_version(|| arguments.workspace())?;
-        let settings = Settings::load(&workspace)?;
+        let settings = Settings::load(workspace.root())?;
         self.report.validate(&workspace, &settings)?;
-        Run::forget_last(&workspace)?;
+        Run::forget_last(&workspace.our_directory())?;
 
         let options = Options {
             only_marked: self.only_marked || settings.only_marked,
@@ -98,7 +98,7 @@ impl Test {
                 .iter()
                 .try_for_each(|text| writeln!(out, "{yellow}warning{yellow:#}: {text}"))
         })?;
-        run.save_as_last(&workspace)?;
+        run.save_as_last(&workspace.our_directory())?;
         conclude(&workspace, &settings, &self.report, run)
     }
 }

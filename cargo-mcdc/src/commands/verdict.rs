@@ -1,15 +1,17 @@
 //! What `test`, `nextest` and `report` share: from a run to reports and an exit code.
 
-use crate::cargo::Workspace;
-use crate::coverage::run::Run;
-use crate::coverage::{Baseline, Changes, Coverage, Evidence, Gate, History, Level, Threshold};
-use crate::exit::Exit;
-use crate::logic::Criterion;
-use crate::report::{self, Outputs, Show, Subject};
-use crate::settings::Settings;
-use crate::wording::count;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
+use mcdc_coverage::{Baseline, Changes, Coverage, Gate, History, Level, Threshold, Verdict};
+use mcdc_logic::Criterion;
+use mcdc_measure::cargo::Workspace;
+use mcdc_report as report;
+use mcdc_report::{Outputs, Show, Subject};
+use mcdc_run::{Evidence, Run};
+use mcdc_settings::Settings;
+use mcdc_solve::AdviceTable;
+use mcdc_system::exit::Exit;
+use mcdc_system::wording::count;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
@@ -92,6 +94,17 @@ impl ReportArgs {
         Ok(Gate { policy, baseline: baseline.transpose()?, changes: None })
     }
 
+    /// For the gaps that are about to be shown with it.
+    fn advice(&self, coverage: &Coverage, verdict: &Verdict) -> AdviceTable {
+        if self.outputs.show_advice() {
+            return AdviceTable::for_every_gap(coverage);
+        }
+        let (mut drawn, _) = self.show.decisions(coverage, verdict);
+        drawn.retain(|one| one.has_gaps());
+        drawn.sort_by_key(|one| (&one.file, one.site.extent));
+        AdviceTable::new(coverage, &drawn, None)
+    }
+
     fn history(&self, workspace: &Workspace) -> Result<Option<History>> {
         self.since.as_ref().map(|revision| History::since(revision, workspace.root())).transpose()
     }
@@ -104,7 +117,7 @@ pub fn conclude(
     args: &ReportArgs,
     run: Run,
 ) -> Result<Exit> {
-    conclude_from(workspace, settings, args, Evidence::fresh(workspace, run)?)
+    conclude_from(workspace, settings, args, Evidence::fresh(workspace.root(), run)?)
 }
 
 pub fn conclude_from(
@@ -120,12 +133,9 @@ pub fn conclude_from(
                        help: run the tests with `--statements`";
         return Err(Exit::NoData.because(message).into());
     }
-    let coverage =
-        Coverage::new(evidence, args.criterion(settings), &settings.exclude)?.advised()?;
+    let coverage = Coverage::new(evidence, args.criterion(settings), &settings.exclude)?;
     gate.changes = history.map(|history| Changes::new(&history, &coverage)).transpose()?;
     let verdict = gate.judge(&coverage);
-    let subject = Subject::new(workspace.root(), &coverage, &verdict);
-    let reports_written = args.outputs.write(&subject);
 
     let mut warnings = unmatched_globs(settings, &coverage);
     warnings.extend(outdated_justifications(&coverage));
@@ -137,19 +147,28 @@ pub fn conclude_from(
             warnings.push("the baseline was not saved, since this run is no evidence".into());
         }
     }
+
+    let advice = args.advice(&coverage, &verdict);
+    warnings.extend(advice.warnings());
+    let subject = Subject::new(workspace.root(), &coverage, &verdict, &advice);
+    let reports_written = args.outputs.write(&subject);
     print(args.takes_stdout(), |out| report::terminal::write(&subject, args.show, &warnings, out))?;
     // A file that cannot be written stops none of the others.
     run_saved.and(baseline_saved).and(reports_written).map(|()| verdict.exit())
 }
 
-/// The coverage of the last run, without advice. It is an error if the sources have changed since.
+/// The coverage of the last run. It is an error if the sources have changed since.
 pub fn last_coverage(
     workspace: &Workspace,
     settings: &Settings,
     criterion: Option<Criterion>,
 ) -> Result<Coverage> {
     let criterion = criterion.unwrap_or(settings.criterion);
-    Coverage::new(Evidence::load(workspace, &[])?, criterion, &settings.exclude)
+    Coverage::new(
+        Evidence::load(workspace.root(), &workspace.our_directory(), &[])?,
+        criterion,
+        &settings.exclude,
+    )
 }
 
 /// A misspelt glob would quietly free safety code from its threshold. It is no error, since a run

@@ -1,0 +1,133 @@
+//! Gives each condition of a run its status.
+
+use super::{
+    Aliases, Coverage, Decision, ExcludedFiles, Function, Observation, Statement, Status,
+    Unmeasured, comments,
+};
+use anyhow::Result;
+use mcdc_logic::{Criterion, Evaluation, Rule, find_pairs};
+use mcdc_run as run;
+use mcdc_run::site::Role;
+use mcdc_run::{Evidence, Run, Test};
+
+/// The name of the modules that hold generated tests.
+pub const GENERATED_MODULE: &str = "mcdc_generated";
+
+impl Coverage {
+    pub fn new(
+        Evidence { mut run, sources }: Evidence,
+        criterion: Criterion,
+        excluded: &[ExcludedFiles],
+    ) -> Result<Self> {
+        let wanted = sources
+            .iter()
+            .filter(|(file, _)| !excluded.iter().any(|exclusion| exclusion.files.matches(file)));
+        let directives = comments::read(wanted)?;
+        let analyse = |run: Run| -> Result<Self> {
+            let mut coverage = judge_run(run, criterion);
+            coverage.sources = sources.clone();
+            coverage.identify();
+            coverage.justify(&directives)?;
+            coverage.justify_statements();
+            coverage.exclude(&directives, excluded);
+            Ok(coverage)
+        };
+        run.sort();
+        let by_hand = without_generated_tests(&run).map(analyse).transpose()?;
+        let without_generated_tests = by_hand.map(|coverage| coverage.totals());
+        Ok(Self { without_generated_tests, ..analyse(run)? })
+    }
+}
+
+impl Decision {
+    /// What a pair must satisfy, for each condition.
+    pub fn rules(&self, criterion: Criterion) -> Vec<Rule> {
+        let same_as: Vec<_> = self.site.conditions.iter().map(|one| one.same_as).collect();
+        criterion.rules(&same_as)
+    }
+
+    pub fn evaluations(&self) -> Vec<Evaluation> {
+        let evaluate =
+            |seen: &Observation| Evaluation::new(&self.site.formula, seen.vector.clone());
+        self.vectors.iter().map(evaluate).collect()
+    }
+}
+
+fn judge_run(run: Run, criterion: Criterion) -> Coverage {
+    let unmeasured = |run::Unmeasured { id, file, site }| Unmeasured {
+        id,
+        aliases: Aliases::default(),
+        file,
+        site,
+        justification: None,
+    };
+    let function = |run::Function { id, file, site, entered_by }| Function {
+        id,
+        aliases: Aliases::default(),
+        file,
+        site,
+        entered_by,
+    };
+    let statement = |run::Statement { id, file, extent, reached_by }| Statement {
+        id,
+        aliases: Aliases::default(),
+        file,
+        extent,
+        reached_by,
+        justification: None,
+    };
+    Coverage {
+        criterion,
+        provenance: run.provenance,
+        tests: run.tests,
+        tests_run: run.tests_run,
+        tests_failed: run.tests_failed,
+        per_test: run.per_test,
+        decisions: run.decisions.into_iter().map(|one| judge(one, criterion)).collect(),
+        unmeasured: run.unmeasured.into_iter().map(unmeasured).collect(),
+        functions: run.functions.into_iter().map(function).collect(),
+        statements: run.statements.map(|all| all.into_iter().map(statement).collect()),
+        not_compiled: run.not_compiled,
+        dependencies: run.dependencies,
+        ..Coverage::default()
+    }
+}
+
+fn judge(
+    run::Decision { id, file, site, vectors }: run::Decision,
+    criterion: Criterion,
+) -> Decision {
+    let vectors = vectors
+        .into_iter()
+        .map(|(vector, tests)| Observation {
+            outcome: vector.outcome(&site.formula),
+            vector,
+            tests,
+        })
+        .collect();
+    let aliases = Aliases::default();
+    let bare = Decision { id, aliases, file, site, statuses: vec![], vectors };
+    let pairs = find_pairs(&bare.evaluations(), &bare.rules(criterion));
+    let taken = |index: usize| bare.vectors.iter().any(|seen| seen.vector.0[index] == Some(true));
+    let status = |(index, pair): (usize, Option<_>)| match bare.site.conditions[index].role {
+        Role::Constant(_) => Status::Constant,
+        Role::Alternative { .. } if taken(index) => Status::Covered(None),
+        Role::Ordinary if pair.is_some() => Status::Covered(pair),
+        _ => Status::Uncovered,
+    };
+    Decision { statuses: pairs.into_iter().enumerate().map(status).collect(), ..bare }
+}
+
+/// The run that the other tests would have made alone, where that can be known and differs.
+fn without_generated_tests(run: &Run) -> Option<Run> {
+    let is_generated = |test: &Test| {
+        test.name.iter().flat_map(|name| name.split("::")).any(|part| part == GENERATED_MODULE)
+    };
+    let generated: Vec<bool> = run.tests.iter().map(is_generated).collect();
+    let mut rest = (run.per_test && generated.contains(&true)).then(|| run.clone())?;
+    rest.witnesses_mut().for_each(|tests| tests.retain(|&test| !generated[test]));
+    for decision in &mut rest.decisions {
+        decision.vectors.retain(|_, tests| !tests.is_empty());
+    }
+    Some(rest)
+}

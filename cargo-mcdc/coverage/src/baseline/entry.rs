@@ -1,0 +1,64 @@
+//! One line of a baseline.
+
+use crate::goal::Subject;
+use serde::{Deserialize, Serialize};
+
+/// `function` and `decision` are for whoever reviews a diff. Nothing holds a line number, so that
+/// moving code leaves the file as it is.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Entry {
+    pub file: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub function: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<String>,
+    /// In format 1, the key.
+    pub id: String,
+    /// Format 1 has none.
+    #[serde(default)]
+    pub context: String,
+    pub gaps: Vec<String>,
+}
+
+/// What a baseline holds for one decision, function or statement.
+#[derive(Clone, Copy, Debug)]
+pub enum Excuse<'a> {
+    Gaps(&'a [String]),
+    Everything,
+}
+
+impl Entry {
+    pub fn new(file: &str, subject: &Subject) -> Self {
+        Self {
+            file: file.into(),
+            function: subject.function.map(String::from),
+            decision: subject.text.map(unwrapped),
+            id: subject.id.into(),
+            context: subject.aliases.context.clone(),
+            gaps: subject.gaps().map(|gap| gap.to_string()).collect(),
+        }
+    }
+}
+
+/// `code` on one line, as it was before rustfmt broke it into several.
+pub fn unwrapped(code: &str) -> String {
+    let mut line = String::new();
+    for word in code.split_whitespace() {
+        if word.starts_with([')', ']', '}']) && line.ends_with(',') {
+            line.pop();
+        }
+        let joins = word.starts_with([')', ']', '.']) || line.ends_with(['(', '[']);
+        line.extend((!joins && !line.is_empty()).then_some(' '));
+        line += word;
+    }
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn wrapping_leaves_no_trace() {
+        let wrapped = "a\n  && list\n    .has(\n  x,\n  S {\n y,\n },\n )";
+        assert_eq!(super::unwrapped(wrapped), "a && list.has(x, S { y })");
+    }
+}

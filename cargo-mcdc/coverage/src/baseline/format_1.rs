@@ -1,0 +1,156 @@
+//! Finds the code that each entry of a format 1 baseline recorded.
+//!
+//! Such an entry has a key for its id, and a key ignores the inside of literals. So the recorded
+//! text must agree too.
+
+use super::entry::{Entry, Excuse, unwrapped};
+use crate::File;
+use crate::goal::{Goal, Subject};
+use mcdc_run::names;
+use mcdc_source::outline::Tokens;
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+type Excuses<'a> = HashMap<&'a str, Excuse<'a>>;
+
+pub fn excuses<'a>(entries: &'a [Entry], file: File<'a>, subjects: &[Subject<'a>]) -> Excuses<'a> {
+    let mut by_key = HashMap::<&str, Vec<&Subject>>::new();
+    for subject in subjects {
+        by_key.entry(&subject.aliases.key).or_default().push(subject);
+    }
+    let (mut excuses, mut unmeasured, mut displaced) = (Excuses::new(), Vec::new(), Vec::new());
+    for entry in entries {
+        let keyed = by_key.get(entry.id.as_str()).map_or(&[][..], Vec::as_slice);
+        let same = Vec::from_iter(keyed.iter().filter(|subject| entry.has_text_of(subject)));
+        excuses.extend(same.iter().map(|subject| (subject.id, entry.excuse())));
+        match entry.excuse() {
+            // The decisions within it may have been listed as part of it.
+            Excuse::Everything => unmeasured.push((entry, same.first().map(|one| one.extent))),
+            _ if same.is_empty() && !keyed.is_empty() => displaced.push(entry),
+            _ => {}
+        }
+    }
+    // A new decision that differs only within a literal has taken the key.
+    for entry in displaced {
+        let mut same = subjects.iter().filter(|one| entry.is_around(one) && entry.has_text_of(one));
+        if let (Some(only), None) = (same.next(), same.next()) {
+            excuses.entry(only.id).or_insert(entry.excuse());
+        }
+    }
+    if !unmeasured.is_empty() {
+        let mut search = Search::new(file, subjects);
+        // Those that were found by their keys go first, and then the narrow before the wide.
+        unmeasured
+            .sort_by_key(|(entry, at)| (at.is_none(), entry.decision.as_ref().map(String::len)));
+        for (entry, extent) in unmeasured {
+            let listed = extent.map(|extent| search.tokens.in_extent(extent));
+            search.excuse(entry, listed, &mut excuses);
+        }
+    }
+    excuses
+}
+
+impl Entry {
+    fn excuse(&self) -> Excuse<'_> {
+        let is_unmeasured = self.gaps == [Goal::Measured.to_string()];
+        if is_unmeasured { Excuse::Everything } else { Excuse::Gaps(&self.gaps) }
+    }
+
+    fn has_text_of(&self, subject: &Subject) -> bool {
+        match (&self.decision, subject.text) {
+            (Some(recorded), Some(text)) => is_same_code(recorded, text),
+            (recorded, text) => recorded.is_none() && text.is_none(),
+        }
+    }
+
+    fn is_around(&self, subject: &Subject) -> bool {
+        let both = subject.function.zip(self.function.as_ref());
+        both.is_some_and(|(name, recorded)| names::is_within(name, recorded))
+    }
+}
+
+fn is_same_code(recorded: &str, text: &str) -> bool {
+    let text = unwrapped(text);
+    text == recorded || {
+        let [recorded, text] = [recorded, &text].map(Tokens::new);
+        // On one line, a comment hides all that follows it.
+        recorded.comments().is_empty() && recorded.digest(recorded.all()) == text.digest(text.all())
+    }
+}
+
+/// Format 1 guessed at the decisions in a macro's arguments, so what it listed can be more or less
+/// than a decision. Such an entry is found by its text.
+struct Search<'a, 's> {
+    tokens: &'a Tokens,
+    /// The source without white space and commas, and for each of its bytes where that came from.
+    squeezed: String,
+    origins: Vec<usize>,
+    /// The decisions that format 1 may have left unmeasured, with their tokens, in source order.
+    decisions: Vec<(Range<usize>, &'s Subject<'a>)>,
+    /// The bounds of each stretch of tokens that an entry has claimed.
+    claimed: BTreeSet<(usize, usize)>,
+}
+
+fn is_layout(letter: char) -> bool {
+    letter.is_whitespace() || letter == ','
+}
+
+impl<'a, 's> Search<'a, 's> {
+    fn new(file: File<'a>, subjects: &'s [Subject<'a>]) -> Self {
+        let tokens = &file.source.outline().tokens;
+        let (mut squeezed, mut origins) = (String::new(), Vec::new());
+        for (at, letter) in tokens.source().char_indices().filter(|(_, one)| !is_layout(*one)) {
+            squeezed.push(letter);
+            origins.extend(at..at + letter.len_utf8());
+        }
+        let measured = file.decisions.iter().filter(|one| one.site.once_a_gap).map(|one| &*one.id);
+        let ids: BTreeSet<_> = measured.chain(file.unmeasured.iter().map(|one| &*one.id)).collect();
+        let eligible = subjects.iter().filter(|one| ids.contains(one.id));
+        let mut decisions = Vec::from_iter(eligible.map(|one| (tokens.in_extent(one.extent), one)));
+        decisions.sort_by_key(|(code, _)| code.start);
+        Self { tokens, squeezed, origins, decisions, claimed: BTreeSet::new() }
+    }
+
+    /// Excuses the decisions at `listed`, or else at the first free place with the entry's text.
+    fn excuse(&mut self, entry: &Entry, listed: Option<Range<usize>>, excuses: &mut Excuses<'a>) {
+        let is_free = |code: &Range<usize>| {
+            !self.claimed.contains(&(code.start, code.end))
+                && self.decisions_at(code, entry).any(|one| !excuses.contains_key(one.id))
+        };
+        let Some(code) = listed.or_else(|| self.places(entry).into_iter().find(is_free)) else {
+            return;
+        };
+        for subject in self.decisions_at(&code, entry) {
+            excuses.entry(subject.id).or_insert(Excuse::Everything);
+        }
+        self.claimed.insert((code.start, code.end));
+    }
+
+    fn places(&self, entry: &Entry) -> Vec<Range<usize>> {
+        let recorded = entry.decision.as_deref().unwrap_or_default();
+        let wanted = recorded.replace(is_layout, "");
+        let found = self.squeezed.match_indices(&wanted).filter(|_| !wanted.is_empty());
+        let place = |(at, _): (usize, &str)| {
+            let bytes = self.origins[at]..self.origins[at + wanted.len() - 1] + 1;
+            let code = self.tokens.in_bytes(bytes);
+            let whole = self.tokens.bytes(code.start).start
+                ..self.tokens.bytes(code.clone().next_back()?).end;
+            is_same_code(recorded, &self.tokens.source()[whole]).then_some(code)
+        };
+        found.filter_map(place).collect()
+    }
+
+    fn decisions_at(
+        &self,
+        listed: &Range<usize>,
+        entry: &Entry,
+    ) -> impl Iterator<Item = &'s Subject<'a>> {
+        // The guess ended at these, even within a pattern or generic arguments.
+        let may_be_cut = matches!(self.tokens.text(listed.end), "{" | ",");
+        let first = self.decisions.partition_point(|(code, _)| code.start < listed.start);
+        let starting =
+            self.decisions[first..].iter().take_while(|(code, _)| code.start < listed.end);
+        let inside = starting.filter(move |(code, _)| code.end <= listed.end || may_be_cut);
+        inside.map(|(_, subject)| *subject).filter(|subject| entry.is_around(subject))
+    }
+}

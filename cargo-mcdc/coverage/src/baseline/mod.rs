@@ -1,0 +1,117 @@
+//! The gaps that a team had when it turned the gate on.
+
+mod entry;
+mod format_1;
+#[cfg(test)]
+mod tests;
+
+use super::goal::{Goal, Subject};
+use super::{Coverage, File};
+use anyhow::Result;
+use entry::{Entry, Excuse};
+use mcdc_logic::Criterion;
+use mcdc_system::exit::Exit;
+use mcdc_system::stored::{Format, content};
+use serde::Deserialize;
+use std::collections::HashMap;
+use std::io::{self, Write};
+use std::path::Path;
+
+pub(super) const FORMAT: Format<Baseline> = Format {
+    noun: "baseline",
+    readers: &[|text| Ok(Baseline { is_format_1: true, ..content(text)? }), content],
+    exit: Exit::BadInput,
+    remedy: "restore it from version control, or write it anew with `--save-baseline`",
+};
+
+#[derive(Debug, Deserialize)]
+#[serde(from = "Content")]
+pub struct Baseline {
+    criterion: Criterion,
+    by_file: HashMap<String, Vec<Entry>>,
+    /// Its entries cannot be converted, since they do not hold what an id is made of.
+    is_format_1: bool,
+}
+
+#[derive(Deserialize)]
+struct Content {
+    criterion: Criterion,
+    entries: Vec<Entry>,
+}
+
+impl From<Content> for Baseline {
+    fn from(Content { criterion, entries }: Content) -> Self {
+        let mut by_file = HashMap::<_, Vec<_>>::new();
+        for entry in entries {
+            by_file.entry(entry.file.clone()).or_default().push(entry);
+        }
+        Self { criterion, by_file, is_format_1: false }
+    }
+}
+
+impl Baseline {
+    pub fn load(path: &Path, criterion: Criterion) -> Result<Self> {
+        let baseline = FORMAT.read(path)?;
+        let saved = baseline.criterion;
+        if saved != criterion {
+            let message = format!(
+                "`{}` holds the gaps under {saved}, not under {criterion}\n\
+                 help: pass `--criterion {saved}`, or write it anew with `--save-baseline`",
+                path.display()
+            );
+            return Err(Exit::BadInput.because(message).into());
+        }
+        Ok(baseline)
+    }
+
+    pub fn save(coverage: &Coverage, path: &Path) -> Result<()> {
+        FORMAT.write(path, |out| write_content(coverage, out))
+    }
+
+    /// By the ids of `subjects`, which are all those of the file.
+    pub(super) fn excuses<'a>(
+        &'a self,
+        file: File<'a>,
+        subjects: &[Subject<'a>],
+    ) -> HashMap<&'a str, Excuse<'a>> {
+        let Some(entries) = self.by_file.get(file.name) else { return HashMap::new() };
+        if self.is_format_1 {
+            return format_1::excuses(entries, file, subjects);
+        }
+        // The context goes first, since it follows a twin that has changed places with another.
+        let by_context: HashMap<_, _> =
+            subjects.iter().map(|one| (&one.aliases.context, one.id)).collect();
+        let (placed, rest): (Vec<_>, Vec<_>) =
+            entries.iter().partition(|entry| by_context.contains_key(&entry.context));
+        let mut excuses = HashMap::new();
+        excuses.extend(rest.iter().map(|entry| (entry.id.as_str(), Excuse::Gaps(&entry.gaps))));
+        excuses
+            .extend(placed.iter().map(|one| (by_context[&one.context], Excuse::Gaps(&one.gaps))));
+        excuses
+    }
+}
+
+impl Excuse<'_> {
+    pub fn holds(self, gap: Goal) -> bool {
+        match self {
+            Self::Gaps(gaps) => gaps.contains(&gap.to_string()),
+            Self::Everything => true,
+        }
+    }
+}
+
+/// One entry to a line, for the sake of diffs and merges.
+fn write_content(coverage: &Coverage, out: &mut dyn Write) -> io::Result<()> {
+    let mut entries = Vec::new();
+    for file in coverage.files() {
+        let open = file.subjects().filter(|subject| subject.gaps().next().is_some());
+        entries.extend(open.map(|subject| Entry::new(file.name, &subject)));
+    }
+    entries.sort();
+    write!(out, r#"{{"criterion":"{}","entries":["#, coverage.criterion)?;
+    for (index, entry) in entries.iter().enumerate() {
+        writeln!(out, "{}", if index == 0 { "" } else { "," })?;
+        serde_json::to_writer(&mut *out, entry)?;
+    }
+    write!(out, "\n]}}")
+}

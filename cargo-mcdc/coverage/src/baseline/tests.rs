@@ -1,0 +1,146 @@
+//! Which gaps a baseline excuses after an edit.
+
+use super::{Baseline, FORMAT};
+use crate::sample::Judged;
+use crate::{Gate, Standing};
+use mcdc_run::sample::{FILE, Sample};
+use serde_json::json;
+
+/// The line numbers of the decisions, functions and statements whose gaps `baseline` excuses.
+fn excused(baseline: &str, sample: Sample) -> Vec<usize> {
+    let gate = Gate { baseline: Some(FORMAT.parse(baseline).unwrap()), ..Gate::default() };
+    let coverage = sample.coverage();
+    let verdict = gate.judge(&coverage);
+    let old =
+        coverage.file(FILE).subjects().filter(|one| verdict.standing(one.id) == Standing::Old);
+    old.map(|one| one.extent.start.line).collect()
+}
+
+fn saved(text: &str) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    Baseline::save(&Sample::marked(text).coverage(), file.path()).unwrap();
+    std::fs::read_to_string(file.path()).unwrap()
+}
+
+#[track_caller]
+fn check(before: &str, after: &str, lines: &[usize]) {
+    assert_eq!(excused(&saved(before), Sample::marked(after)), lines, "{after}");
+}
+
+#[test]
+fn layout_and_other_code_disturb_nothing() {
+    for (before, after) in [
+        (
+            "fn f() { if «g(a, |x| b)» {} }",
+            "fn f(n: u8) {\nif «g(\na, /* ! */ |x| { b },\n)» { n } }",
+        ),
+        ("fn f() { match x { «A» => 1, _ => 2 } }", "fn f() { match x { B => 0,\n«A» => { 3 } } }"),
+        ("fn f() { let x = g(a)«?»; }", "fn f() { h();\nlet y = 1 + g(a)«?».b; }"),
+        (
+            "impl<T> S<T> { ‹fn f() {}› }",
+            "impl<T: Eq> S<T> where T: Ord {\n#[inline] ‹fn f() { 1 }› }",
+        ),
+    ] {
+        check(before, after, &[2]);
+    }
+}
+
+#[test]
+fn other_code_is_not_excused() {
+    for (before, after) in [
+        ("fn f() { if «c == ';'» {} }", "fn f() { if «c == ','» {} }"),
+        ("fn f() { if «s == \"a b\"» {} }", "fn f() { if «s == \"ab\"» {} }"),
+        ("fn f() { if «g(a, -b)» {} }", "fn f() { if «g(a - b)» {} }"),
+        ("fn f() { match a { «A» => 1, _ => 2 } }", "fn f() { match b { «A» => 1, _ => 2 } }"),
+        ("m! { match a { $(«A» => 1,)* } }", "m! { match b { $(«A» => 1,)* } }"),
+        ("fn f() { g(a).h()«?» }", "fn f() { g(b).h()«?» }"),
+        ("fn f() { ‹g(\";\")› }", "fn f() { ‹g(\",\")› }"),
+        ("impl From<u8> for E { ‹fn from() {}› }", "impl From<u16> for E { ‹fn from() {}› }"),
+        ("impl V<Open> { fn f() { if «a» {} } }", "impl V<Shut> { fn f() { if «a» {} } }"),
+        ("m! { mod a { ‹fn f() {}› } }", "m! { mod b { ‹fn f() {}› } }"),
+        ("#[cfg(a)] ‹fn f() {}› #[cfg(b)] fn f() {}", "#[cfg(b)] ‹fn f() {}› #[cfg(a)] fn f() {}"),
+        ("fn f() { #[cfg(a)] if «x» {} }", "fn f() { #[cfg(b)] if «x» {} #[cfg(a)] if x {} }"),
+        (
+            "cfg_if! { if #[cfg(a)] { ‹fn f() {}› } else { fn f() {} } }",
+            "cfg_if! { if #[cfg(a)] { fn f() {} } else { ‹fn f() {}› } }",
+        ),
+        (
+            "macro_rules! m { (a) => { if «x» {} }; (b) => { if x {} } }",
+            "macro_rules! m { (a) => { if x {} }; (b) => { if «x» {} } }",
+        ),
+    ] {
+        check(before, before, &[1]);
+        check(before, after, &[]);
+    }
+}
+
+#[test]
+fn an_entry_follows_its_twin() {
+    let one = "fn f() { if «a» { old() } }";
+    check(one, "fn f() { if «a» { new() }\nif «a» { old() } }", &[2]);
+    check(one, "fn f() { if «a» { old() }\nif «a» { old() } }", &[]);
+    let two = "fn f() { if «a» { old() }\nif «+a» { other() } }";
+    check(two, "fn f() { if «a» { other() }\nif «a» { old() } }", &[2]);
+    check(two, "fn f() { if «a» { edited() }\nif «a» { other() } }", &[1]);
+    check(two, "fn f() { if «a» { other() } }", &[]);
+    let statement = "fn f() { if a { ‹return› } }";
+    check(statement, "fn f() { if b { ‹return› }\nif a { ‹return›; } }", &[2]);
+    let arm = "fn f() { let x = match a { «A» => 1, _ => 2 }; }";
+    check(arm, "fn f() { let y = match a { «A» => 1 };\nlet x = match a { «A» => 1 }; }", &[2]);
+}
+
+/// A failure here means that every user's baseline would be void.
+#[test]
+fn the_making_of_ids_stays_as_it_is() {
+    let baseline = r#"{"format":"cargo-mcdc baseline","version":2,"content":{"criterion":"masking",
+        "entries":[{"file":"src/lib.rs","id":"3abe69835315aaae","context":"a348ee32742056b6",
+        "gaps":["C1","never true","never false","C1 never true","C1 never false"]}]}}"#;
+    let text = "#[cfg(a)] impl T<u8> for S { fn f() { match g(1, ';') { «A» => 1 } } }";
+    let compact =
+        |json: &str| json.parse::<serde_json::Value>().unwrap()["content"]["entries"][0].clone();
+    let (pinned, made) = (compact(baseline), compact(&saved(text)));
+    assert_eq!((&made["id"], &made["context"]), (&pinned["id"], &pinned["context"]));
+    assert_eq!(excused(baseline, Sample::marked(text)), [1]);
+}
+
+/// Each entry is its key and its text. A sample's keys count from 0, in source order.
+fn format_1(entries: &[(&str, &str)], gaps: &[&str]) -> String {
+    let entries = entries.iter().map(|(key, text)| {
+        json!({ "file": FILE, "function": "subject::f", "decision": text, "id": key, "gaps": gaps })
+    });
+    let content = json!({ "criterion": "masking", "entries": Vec::from_iter(entries) });
+    json!({ "format": "cargo-mcdc baseline", "version": 1, "content": content }).to_string()
+}
+
+#[test]
+fn an_entry_of_format_1_needs_its_text() {
+    let gaps = ["C1", "never true", "never false", "C1 never true", "C1 never false"];
+    let baseline = format_1(&[("0", "c == ';'")], &gaps);
+    for (text, lines) in [
+        ("fn f() { if «c==';'» {} }", &[1][..]),
+        ("fn f() { if «c == ','» {} }", &[]),
+        ("fn f() { if «c == ','» {}\nif «c == ';'» {} }", &[2]),
+    ] {
+        assert_eq!(excused(&baseline, Sample::marked(text)), lines, "{text}");
+    }
+}
+
+#[test]
+fn an_unmeasured_entry_of_format_1_excuses_what_is_measured_in_its_place() {
+    for (listed, text, lines) in [
+        ("late = n > 3 || staff", "m!(late = «n > 3 || staff», b =\n«n > 3 || staff»)", &[1][..]),
+        ("late = n > 3 || staff", "m!(late = «n > 3 || staff || x»)", &[]),
+        ("late = n > 3 || staff", "m!(late = «n > 3 || staffs»)", &[]),
+        ("x = a && b", "m!(x = «a && b»);\nm!(x = «a && b»)", &[1]),
+        ("\"a\": [f(g) && h] => i || j", "m!(\"a\": [«f(g) && h»] =>\n«i || j»)", &[1, 2]),
+        ("let S", "m!(if «let S { a: 1 } = x» {})", &[1]),
+    ] {
+        let baseline = format_1(&[("gone", listed)], &["unmeasured"]);
+        let mut sample = Sample::marked(&format!("fn f() {{ {text} }}"));
+        assert_eq!(excused(&baseline, sample.clone()), [0; 0], "it was always measured: {text}");
+        sample.0.run.decisions.iter_mut().for_each(|one| one.site.once_a_gap = true);
+        assert_eq!(excused(&baseline, sample), lines, "{text}");
+    }
+    let same_key = format_1(&[("0", "a && b")], &["unmeasured"]);
+    assert_eq!(excused(&same_key, Sample::marked("fn f() { m!(«a && b») }")), [1]);
+}

@@ -1,0 +1,137 @@
+//! Says which decisions, functions and statements of one file its edits bear on.
+
+use super::alignment::Alignment;
+use super::earlier::Settings;
+use crate::comments::{self, Action, Directives};
+use crate::reach::Fork;
+use crate::{File, ids};
+use mcdc_run::site::Kind;
+use mcdc_source::outline::{Outline, Tokens};
+use mcdc_source::{Extent, Source};
+use std::collections::HashSet;
+use std::ops::Range;
+
+pub struct Edits<'a> {
+    file: File<'a>,
+    old: &'a Outline,
+    new: &'a Outline,
+    alignment: Alignment,
+    old_directives: Directives,
+    /// The old tokens that were excluded, or were the arguments of a macro that was ignored.
+    uncounted: Vec<Range<usize>>,
+    was_only_marked: bool,
+}
+
+impl<'a> Edits<'a> {
+    pub fn new(file: File<'a>, earlier: &'a Source, settings: &Settings) -> Self {
+        let (old, new) = (earlier.outline(), file.source.outline());
+        let (old_directives, _mistakes) = comments::read_one(earlier);
+        let excluded = old_directives.exclusions().filter_map(|(_, comment)| comment.next);
+        let mut uncounted = Vec::from_iter(excluded.map(|extent| old.tokens.in_extent(extent)));
+        let is_ignored =
+            |&at: &usize| old.tokens.macro_name(at).is_some_and(|name| settings.ignores(name));
+        uncounted.extend(old.tokens.all().filter(is_ignored).map(|at| old.tokens.inside(at)));
+        let alignment = Alignment::new(&old.tokens, &new.tokens);
+        Self {
+            file,
+            old,
+            new,
+            alignment,
+            old_directives,
+            uncounted,
+            was_only_marked: settings.only_marked,
+        }
+    }
+
+    /// Their ids.
+    pub fn affected(&self) -> HashSet<&'a str> {
+        let (file, forks) = (self.file, self.file.forks());
+        let subjects = file.subjects().filter(|one| self.as_it_was(one.extent).is_none());
+        let mut ids: HashSet<_> = subjects.map(|one| one.id).collect();
+        ids.extend(forks.iter().filter(|&&fork| !self.means_the_same(fork)).map(|fork| fork.id()));
+        let unexcused = self.unexcused(&forks);
+        ids.extend(unexcused.iter().map(|&index| forks[index].id()));
+        for region in file.behind_untaken(|_| true) {
+            if self.alignment.is_edited(&region.tokens) {
+                ids.extend(region.behind.iter().map(|&index| forks[index].id()));
+            }
+            // A justification answered for these statements too.
+            if region.behind.iter().any(|index| unexcused.contains(index)) {
+                let statements = file.statements.unwrap_or_default().iter();
+                let inside =
+                    statements.filter(|one| region.tokens.contains(&self.code(one.extent).start));
+                ids.extend(inside.map(|one| one.id.as_str()));
+            }
+        }
+        ids
+    }
+
+    fn code(&self, extent: Extent) -> Range<usize> {
+        self.new.tokens.in_extent(extent)
+    }
+
+    /// The old tokens of some code, if it has not changed, and counted then as it does now.
+    fn as_it_was(&self, extent: Extent) -> Option<Range<usize>> {
+        let code = self.code(extent);
+        let old = self.alignment.unchanged(&code)?;
+        let (then, now) = (self.old.place(old.start), self.new.place(code.start));
+        let counted = (then.cfg == now.cfg || then.cfg.is_empty())
+            && (then.marked || !self.was_only_marked)
+            && !self.uncounted.iter().any(|uncounted| uncounted.contains(&old.start));
+        counted.then_some(old)
+    }
+
+    fn means_the_same(&self, fork: Fork) -> bool {
+        let (kind, extent) = fork.site();
+        let Some(old) = self.as_it_was(extent) else { return false };
+        let meaning = |outline: &'a Outline, code: &Range<usize>| {
+            let above = (kind == Kind::Arm).then(|| outline.place(code.start).arms_above);
+            // A decision that loses its first or last line has other neighbours.
+            let neighbours = (kind != Kind::Try).then(|| neighbours(&outline.tokens, code));
+            (ids::operand(outline, kind, code.start), above, neighbours)
+        };
+        meaning(self.old, &old) == meaning(self.new, &self.code(extent))
+    }
+
+    /// The indexes of the decisions that had a justification which they have no more.
+    fn unexcused(&self, forks: &[Fork]) -> HashSet<usize> {
+        let origin = |fork: &Fork| self.alignment.origin(self.code(fork.site().1).start);
+        let mut starts =
+            Vec::from_iter(forks.iter().zip(0..).filter_map(|(fork, k)| Some((origin(fork)?, k))));
+        starts.sort_unstable();
+        let mut unexcused = HashSet::new();
+        for (directive, comment) in self.old_directives.iter() {
+            let (Action::Justify(condition), Some(scope)) = (directive.action, comment.scope)
+            else {
+                continue;
+            };
+            let scope = self.old.tokens.in_extent(scope);
+            let later = &starts[starts.partition_point(|&(start, _)| start < scope.start)..];
+            let Some(&(start, _)) = later.first().filter(|(start, _)| *start < scope.end) else {
+                continue;
+            };
+            // It spoke of a decision that has gone or changed. The token just before is its own `if`.
+            let has_gone = |at| !self.alignment.survives(at) && self.old.tokens.may_decide(at);
+            if (scope.start..start.saturating_sub(1)).any(has_gone) {
+                continue;
+            }
+            // Where several start together, it spoke of one of them.
+            let targets =
+                Vec::from_iter(later.iter().take_while(|one| one.0 == start).map(|one| one.1));
+            let remains = self.file.justifications.iter().any(|now| {
+                (now.condition, &now.reason) == (condition, &directive.reason)
+                    && targets.iter().any(|&index| forks[index].site().1 == now.decision)
+            });
+            if !remains {
+                unexcused.extend(targets);
+            }
+        }
+        unexcused
+    }
+}
+
+/// The tokens on either side, where they can be a part of the same expression or pattern.
+fn neighbours<'a>(tokens: &'a Tokens, code: &Range<usize>) -> [&'a str; 2] {
+    [tokens.text_before(code.start, 1), tokens.text(code.end)]
+        .map(|text| if matches!(text, "{" | "}" | "]" | ";" | ",") { "" } else { text })
+}

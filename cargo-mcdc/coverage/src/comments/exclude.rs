@@ -1,0 +1,85 @@
+//! Takes excluded code out of the count, and keeps a record of it.
+
+use super::{ByFile, Module};
+use crate::{Coverage, ExcludedFiles, Exclusion, modules};
+use mcdc_run::NotCompiled;
+use mcdc_source::Extent;
+use std::collections::BTreeMap;
+
+impl Coverage {
+    pub(crate) fn exclude(&mut self, by_file: &ByFile, by_glob: &[ExcludedFiles]) {
+        let mut ledger = Ledger::default();
+        for file in self.sources.keys() {
+            if let Some(rule) = by_glob.iter().find(|rule| rule.files.matches(file)) {
+                ledger.open(file, None, &rule.reason);
+            }
+        }
+        for (file, directives) in by_file {
+            for (directive, comment) in directives.exclusions() {
+                if let Some(Module::Named(name)) = &comment.module {
+                    let directory = modules::directory(file, name);
+                    for part in self.sources.keys().filter(|part| modules::holds(&directory, part))
+                    {
+                        ledger.open(part, None, &directive.reason);
+                    }
+                }
+                if let Some(item) = comment.next {
+                    ledger.open(file, Some(item), &directive.reason);
+                }
+            }
+        }
+        for one in self.not_compiled.iter().filter(|_| !by_glob.is_empty()) {
+            let files = self.module_files(one);
+            if let Some(rule) =
+                by_glob.iter().find(|rule| files.iter().any(|file| rule.files.matches(file)))
+            {
+                ledger.open(&one.file, Some(one.site.extent), &rule.reason);
+            }
+        }
+        // A comment may stand below the `cfg`, so what counts is where the code ends.
+        let end = |Extent { end, .. }| Extent { start: end, end };
+        self.not_compiled.retain(|one| ledger.take(&one.file, end(one.site.extent)).is_none());
+        self.decisions.retain(|one| {
+            let entry = ledger.take(&one.file, one.site.extent);
+            entry.map(|entry| entry.conditions += one.totals().conditions).is_none()
+        });
+        self.unmeasured.retain(|one| ledger.take(&one.file, one.site.extent).is_none());
+        self.functions.retain(|one| ledger.take(&one.file, one.site.extent).is_none());
+        if let Some(statements) = &mut self.statements {
+            statements.retain(|one| ledger.take(&one.file, one.extent).is_none());
+        }
+        self.justifications.retain(|one| ledger.take(&one.file, one.extent).is_none());
+        let entries = ledger.0.into_values().flatten();
+        self.exclusions = entries.filter_map(|(entry, used)| used.then_some(entry)).collect();
+    }
+
+    /// Where its own file can be, if the code is a `mod name;`.
+    fn module_files(&self, code: &NotCompiled) -> Vec<String> {
+        let tokens = &self.sources[&code.file].outline().tokens;
+        let node = tokens.node(tokens.in_extent(code.site.extent).start);
+        let Some(name) = node.and_then(|node| tokens.declared_module(&node)) else { return vec![] };
+        let directory = modules::directory(&code.file, name);
+        [".rs", "/mod.rs"].map(|ending| format!("{}{ending}", directory.display())).into()
+    }
+}
+
+/// The exclusions of each file, with whether each has taken anything out.
+#[derive(Default)]
+struct Ledger(BTreeMap<String, Vec<(Exclusion, bool)>>);
+
+impl Ledger {
+    fn open(&mut self, file: &str, extent: Option<Extent>, reason: &str) {
+        let entry = Exclusion { file: file.into(), extent, reason: reason.into(), conditions: 0 };
+        let entries = self.0.entry(file.into()).or_default();
+        let place = entries.partition_point(|(other, _)| other.extent <= extent);
+        entries.insert(place, (entry, false));
+    }
+
+    /// The outermost exclusion that holds the code at `extent`.
+    fn take(&mut self, file: &str, extent: Extent) -> Option<&mut Exclusion> {
+        let holds = |entry: &Exclusion| entry.extent.is_none_or(|outer| outer.contains(extent));
+        let (entry, used) = self.0.get_mut(file)?.iter_mut().find(|(entry, _)| holds(entry))?;
+        *used = true;
+        Some(entry)
+    }
+}

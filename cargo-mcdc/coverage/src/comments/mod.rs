@@ -1,0 +1,85 @@
+//! `// mcdc:` comments: justifications and exclusions.
+//!
+//! They are placed by tokens and not by a syntax tree, so that they also work inside macros.
+
+mod directive;
+mod exclude;
+mod justify;
+mod scan;
+mod statements;
+#[cfg(test)]
+mod tests;
+
+pub use directive::Action;
+pub use scan::Module;
+
+use anyhow::Result;
+use directive::Directive;
+use mcdc_source::{Extent, Position, Source};
+use mcdc_system::exit::Exit;
+use std::collections::BTreeMap;
+
+/// The directives of one file, in source order.
+#[derive(Debug, Default)]
+pub struct Directives {
+    list: Vec<(Directive, scan::Comment)>,
+    /// What a `cfg` may have removed, and test code, sorted by where each ends.
+    optional: Vec<Extent>,
+}
+
+pub type ByFile = BTreeMap<String, Directives>;
+
+pub fn read<'a>(sources: impl Iterator<Item = (&'a String, &'a Source)>) -> Result<ByFile> {
+    let mut by_file = ByFile::new();
+    let mut mistakes = Mistakes::default();
+    for (file, source) in sources {
+        let (directives, problems) = read_one(source);
+        problems.iter().for_each(|(at, problem)| mistakes.add(file, *at, problem));
+        if !directives.list.is_empty() {
+            by_file.insert(file.clone(), directives);
+        }
+    }
+    mistakes.raise().map(|()| by_file)
+}
+
+/// The sound directives, and what is wrong with each of the others.
+pub fn read_one(source: &Source) -> (Directives, Vec<(Position, String)>) {
+    let (mut directives, mut problems) = (Directives::default(), Vec::new());
+    if source.text.contains(directive::PREFIX) {
+        directives.optional = scan::optional(&source.outline().tokens);
+        for comment in scan::comments(source.outline()) {
+            match directive::parse(&comment) {
+                Ok(directive) => directives.list.push((directive, comment)),
+                Err(problem) => problems.push((comment.extent.start, problem)),
+            }
+        }
+    }
+    (directives, problems)
+}
+
+impl Directives {
+    pub fn iter(&self) -> impl Iterator<Item = &(Directive, scan::Comment)> {
+        self.list.iter()
+    }
+
+    pub fn exclusions(&self) -> impl Iterator<Item = &(Directive, scan::Comment)> {
+        self.iter().filter(|(directive, _)| directive.action == Action::Exclude)
+    }
+}
+
+/// Bad comments, gathered so that one run names them all.
+#[derive(Default)]
+struct Mistakes(Vec<String>);
+
+impl Mistakes {
+    fn add(&mut self, file: &str, Position { line, column }: Position, problem: &str) {
+        self.0.push(format!("{problem}\n --> {file}:{line}:{column}"));
+    }
+
+    fn raise(self) -> Result<()> {
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        Err(Exit::BadInput.because(self.0.join("\n\nerror: ")).into())
+    }
+}

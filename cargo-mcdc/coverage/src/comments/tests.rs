@@ -1,0 +1,285 @@
+//! Where a comment lands, and where it must not.
+
+use crate::Coverage;
+use crate::sample::Judged;
+use mcdc_run::sample::{FILE, Sample, seeded};
+use mcdc_run::site::Cause;
+use mcdc_source::Source;
+use mcdc_system::exit::Exit;
+use proptest::{collection::vec, proptest, sample::select};
+
+/// `a && b` is compiled and never evaluated. `p && q`, where there is one, is not compiled.
+fn subject(text: &str) -> Sample {
+    Sample::new(text).decision("a && b", &[]).function("f", true)
+}
+
+fn statuses(coverage: &Coverage) -> Vec<&'static str> {
+    coverage.decisions.iter().flat_map(|one| &one.statuses).map(|status| status.name()).collect()
+}
+
+#[test]
+fn a_justification_finds_the_next_decision() {
+    for text in [
+        "fn f() {\n // mcdc: justify C2: why\n if a && b {} }",
+        "fn f() {\n //mcdc:justify c2 :why\n let x = 1;\n if a && b {} }",
+        "fn f() { /* mcdc: justify C2: why */ a && b }",
+        "fn f() { // mcdc: justify C2: why\n a && b }",
+        "// mcdc: justify C2: why\n/// Docs.\n#[inline]\npub(crate) const fn f() { a && b }",
+        "fn f() { if c {\n // mcdc: justify C2: why\n } else if a && b {} }",
+        "fn f() {\n // mcdc: justify C2: why\n #[cfg(unix)]\n if a && b {} }",
+        "fn f() { m! {\n // mcdc: justify C2: why\n $x => a && b } }",
+        "\u{feff}/* é /* 語 */ */ fn f() {\r\n\t// mcdc: justify C2: why\r\n\ta && b }",
+    ] {
+        let coverage = subject(text).coverage();
+        assert_eq!(statuses(&coverage), ["uncovered", "justified"], "{text}");
+        assert_eq!(coverage.decisions[0].statuses[1].justification(), Some("why"), "{text}");
+        assert!(coverage.justifications[0].needed);
+    }
+}
+
+#[test]
+fn a_reason_goes_on_in_the_lines_below() {
+    let text = "fn f() {\n // mcdc: justify: one:\n //   two\n //\n // three\n a && b }";
+    assert_eq!(subject(text).coverage().justifications[0].reason, "one: two");
+}
+
+#[test]
+fn only_real_comments_count() {
+    for before in [
+        "let s = \"\n// mcdc: justify: no\n\";",
+        "let s = r#\"\"\n// mcdc: justify: no\n\"#;",
+        "/*\n// mcdc: justify: no\n*/",
+        "/// mcdc: justify: no",
+        "// see mcdc: justify",
+        "// mcdc::justify",
+    ] {
+        let coverage = subject(&format!("fn f() {{\n{before}\n a && b }}")).coverage();
+        assert_eq!(statuses(&coverage), ["uncovered"; 2], "{before}");
+        assert!(coverage.justifications.is_empty() && coverage.dormant_justifications.is_empty());
+    }
+}
+
+#[test]
+fn a_justification_never_slides_past_code_that_was_not_compiled() {
+    for text in [
+        "fn f() {\n // mcdc: justify: why\n #[cfg(no)]\n if p && q {}\n if a && b {} }",
+        "fn f() {\n #[cfg(no)]\n // mcdc: justify C9: why\n if p && q {}\n if a && b {} }",
+        "fn f() {\n #[cfg(no)] {\n // mcdc: justify: why\n p && q; }\n a && b }",
+        "fn f() { match x {\n // mcdc: justify: why\n #[cfg(no)] A if p && q => 1,\n B if a && b => 2 } }",
+        "fn f() { match x {\n // mcdc: justify: why\n #[cfg(no)] 1 => {}\n ..0 if a && b => 2 } }",
+        "fn f() {\n // mcdc: justify: why\n cfg_if! { if #[cfg(no)] { p && q } else { a && b } } }",
+        "// mcdc: justify: why\n#[cfg(no)]\nfn g() { p && q }\n\nfn f() { a && b }",
+        "#[test]\nfn g() {\n // mcdc: justify: why\n p && q }\n\nfn f() { a && b }",
+        "// mcdc: justify: why\nfn unmarked<T, U>() { p && q }\n\nfn f() { a && b }",
+        "mod m {\n // mcdc: justify: why\n proptest! { fn g() { p && q } }\n\nfn f() { a && b } }",
+        "// mcdc: justify: why\nmod m { #[rstest] fn g() { p && q }\n\nfn f() { a && b } }",
+        "#[test_case(1)]\nfn g() {\n // mcdc: justify C2: why\n p && q }\n\nfn f() { a && b }",
+        "fn f() { a && b;\n // mcdc: justify: why\n ignored!(p && q) }",
+        "fn f() {\n macro_rules! m { () => {\n // mcdc: justify: why\n p && q } }\n a && b }",
+    ] {
+        let coverage = subject(text).coverage();
+        assert_eq!(statuses(&coverage), ["uncovered"; 2], "{text}");
+        assert_eq!((coverage.justifications.len(), coverage.dormant_justifications.len()), (0, 1));
+    }
+}
+
+#[test]
+fn each_mistake_is_named_with_its_place() {
+    for (text, problem) in [
+        ("fn f() {\n// mcdc: justify C1:\n// no\na && b }", "needs a reason"),
+        ("fn f() {\n// mcdc: justify\na && b }", "needs a reason"),
+        ("fn f() {\n// mcdc: justfy: why\na && b }", "is not of the form"),
+        ("fn f() {\n// mcdc: justify C0: why\na && b }", "is not of the form"),
+        ("fn f() {\n// mcdc: justify C3: why\na && b }", "there is no C3"),
+        ("fn f() { a && b;\n// mcdc: justify: why\nx }", "no decision follows"),
+        ("fn f() { a && b }\n// mcdc: justify: why", "no decision follows"),
+        ("fn f() { a && b }\n// mcdc: exclude: why", "no item follows"),
+        ("fn f() { a && b }\n// mcdc: exclude: why\n#[path = \"x.rs\"] mod m;", "[[exclude]]"),
+    ] {
+        let error = subject(text).try_coverage().unwrap_err();
+        assert_eq!(Exit::of(&error), Exit::BadInput);
+        let message = error.to_string();
+        assert!(message.contains(problem) && message.ends_with("src/lib.rs:2:1"), "{message}");
+    }
+}
+
+#[test]
+fn a_justification_beside_a_decision_is_not_given_to_the_next() {
+    for (text, first) in [
+        ("fn f() { if c || d { // mcdc: justify: why\n a && b } }", "c || d"),
+        (
+            "fn f() { if c\n // mcdc: justify: why\n || d { a && b } }",
+            "c\n // mcdc: justify: why\n || d",
+        ),
+    ] {
+        let error = subject(text).decision(first, &[]).try_coverage().unwrap_err();
+        assert!(error.to_string().contains("on the line above"), "{error}");
+    }
+}
+
+#[test]
+fn a_justification_is_needed_only_while_it_answers_for_a_gap() {
+    let text = "fn f() {\n// mcdc: justify: rest\n// mcdc: justify C1: one\n// mcdc: justify C2: two\na && b }";
+    let coverage = Sample::new(text).decision("a && b", &["F-", "TT"]).coverage();
+    let needed: Vec<_> = coverage.justifications.iter().map(|one| one.needed).collect();
+    assert_eq!(
+        (statuses(&coverage), needed),
+        (vec!["covered", "justified"], vec![false, false, true])
+    );
+}
+
+#[test]
+fn an_unmeasured_decision_is_justified_as_a_whole() {
+    let with = |comment: &str| {
+        let sample = Sample::new(&format!("// mcdc: {comment}: why\nm!(a && b);"));
+        sample.unmeasured("a && b", Cause::Macro).try_coverage()
+    };
+    assert!(!with("justify").unwrap().unmeasured[0].is_gap());
+    assert!(with("justify C1").unwrap_err().to_string().contains("is unmeasured"));
+}
+
+#[test]
+fn an_exclusion_takes_the_next_item_and_no_more() {
+    for item in [
+        "#[inline] pub unsafe extern \"C\" fn g<A, B>() -> X<{ 1 }> where A: B, { c || d }",
+        "impl<A, B> T for S<A, B> { fn g() {\n // mcdc: justify C9: ignored\n c || d } }",
+        "pub mod m { fn g() { c || d } }",
+        "static F: fn(A, B) = if x { g } else { |a, b| c || d };",
+        "macro_rules! m { () => { c || d } }",
+        "m! { c || d }",
+        "m!(c || d);",
+        "if x {} else if c || d {}",
+        "S { x } => c || d,",
+    ] {
+        let text = format!("// mcdc: exclude: why\n{item}\n\nfn f() {{ a && b }}");
+        let coverage = subject(&text).decision("c || d", &[]).coverage();
+        let left: Vec<_> = coverage.decisions.iter().map(|one| &one.site.text).collect();
+        assert_eq!((left, coverage.functions.len()), (vec![&"a && b".to_owned()], 1), "{item}");
+        assert_eq!((coverage.exclusions.len(), coverage.exclusions[0].conditions), (1, 2));
+    }
+}
+
+#[test]
+fn excluding_a_module_takes_its_files() {
+    for (file, left) in
+        [("src/m.rs", 0), ("src/m/mod.rs", 0), ("src/m/deep.rs", 0), ("src/mm.rs", 1)]
+    {
+        let mut sample = Sample::new("a && b").decision("a && b", &[]);
+        let root = Source::new("// mcdc: exclude: why\npub mod m;");
+        let module = sample.0.sources.insert(FILE.into(), root).unwrap();
+        sample.0.sources.insert(file.into(), module);
+        sample.0.run.decisions[0].file = file.into();
+        let coverage = sample.coverage();
+        assert_eq!(
+            (coverage.decisions.len(), coverage.exclusions.len()),
+            (left, 1 - left),
+            "{file}"
+        );
+    }
+}
+
+#[test]
+fn an_exclusion_takes_code_that_was_not_compiled() {
+    let text = "#[cfg(a)]\n// mcdc: exclude: one\nfn g() {}\n// mcdc: exclude: two\n#[cfg(b)] mod b;\n\
+                #[cfg(c)] mod c;\n#[cfg(d)] mod d;";
+    let mut sample =
+        Sample::new(text).not_compiled("#[cfg(a)]\n// mcdc: exclude: one\nfn g() {}", "g");
+    for name in ["b", "c", "d"] {
+        sample = sample.not_compiled(&format!("#[cfg({name})] mod {name};"), name);
+    }
+    let by_glob = toml::from_str("files = ['src/c']\nreason = 'three'").unwrap();
+    let coverage = Coverage::new(sample.0, Default::default(), &[by_glob]).unwrap();
+    assert_eq!(Vec::from_iter(coverage.not_compiled.iter().map(|one| &one.site.item)), ["d"]);
+    let reasons = Vec::from_iter(coverage.exclusions.iter().map(|one| &one.reason));
+    assert_eq!(reasons, ["one", "two", "three"]);
+}
+
+#[test]
+fn a_justification_that_an_earlier_release_needed_fails_no_gate() {
+    let mut sample = Sample::marked("fn f() {\n// mcdc: justify: why\nm!(«+a») }");
+    assert!(sample.clone().coverage().justifications[0].fails_gate());
+    sample.0.run.decisions[0].site.once_a_gap = true;
+    let justification = &sample.coverage().justifications[0];
+    assert!(!justification.needed && !justification.fails_gate());
+}
+
+#[test]
+fn a_justification_answers_for_the_statements_behind_its_outcome() {
+    for (body, reasons) in [
+        (
+            "// mcdc: justify: why\nif «a» { ‹g()›; fn h() { ‹i()› } } ‹j()›",
+            &[Some("why"), None, None][..],
+        ),
+        ("m! {\n// mcdc: justify: why\nif «a» { if «b» { ‹g()› } } }", &[Some("why")]),
+        ("// mcdc: justify C1: why\nif «a && b» { ‹g()› }", &[None]),
+        ("if «a» { ‹g()› }\n// mcdc: justify: why\nif «b» {}", &[None]),
+    ] {
+        let coverage = Sample::marked(&format!("fn f() {{\n{body} }}")).coverage();
+        let found = coverage.statements.iter().flatten().map(|one| one.justification.as_deref());
+        assert_eq!(Vec::from_iter(found), reasons, "{body}");
+    }
+}
+
+const PIECES: &[&str] = &[
+    "// mcdc: justify C1: é\n",
+    "// mcdc: justify: x\n",
+    "// mcdc: exclude: x\n",
+    "// mcdc:",
+    "/* mcdc: justify: x */",
+    "/*",
+    "*/",
+    "/**/",
+    "/** é */",
+    "/// d\n",
+    "//! d\n",
+    "//",
+    "/",
+    "\"",
+    "'",
+    "r#\"",
+    "\"#",
+    "\n",
+    "\r",
+    "\r\n",
+    "\u{feff}",
+    "\u{200e}",
+    "語",
+    " ",
+    "{}",
+    "{",
+    "}",
+    "(/*ERROR*/)",
+    "#",
+    "#[cfg(x)]",
+    "#[]",
+    "!",
+    ";",
+    ",",
+    "$",
+    " fn ",
+    " mod ",
+    " pub ",
+    " else ",
+    " const ",
+    " macro_rules ",
+    " m ",
+];
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    #[test]
+    fn any_text_is_read_or_refused(
+        before in vec(select(PIECES), 0..8),
+        after in vec(select(PIECES), 0..4),
+    ) {
+        let text = format!("{}\nfn f() {{ a && b }}\n\n{}", before.concat(), after.concat());
+        match subject(&text).try_coverage() {
+            Ok(coverage) => {
+                let justified = statuses(&coverage).contains(&"justified");
+                assert_eq!(justified, coverage.justifications.iter().any(|one| one.needed));
+            }
+            Err(error) => assert_eq!(Exit::of(&error), Exit::BadInput),
+        }
+    }
+}

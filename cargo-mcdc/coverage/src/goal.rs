@@ -1,0 +1,107 @@
+//! Everything that tests can achieve, one goal at a time, as baselines and the gate count it.
+
+use super::{Aliases, File, Level, Status};
+use mcdc_run::site::Cause;
+use mcdc_source::Extent;
+use std::fmt;
+
+/// A decision, function or statement, with what is asked of it.
+pub struct Subject<'a> {
+    pub id: &'a str,
+    pub aliases: &'a Aliases,
+    pub extent: Extent,
+    pub function: Option<&'a str>,
+    /// Of a decision.
+    pub text: Option<&'a str>,
+    /// Each with whether it is met.
+    pub goals: Vec<(Goal, bool)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    Entered,
+    Reached,
+    Outcome(bool),
+    Value(usize, bool),
+    Independent(usize),
+    Measured,
+}
+
+impl Goal {
+    pub fn level(self) -> Option<Level> {
+        match self {
+            Self::Entered => Some(Level::Function),
+            Self::Reached => Some(Level::Statement),
+            Self::Outcome(_) => Some(Level::Decision),
+            Self::Value(..) => Some(Level::Condition),
+            Self::Independent(_) => Some(Level::Mcdc),
+            Self::Measured => None,
+        }
+    }
+}
+
+/// Baselines store these words.
+impl fmt::Display for Goal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Entered => write!(out, "never entered"),
+            Self::Reached => write!(out, "never reached"),
+            Self::Outcome(outcome) => write!(out, "never {outcome}"),
+            Self::Value(condition, value) => write!(out, "C{} never {value}", condition + 1),
+            Self::Independent(condition) => write!(out, "C{}", condition + 1),
+            Self::Measured => write!(out, "unmeasured"),
+        }
+    }
+}
+
+impl<'a> File<'a> {
+    pub fn subjects(&self) -> impl Iterator<Item = Subject<'a>> + use<'a> {
+        let decisions = self.decisions.iter().map(|one| {
+            let counted = (0..one.statuses.len()).filter(|&k| one.statuses[k] != Status::Constant);
+            let pairs = counted.clone().map(|k| (Goal::Independent(k), !one.statuses[k].is_gap()));
+            let outcomes = one.outcomes().map(|(outcome, met)| (Goal::Outcome(outcome), met));
+            let values = counted
+                .flat_map(|k| one.values(k).map(move |(value, met)| (Goal::Value(k, value), met)));
+            Subject {
+                id: &one.id,
+                aliases: &one.aliases,
+                extent: one.site.extent,
+                function: Some(&one.site.function),
+                text: Some(&one.site.text),
+                goals: pairs.chain(outcomes).chain(values).collect(),
+            }
+        });
+        let at_run_time = self.unmeasured.iter().filter(|one| one.site.cause != Cause::CompileTime);
+        let unmeasured = at_run_time.map(|one| Subject {
+            id: &one.id,
+            aliases: &one.aliases,
+            extent: one.site.extent,
+            function: Some(&one.site.function),
+            text: Some(&one.site.text),
+            goals: vec![(Goal::Measured, !one.is_gap())],
+        });
+        let functions = self.functions.iter().map(|one| Subject {
+            id: &one.id,
+            aliases: &one.aliases,
+            extent: one.site.extent,
+            function: Some(&one.site.name),
+            text: None,
+            goals: vec![(Goal::Entered, !one.entered_by.is_empty())],
+        });
+        let statements = self.statements.into_iter().flatten().map(|one| Subject {
+            id: &one.id,
+            aliases: &one.aliases,
+            extent: one.extent,
+            function: None,
+            text: None,
+            goals: vec![(Goal::Reached, !one.is_gap())],
+        });
+        decisions.chain(unmeasured).chain(functions).chain(statements)
+    }
+}
+
+impl Subject<'_> {
+    pub fn gaps(&self) -> impl Iterator<Item = Goal> {
+        self.goals.iter().filter(|(_, met)| !met).map(|(goal, _)| *goal)
+    }
+}

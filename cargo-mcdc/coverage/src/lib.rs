@@ -1,0 +1,35 @@
+//! From what a run observed to verdicts: [`Coverage`] is all that reports and the gate read.
+
+mod analysis;
+mod baseline;
+mod changes;
+mod comments;
+mod file;
+mod gate;
+mod goal;
+mod ids;
+mod line;
+mod minimize;
+mod model;
+mod modules;
+mod policy;
+mod ratio;
+mod reach;
+#[cfg(test)]
+mod sample;
+#[cfg(test)]
+mod tests;
+mod totals;
+mod verdict;
+
+pub use analysis::GENERATED_MODULE;
+pub use baseline::Baseline;
+pub use changes::{Changes, History};
+pub use file::File;
+pub use gate::Gate;
+pub use line::Line;
+pub use model::*;
+pub use policy::{ExcludedFiles, PathThresholds, Policy, Thresholds};
+pub use ratio::{Ratio, Threshold};
+pub use totals::{Level, Totals};
+pub use verdict::{Failure, Standing, Verdict};

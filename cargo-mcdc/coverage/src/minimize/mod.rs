@@ -1,0 +1,98 @@
+//! A smallest set of tests with the coverage of them all.
+//!
+//! Most of what is covered needs just one test out of some set. A pair needs two that fit each
+//! other, so a choice that loses a pair adds the set that could restore it, and we choose again.
+//! Every such set is necessary, and so the first choice that loses nothing is a smallest one.
+
+mod hitting_set;
+
+use super::{Coverage, Decision, Observation, Status};
+use hitting_set::Search;
+use mcdc_logic::{Evaluation, Rule};
+use mcdc_run::Witnesses;
+use std::collections::BTreeSet;
+
+pub struct Selection {
+    pub tests: Witnesses,
+    /// If not, the search gave up, and all that is known is that no one test can be spared.
+    pub proved_smallest: bool,
+}
+
+impl Coverage {
+    /// Keeps every level of the ladder. It is of use only if every witness is known.
+    pub fn minimize(&self) -> Selection {
+        let entries = self.functions.iter().map(|one| one.entered_by.clone());
+        let statements = self.statements.iter().flatten().map(|one| one.reached_by.clone());
+        let mut needs: BTreeSet<Witnesses> =
+            self.decisions.iter().flat_map(single_needs).chain(entries).chain(statements).collect();
+        needs.remove(&Witnesses::new());
+        let paired: Vec<_> = self
+            .decisions
+            .iter()
+            .map(|one| (one, one.evaluations(), one.rules(self.criterion)))
+            .collect();
+        let mut search = Search::new();
+        let mut tests = Witnesses::new();
+        loop {
+            tests = search.smallest(&needs, tests);
+            let lost = paired.iter().flat_map(|(decision, evaluations, rules)| {
+                let has_pair =
+                    |&k: &usize| matches!(decision.statuses[k], Status::Covered(Some(_)));
+                let covered = (0..rules.len()).filter(has_pair);
+                covered.filter_map(|k| to_restore(decision, evaluations, k, rules[k], &tests))
+            });
+            let before = needs.len();
+            needs.extend(lost);
+            if needs.len() == before {
+                return Selection { tests, proved_smallest: !search.gave_up() };
+            }
+        }
+    }
+}
+
+/// For each outcome and each value of a condition that counts, the tests that gave it.
+fn single_needs(decision: &Decision) -> impl Iterator<Item = Witnesses> {
+    let behind = |fits: &dyn Fn(&Observation) -> bool| -> Witnesses {
+        decision
+            .vectors
+            .iter()
+            .filter(|seen| fits(seen))
+            .flat_map(|seen| &seen.tests)
+            .copied()
+            .collect()
+    };
+    let outcomes =
+        decision.outcomes().map(move |(outcome, _)| behind(&|seen| seen.outcome == outcome));
+    let values = (0..decision.statuses.len()).flat_map(move |k| {
+        decision.values(k).map(move |(value, _)| behind(&|seen| seen.vector.0[k] == Some(value)))
+    });
+    outcomes.chain(values)
+}
+
+/// If `chosen` has no pair for `condition`, other tests of which any pair needs one.
+fn to_restore(
+    decision: &Decision,
+    evaluations: &[Evaluation],
+    condition: usize,
+    rule: Rule,
+    chosen: &Witnesses,
+) -> Option<Witnesses> {
+    let tests = |vector: usize| &decision.vectors[vector].tests;
+    let side = |value: bool| -> (Vec<usize>, Vec<usize>) {
+        let fits =
+            |one: &Evaluation| one.decisive[condition] && one.vector.0[condition] == Some(value);
+        let vectors = (0..evaluations.len()).filter(|&vector| fits(&evaluations[vector]));
+        vectors.partition(|&vector| !tests(vector).is_disjoint(chosen))
+    };
+    let ((kept_false, lost_false), (kept_true, lost_true)) = (side(false), side(true));
+    let completes = |vector: &usize| {
+        let pairs =
+            |&other: &usize| evaluations[*vector].pairs_with(&evaluations[other], condition, rule);
+        kept_false.iter().any(pairs)
+    };
+    if kept_true.iter().any(completes) {
+        return None;
+    }
+    let useful = lost_false.into_iter().chain(lost_true.into_iter().filter(completes));
+    Some(useful.flat_map(tests).copied().collect())
+}

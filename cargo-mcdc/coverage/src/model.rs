@@ -1,0 +1,193 @@
+//! The verdicts on a run, under one criterion.
+
+use super::Totals;
+use mcdc_logic::{Criterion, Pair, Vector};
+use mcdc_run as run;
+use mcdc_run::site::{self, Cause};
+use mcdc_run::{Provenance, Test, Witnesses};
+use mcdc_source::{Extent, Source};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Every list is sorted by file and place, and leaves out what is excluded.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    pub criterion: Criterion,
+    pub provenance: Vec<Provenance>,
+    pub sources: BTreeMap<String, Source>,
+    pub tests: Vec<Test>,
+    pub tests_run: usize,
+    pub tests_failed: bool,
+    pub per_test: bool,
+    pub decisions: Vec<Decision>,
+    pub unmeasured: Vec<Unmeasured>,
+    pub functions: Vec<Function>,
+    pub statements: Option<Vec<Statement>>,
+    pub not_compiled: Vec<run::NotCompiled>,
+    pub dependencies: mcdc_source::Dependencies,
+    pub justifications: Vec<Justification>,
+    /// The file and line of each justification that is ignored, as its code was not compiled.
+    pub dormant_justifications: Vec<(String, usize)>,
+    pub exclusions: Vec<Exclusion>,
+    /// Known when every test behind each vector is, and some of those tests were generated.
+    pub without_generated_tests: Option<Totals>,
+}
+
+impl Coverage {
+    /// The names of some tests, sorted and without repeats.
+    pub fn test_names(&self, witnesses: &Witnesses) -> Vec<String> {
+        let names = witnesses.iter().map(|&test| self.tests[test].to_string());
+        names.collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+/// What some code is known by, besides its id.
+#[derive(Clone, Debug, Default)]
+pub struct Aliases {
+    /// As a run has it. Format 1 used it as the id.
+    pub key: String,
+    /// Like an id, but made of the code round it too, so that it stays when a twin comes or goes.
+    pub context: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Decision {
+    pub id: String,
+    pub aliases: Aliases,
+    pub file: String,
+    pub site: site::Decision,
+    /// One for each of the site's conditions.
+    pub statuses: Vec<Status>,
+    pub vectors: Vec<Observation>,
+}
+
+impl Decision {
+    /// The conditions that are neither covered, justified nor constant.
+    pub fn gaps(&self) -> impl Iterator<Item = usize> {
+        (0..self.statuses.len()).filter(|&condition| self.statuses[condition].is_gap())
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        self.gaps().next().is_some()
+    }
+
+    pub fn shares_function(&self, other: &Self) -> bool {
+        self.file == other.file && self.site.function == other.site.function
+    }
+
+    /// Whether a test gave it this outcome.
+    pub fn took(&self, outcome: bool) -> bool {
+        self.vectors.iter().any(|seen| seen.outcome == outcome)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Observation {
+    pub vector: Vector,
+    pub outcome: bool,
+    pub tests: Witnesses,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Status {
+    /// The pair indexes [`Decision::vectors`]. An alternative that was taken needs none.
+    Covered(Option<Pair>),
+    Uncovered,
+    Justified {
+        reason: String,
+    },
+    Constant,
+}
+
+impl Status {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Covered(_) => "covered",
+            Self::Uncovered => "uncovered",
+            Self::Justified { .. } => "justified",
+            Self::Constant => "constant",
+        }
+    }
+
+    pub fn is_gap(&self) -> bool {
+        *self == Self::Uncovered
+    }
+
+    pub fn justification(&self) -> Option<&str> {
+        if let Self::Justified { reason } = self { Some(reason) } else { None }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Unmeasured {
+    pub id: String,
+    pub aliases: Aliases,
+    pub file: String,
+    pub site: site::Unmeasured,
+    pub justification: Option<String>,
+}
+
+impl Unmeasured {
+    /// Whether it fails a gate that asks for 100%.
+    pub fn is_gap(&self) -> bool {
+        self.justification.is_none() && self.site.cause != Cause::CompileTime
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub id: String,
+    pub aliases: Aliases,
+    pub file: String,
+    pub site: site::Function,
+    pub entered_by: Witnesses,
+}
+
+#[derive(Clone, Debug)]
+pub struct Statement {
+    pub id: String,
+    pub aliases: Aliases,
+    pub file: String,
+    pub extent: Extent,
+    pub reached_by: Witnesses,
+    /// If it was not reached: the reason given for the only outcome that reaches it.
+    pub justification: Option<String>,
+}
+
+impl Statement {
+    pub fn is_gap(&self) -> bool {
+        self.reached_by.is_empty() && self.justification.is_none()
+    }
+}
+
+/// A `// mcdc: justify` comment on code that was compiled.
+#[derive(Clone, Debug)]
+pub struct Justification {
+    pub file: String,
+    /// Of the comment.
+    pub extent: Extent,
+    pub decision: Extent,
+    /// Counted from 0. `None` for the whole decision.
+    pub condition: Option<usize>,
+    pub reason: String,
+    /// Whether it still answers for a gap.
+    pub needed: bool,
+    /// Whether releases with format 1 saw a gap there which is none, so that it had to be written.
+    pub once_needed: bool,
+}
+
+impl Justification {
+    pub fn fails_gate(&self) -> bool {
+        !self.needed && !self.once_needed
+    }
+}
+
+/// Code that the user took out of the count.
+#[derive(Clone, Debug)]
+pub struct Exclusion {
+    pub file: String,
+    /// `None` for a whole file.
+    pub extent: Option<Extent>,
+    pub reason: String,
+    /// How many conditions it takes out.
+    pub conditions: usize,
+}

@@ -1,0 +1,164 @@
+//! From made-up runs to verdicts: the ladder, the gate, stored files and minimizing.
+
+use super::*;
+use crate::sample::Judged;
+use mcdc_logic::{Criterion, Vector};
+use mcdc_run::Evidence;
+use mcdc_run::sample::{Sample, seeded};
+use mcdc_run::site::{Cause, Role};
+use proptest::sample::{Index, select};
+use proptest::{collection::vec, proptest};
+
+const TEXT: &str = "fn f() { a && b; c || d; x? }\n\nfn g() {}\n";
+
+fn ladder(sample: Sample) -> Vec<(usize, usize)> {
+    sample.coverage().totals().ladder().iter().map(|(_, ratio)| (ratio.met, ratio.total)).collect()
+}
+
+fn failures(gate: &Gate, sample: Sample) -> Vec<String> {
+    gate.judge(&sample.coverage()).failures.iter().map(ToString::to_string).collect()
+}
+
+fn gate(settings: &str) -> Gate {
+    let mut table: toml::Table = settings.parse().unwrap();
+    let general = table.remove("fail-under").map(|value| value.try_into().unwrap());
+    let by_path = table.remove("path").map(|value| value.try_into().unwrap());
+    let policy =
+        Policy { general: general.unwrap_or_default(), by_path: by_path.unwrap_or_default() };
+    Gate { policy, ..Gate::default() }
+}
+
+fn half_covered() -> Sample {
+    Sample::new(TEXT).decision("a && b", &["F-", "TT"]).function("f", true).function("g", false)
+}
+
+fn baseline_text(sample: Sample) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    Baseline::save(&sample.coverage(), file.path()).unwrap();
+    std::fs::read_to_string(file.path()).unwrap()
+}
+
+#[test]
+fn the_ladder_counts_only_what_can_happen() {
+    assert_eq!(ladder(half_covered()), [(1, 2), (2, 2), (3, 4), (1, 2)]);
+    let always_false =
+        Sample::new(TEXT).decision("a && b", &["F-"]).role(1, Role::Constant(Some(false)));
+    assert_eq!(ladder(always_false), [(0, 0), (1, 1), (1, 2), (0, 1)]);
+    let last_arm = Sample::new(TEXT)
+        .decision("c || d", &["T-"])
+        .role(0, Role::Alternative { forced: false })
+        .role(1, Role::Alternative { forced: true });
+    assert_eq!(ladder(last_arm), [(0, 0), (1, 1), (1, 2), (1, 2)]);
+}
+
+#[test]
+fn generated_tests_are_also_left_out() {
+    let seen = ["F-", "TT", "TT m::mcdc_generated::one", "TF m::mcdc_generated::two"];
+    let mut sample = Sample::new(TEXT).decision("a && b", &seen);
+    let coverage = sample.clone().coverage();
+    assert_eq!(
+        (coverage.totals().covered, coverage.without_generated_tests.unwrap().covered),
+        (2, 1)
+    );
+    sample.0.run.per_test = false;
+    assert_eq!(sample.coverage().without_generated_tests, None);
+}
+
+#[test]
+fn entry_and_measurement_are_asked_for_only_at_100() {
+    let sample =
+        || half_covered().unmeasured("c || d", Cause::Macro).unmeasured("x?", Cause::CompileTime);
+    assert_eq!(
+        failures(&gate(""), sample()),
+        [
+            "MC/DC coverage is 50.0% (1 of 2 conditions), under 100%",
+            "1 function never entered",
+            "1 decision neither measured nor justified"
+        ]
+    );
+    assert_eq!(failures(&gate("fail-under = 50"), sample()), [""; 0]);
+    assert_eq!(
+        failures(&gate("fail-under = { mcdc = 0, decision = 100, condition = 76 }"), sample()),
+        ["condition coverage is 75.0% (3 of 4 values), under 76%"]
+    );
+}
+
+#[test]
+fn the_last_rule_that_speaks_of_a_level_sets_it_and_a_flag_overrules_all() {
+    let mut gate = gate(
+        "fail-under = 0
+         path = [{ files = ['src'], fail-under = 10 }, { files = ['src/*.rs'], fail-under = 60 },
+                 { files = ['**'], fail-under = { decision = 1 } }, { files = ['x'], fail-under = 0 }]",
+    );
+    let expected = "MC/DC coverage of `src/*.rs` is 50.0% (1 of 2 conditions), under 60%";
+    assert_eq!(failures(&gate, half_covered()), [expected]);
+    gate.policy.overrule(Level::Mcdc, "50".parse().unwrap());
+    assert_eq!(failures(&gate, half_covered()), [""; 0]);
+}
+
+#[test]
+fn a_baseline_excuses_the_gaps_that_it_holds_and_no_others() {
+    let baseline = baseline::FORMAT.parse(&baseline_text(half_covered())).unwrap();
+    let gate = Gate { baseline: Some(baseline), ..Gate::default() };
+    let (same, other_condition) =
+        (half_covered(), Sample::new(TEXT).decision("a && b", &["TF", "TT"]));
+    for (sample, standing) in [(same, Standing::Old), (other_condition, Standing::Failing)] {
+        let coverage = sample.coverage();
+        let verdict = gate.judge(&coverage);
+        assert_eq!(verdict.standing(&coverage.decisions[0].id), standing);
+        assert_eq!(verdict.passed(), standing == Standing::Old);
+    }
+    let closed = Sample::new(TEXT).decision("a && b", &["F-", "TF", "TT"]);
+    assert_eq!(gate.judge(&closed.coverage()).closed, 1);
+}
+
+#[test]
+fn a_vector_that_cannot_occur_marks_a_run_as_damaged() {
+    for vector in ["T-", "FT", "T", "TTT"] {
+        let Sample(Evidence { run, sources }) = Sample::new(TEXT).decision("a && b", &[vector]);
+        assert!(run.check(&sources).unwrap_err().contains("is damaged"), "{vector}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn a_damaged_baseline_excuses_no_new_gap(at: Index, length in 0..4usize, patch in "[ -~é]{0,2}") {
+        let mut text = baseline_text(half_covered());
+        let at = at.index(text.len() - length);
+        text.replace_range(at..at + length, &patch);
+        if let Ok(baseline) = baseline::FORMAT.parse(&text) {
+            let gate = Gate { baseline: Some(baseline), ..Gate::default() };
+            assert!(!gate.judge(&half_covered().decision("c || d", &[]).coverage()).passed());
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn no_fewer_tests_give_the_same_coverage(
+        calls in vec((0..6usize, 0..32usize), 1..16),
+        criterion in select(&[Criterion::Masking, Criterion::UniqueCause][..]),
+    ) {
+        let text = "a && b || c && d || e";
+        let formula = "0 1 && 2 3 && || 4 ||".parse().unwrap();
+        let coverage_of = |tests: usize| {
+            let made = calls.iter().filter(|(test, _)| tests >> test & 1 == 1).map(|(test, bits)| {
+                format!("{} {test}", Vector::observe(&formula, |k| bits >> k & 1 == 1))
+            });
+            let seen: Vec<String> = made.collect();
+            let seen: Vec<&str> = seen.iter().map(String::as_str).collect();
+            Coverage::new(Sample::new(text).decision(text, &seen).0, criterion, &[]).unwrap()
+        };
+        let all = coverage_of(63);
+        let suffices = |tests: &usize| coverage_of(*tests).totals() == all.totals();
+        let selection = all.minimize();
+        let names = all.test_names(&selection.tests);
+        let kept: usize = names.iter().map(|name| 1 << name.parse::<usize>().unwrap()).sum();
+        assert!(selection.proved_smallest && suffices(&kept));
+        assert_eq!((0..64).filter(suffices).map(usize::count_ones).min(), Some(kept.count_ones()));
+    }
+}

@@ -1,0 +1,108 @@
+//! What the gate decided, and why.
+
+use super::{Level, Ratio, Threshold};
+use mcdc_system::exit::Exit;
+use mcdc_system::wording::count;
+use std::{collections::BTreeSet, fmt};
+
+#[derive(Clone, Debug, Default)]
+pub struct Verdict {
+    /// Empty when the gate passed. The weightiest comes first.
+    pub failures: Vec<Failure>,
+    /// What narrowed the gate, such as `new gaps` or `code changed since main`.
+    pub scope: Option<String>,
+    /// The ids of what has a gap that fails the gate.
+    pub failing: BTreeSet<String>,
+    /// The ids of what has only gaps that the baseline holds, or that lie in unchanged code.
+    pub old: BTreeSet<String>,
+    /// How many of the baseline's entries have no gap any more.
+    pub closed: usize,
+}
+
+/// What a gap means for the gate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Failing,
+    /// Listed only, as under a threshold that is met.
+    Tolerated,
+    /// In the baseline, or in unchanged code.
+    Old,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Failure {
+    TestFailed,
+    NoTestRan,
+    NothingMarked,
+    Below {
+        level: Level,
+        ratio: Ratio,
+        threshold: Threshold,
+        /// The globs whose threshold this is, or `None` for the general one.
+        paths: Option<String>,
+        /// Whether old gaps and unchanged code are left out of the ratio.
+        narrowed: bool,
+    },
+    NeverEntered(usize),
+    Unmeasured(usize),
+    NeedlessJustifications(usize),
+}
+
+impl Verdict {
+    pub fn passed(&self) -> bool {
+        self.failures.is_empty()
+    }
+
+    /// For the id of a decision, function, statement or unmeasured decision that has a gap.
+    pub fn standing(&self, id: &str) -> Standing {
+        if self.failing.contains(id) {
+            Standing::Failing
+        } else if self.old.contains(id) {
+            Standing::Old
+        } else {
+            Standing::Tolerated
+        }
+    }
+
+    pub fn exit(&self) -> Exit {
+        self.failures.first().map_or(Exit::Passed, Failure::exit)
+    }
+}
+
+impl Failure {
+    pub fn exit(&self) -> Exit {
+        match self {
+            Self::TestFailed => Exit::TestFailed,
+            Self::NoTestRan | Self::NothingMarked => Exit::NoData,
+            _ => Exit::GateFailed,
+        }
+    }
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::TestFailed => write!(out, "a test failed, so this coverage is no evidence"),
+            Self::NoTestRan => write!(out, "no test ran"),
+            Self::NothingMarked => {
+                write!(out, "only marked code is measured, and nothing is marked with `#[mcdc]`")
+            }
+            Self::Below { level, ratio, threshold, paths, narrowed } => {
+                let place = paths.as_ref().map(|paths| format!(" of {paths}")).unwrap_or_default();
+                let counts = format!("{} of {}", ratio.met, count(ratio.total, level.unit()));
+                let gated = if *narrowed { "gated " } else { "" };
+                write!(
+                    out,
+                    "{gated}{level} coverage{place} is {ratio} ({counts}), under {threshold}"
+                )
+            }
+            Self::NeverEntered(n) => write!(out, "{} never entered", count(*n, "function")),
+            Self::Unmeasured(n) => {
+                write!(out, "{} neither measured nor justified", count(*n, "decision"))
+            }
+            Self::NeedlessJustifications(n) => {
+                write!(out, "{} no longer needed", count(*n, "justification"))
+            }
+        }
+    }
+}

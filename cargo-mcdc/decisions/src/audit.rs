@@ -1,0 +1,292 @@
+//! Holds the walk to account: finds each token that makes a decision, and says which of them no
+//! entry stands for and no reason excuses.
+//!
+//! It reads bare tokens and shares no code with the walk, so that one mistake cannot blind both.
+
+use mcdc_run::site::Kind;
+use mcdc_source::{Extent, Position};
+use proc_macro2::{Delimiter, Group, Spacing, TokenStream, TokenTree};
+
+/// A decision that is in no list.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Omission {
+    pub kind: Kind,
+    /// Of its keyword or operator.
+    pub extent: Extent,
+    /// Whether it stands in a macro or an attribute.
+    pub in_macro: bool,
+}
+
+/// `listed` has each decision of the file, measured or not. `excused` has the text that holds no
+/// decision of the product: test code, assertions, code that `cfg` removed, and the like.
+pub(crate) fn audit(
+    tokens: TokenStream,
+    mut listed: Vec<(Extent, Kind)>,
+    mut excused: Vec<Extent>,
+) -> Vec<Omission> {
+    listed.sort();
+    excused.sort();
+    excused.dedup_by(|inner, outer| {
+        let overlaps = inner.start < outer.end;
+        outer.end = if overlaps { outer.end.max(inner.end) } else { outer.end };
+        overlaps
+    });
+    let mut audit = Audit { listed, excused, omissions: Vec::new() };
+    audit.tokens(tokens, Place::default());
+    audit.omissions
+}
+
+struct Audit {
+    listed: Vec<(Extent, Kind)>,
+    /// Sorted, and apart from each other.
+    excused: Vec<Extent>,
+    omissions: Vec<Omission>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Place {
+    /// No decision that starts before this can own an operator here.
+    floor: Position,
+    in_arms: bool,
+    in_macro: bool,
+}
+
+impl Audit {
+    fn tokens(&mut self, tokens: TokenStream, place: Place) {
+        let tokens = Vec::from_iter(tokens);
+        let mut awaits_arms = false;
+        for (index, token) in tokens.iter().enumerate() {
+            let (before, after) = (&tokens[..index], &tokens[index + 1..]);
+            if let TokenTree::Group(group) = token {
+                let is_arms = awaits_arms && !ends_in(before, "!") && holds_arms(group);
+                awaits_arms &= !is_arms;
+                self.group(group, before, is_arms, place);
+            } else if is(token, "match") || is(token, ";") {
+                awaits_arms = is(token, "match") && !self.is_excused(extent(token));
+            } else if let Some(kind) = decision_at(before, token, after, place)
+                && !self.is_excused(extent(token))
+                && !self.is_listed(kind, before, token, after, place)
+            {
+                let is_pair = kind == Kind::Arm || is(token, "&") || is(token, "|");
+                let last = after.first().filter(|_| is_pair).unwrap_or(token);
+                let extent = Extent { start: extent(token).start, end: extent(last).end };
+                self.omissions.push(Omission { kind, extent, in_macro: place.in_macro });
+            }
+        }
+    }
+
+    fn group(&mut self, group: &Group, before: &[TokenTree], is_arms: bool, outer: Place) {
+        let is_call = ends_in(before, "!") && ends_operand(&before[..before.len() - 1]);
+        let in_macro = outer.in_macro || is_call || ends_in(before, "#");
+        let inner = || Place { floor: Extent::of(group.span()).start, in_arms: is_arms, in_macro };
+        match before {
+            [.., keyword, _, TokenTree::Ident(_)] if is(keyword, "macro_rules") => {
+                // What stands left of a rule's arrow is matched, and never compiled.
+                for rule in Vec::from_iter(group.stream()).windows(2) {
+                    if let [arrow, TokenTree::Group(body)] = rule
+                        && is(arrow, ">")
+                    {
+                        self.tokens(body.stream(), Place { in_macro: true, ..inner() });
+                    }
+                }
+            }
+            [.., dollar] if is(dollar, "$") => self.tokens(group.stream(), outer),
+            _ => {
+                let is_operand = match before {
+                    [.., name, _] if is_call => is(name, "matches"),
+                    _ => group.delimiter() == Delimiter::Parenthesis && !ends_operand(before),
+                };
+                let place =
+                    if is_operand { Place { in_arms: false, in_macro, ..outer } } else { inner() };
+                self.tokens(group.stream(), place);
+            }
+        }
+    }
+
+    fn is_excused(&self, token: Extent) -> bool {
+        let before = self.excused.partition_point(|excused| excused.start <= token.start);
+        self.excused[..before].last().is_some_and(|excused| token.start < excused.end)
+    }
+
+    fn is_listed(
+        &self,
+        kind: Kind,
+        before: &[TokenTree],
+        token: &TokenTree,
+        after: &[TokenTree],
+        place: Place,
+    ) -> bool {
+        let here = extent(token);
+        let starting = |from: Position, to: Position| {
+            let index = |at| self.listed.partition_point(|(listed, _)| listed.start < at);
+            self.listed[index(from)..index(to)].iter().rev()
+        };
+        let holds = |inner: Extent| {
+            starting(place.floor, inner.end).any(|(listed, _)| listed.contains(inner))
+        };
+        let is_of_kind = |(_, listed): &(Extent, Kind)| *listed == kind;
+        match kind {
+            Kind::Try => starting(here.start, here.end).any(is_of_kind),
+            Kind::Expression => holds(here),
+            Kind::LetElse => unfinished_let(before).is_some_and(|start| holds(extent(start))),
+            Kind::If | Kind::While => {
+                let block = after.iter().skip(1).find(|one| is_braces(one)).or(after.last());
+                let end = block.map_or(here.end, |block| extent(block).end.max(here.end));
+                let test_end = block.filter(|one| is_braces(one) && after.len() > 1);
+                starting(here.end, test_end.map_or(end, |one| extent(one).start)).any(is_of_kind)
+                    || holds(here)
+            }
+            Kind::Arm => {
+                // A pattern may end in a repetition, whose operator is no part of its arm.
+                let last = before.iter().rfind(|one| !matches!(one, TokenTree::Punct(_)));
+                let last = last.map_or(here, extent);
+                let reaches = |(listed, _): &(Extent, Kind)| listed.end > last.start;
+                starting(place.floor, here.start).any(|one| is_of_kind(one) && reaches(one))
+            }
+        }
+    }
+}
+
+/// The kind of decision that `token` makes, if it makes one.
+fn decision_at(
+    before: &[TokenTree],
+    token: &TokenTree,
+    after: &[TokenTree],
+    place: Place,
+) -> Option<Kind> {
+    let next_is = |text: &str| after.first().is_some_and(|next| is(next, text));
+    match token {
+        TokenTree::Ident(_) if ends_in(before, "$") => None,
+        // `cfg_if!` has `if #[cfg(…)]`.
+        TokenTree::Ident(word) if word == "if" && !next_is("#") => Some(Kind::If),
+        TokenTree::Ident(word) if word == "while" => Some(Kind::While),
+        TokenTree::Ident(word) if word == "else" => unfinished_let(before).map(|_| Kind::LetElse),
+        TokenTree::Ident(word) if word == "matches" && next_is("!") => {
+            matches!(after.get(1), Some(TokenTree::Group(_))).then_some(Kind::Expression)
+        }
+        TokenTree::Punct(sign) => match (sign.as_char(), sign.spacing()) {
+            ('?', _) if ends_operand(before) => Some(Kind::Try),
+            ('&', Spacing::Joint) if next_is("&") && ends_operand(before) => Some(Kind::Expression),
+            ('|', Spacing::Joint) if next_is("|") && ends_operand(before) => Some(Kind::Expression),
+            ('=', Spacing::Joint) if next_is(">") && place.in_arms => {
+                let is_wildcard = ends_in(before, "_") && {
+                    let earlier = &before[..before.len() - 1];
+                    earlier.last().is_none_or(|one| !is(one, "|"))
+                };
+                (!is_wildcard).then_some(Kind::Arm)
+            }
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// The `let` that an `else` after these tokens belongs to.
+fn unfinished_let(before: &[TokenTree]) -> Option<&TokenTree> {
+    let latest =
+        before.iter().rposition(|one| ["let", "if", ";"].iter().any(|word| is(one, word)))?;
+    let is_test = ["if", "while", "&"].iter().any(|word| ends_in(&before[..latest], word));
+    let follows_block = before.last().is_some_and(is_braces);
+    Some(&before[latest]).filter(|one| is(one, "let") && !is_test && !follows_block)
+}
+
+fn holds_arms(group: &Group) -> bool {
+    fn has_arrow(group: &Group) -> bool {
+        Vec::from_iter(group.stream()).windows(2).any(|pair| match pair {
+            [dollar, TokenTree::Group(repeated)] if is(dollar, "$") => has_arrow(repeated),
+            _ => is(&pair[0], "=") && is(&pair[1], ">"),
+        })
+    }
+    group.delimiter() == Delimiter::Brace && has_arrow(group)
+}
+
+/// Whether an operator after these tokens has a left operand.
+fn ends_operand(before: &[TokenTree]) -> bool {
+    const BEFORE_OPERANDS: &str = "as async break const dyn else for if impl in let match move mut return static where while yield";
+    match before {
+        [.., mark, TokenTree::Group(_)] if is(mark, "$") || is(mark, "#") => false,
+        [.., mark, TokenTree::Ident(_)] if is(mark, "'") => false,
+        [.., word @ TokenTree::Ident(_)] => {
+            !BEFORE_OPERANDS.split(' ').any(|other| is(word, other))
+        }
+        [.., sign @ TokenTree::Punct(_)] => {
+            is(sign, "?") && ends_operand(&before[..before.len() - 1])
+        }
+        [.., _] => true,
+        [] => false,
+    }
+}
+
+fn is(token: &TokenTree, text: &str) -> bool {
+    match token {
+        TokenTree::Ident(word) => word == text,
+        TokenTree::Punct(sign) => text.len() == 1 && text.starts_with(sign.as_char()),
+        _ => false,
+    }
+}
+
+fn ends_in(tokens: &[TokenTree], text: &str) -> bool {
+    tokens.last().is_some_and(|last| is(last, text))
+}
+
+fn is_braces(token: &TokenTree) -> bool {
+    matches!(token, TokenTree::Group(group) if group.delimiter() == Delimiter::Brace)
+}
+
+fn extent(token: &TokenTree) -> Extent {
+    Extent::of(token.span())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The tokens that are left over, when `listed` and `excused` are pieces of the one line `text`.
+    fn omitted(text: &str, listed: &[(&str, Kind)], excused: &[&str]) -> Vec<String> {
+        let at = |offset: usize| Position { line: 1, column: offset + 1 };
+        let place = |piece: &str| {
+            let start = text.find(piece).unwrap();
+            Extent { start: at(start), end: at(start + piece.len()) }
+        };
+        let listed = listed.iter().map(|(piece, kind)| (place(piece), *kind)).collect();
+        let omissions =
+            audit(text.parse().unwrap(), listed, excused.iter().map(|one| place(one)).collect());
+        let shown = |one: &Omission| &text[one.extent.start.column - 1..one.extent.end.column - 1];
+        omissions.iter().map(shown).map(String::from).collect()
+    }
+
+    const EVERY_KIND: &str = "if a && (b || c) { f(x)? } while d {} let Some(y) = z else { return }; \
+        match v { 1 if g => {} _ => {} } matches!(w, 2 if h)";
+
+    #[test]
+    fn each_kind_is_found() {
+        let found = ["if", "&&", "||", "?", "while", "else", "if", "=>", "matches", "if"];
+        assert_eq!(omitted(EVERY_KIND, &[], &[]), found);
+    }
+
+    #[test]
+    fn what_is_listed_or_excused_is_no_omission() {
+        let listed = [
+            ("a && (b || c)", Kind::If),
+            ("?", Kind::Try),
+            ("let Some(y) = z", Kind::LetElse),
+            ("1 if g", Kind::Arm),
+            ("matches!(w, 2 if h)", Kind::Expression),
+        ];
+        assert_eq!(omitted(EVERY_KIND, &listed, &["while d {}"]), [""; 0]);
+    }
+
+    #[test]
+    fn a_decision_does_not_stand_for_one_within_it() {
+        let text = "if f(a || b) && { if c { x? } else { y } } {}";
+        let outer = ("f(a || b) && { if c { x? } else { y } }", Kind::If);
+        assert_eq!(omitted(text, &[outer], &[]), ["||", "if", "?"]);
+    }
+
+    #[test]
+    fn look_alikes_are_none() {
+        let text = "fn f<T: ?Sized>(x: &&T, y: &'a &&T) { g(|| 1, move || &&x); m! { a => b }; \
+            let v = if_ready(); } macro_rules! m { (if $a:expr $(, $b:tt)?) => { $($b)? } }";
+        assert_eq!(omitted(text, &[], &[]), [""; 0]);
+    }
+}

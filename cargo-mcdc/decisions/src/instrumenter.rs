@@ -1,0 +1,186 @@
+//! Instruments one crate, and answers what comes up while rustc compiles it.
+
+use crate::edits::{Edits, Rewritten};
+use crate::entry::Subject;
+use crate::walk::{Context, Found, Walker};
+use crate::{Entry, Options, RUNTIME};
+use mcdc_run::site::Cause;
+use mcdc_source::cfg::Reach;
+use mcdc_source::{Extent, Parsed};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::{fs, mem, rc::Rc};
+
+pub struct Instrumenter {
+    pub(crate) walker: Walker,
+    root: PathBuf,
+    pub(crate) root_context: Context,
+    pub(crate) rewritten: BTreeMap<PathBuf, Rewritten>,
+}
+
+impl Instrumenter {
+    /// `root` is the absolute path of the crate's first file. `None` if that cannot be read.
+    pub fn new(root: &Path, options: Options) -> Option<Self> {
+        let source =
+            Parsed::read(&fs::canonicalize(root).ok()?, &options.workspace_root, options.edition)?;
+        let mut walker = Walker::new(options, Rc::new(source));
+        walker.survey.names.imports_start_at_root = walker.options.edition == 2015;
+        walker.survey.names.cfg = walker.options.cfg.clone();
+        walker.root(root);
+        walker.surveying = false;
+        let root_context = walker.context.clone();
+        let mut instrumenter =
+            Self { walker, root: root.to_owned(), root_context, rewritten: BTreeMap::new() };
+        instrumenter.refuse(BTreeMap::new());
+        Some(instrumenter)
+    }
+
+    /// Starts again, leaving without probes what `refused` has a complaint about.
+    pub fn refuse(&mut self, refused: BTreeMap<u64, String>) {
+        let walker = &mut self.walker;
+        (walker.refused, walker.found, walker.context) =
+            (refused, Found::default(), self.root_context.clone());
+        walker.macros_in_scope.clear();
+        walker.root(&self.root);
+        self.watch_consulted_files();
+        let walker = &self.walker;
+        let apply = |(path, (_, edits)): (&PathBuf, &(Reach, Edits))| {
+            (path.clone(), edits.apply(&walker.sources[path].text))
+        };
+        self.rewritten = walker.found.files.iter().map(apply).collect();
+    }
+
+    /// Makes rustc read them as data, so that cargo builds again when one of them changes.
+    fn watch_consulted_files(&mut self) {
+        let (root, found) = (&self.root_context.source, &mut self.walker.found);
+        let Some((_, edits)) = found.files.get_mut(&root.path) else { return };
+        for path in found.consulted.iter().filter_map(|path| path.to_str()) {
+            let item = format!("\nconst _: &[u8] = crate::{RUNTIME}::include_bytes!({path:?});");
+            edits.replace(root.text.len()..root.text.len(), item, None);
+        }
+    }
+
+    /// Each file of the crate, with the text to compile and whether that differs from its own.
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &str, bool)> {
+        self.rewritten
+            .iter()
+            .map(|(path, new)| (path.as_path(), new.text.as_str(), !new.splices.is_empty()))
+    }
+
+    /// The files' paths as rustc will spell them, which may go through symbolic links.
+    pub fn routes(&self) -> &[PathBuf] {
+        &self.walker.found.routes
+    }
+
+    /// The ids of what may have caused an error at `bytes` of a rewritten file, in ever wider
+    /// circles: the probes there, those in the same function, and those in the file.
+    pub fn suspects(&self, file: &Path, bytes: Range<usize>) -> [BTreeSet<u64>; 3] {
+        let Some((rewritten, source)) = self.rewritten.get(file).zip(self.walker.sources.get(file))
+        else {
+            return Default::default();
+        };
+        let at = rewritten.original_offset(bytes.start).min(source.text.len());
+        let place = source.extent(&(at..at));
+        let function =
+            self.walker.found.entries.iter().rev().find_map(|entry| match &entry.subject {
+                Subject::Function(function)
+                    if entry.file == source.name && function.extent.contains(place) =>
+                {
+                    Some(function.extent)
+                }
+                _ => None,
+            });
+        let mut circles: [BTreeSet<u64>; 3] = Default::default();
+        for splice in &rewritten.splices {
+            let touches = splice.range.start <= bytes.end && bytes.start <= splice.range.end;
+            let shares_function =
+                function.is_some_and(|extent| extent.contains(source.extent(&splice.original)));
+            for (circle, is_in) in circles.iter_mut().zip([touches, shares_function, true]) {
+                circle.extend(splice.owner.filter(|_| is_in));
+            }
+        }
+        // The probes of a marked item are in no file.
+        for (entry, extent) in self.probed().filter(|(entry, _)| entry.file == source.name) {
+            let shares_function = function.is_some_and(|function| function.contains(extent));
+            circles[1].extend(Some(entry.id).filter(|_| shares_function));
+            circles[2].insert(entry.id);
+        }
+        circles
+    }
+
+    fn probed(&self) -> impl Iterator<Item = (&Entry, Extent)> {
+        let entries = self.walker.found.entries.iter();
+        let probed = entries.filter(|entry| !matches!(entry.subject, Subject::Unmeasured(_)));
+        probed.filter_map(|entry| Some((entry, entry.extent()?)))
+    }
+
+    /// The ids of everything that has probes.
+    pub fn everything(&self) -> BTreeSet<u64> {
+        let owners = self
+            .rewritten
+            .values()
+            .flat_map(|file| &file.splices)
+            .filter_map(|splice| splice.owner);
+        owners.chain(self.probed().map(|(entry, _)| entry.id)).collect()
+    }
+
+    /// Ends the work, given the files that rustc read. Returns the entries, and the text of each
+    /// file that they are in or that holds tests, by name.
+    pub fn finish(
+        mut self,
+        read: &BTreeSet<PathBuf>,
+        build_directory: &Path,
+    ) -> (Vec<Entry>, BTreeMap<String, String>) {
+        let walker = &mut self.walker;
+        for mark in mem::take(&mut walker.found.marks).into_iter().filter(|mark| mark.awaited) {
+            walker.context = mark.context;
+            let reason = "this attribute never handed its item over; is it `mcdc_macros::mcdc`?";
+            walker.list_whole(mark.attribute, Cause::Unsupported, reason);
+        }
+        let is_wanted = |(path, (reach, _)): &(&PathBuf, &(Reach, Edits))| {
+            read.contains(*path) || *reach == Reach::NotInTests
+        };
+        let walked = walker.found.files.iter().filter(is_wanted);
+        let walked: BTreeMap<PathBuf, Reach> =
+            walked.map(|(path, (reach, _))| (path.clone(), *reach)).collect();
+        self.settle_optional_files(read);
+        self.audit(&walked);
+
+        let walker = &mut self.walker;
+        let mut code = read.clone();
+        code.retain(|path| !walker.found.consulted.contains(path));
+        let unfollowed = walker.list_unfollowed(&code, &self.root_context, build_directory);
+        let sources = walked.keys().chain(&unfollowed).map(|path| &walker.sources[path]);
+        let sources: BTreeMap<String, String> =
+            sources.map(|source| (source.name.clone(), source.text.clone())).collect();
+        let mut entries = mem::take(&mut walker.found.entries);
+        entries.retain(|entry| sources.contains_key(&entry.file));
+        (entries, sources)
+    }
+
+    /// Says of each file with code that a macro might keep from rustc whether it did.
+    fn settle_optional_files(&mut self, read: &BTreeSet<PathBuf>) {
+        let (found, sources) = (&mut self.walker.found, &self.walker.sources);
+        for (path, [unread, compiled]) in mem::take(&mut found.optional_files) {
+            if found.entries.iter().any(|entry| entry.file == sources[&path].name) {
+                found.entries.push(if read.contains(&path) { compiled } else { unread });
+            }
+        }
+    }
+
+    /// Lists whatever the walk has overlooked in the files of the product.
+    fn audit(&mut self, files: &BTreeMap<PathBuf, Reach>) {
+        let walker = &mut self.walker;
+        let mut by_file: HashMap<String, Vec<usize>> = HashMap::new();
+        for (index, entry) in walker.found.entries.iter().enumerate() {
+            by_file.entry(entry.file.clone()).or_default().push(index);
+        }
+        for (path, reach) in files {
+            walker.context = self.root_context.clone();
+            (walker.context.source, walker.context.reach) = (walker.sources[path].clone(), *reach);
+            let entries = by_file.remove(&walker.context.source.name).unwrap_or_default();
+            walker.list_omissions(entries.into_iter());
+        }
+    }
+}

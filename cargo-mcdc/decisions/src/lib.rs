@@ -1,0 +1,28 @@
+//! Finds the decisions in Rust source, names them, and says which probes go where.
+//!
+//! An [`Instrumenter`] walks a crate from its root. It gives the text to compile in place of each
+//! file, and an [`Entry`] for each thing that a probe reports on or that is left unmeasured.
+//!
+//! This crate is internal to `cargo mcdc`: its API changes with every release.
+
+mod audit;
+mod edits;
+mod entry;
+mod instrumenter;
+mod macros;
+mod marked;
+pub mod names;
+mod options;
+pub mod patterns;
+mod spans;
+mod survey;
+mod unfollowed;
+mod walk;
+
+pub use entry::{Decoding, Entry, Presence, Subject};
+pub use instrumenter::Instrumenter;
+pub use marked::MarkedToken;
+pub use options::Options;
+
+/// The name under which instrumented code knows the runtime.
+pub const RUNTIME: &str = "__mcdc";

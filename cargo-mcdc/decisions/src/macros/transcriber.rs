@@ -1,0 +1,121 @@
+//! The right side of a `macro_rules!` rule, made into Rust that can be parsed.
+
+use super::matcher::{Matcher, repetition_tail};
+use crate::spans;
+use mcdc_source::tokens::{METAVARIABLE, is_punct, refilled, unraw};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
+use quote::quote_spanned;
+use std::ops::Range;
+
+pub(crate) struct Transcriber {
+    /// Each metavariable is a placeholder with its span, and each repetition stands once.
+    pub tokens: TokenStream,
+    pub seams: Seams,
+}
+
+/// The places where an expansion can differ in structure from the text: the ends of repetitions,
+/// and `tt` metavariables. Parentheses inserted across one could change the meaning silently.
+#[derive(Default)]
+pub(crate) struct Seams {
+    /// Each with the start of the brackets that it stands directly in.
+    seams: Vec<(usize, usize)>,
+    repetitions: Vec<Range<usize>>,
+    /// Repetitions that `&&` or `||` separates, which are decisions of no fixed width.
+    pub joined: Vec<Range<usize>>,
+}
+
+impl Seams {
+    /// Whether a seam lies within `range`, other than inside brackets that `range` holds.
+    pub fn cross(&self, range: &Range<usize>) -> bool {
+        let crosses = |&(seam, brackets): &(usize, usize)| {
+            range.start < seam && seam < range.end && brackets < range.start
+        };
+        self.seams.iter().any(crosses)
+    }
+
+    /// Whether any seam lies within `range`, however deep.
+    pub fn within(&self, range: &Range<usize>) -> bool {
+        self.seams.iter().any(|(seam, _)| range.start < *seam && *seam < range.end)
+    }
+
+    /// Whether `offset` is in a repetition that starts after `outer` does.
+    pub fn repeats(&self, offset: usize, outer: usize) -> bool {
+        self.repetitions
+            .iter()
+            .any(|repetition| repetition.start > outer && repetition.contains(&offset))
+    }
+}
+
+impl Transcriber {
+    pub fn new(body: &Group, matcher: &Matcher) -> Self {
+        let mut seams = Seams::default();
+        let tokens = substitute(body.stream(), spans::start(body.span()), matcher, &mut seams);
+        Self { tokens, seams }
+    }
+}
+
+fn substitute(
+    tokens: TokenStream,
+    brackets: usize,
+    matcher: &Matcher,
+    seams: &mut Seams,
+) -> TokenStream {
+    let all: Vec<TokenTree> = tokens.into_iter().collect();
+    let (mut tokens, mut plain) = (&all[..], TokenStream::new());
+    while let [first, rest @ ..] = tokens {
+        tokens = rest;
+        match (first, rest) {
+            (_, [TokenTree::Ident(name), rest @ ..]) if is_punct(first, '$') => {
+                let span = first.span().join(name.span()).unwrap_or(name.span());
+                let name = unraw(name);
+                let kind = matcher.fragments.get(&name).map(String::as_str);
+                // After a `.`, a token tree can only be the name of a field or a method.
+                let before = &all[..all.len() - tokens.len() - 1];
+                let is_member = matches!(before, [.., owner, dot] if is_punct(dot, '.') && !is_punct(owner, '.'));
+                if name != "crate" && !is_member && matches!(kind, None | Some("tt")) {
+                    seams.seams.push((spans::start(span) + 1, brackets));
+                }
+                plain.extend(placeholder(&name, kind, span));
+                tokens = rest;
+            }
+            (_, [TokenTree::Group(group), tail @ ..])
+                if is_punct(first, '$')
+                    && let Some((length, _)) = repetition_tail(tail) =>
+            {
+                let range = spans::start(first.span())..spans::end(tail[length].span());
+                seams.seams.extend([(range.start + 1, brackets), (range.end - 1, brackets)]);
+                if length == 2
+                    && ['&', '|'].iter().any(|c| tail[..2].iter().all(|t| is_punct(t, *c)))
+                {
+                    seams.joined.push(range.clone());
+                }
+                seams.repetitions.push(range);
+                plain.extend(substitute(group.stream(), brackets, matcher, seams));
+                tokens = &tail[length + 1..];
+            }
+            (TokenTree::Group(group), _) => {
+                let contents =
+                    substitute(group.stream(), spans::start(group.span()), matcher, seams);
+                plain.extend([refilled(group, contents)]);
+            }
+            _ => plain.extend([first.clone()]),
+        }
+    }
+    plain
+}
+
+fn placeholder(name: &str, kind: Option<&str>, span: Span) -> TokenStream {
+    let name = Ident::new(&format!("{METAVARIABLE}{name}"), span);
+    let mut braces = Group::new(Delimiter::Brace, TokenStream::new());
+    braces.set_span(span);
+    match kind {
+        Some("vis") => TokenStream::new(),
+        Some("block") => quote_spanned!(span=> #braces),
+        Some("item" | "stmt") => quote_spanned!(span=> #name! #braces),
+        Some("lifetime") => {
+            let lifetime = syn::Lifetime { apostrophe: span, ident: name };
+            quote_spanned!(span=> #lifetime)
+        }
+        _ => quote_spanned!(span=> #name),
+    }
+}

@@ -1,0 +1,30 @@
+//! What to measure in one crate.
+
+use mcdc_source::Dependencies;
+use mcdc_source::cfg::Cfg;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub crate_name: String,
+    pub edition: u16,
+    pub cfg: Cfg,
+    /// Files are named relative to this. It has no symbolic links.
+    pub workspace_root: PathBuf,
+    pub dependencies: Dependencies,
+    /// The names under which code knows other crates of the workspace.
+    pub members: BTreeSet<String>,
+    /// Whether the crate depends on the `#[mcdc]` attribute.
+    pub has_attribute: bool,
+    pub only_marked: bool,
+    pub statements: bool,
+    /// Show the operands of comparisons to the test generator.
+    pub taps: bool,
+    /// Whether the runtime's probes can be called from a `const fn`.
+    pub const_probes: bool,
+    /// Macros whose arguments the user declares to be ordinary code.
+    pub enter: Vec<String>,
+    /// Macros whose arguments the user declares not to be code.
+    pub ignore: Vec<String>,
+}

@@ -1,0 +1,143 @@
+//! Tells what a name in a pattern is: a binding, a struct, a variant or a constant.
+
+use super::literal::Value;
+use crate::names::{Meaning, Namespace, RecordId, Viewpoint, is_capitalised, is_standard};
+use mcdc_source::tokens::METAVARIABLE;
+
+/// What to go by where the crate's declarations do not settle a name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Trust {
+    /// Rust's conventions for spelling.
+    Conventions,
+    /// Nothing: such a name is a test that may go either way.
+    Declarations,
+}
+
+/// What follows the name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Usage {
+    /// Nothing, and the name is a lone identifier.
+    Identifier,
+    Path,
+    Parentheses,
+    Braces,
+}
+
+pub(super) enum Constructor {
+    Binding,
+    /// A struct or a union, whose name tests nothing.
+    Record(Option<RecordId>),
+    Variant(Variant),
+    Constant(Value),
+    Opaque,
+}
+
+pub(super) struct Variant {
+    pub name: String,
+    pub record: Option<RecordId>,
+    /// Every variant that the value can be, if they are known.
+    pub all: Option<Vec<String>>,
+}
+
+/// The standard enums that will never gain a variant.
+const STANDARD_ENUMS: [(&str, &[&str]); 12] = [
+    ("Option", &["None", "Some"]),
+    ("Result", &["Ok", "Err"]),
+    ("Alignment", &["Left", "Right", "Center"]),
+    ("Bound", &["Included", "Excluded", "Unbounded"]),
+    ("ControlFlow", &["Continue", "Break"]),
+    ("Cow", &["Borrowed", "Owned"]),
+    ("Entry", &["Occupied", "Vacant"]),
+    ("FpCategory", &["Nan", "Infinite", "Zero", "Subnormal", "Normal"]),
+    ("IpAddr", &["V4", "V6"]),
+    ("Ordering", &["Less", "Equal", "Greater"]),
+    ("Poll", &["Ready", "Pending"]),
+    ("SocketAddr", &["V4", "V6"]),
+];
+
+/// How many of [`STANDARD_ENUMS`] have their variants in the prelude.
+const IN_PRELUDE: usize = 2;
+
+impl Constructor {
+    pub(super) fn of(path: &[String], usage: Usage, viewpoint: Viewpoint, trust: Trust) -> Self {
+        // `Self(..)` names a type. A name with braces does too, but a variant may hide it.
+        let is_type = path == ["Self"]
+            || (usage == Usage::Braces && !(path.len() == 1 && viewpoint.sees_unknown_variants()));
+        let namespace = if is_type { Namespace::Types } else { Namespace::Values };
+        let meaning = viewpoint.resolve(path, namespace);
+        if let Some(value) = Value::of_name(&meaning, viewpoint) {
+            return Self::Constant(value);
+        }
+        match meaning {
+            Meaning::Record(record) => Self::Record(record),
+            Meaning::Variant(id, record) => Self::Variant(Variant {
+                name: viewpoint.names.record_name(record).to_owned(),
+                record: Some(record),
+                all: viewpoint.inhabited_variants(id).filter(|_| !viewpoint.is_in_macro()),
+            }),
+            Meaning::Function(_) | Meaning::Static if usage == Usage::Identifier => Self::Binding,
+            _ if path == ["Self"] => Self::Record(None),
+            Meaning::Elsewhere(target) => {
+                let (guess, is_sure) = Self::guess(path, &target, usage, viewpoint);
+                if is_sure || trust == Trust::Conventions { guess } else { Self::Opaque }
+            }
+            _ => Self::Opaque,
+        }
+    }
+
+    /// What spelling suggests for `written`, which leads to `target`, and whether that is sure.
+    /// Where it suggests little, the answer is a test: a needless one is seen, a missing one not.
+    fn guess(
+        written: &[String],
+        target: &[String],
+        usage: Usage,
+        viewpoint: Viewpoint,
+    ) -> (Self, bool) {
+        let Some((name, parents)) = target.split_last() else { return (Self::Opaque, true) };
+        let parent = parents.last().map(String::as_str);
+        let variant = |all| Self::Variant(Variant { name: name.clone(), record: None, all });
+        if name.starts_with(METAVARIABLE) {
+            return (Self::Opaque, true);
+        }
+        if usage == Usage::Identifier && !written.iter().any(|name| is_capitalised(name)) {
+            return (Self::Binding, written == target);
+        }
+        if let Some(all) = standard_variants(parent, name) {
+            return match parent {
+                None if viewpoint.sees_unknown_variants() => (variant(None), false),
+                None => (variant(Some(all)), viewpoint.sees_everything()),
+                Some(_) if is_standard(target) => (variant(Some(all)), true),
+                Some(_) => (variant(Some(all).filter(|_| is_prelude_enum(parents))), false),
+            };
+        }
+        let is_camel_case = is_capitalised(name) && name.contains(char::is_lowercase);
+        let is_in_type = match parent {
+            Some(parent) => is_capitalised(parent) || parent.starts_with(METAVARIABLE),
+            None => viewpoint.sees_unknown_variants(),
+        };
+        match usage {
+            Usage::Parentheses | Usage::Braces if is_in_type => (variant(None), parent.is_some()),
+            _ if is_in_type && is_camel_case => (variant(None), false),
+            _ if is_standard(target) && is_camel_case => (Self::Record(None), true),
+            Usage::Braces => (Self::Record(None), false),
+            Usage::Identifier if is_camel_case && parent.is_none() => {
+                (if viewpoint.sees_everything() { Self::Binding } else { variant(None) }, false)
+            }
+            _ => (Self::Opaque, true),
+        }
+    }
+}
+
+fn is_prelude_enum(path: &[String]) -> bool {
+    STANDARD_ENUMS[..IN_PRELUDE].iter().any(|(name, _)| path == [*name])
+}
+
+/// The variants of the standard enum that has `parent::name` among them.
+fn standard_variants(parent: Option<&str>, name: &str) -> Option<Vec<String>> {
+    let candidates =
+        if parent.is_some() { &STANDARD_ENUMS[..] } else { &STANDARD_ENUMS[..IN_PRELUDE] };
+    let (_, variants) = candidates.iter().find(|(owner, variants)| {
+        parent.is_none_or(|parent| parent == *owner) && variants.contains(&name)
+    })?;
+    Some(variants.iter().map(|&variant| variant.to_owned()).collect())
+}

@@ -1,0 +1,102 @@
+//! Numbers the tests of a pattern, and writes the pattern that observes each.
+
+use super::plan::{Chain, Link, Plan};
+use super::tree::{Form, Node, Tree};
+use super::{Test, Tests};
+use mcdc_logic::{Formula, Operator};
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote};
+use syn::{Pat, spanned::Spanned};
+
+impl Plan<'_> {
+    pub(super) fn tests(&self, tree: &Tree) -> Tests {
+        let mut tests = Vec::new();
+        let formula = (!self.chain.is_empty()).then(|| number(&self.chain, &tree.root, &mut tests));
+        let is_flat_list = match &tree.root.form {
+            Form::Alternatives(alternatives) => alternatives.len() == tests.len(),
+            Form::Parts(_) => false,
+        };
+        let overlapping = self.overlapping;
+        Tests { formula, tests, disjoint: is_flat_list && !overlapping, overlapping }
+    }
+}
+
+fn number(chain: &Chain, root: &Node, tests: &mut Vec<Test>) -> Formula {
+    let formula = |link: &Link| {
+        let (node, role, end) = match link {
+            Link::Own(node, role) => (node, *role, node.numbers.start + 1),
+            Link::Whole(node, role) => (node, *role, node.numbers.end),
+            Link::Alternatives(chains) => {
+                let alternatives = chains.iter().map(|chain| number(chain, root, tests));
+                return Formula::join(Operator::Or, alternatives);
+            }
+        };
+        let tokens = node.pattern.to_token_stream();
+        let probe = Cut { test: node.numbers.start, end }.write(root);
+        tests.push(Test { span: tokens.span(), tokens, role, probe });
+        Formula::Condition(tests.len() - 1)
+    };
+    Formula::join(Operator::And, chain.iter().map(formula))
+}
+
+/// A pattern up to and including one test, without the alternatives to that test.
+struct Cut {
+    /// The number of the test's node.
+    test: usize,
+    /// The number of the first node that is left out.
+    end: usize,
+}
+
+impl Cut {
+    fn write(&self, node: &Node) -> TokenStream {
+        let parts = match &node.form {
+            _ if matches!(node.pattern, Pat::Rest(_)) => return quote!(..),
+            _ if node.numbers.start >= self.end => return quote!(_),
+            Form::Parts(parts) if parts.is_empty() && node.claim.is_none() => return quote!(_),
+            Form::Parts(parts) => parts,
+            Form::Alternatives(alternatives) if node.numbers.contains(&self.test) => {
+                let chosen = alternatives.partition_point(|one| one.numbers.end <= self.test);
+                return self.write(&alternatives[chosen]);
+            }
+            Form::Alternatives(alternatives) => {
+                let alternatives = alternatives.iter().map(|one| self.write(one));
+                return quote!((#(#alternatives)|*));
+            }
+        };
+        let written = parts.iter().map(|part| self.write(part));
+        match node.pattern {
+            // Without parentheses, `&0..=9` and `[1.., _]` do not compile.
+            Pat::Reference(syn::PatReference { mutability, .. }) => {
+                quote!(&#mutability (#(#written)*))
+            }
+            Pat::Slice(_) => {
+                let enclosed =
+                    parts.iter().zip(written).map(|(part, written)| match part.pattern {
+                        Pat::Range(_) | Pat::Or(_) => quote!((#written)),
+                        _ => written,
+                    });
+                quote!([#(#enclosed),*])
+            }
+            Pat::Tuple(_) if parts.len() == 1 => quote!((#(#written)*,)),
+            Pat::Tuple(_) => quote!((#(#written),*)),
+            Pat::TupleStruct(record) => {
+                let path = path(&record.qself, &record.path);
+                quote!(#path(#(#written),*))
+            }
+            Pat::Struct(record) => {
+                let fields = record.fields.iter().zip(written).map(|(field, written)| {
+                    let syn::FieldPat { attrs, member, .. } = field;
+                    quote!(#(#attrs)* #member: #written)
+                });
+                let (path, rest) = (path(&record.qself, &record.path), &record.rest);
+                let entries = fields.chain(rest.iter().map(ToTokens::to_token_stream));
+                quote!(#path { #(#entries),* })
+            }
+            leaf => leaf.to_token_stream(),
+        }
+    }
+}
+
+fn path(qself: &Option<syn::QSelf>, path: &syn::Path) -> syn::ExprPath {
+    syn::ExprPath { attrs: Vec::new(), qself: qself.clone(), path: path.clone() }
+}

@@ -1,0 +1,349 @@
+//! Reads the patterns of a match into trees of tests.
+
+use super::claim::{Atom, Claim, Place, Step};
+use super::constructor::{Constructor, Trust, Usage, Variant};
+use super::literal::{self, Domain, Value};
+use super::{Row, Scope};
+use crate::names::{RecordId, Type, Viewpoint, has_cfg, name_of, segments_of};
+use mcdc_source::tokens::METAVARIABLE;
+use quote::ToTokens;
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+use syn::{Pat, punctuated::Punctuated, spanned::Spanned};
+
+/// A sub-pattern, without parentheses round it or a binding in front.
+pub(super) struct Node<'p> {
+    pub pattern: &'p Pat,
+    /// The numbers of this node and of those in it, in source order.
+    pub numbers: Range<usize>,
+    /// Its own test, as an index into [`Forest::claims`].
+    pub claim: Option<usize>,
+    pub form: Form<'p>,
+}
+
+pub(super) enum Form<'p> {
+    /// One for each field or element that is written, `..` in a tuple or a slice included.
+    Parts(Vec<Node<'p>>),
+    /// Two or more.
+    Alternatives(Vec<Node<'p>>),
+}
+
+pub(super) struct Tree<'p> {
+    pub root: Node<'p>,
+    /// For a row that may be absent, the claim that it is present.
+    pub presence: Option<usize>,
+    /// Whether it may stand for several different rows, of which another may take the value.
+    pub is_multiplied: bool,
+}
+
+/// The rows of one match.
+#[derive(Default)]
+pub(super) struct Forest<'p> {
+    pub trees: Vec<Tree<'p>>,
+    pub claims: Vec<Claim>,
+    /// What the types say of every value.
+    pub facts: Vec<Atom>,
+}
+
+impl<'p> Forest<'p> {
+    pub(super) fn read(rows: &[Row<'p>], scope: &Scope, trust: Trust) -> Self {
+        let Some(first) = rows.first() else { return Self::default() };
+        let viewpoint = scope.names.viewpoint(scope.home, scope.self_type, first.pattern.span());
+        let viewpoint = Viewpoint { as_built: scope.as_built, ..viewpoint };
+        let whole = scope.scrutinee.map(|value| viewpoint.type_of(value)).unwrap_or_default();
+        let mut reader = Reader {
+            viewpoint,
+            trust,
+            forest: Self::default(),
+            symbols: HashMap::new(),
+            described: HashSet::new(),
+            nodes: 0,
+            may_be_absent: false,
+        };
+        for (index, row) in rows.iter().enumerate() {
+            let presence = || vec![Atom::opaque(&Place::default(), format!("row {index}"))];
+            let presence = row.conditional.then(presence).map(|claim| reader.claim(claim));
+            let root = reader.node(row.pattern, &Place::default(), &whole);
+            let is_multiplied =
+                row.conditional && row.pattern.to_token_stream().to_string().contains(METAVARIABLE);
+            reader.forest.trees.push(Tree { root, presence, is_multiplied });
+        }
+        reader.forest
+    }
+}
+
+struct Reader<'a, 'p> {
+    viewpoint: Viewpoint<'a>,
+    trust: Trust,
+    forest: Forest<'p>,
+    /// The numbers given to variants and strings.
+    symbols: HashMap<String, i128>,
+    /// The places that have a fact.
+    described: HashSet<Place>,
+    nodes: usize,
+    /// Whether this is inside a field under `#[cfg]`, where nothing can be relied on.
+    may_be_absent: bool,
+}
+
+/// A node's own test and its parts.
+type Reading<'p> = (Option<usize>, Vec<Node<'p>>);
+
+impl<'p> Reader<'_, 'p> {
+    fn node(&mut self, pattern: &'p Pat, place: &Place, known: &Type) -> Node<'p> {
+        let (pattern, first) = (unwrapped(pattern), self.nodes);
+        self.nodes += 1;
+        let (claim, form) = if let Pat::Or(_) = pattern {
+            let read = |alternative| self.node(alternative, place, known);
+            (None, Form::Alternatives(alternatives(pattern).into_iter().map(read).collect()))
+        } else {
+            let (claim, parts) = self.read(pattern, place, known);
+            (claim, Form::Parts(parts))
+        };
+        Node { pattern, numbers: first..self.nodes, claim, form }
+    }
+
+    fn read(&mut self, pattern: &'p Pat, place: &Place, known: &Type) -> Reading<'p> {
+        if let Type::Integer(bounds) = known {
+            self.describe(place, Some(literal::domain(bounds.clone())));
+        }
+        let path = |qself: &Option<syn::QSelf>, path| qself.is_none().then(|| segments_of(path));
+        let (path, usage) = match pattern {
+            Pat::Wild(_) | Pat::Rest(_) => return (None, Vec::new()),
+            Pat::Ident(name) if name.by_ref.is_some() || name.mutability.is_some() => {
+                return (None, Vec::new());
+            }
+            Pat::Reference(inner) => return (None, vec![self.node(&inner.pat, place, known)]),
+            Pat::Tuple(tuple) => {
+                let fields = if let Type::Tuple(fields) = known { &fields[..] } else { &[] };
+                let field = |index: usize| fields.get(index).cloned().unwrap_or_default();
+                return (None, self.tuple(&tuple.elems, place, field));
+            }
+            Pat::Slice(slice) => return self.slice(&slice.elems, place, known),
+            Pat::Lit(literal) => {
+                let claim = Value::of_literal(&literal.lit).and_then(|one| self.value(one, place));
+                return (Some(self.claim_or_opaque(claim, pattern, place)), Vec::new());
+            }
+            Pat::Range(range) => {
+                let claim = literal::range(range, self.viewpoint).map(|(values, domain)| {
+                    self.describe(place, domain);
+                    vec![Atom::within(place.clone(), values)]
+                });
+                return (Some(self.claim_or_opaque(claim, pattern, place)), Vec::new());
+            }
+            Pat::Ident(name) => (Some(vec![name_of(&name.ident)]), Usage::Identifier),
+            Pat::Path(name) => (path(&name.qself, &name.path), Usage::Path),
+            Pat::TupleStruct(name) => (path(&name.qself, &name.path), Usage::Parentheses),
+            Pat::Struct(name) => (path(&name.qself, &name.path), Usage::Braces),
+            _ => (None, Usage::Path),
+        };
+        let resolve = |path: Vec<String>| Constructor::of(&path, usage, self.viewpoint, self.trust);
+        self.constructed(path.map_or(Constructor::Opaque, resolve), pattern, place, known)
+    }
+
+    fn constructed(
+        &mut self,
+        constructor: Constructor,
+        pattern: &'p Pat,
+        place: &Place,
+        known: &Type,
+    ) -> Reading<'p> {
+        match constructor {
+            Constructor::Binding => (None, Vec::new()),
+            Constructor::Record(record) => (None, self.fields(pattern, place, record, None)),
+            Constructor::Constant(value) => {
+                let claim = self.value(value, place);
+                (Some(self.claim_or_opaque(claim, pattern, place)), Vec::new())
+            }
+            Constructor::Variant(Variant { name, record, all }) => {
+                let inhabited = |name: &&String| payload(known, name) != Some(&Type::Uninhabited);
+                let domain = all.map(|all| {
+                    let numbers = all.iter().filter(inhabited).map(|name| self.symbol(name));
+                    numbers.map(|number| number..=number).collect()
+                });
+                self.describe(place, domain);
+                let number = self.symbol(&name);
+                let claim = self.claim(vec![Atom::equals(place.clone(), number)]);
+                let payload = payload(known, &name);
+                let contents = place.then(Step::Variant(name));
+                (Some(claim), self.fields(pattern, &contents, record, payload))
+            }
+            Constructor::Opaque => {
+                let claim = self.claim_or_opaque(None, pattern, place);
+                let contents = place.then(Step::Variant(head(pattern)));
+                (Some(claim), self.fields(pattern, &contents, None, None))
+            }
+        }
+    }
+
+    fn fields(
+        &mut self,
+        pattern: &'p Pat,
+        place: &Place,
+        record: Option<RecordId>,
+        payload: Option<&Type>,
+    ) -> Vec<Node<'p>> {
+        let viewpoint = self.viewpoint;
+        let type_of = |field: &str| match record {
+            Some(record) => viewpoint.field_type(record, field),
+            None => payload.cloned().unwrap_or_default(),
+        };
+        let mut read = |field: &'p syn::FieldPat| {
+            let (name, step) = match &field.member {
+                syn::Member::Named(name) => (name_of(name), Step::Field(name_of(name))),
+                syn::Member::Unnamed(at) => (at.index.to_string(), Step::Front(at.index as usize)),
+            };
+            let outer = self.may_be_absent;
+            self.may_be_absent |= has_cfg(&field.attrs);
+            let node = self.node(&field.pat, &place.then(step), &type_of(&name));
+            self.may_be_absent = outer;
+            node
+        };
+        match pattern {
+            Pat::Struct(record) => record.fields.iter().map(&mut read).collect(),
+            Pat::TupleStruct(record) => {
+                self.tuple(&record.elems, place, |index| type_of(&index.to_string()))
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn tuple(
+        &mut self,
+        fields: &'p Elements,
+        place: &Place,
+        type_of: impl Fn(usize) -> Type,
+    ) -> Vec<Node<'p>> {
+        let length = length(fields, place);
+        if !fields.iter().any(is_rest) {
+            self.describe(&length.place, Some(length.values));
+        }
+        self.elements(fields, place, |step| match step {
+            Step::Front(index) => type_of(*index),
+            _ => Type::Unknown,
+        })
+    }
+
+    fn slice(&mut self, elements: &'p Elements, place: &Place, known: &Type) -> Reading<'p> {
+        let length = length(elements, place);
+        if matches!(known, Type::Array(_)) && !self.may_be_absent {
+            self.forest.facts.push(length.clone());
+        }
+        self.describe(&length.place, Some(vec![0..=i128::MAX]));
+        let takes_any = elements.len() == 1 && elements.iter().all(is_rest);
+        let claim = (!takes_any).then(|| self.claim(vec![length]));
+        let element = |_: &Step| match known {
+            Type::Array(element) | Type::Slice(element) => (**element).clone(),
+            _ => Type::Unknown,
+        };
+        (claim, self.elements(elements, place, element))
+    }
+
+    fn elements(
+        &mut self,
+        elements: &'p Elements,
+        place: &Place,
+        type_of: impl Fn(&Step) -> Type,
+    ) -> Vec<Node<'p>> {
+        let rest = elements.iter().position(is_rest).unwrap_or(elements.len());
+        let read = |(index, element)| {
+            let from_end = elements.len() - 1 - index;
+            let step = if index <= rest { Step::Front(index) } else { Step::Back(from_end) };
+            let known = if index == rest { Type::Unknown } else { type_of(&step) };
+            self.node(element, &place.then(step), &known)
+        };
+        elements.iter().enumerate().map(read).collect()
+    }
+
+    fn value(&mut self, value: Value, place: &Place) -> Option<Claim> {
+        match value {
+            Value::Number(number, domain) => {
+                self.describe(place, domain);
+                Some(vec![Atom::equals(place.clone(), number)])
+            }
+            Value::Limit(..) => None,
+            Value::Text(text) => Some(vec![Atom::equals(place.clone(), self.symbol(&text))]),
+            Value::Bytes(bytes) => {
+                let length = Atom::equals(place.then(Step::Length), bytes.len() as i128);
+                let byte = |(at, byte)| Atom::equals(place.then(Step::Front(at)), i128::from(byte));
+                Some([length].into_iter().chain(bytes.into_iter().enumerate().map(byte)).collect())
+            }
+        }
+    }
+
+    fn symbol(&mut self, name: &str) -> i128 {
+        let next = self.symbols.len() as i128;
+        *self.symbols.entry(name.to_owned()).or_insert(next)
+    }
+
+    /// Notes the values that `place` can have, if they are known and there are any.
+    fn describe(&mut self, place: &Place, domain: Option<Domain>) {
+        if let Some(values) = domain.filter(|values| !values.is_empty())
+            && !self.may_be_absent
+            && self.described.insert(place.clone())
+        {
+            self.forest.facts.push(Atom { place: place.clone(), values });
+        }
+    }
+
+    fn claim_or_opaque(&mut self, claim: Option<Claim>, pattern: &Pat, place: &Place) -> usize {
+        self.claim(claim.unwrap_or_else(|| vec![Atom::opaque(place, head(pattern))]))
+    }
+
+    fn claim(&mut self, claim: Claim) -> usize {
+        let index = self.forest.claims.len();
+        self.forest.claims.push(match self.may_be_absent {
+            true => vec![Atom::opaque(&Place::default(), format!("test {index}"))],
+            false => claim,
+        });
+        index
+    }
+}
+
+type Elements = Punctuated<Pat, syn::Token![,]>;
+
+fn unwrapped(pattern: &Pat) -> &Pat {
+    match pattern {
+        Pat::Paren(inner) => unwrapped(&inner.pat),
+        Pat::Ident(syn::PatIdent { subpat: Some((_, inner)), .. }) => unwrapped(inner),
+        Pat::Or(list) if list.cases.len() == 1 => unwrapped(&list.cases[0]),
+        other => other,
+    }
+}
+
+fn alternatives(pattern: &Pat) -> Vec<&Pat> {
+    match unwrapped(pattern) {
+        Pat::Or(list) => list.cases.iter().flat_map(alternatives).collect(),
+        other => vec![other],
+    }
+}
+
+fn is_rest(pattern: &Pat) -> bool {
+    matches!(unwrapped(pattern), Pat::Rest(_))
+}
+
+/// The lengths that `elements` match.
+fn length(elements: &Elements, place: &Place) -> Atom {
+    let fixed = elements.iter().filter(|element| !is_rest(element)).count();
+    let most = if fixed == elements.len() { fixed as i128 } else { i128::MAX };
+    Atom::within(place.then(Step::Length), fixed as i128..=most)
+}
+
+/// The text of a pattern without its fields.
+fn head(pattern: &Pat) -> String {
+    match pattern {
+        Pat::Struct(syn::PatStruct { qself: None, path, .. })
+        | Pat::TupleStruct(syn::PatTupleStruct { qself: None, path, .. }) => path.to_token_stream(),
+        other => other.to_token_stream(),
+    }
+    .to_string()
+}
+
+/// The type that a variant of `Option` or `Result` holds.
+fn payload<'t>(known: &'t Type, variant: &str) -> Option<&'t Type> {
+    match (known, variant) {
+        (Type::Option(value), "Some") => Some(value),
+        (Type::Result(both), "Ok") => Some(&both[0]),
+        (Type::Result(both), "Err") => Some(&both[1]),
+        _ => None,
+    }
+}

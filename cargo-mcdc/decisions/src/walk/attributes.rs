@@ -1,0 +1,136 @@
+//! Attributes: whether what they stand on is compiled or is test code, and their own arguments.
+
+use super::{Context, Walker};
+use crate::macros::{Callee, grammar};
+use crate::names::segments_of;
+use crate::spans;
+use mcdc_source::Known;
+use mcdc_source::cfg::{Predicate, Unfolded, unfold};
+use mcdc_source::tokens::{is_word, last_segment};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::parse::Parser;
+use syn::visit::Visit;
+use syn::{Attribute, Meta, spanned::Spanned};
+
+/// Attributes that are known not to be macros, which could discard their item.
+const INERT: &str = "allow automatically_derived cfg cold deny deprecated derive doc expect \
+    export_name forbid inline link_section macro_export macro_use mcdc must_use \
+    no_implicit_prelude no_mangle no_std no_main non_exhaustive path recursion_limit repr \
+    target_feature track_caller unsafe warn feature crate_name crate_type clippy rustfmt diagnostic";
+
+/// Syntax with its attributes. Its end and its name are worked out only if they are needed.
+pub(super) struct Attributed<'a> {
+    pub attributes: &'a [Attribute],
+    pub end: &'a dyn Fn() -> usize,
+    pub name: &'a dyn Fn(&Walker) -> Option<String>,
+}
+
+impl<'a> Attributed<'a> {
+    pub fn nameless(attributes: &'a [Attribute], end: &'a dyn Fn() -> usize) -> Self {
+        Self { attributes, end, name: &|_| None }
+    }
+}
+
+fn is_inert(meta: &Meta) -> bool {
+    let first = meta.path().segments.first();
+    first.is_some_and(|first| INERT.split(' ').any(|name| first.ident == name))
+        || last_segment(meta.path()) == "mcdc"
+}
+
+impl Walker {
+    /// Walks what the attributes stand on.
+    pub(super) fn attributed(&mut self, syntax: &Attributed, walk: impl FnOnce(&mut Self)) {
+        let Some(first) = syntax.attributes.first() else { return walk(self) };
+        let is_inner = |one: &&Attribute| matches!(one.style, syn::AttrStyle::Inner(_));
+        if let Some(last) = syntax.attributes.iter().rfind(is_inner) {
+            let range = last.span().byte_range();
+            let is_line_comment = self.context.source.text[range.start..].starts_with("//");
+            self.inner_attributes_end = range.end + usize::from(is_line_comment);
+        }
+        let attributes = unfold(syntax.attributes);
+        let range = || spans::start(first.pound_token.span)..(syntax.end)();
+        let walk = |this: &mut Self| {
+            let mut applied = attributes.iter().filter(|one| this.options.cfg.applies(one));
+            if applied.clone().any(|one| this.is_test_attribute(&one.meta)) {
+                return this.as_test_code(range(), walk);
+            }
+            let discarder = applied.find(|one| !is_inert(&one.meta));
+            this.attribute_arguments(&attributes, syntax);
+            let change = |context: &mut Context| {
+                if let Some(Unfolded { meta, .. }) = discarder {
+                    context.may_be_discarded();
+                    let shown = || format!("#[{}]", segments_of(meta.path()).join("::")).into();
+                    if !context.in_macro {
+                        context.discarder.get_or_insert_with(shown);
+                    }
+                }
+            };
+            this.within(change, walk);
+        };
+        match Predicate::of(&attributes) {
+            Some(demand) => self.under_cfg(&demand, range(), (syntax.name)(self).as_deref(), walk),
+            None => walk(self),
+        }
+    }
+
+    fn is_test_attribute(&self, meta: &Meta) -> bool {
+        match (last_segment(meta.path()).as_str(), meta) {
+            ("test" | "bench", _) => true,
+            // A naked function is one `naked_asm!` and may hold nothing else.
+            ("unsafe", Meta::List(list)) => list.tokens.to_string() == "naked",
+            _ => !is_inert(meta) && matches!(self.callee(meta.path()), Callee::Known(Known::Tests)),
+        }
+    }
+
+    pub(super) fn has_attribute(&self, attributes: &[Attribute], name: &str) -> bool {
+        let is_it = |one: &Unfolded| last_segment(one.meta.path()) == name;
+        unfold(attributes).iter().any(|one| is_it(one) && self.options.cfg.applies(one))
+    }
+
+    /// An attribute macro or a derive may compile any of its arguments, into any function.
+    fn attribute_arguments(&mut self, attributes: &[Unfolded], syntax: &Attributed) {
+        // `#[mcdc]` takes an item that has probes in its attributes for one that is done.
+        let is_marked = attributes.iter().any(|one| last_segment(one.meta.path()) == "mcdc");
+        for Unfolded { meta, only_if } in attributes.iter().filter(|one| !is_inert(&one.meta)) {
+            let tokens = match meta {
+                Meta::Path(_) => continue,
+                Meta::List(list) => list.tokens.clone(),
+                Meta::NameValue(pair) => pair.value.to_token_stream(),
+            };
+            let (name, range) = ((syntax.name)(self), meta.span().byte_range());
+            let change = |context: &mut Context| {
+                name.iter().for_each(|name| context.enter(name));
+                context.enter_body(false);
+                context.errors = Default::default();
+            };
+            let walk = |this: &mut Self| match this.callee(meta.path()) {
+                Callee::Known(Known::Quotes) => this.excuse(range.clone()),
+                Callee::Known(Known::Instruments) if !is_marked => this.span_fields(tokens, meta),
+                Callee::Trusted if !is_marked => this.arguments(tokens, &shown(meta)),
+                _ => this.opaque_arguments(tokens, &shown(meta)),
+            };
+            self.within(change, |this| match only_if {
+                Some(predicate) => this.under_cfg(predicate, range.clone(), None, walk),
+                None => walk(this),
+            });
+        }
+    }
+
+    /// The arguments of `#[instrument]`.
+    fn span_fields(&mut self, tokens: TokenStream, meta: &Meta) {
+        for pair in Vec::from_iter(tokens).windows(2) {
+            let [word, TokenTree::Group(list)] = pair else { continue };
+            match grammar::fields.parse2(list.stream()) {
+                Ok(values) if is_word(word, "fields") => {
+                    values.iter().for_each(|value| self.visit_expr(value));
+                }
+                _ => self.opaque_arguments(list.stream(), &shown(meta)),
+            }
+        }
+    }
+}
+
+fn shown(meta: &Meta) -> String {
+    format!("#[{}]", last_segment(meta.path()))
+}

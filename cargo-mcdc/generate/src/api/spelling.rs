@@ -1,0 +1,122 @@
+//! Writes types and paths as one module's generated tests must spell them.
+
+use super::HELPERS;
+use crate::source::Crate;
+use crate::types::{Ty, Variant};
+use proc_macro2::{Ident, Literal, Span, TokenStream};
+use quote::quote;
+
+/// What every edition's prelude holds, of what we mention.
+pub const PRELUDE: [&str; 5] = [Ty::OPTION, Ty::RESULT, Ty::STRING, Ty::VEC, Ty::BOX];
+
+pub struct Speller<'a> {
+    krate: &'a Crate,
+    module: &'a str,
+}
+
+/// Raw where `name` is a keyword.
+pub fn ident(name: &str) -> Ident {
+    match name {
+        "crate" | "self" | "super" | "Self" => Ident::new(name, Span::call_site()),
+        "gen" => Ident::new_raw(name, Span::call_site()),
+        _ => syn::parse_str(name)
+            .or_else(|_| syn::parse_str(&format!("r#{name}")))
+            .unwrap_or_else(|_| quote::format_ident!("value")),
+    }
+}
+
+impl<'a> Speller<'a> {
+    pub fn new(krate: &'a Crate, file: usize) -> Self {
+        Self { krate, module: &krate.files[file].module }
+    }
+
+    pub fn is_taken(&self, name: &str) -> bool {
+        self.krate.names.is_taken(self.module, name)
+    }
+
+    pub fn item(&self, path: &str) -> Option<TokenStream> {
+        let last = path.rsplit("::").next()?;
+        let is_bare =
+            path.starts_with(HELPERS) || (PRELUDE.contains(&path) && !self.is_taken(last));
+        let path = if is_bare { last.into() } else { self.krate.names.spell(self.module, path)? };
+        let segments = path.split("::").map(ident);
+        Some(quote!(#(#segments)::*))
+    }
+
+    pub fn ty(&self, ty: &Ty) -> Option<TokenStream> {
+        let parts = self.parts(ty)?;
+        Some(match ty {
+            Ty::Named(path, _) if parts.is_empty() => self.item(path)?,
+            Ty::Named(path, _) => {
+                let item = self.item(path)?;
+                quote!(#item<#(#parts),*>)
+            }
+            Ty::Shared(_) => quote!(&#(#parts)*),
+            Ty::Mutable(_) => quote!(&mut #(#parts)*),
+            Ty::Slice(_) => quote!([#(#parts)*]),
+            Ty::Array(_, length) => {
+                let length = Literal::usize_unsuffixed(*length);
+                quote!([#(#parts)*; #length])
+            }
+            Ty::Tuple(_) => quote!((#(#parts,)*)),
+            Ty::Function(_) => {
+                let (result, parameters) = parts.split_last()?;
+                quote!(fn(#(#parameters),*) -> #result)
+            }
+            Ty::Dyn(path) => {
+                let item = self.item(path)?;
+                quote!(dyn #item)
+            }
+            Ty::Constant(text) => text.parse().ok()?,
+            Ty::Unwritable(_) => return None,
+        })
+    }
+
+    /// As it stands before `::` in an expression.
+    pub fn path(&self, ty: &Ty) -> Option<TokenStream> {
+        let (parts, whole) = (self.parts(ty)?, self.ty(ty)?);
+        Some(match ty {
+            Ty::Named(..) if parts.is_empty() => whole,
+            Ty::Named(path, _) => {
+                let item = self.item(path)?;
+                quote!(#item::<#(#parts),*>)
+            }
+            _ => quote!(<#whole>),
+        })
+    }
+
+    fn parts(&self, ty: &Ty) -> Option<Vec<TokenStream>> {
+        ty.parts().iter().map(|part| self.ty(part)).collect()
+    }
+
+    /// A value or a pattern of one variant of `ty`.
+    pub fn variant(
+        &self,
+        ty: &Ty,
+        variant: &Variant,
+        fields: &[TokenStream],
+    ) -> Option<TokenStream> {
+        Some(variant_of(ty, &self.item(ty.path())?, variant, fields))
+    }
+}
+
+/// As [`Speller::variant`], given how the type's name is spelt.
+pub fn variant_of(
+    ty: &Ty,
+    item: &TokenStream,
+    variant: &Variant,
+    fields: &[TokenStream],
+) -> TokenStream {
+    let path = match variant.name.as_deref().map(ident) {
+        Some(name) if ty.success().is_some() => quote!(#name),
+        Some(name) => quote!(#item::#name),
+        None => quote!(#item),
+    };
+    let names: Vec<_> =
+        variant.fields.iter().filter_map(|field| field.name.as_deref()).map(ident).collect();
+    match fields {
+        [] => path,
+        _ if names.is_empty() => quote!(#path(#(#fields),*)),
+        _ => quote!(#path { #(#names: #fields),* }),
+    }
+}

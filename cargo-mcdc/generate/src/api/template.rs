@@ -1,0 +1,94 @@
+//! An expression with holes for its operands and for the types that it mentions.
+
+use super::Speller;
+use crate::types::Ty;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::Expr;
+
+/// In its tokens, `_0` is the first operand and `_all` is all of them. `T0` is the first mention
+/// as a type, `P0` the same as the start of a path, and `N0` without its generic arguments.
+#[derive(Clone)]
+pub struct Template {
+    /// As text, since the search shares operations between threads, and tokens cannot be.
+    tokens: String,
+    pub mentions: Vec<Ty>,
+}
+
+impl Template {
+    pub fn new(tokens: TokenStream, mentions: impl IntoIterator<Item = Ty>) -> Self {
+        Self { tokens: tokens.to_string(), mentions: mentions.into_iter().collect() }
+    }
+
+    /// Whether the first operand's type decides which method is called.
+    pub fn has_receiver(&self) -> bool {
+        self.tokens.starts_with("_0 . ")
+    }
+
+    /// `None` if the speller's module cannot name a type.
+    pub fn fill(&self, speller: &Speller<'_>, operands: &[TokenStream]) -> Option<TokenStream> {
+        self.fill_within(self.tokens.parse().ok()?, speller, operands)
+    }
+
+    fn fill_within(
+        &self,
+        tokens: TokenStream,
+        speller: &Speller<'_>,
+        operands: &[TokenStream],
+    ) -> Option<TokenStream> {
+        let tokens: Vec<TokenTree> = tokens.into_iter().collect();
+        let is = |token: Option<&TokenTree>, symbol| matches!(token, Some(TokenTree::Punct(p)) if p.as_char() == symbol);
+        let mut filled: Vec<TokenStream> = Vec::new();
+        for (at, token) in tokens.iter().enumerate() {
+            let (before, after) = (at.checked_sub(1).map(|at| &tokens[at]), tokens.get(at + 1));
+            let word =
+                if let TokenTree::Ident(word) = token { word.to_string() } else { String::new() };
+            let is_field = is(after, ':') && !is(tokens.get(at + 2), ':');
+            let hole = word
+                .split_at_checked(1)
+                .and_then(|(kind, number)| Some((kind, number.parse::<usize>().ok()?)));
+            let next = match (token, hole.filter(|_| !is_field)) {
+                (TokenTree::Group(group), _) => {
+                    let inner = self.fill_within(group.stream(), speller, operands)?;
+                    Group::new(group.delimiter(), inner).into_token_stream()
+                }
+                (_, Some(("T", index))) => speller.ty(self.mentions.get(index)?)?,
+                (_, Some(("P", index))) => speller.path(self.mentions.get(index)?)?,
+                (_, Some(("N", index))) => speller.item(self.mentions.get(index)?.path())?,
+                (_, Some(("_", index))) => {
+                    let operand = operands.get(index)?;
+                    let is_indexed = matches!(after, Some(TokenTree::Group(g)) if g.delimiter() == Delimiter::Bracket);
+                    if is_indexed || (is(after, '.') && !is(tokens.get(at + 2), '.')) {
+                        tight(referent(operand).as_ref().unwrap_or(operand))
+                    } else if let Some(referent) = referent(operand).filter(|_| is(before, '*')) {
+                        filled.pop();
+                        tight(&referent)
+                    } else {
+                        operand.clone()
+                    }
+                }
+                _ if word == "_all" => quote!(#(#operands),*),
+                _ => token.to_token_stream(),
+            };
+            filled.push(next);
+        }
+        Some(filled.into_iter().collect())
+    }
+}
+
+/// The `x` of `&x` or `&mut x`.
+pub fn referent(expression: &TokenStream) -> Option<TokenStream> {
+    Some(syn::parse2::<syn::ExprReference>(expression.clone()).ok()?.expr.into_token_stream())
+}
+
+/// In parentheses, if a method call on it would otherwise bind to a part.
+pub fn tight(expression: &TokenStream) -> TokenStream {
+    match syn::parse2(expression.clone()) {
+        Ok(
+            Expr::Unary(_) | Expr::Binary(_) | Expr::Range(_) | Expr::Cast(_) | Expr::Reference(_),
+        ) => {
+            quote!((#expression))
+        }
+        _ => expression.clone(),
+    }
+}

@@ -1,0 +1,322 @@
+//! Asserts that an expression gives what it was seen to give, in the clearest way that its type allows.
+
+use super::literal::{byte_list, is_text, literal};
+use crate::api::{Api, NodeId, Operation, Speller, ident, referent, tight};
+use crate::harness::{Harness, Item};
+use crate::types::{Ty, Variant};
+use mcdc_harness::protocol::{Seen, Traits};
+use mcdc_harness::{Integer, Value};
+use proc_macro2::TokenStream;
+use quote::quote;
+use std::collections::BTreeMap;
+
+/// `Debug` tells more, but past this length a `Display` is easier on the reviewer.
+const SHORT_DEBUG: usize = 160;
+
+/// What a test can find out about the values of each type.
+pub struct Inspection<'a> {
+    pub api: &'a Api,
+    harness: &'a Harness<'a>,
+    traits: BTreeMap<NodeId, Traits>,
+}
+
+impl<'a> Inspection<'a> {
+    pub fn new(api: &'a Api, harness: &'a Harness<'a>, traits: &[Traits]) -> Self {
+        Self {
+            api,
+            harness,
+            traits: traits.iter().map(|traits| (traits.node as NodeId, *traits)).collect(),
+        }
+    }
+
+    pub fn traits(&self, ty: &Ty) -> Traits {
+        self.api.node_of(ty).and_then(|node| self.traits.get(&node)).copied().unwrap_or_default()
+    }
+
+    /// Whether a test that ends with `operation` would have something to assert.
+    pub fn can_check(&self, operation: &Operation) -> bool {
+        let changed = operation
+            .inputs
+            .iter()
+            .map(|&input| self.api.ty(input))
+            .filter(|ty| matches!(ty, Ty::Mutable(_)));
+        changed.map(Ty::referent).chain([self.api.ty(operation.output)]).any(|ty| self.can_see(ty))
+    }
+
+    fn can_see(&self, ty: &Ty) -> bool {
+        let opens = self.api.node_of(ty).is_some_and(|node| self.harness.has(Item::Opener(node)));
+        let has_content = || match self.api.debug_info.definition(ty) {
+            Some(definition) => {
+                definition.0.len() > 1
+                    || definition.fields().any(|field| self.traits(&field.ty).debug)
+            }
+            None => ty.parts().iter().any(|part| self.can_see(part)),
+        };
+        *ty != Ty::UNIT
+            && (self.traits(ty).debug
+                || self.traits(ty).display
+                || matches!(ty, Ty::Slice(_))
+                || (opens && has_content()))
+    }
+}
+
+pub struct Asserter<'a> {
+    pub inspection: &'a Inspection<'a>,
+    pub speller: &'a Speller<'a>,
+}
+
+/// A value taken apart: its variant, if it is a struct or an enum, and its parts with their types.
+type Opened<'s> = (Option<Variant>, Vec<(Ty, &'s Seen)>);
+
+impl Asserter<'_> {
+    /// Statements that evaluate `expression` once. None, if there is nothing to say of it.
+    pub fn assert(&self, expression: &TokenStream, ty: &Ty, seen: &Seen) -> Option<TokenStream> {
+        let (traits, receiver) = (
+            self.inspection.traits(ty),
+            tight(referent(expression).as_ref().unwrap_or(expression)),
+        );
+        match &seen.plain {
+            _ if *ty == Ty::UNIT => return None,
+            Some(Value::Bool(true)) => return Some(quote!(assert!(#expression);)),
+            Some(Value::Bool(false)) => return Some(quote!(assert!(!#receiver);)),
+            Some(Value::Float(_, value)) if value.is_nan() => {
+                return Some(quote!(assert!(#receiver.is_nan());));
+            }
+            Some(Value::Text(text)) => return Some(quote!(assert_eq!(#expression, #text);)),
+            _ => {}
+        }
+        let opened = self.open(ty, seen);
+        if matches!(opened, Some((None, ref parts)) if parts.is_empty())
+            && !matches!(ty, Ty::Array(..))
+        {
+            // An empty list alone would not tell the compiler its type.
+            return Some(quote!(assert!(#receiver.is_empty());));
+        }
+        if let Some(expected) = self.value(ty, seen).filter(|_| traits.partial_eq && traits.debug) {
+            // Without its `&mut`, `a[i]` would call `Index` and not `IndexMut`.
+            let unborrowed = referent(expression)
+                .zip(referent(&expected))
+                .filter(|_| matches!(ty, Ty::Shared(_)));
+            let (actual, expected) = unborrowed.unwrap_or((expression.clone(), expected));
+            return Some(quote!(assert_eq!(#actual, #expected);));
+        }
+        if let Some((Some(variant), parts)) = opened.as_ref().filter(|_| ty.success().is_some()) {
+            return Some(self.assert_inside(
+                &receiver,
+                ty,
+                variant.name.as_deref()?,
+                parts.first(),
+            ));
+        }
+        let pattern = self.pattern(ty, seen);
+        let is_refutable =
+            self.inspection.api.debug_info.definition(ty).is_some_and(|it| it.0.len() > 1);
+        let by_pattern = pattern
+            .clone()
+            .filter(|_| is_refutable)
+            .map(|(pattern, _)| quote!(assert!(matches!(#expression, #pattern));));
+        if pattern.is_some_and(|(_, whole)| whole) && by_pattern.is_some() {
+            return by_pattern;
+        }
+        let by_parts = || self.assert_parts(expression, ty, opened.as_ref()?);
+        let debug = seen.debug.as_ref().filter(|text| !holds_address(text));
+        let shown = referent(expression).unwrap_or_else(|| expression.clone());
+        let by_debug = debug.map(|text| quote!(assert_eq!(format!("{:?}", #shown), #text);));
+        let by_display =
+            seen.display.as_ref().map(|text| quote!(assert_eq!(#receiver.to_string(), #text);));
+        // The standard library's `Debug` texts change between releases.
+        let is_fit = debug.is_some_and(|text| text.len() <= SHORT_DEBUG)
+            && !(ty.is_standard() && traits.display);
+        if matches!(ty, Ty::Tuple(_)) {
+            return by_parts().or(by_debug);
+        }
+        by_debug
+            .clone()
+            .filter(|_| is_fit)
+            .or(by_display)
+            .or(by_debug)
+            .or(by_pattern)
+            .or_else(by_parts)
+    }
+
+    /// For an `Option` or a `Result`.
+    fn assert_inside(
+        &self,
+        receiver: &TokenStream,
+        ty: &Ty,
+        variant: &str,
+        held: Option<&(Ty, &Seen)>,
+    ) -> TokenStream {
+        let prints = |side: usize| {
+            ty.parts().get(side).is_none_or(|other| self.inspection.traits(other).debug)
+        };
+        let inner = match variant {
+            "Err" if prints(0) => quote!(#receiver.unwrap_err()),
+            "Err" => quote!(#receiver.err().unwrap()),
+            _ if prints(1) => quote!(#receiver.unwrap()),
+            _ => quote!(#receiver.ok().unwrap()),
+        };
+        let is_variant = ident(&format!("is_{}", variant.to_lowercase()));
+        // What the standard library's errors say is not the crate's behaviour.
+        let held =
+            held.filter(|(ty, _)| !matches!(ty.path(), "std::io::Error" | "std::fmt::Error"));
+        held.and_then(|(ty, seen)| self.assert(&inner, ty, seen))
+            .unwrap_or(quote!(assert!(#receiver.#is_variant());))
+    }
+
+    /// For a tuple or a struct, field by field.
+    fn assert_parts(
+        &self,
+        expression: &TokenStream,
+        ty: &Ty,
+        (variant, parts): &Opened<'_>,
+    ) -> Option<TokenStream> {
+        let is_struct = variant.as_ref().is_some_and(|variant| variant.name.is_none());
+        let is_place =
+            matches!(syn::parse2(expression.clone()), Ok(syn::Expr::Path(_) | syn::Expr::Field(_)));
+        let (binding, whole) = if is_place {
+            (None, expression.clone())
+        } else {
+            (Some(quote!(let result = #expression;)), quote!(result))
+        };
+        let part = |(index, (ty, seen)): (usize, &(Ty, &Seen))| {
+            let name = variant.as_ref().and_then(|variant| variant.fields[index].name.as_deref());
+            let member = name.map_or(syn::Member::from(index), |name| ident(name).into());
+            // In a block, since it may need a `result` of its own.
+            let assertion = self.assert(&quote!(#whole.#member), ty, seen)?;
+            Some(if assertion.to_string().starts_with("let ") {
+                quote!({ #assertion })
+            } else {
+                assertion
+            })
+        };
+        let assertions: TokenStream = parts.iter().enumerate().filter_map(part).collect();
+        let applies = (is_struct || matches!(ty, Ty::Tuple(_))) && !assertions.is_empty();
+        applies.then(|| quote!(#binding #assertions))
+    }
+
+    fn open<'s>(&self, ty: &Ty, seen: &'s Seen) -> Option<Opened<'s>> {
+        let number = seen.variant? as usize;
+        let with = |types: &mut dyn Iterator<Item = &Ty>| types.cloned().zip(&seen.parts).collect();
+        Some(match (ty, ty.parts()) {
+            (Ty::Tuple(parts), _) => (None, with(&mut parts.iter())),
+            (Ty::Shared(_) | Ty::Mutable(_), [Ty::Slice(item)]) => {
+                (None, with(&mut std::iter::repeat(&**item)))
+            }
+            (_, [item]) if matches!(ty.path(), "" | Ty::VEC | Ty::BOX) => {
+                (None, with(&mut std::iter::repeat(item)))
+            }
+            _ => {
+                let variant =
+                    self.inspection.api.debug_info.definition(ty)?.0.into_iter().nth(number)?;
+                let parts = with(&mut variant.fields.iter().map(|field| &field.ty));
+                (Some(variant), parts)
+            }
+        })
+    }
+
+    /// An expression of type `ty` that is equal to what was seen.
+    fn value(&self, ty: &Ty, seen: &Seen) -> Option<TokenStream> {
+        match (&seen.plain, ty.path()) {
+            (Some(Value::Float(_, value)), _) if value.is_nan() => return None,
+            (Some(Value::Integer(_, nanoseconds)), "std::time::Duration") => {
+                return self.duration(*nanoseconds);
+            }
+            (Some(Value::Integer(_, nanoseconds)), "std::time::SystemTime") => {
+                let (time, since) = (self.speller.ty(ty)?, self.duration(*nanoseconds)?);
+                return Some(quote!(#time::UNIX_EPOCH + #since));
+            }
+            (Some(plain), _) if !ty.path().is_empty() => return owned(self.speller, plain, false),
+            (Some(Value::Bytes(bytes)), _) => return literal(&Value::Bytes(bytes.clone()), true),
+            (Some(plain), _) => return literal(plain, false),
+            (None, _) => {}
+        }
+        let (variant, parts) = self.open(ty, seen)?;
+        let parts: Vec<_> =
+            parts.iter().map(|(ty, seen)| self.value(ty, seen)).collect::<Option<_>>()?;
+        Some(match (variant, ty, ty.parts()) {
+            (Some(variant), ..) => self.speller.variant(ty, &variant, &parts)?,
+            (_, Ty::Tuple(_), _) => quote!((#(#parts,)*)),
+            (_, Ty::Array(..), _) => quote!([#(#parts),*]),
+            (_, Ty::Shared(_), [Ty::Slice(_)]) => quote!(&[#(#parts),*][..]),
+            (_, Ty::Mutable(_), [Ty::Slice(_)]) => quote!(&mut [#(#parts),*][..]),
+            (_, Ty::Shared(_), _) => borrowed(parts.first()?, quote!(&)),
+            (_, Ty::Mutable(_), _) => borrowed(parts.first()?, quote!(&mut)),
+            _ if ty.path() == Ty::VEC => quote!(vec![#(#parts),*]),
+            _ => {
+                let name = self.speller.item(Ty::BOX)?;
+                quote!(#name::new(#(#parts)*))
+            }
+        })
+    }
+
+    fn duration(&self, nanoseconds: i128) -> Option<TokenStream> {
+        let name = self.speller.item("std::time::Duration")?;
+        let number = |value| literal(&Value::Integer(Integer::U64, value), false);
+        let (seconds, rest) = (number(nanoseconds / 1_000_000_000)?, nanoseconds % 1_000_000_000);
+        Some(if rest == 0 {
+            quote!(#name::from_secs(#seconds))
+        } else {
+            let rest = number(rest)?;
+            quote!(#name::new(#seconds, #rest))
+        })
+    }
+
+    /// A pattern that matches what was seen, and whether it leaves nothing out.
+    fn pattern(&self, ty: &Ty, seen: &Seen) -> Option<(TokenStream, bool)> {
+        match &seen.plain {
+            Some(plain @ (Value::Bool(_) | Value::Char(_) | Value::Integer(..)))
+                if !ty.path().contains("::") =>
+            {
+                return Some((literal(plain, false)?, true));
+            }
+            Some(plain @ Value::Float(_, value)) if !value.is_nan() => {
+                return Some((literal(plain, false)?, true));
+            }
+            Some(plain @ Value::Text(_)) if ty.path().is_empty() => {
+                return Some((literal(plain, false)?, true));
+            }
+            _ => {}
+        }
+        let (variant, parts) = self.open(ty, seen)?;
+        let part = |(ty, seen): &(Ty, &Seen)| self.pattern(ty, seen).unwrap_or((quote!(_), false));
+        let (parts, whole): (Vec<_>, Vec<_>) = parts.iter().map(part).unzip();
+        let pattern = match (variant, ty) {
+            (Some(variant), _) => self.speller.variant(ty, &variant, &parts)?,
+            (_, Ty::Tuple(_)) => quote!((#(#parts,)*)),
+            _ => return None,
+        };
+        Some((pattern, !whole.contains(&false)))
+    }
+}
+
+/// As [`literal`], but a `String` or a `Vec<u8>`.
+pub fn owned(speller: &Speller<'_>, value: &Value, typed: bool) -> Option<TokenStream> {
+    let (string, vec) = (speller.item(Ty::STRING)?, speller.item(Ty::VEC)?);
+    Some(match value {
+        Value::Text(text) if text.is_empty() => quote!(#string::new()),
+        Value::Text(text) => quote!(#string::from(#text)),
+        Value::Bytes(bytes) if bytes.is_empty() => quote!(#vec::<u8>::new()),
+        Value::Bytes(bytes) if is_text(bytes) => {
+            let text = literal(value, false)?;
+            quote!(#text.to_vec())
+        }
+        Value::Bytes(bytes) => {
+            let items = byte_list(bytes, typed)?;
+            quote!(vec![#items])
+        }
+        _ => literal(value, typed)?,
+    })
+}
+
+fn borrowed(value: &TokenStream, sign: TokenStream) -> TokenStream {
+    let is_sum = syn::parse2::<syn::ExprBinary>(value.clone()).is_ok();
+    if is_sum { quote!(#sign (#value)) } else { quote!(#sign #value) }
+}
+
+/// An address differs from one build to the next, even where it does not between runs.
+fn holds_address(text: &str) -> bool {
+    text.split("0x")
+        .skip(1)
+        .any(|rest| rest.chars().take_while(char::is_ascii_hexdigit).count() >= 8)
+}

@@ -1,0 +1,284 @@
+//! Writes a tree of calls as statements, in the order in which the harness ran them.
+
+use super::assertion::{Asserter, Inspection, owned};
+use super::literal::literal;
+use crate::api::{Api, NodeId, Role, Speller, ident};
+use crate::types::Ty;
+use heck::ToSnakeCase;
+use mcdc_harness::protocol::Seen;
+use mcdc_harness::{Call, Value};
+use proc_macro2::{Ident, TokenStream};
+use quote::quote;
+
+/// The statements of a test, given what the harness saw. `None` if it would assert nothing.
+pub fn body(inspection: &Inspection<'_>, call: &Call, results: Vec<Seen>) -> Option<TokenStream> {
+    let speller = Speller::new(
+        &inspection.api.krate,
+        inspection.api.home(inspection.api.operation(call.operation)),
+    );
+    let mut writer = Writer::new(inspection.api, &speller);
+    writer.checks = Some((Asserter { inspection, speller: &speller }, results.into_iter()));
+    let last = writer.call(call, None, false)?;
+    writer.check(last, call);
+    let (asserter, states) = writer.checks.take()?;
+    for (Lent { name, node, depth }, seen) in writer.lent.iter().zip(states) {
+        // What was lent further in may still be borrowed, or have been given away.
+        let assertion =
+            asserter.assert(&quote!(#name), writer.api.ty(*node), &seen).filter(|_| *depth == 1);
+        writer.has_assertion |= assertion.is_some();
+        writer.statements.extend(assertion);
+    }
+    writer.has_assertion.then_some(writer.statements)
+}
+
+/// The statements that make a call in a file, asserting nothing.
+pub fn statements(api: &Api, call: &Call, file: usize) -> Option<TokenStream> {
+    let speller = Speller::new(&api.krate, file);
+    let mut writer = Writer::new(api, &speller);
+    let last = writer.call(call, None, false)?;
+    writer.check(last, call);
+    Some(writer.statements)
+}
+
+/// A variable that is borrowed mutably.
+struct Lent {
+    name: Ident,
+    node: NodeId,
+    depth: usize,
+}
+
+struct Writer<'a> {
+    api: &'a Api,
+    speller: &'a Speller<'a>,
+    checks: Option<(Asserter<'a>, std::vec::IntoIter<Seen>)>,
+    statements: TokenStream,
+    has_assertion: bool,
+    variables: Vec<String>,
+    lent: Vec<Lent>,
+    /// How many calls enclose the value being written, not counting a borrow.
+    depth: usize,
+}
+
+/// Where a value goes.
+#[derive(Clone, Copy)]
+struct Slot<'a> {
+    node: NodeId,
+    /// Whether the expression must settle its own type.
+    typed: bool,
+    /// Whether a borrow must last for ever.
+    is_static: bool,
+    /// The parameter's name.
+    name: Option<&'a str>,
+}
+
+impl<'a> Writer<'a> {
+    fn new(api: &'a Api, speller: &'a Speller<'a>) -> Self {
+        let (statements, variables) = (TokenStream::new(), vec!["result".into()]);
+        Self {
+            api,
+            speller,
+            checks: None,
+            statements,
+            has_assertion: false,
+            variables,
+            lent: Vec::new(),
+            depth: 0,
+        }
+    }
+
+    /// Writes the statement that evaluates a step or the last call.
+    fn check(&mut self, expression: TokenStream, call: &Call) {
+        let ty = self.api.ty(self.api.operation(call.operation).output);
+        let assertion = self
+            .checks
+            .as_mut()
+            .and_then(|(asserter, results)| asserter.assert(&expression, ty, &results.next()?));
+        self.has_assertion |= assertion.is_some();
+        let is_bare = *ty == Ty::UNIT || self.checks.is_none();
+        self.statements.extend(assertion.unwrap_or(if is_bare {
+            quote!(#expression;)
+        } else {
+            quote!(let _ = #expression;)
+        }));
+    }
+
+    /// Without its steps. A step's first operand is `receiver`.
+    fn call(
+        &mut self,
+        call: &Call,
+        receiver: Option<TokenStream>,
+        typed: bool,
+    ) -> Option<TokenStream> {
+        let operation = self.api.operation(call.operation);
+        let mut operands = Vec::from_iter(receiver);
+        self.depth += 1;
+        for (position, value) in (operands.len()..).zip(&call.arguments) {
+            let is_list = matches!(operation.role, Role::List);
+            let (inherited, name) = match &operation.role {
+                Role::Function(function) => {
+                    (operation.infers, function.parameters.get(position).and_then(Option::as_deref))
+                }
+                Role::List => (typed && position == 0, None),
+                // Only a generic type leaves the types of its parts open.
+                _ => (typed && !self.api.ty(operation.output).parts().is_empty(), None),
+            };
+            let typed = inherited || (position == 0 && operation.template.has_receiver());
+            let node = operation.inputs[if is_list { 0 } else { position }];
+            let is_static = operation.function().is_some_and(|it| it.statics.contains(&position));
+            operands.push(self.value(value, Slot { node, typed, is_static, name })?);
+        }
+        self.depth -= 1;
+        let (ty, filled) =
+            (self.api.ty(operation.output), operation.template.fill(self.speller, &operands)?);
+        let parts: Vec<_> = ty.parts().iter().filter_map(|part| self.speller.ty(part)).collect();
+        Some(match &operation.role {
+            Role::List if typed && operands.is_empty() => {
+                let path = self.speller.path(ty)?;
+                quote!(#path::new())
+            }
+            Role::Variant(variant) if typed && variant.fields.len() < parts.len() => {
+                let mut tokens: Vec<_> = filled.into_iter().collect();
+                let fields = tokens.pop_if(|_| !variant.fields.is_empty());
+                quote!(#(#tokens)*::<#(#parts),*> #fields)
+            }
+            _ => filled,
+        })
+    }
+
+    fn value(&mut self, value: &Value, slot: Slot<'_>) -> Option<TokenStream> {
+        let Value::Call(call) = value else { return owned(self.speller, value, slot.typed) };
+        match self.api.operation(call.operation).role {
+            Role::Borrow { mutable } => self.borrow(call, mutable, slot),
+            _ if call.steps.is_empty() => self.call(call, None, slot.typed),
+            _ => self.variable(value, slot, false).map(|name| quote!(#name)),
+        }
+    }
+
+    fn borrow(&mut self, borrow: &Call, mutable: bool, slot: Slot<'_>) -> Option<TokenStream> {
+        let (owner, node) =
+            (borrow.arguments.first()?, self.api.operation(borrow.operation).inputs[0]);
+        let (target, inner) = (self.api.ty(slot.node).parts().first()?, Slot { node, ..slot });
+        let is_coerced = target != self.api.ty(node);
+        if !mutable && is_coerced && matches!(owner, Value::Text(_) | Value::Bytes(_)) {
+            return literal(owner, slot.typed);
+        }
+        if !mutable
+            && matches!(target, Ty::Slice(_))
+            && let Value::Call(list) = owner
+            && list.arguments.iter().all(|item| self.is_constant(item))
+        {
+            let item = self.api.operation(list.operation).inputs[0];
+            let slot_at = |position| Slot {
+                node: item,
+                typed: slot.typed && position == 0,
+                is_static: false,
+                name: None,
+            };
+            let items = list
+                .arguments
+                .iter()
+                .enumerate()
+                .map(|(position, value)| self.value(value, slot_at(position)));
+            let items: Vec<_> = items.collect::<Option<_>>()?;
+            let ty = self.speller.ty(self.api.ty(slot.node))?;
+            return Some(if slot.typed && items.is_empty() {
+                quote!(&[] as #ty)
+            } else {
+                quote!(&[#(#items),*])
+            });
+        }
+        let is_small =
+            slot.is_static || !matches!(owner, Value::Call(call) if call.arguments.len() > 1);
+        if !mutable && is_small && self.is_constant(owner) {
+            let value = self.value(owner, inner)?;
+            return Some(quote!(&#value));
+        }
+        if slot.is_static && !mutable {
+            let (value, boxed) = (self.value(owner, inner)?, self.speller.item(Ty::BOX)?);
+            return Some(quote!(#boxed::leak(#boxed::new(#value))));
+        }
+        let name = self.variable(owner, inner, mutable)?;
+        if mutable {
+            self.lent.push(Lent { name: name.clone(), node, depth: self.depth });
+        }
+        let whole =
+            (is_coerced && slot.typed && !matches!(target, Ty::Dyn(_))).then(|| quote!([..]));
+        Some(if mutable { quote!(&mut #name #whole) } else { quote!(&#name #whole) })
+    }
+
+    /// Whether a borrow of it lasts for ever, so that it needs no variable.
+    fn is_constant(&self, value: &Value) -> bool {
+        let Value::Call(call) = value else {
+            return !matches!(value, Value::Text(_) | Value::Bytes(_));
+        };
+        let operation = self.api.operation(call.operation);
+        let ty = self.api.ty(operation.output);
+        let has_no_destructor = |ty: &Ty| {
+            ty.walk().iter().all(|part| !part.path().contains("::") || part.path() == Ty::OPTION)
+        };
+        let is_plain = match &operation.role {
+            Role::Borrow { mutable: false } if matches!(ty.referent().path(), "str") => {
+                return true;
+            }
+            Role::Variant(_) => self
+                .api
+                .debug_info
+                .definition(ty)
+                .is_some_and(|it| it.fields().all(|field| has_no_destructor(&field.ty))),
+            Role::Build => ty.path().is_empty(),
+            _ => false,
+        };
+        is_plain
+            && call.steps.is_empty()
+            && call.arguments.iter().all(|argument| self.is_constant(argument))
+    }
+
+    /// Binds `value`, and applies its steps.
+    fn variable(&mut self, value: &Value, slot: Slot<'_>, mutable: bool) -> Option<Ident> {
+        let (expression, steps) = match value {
+            Value::Call(call) if call.steps.is_empty() => {
+                (self.value(value, Slot { name: None, ..slot })?, &[][..])
+            }
+            Value::Call(call) => (self.call(call, None, true)?, &call.steps[..]),
+            plain => (owned(self.speller, plain, slot.typed)?, &[][..]),
+        };
+        let name = self.fresh_name(slot);
+        let changes = |step: &Call| {
+            matches!(self.api.ty(self.api.operation(step.operation).inputs[0]), Ty::Mutable(_))
+        };
+        let mutability = (mutable || steps.iter().any(changes)).then(|| quote!(mut));
+        self.statements.extend(quote!(let #mutability #name = #expression;));
+        for step in steps {
+            let is_mutable =
+                matches!(self.api.ty(self.api.operation(step.operation).inputs[0]), Ty::Mutable(_));
+            let receiver = if is_mutable { quote!(&mut #name) } else { quote!(&#name) };
+            self.depth += 1;
+            let expression = self.call(step, Some(receiver), false)?;
+            self.depth -= 1;
+            self.check(expression, step);
+        }
+        Some(name)
+    }
+
+    fn fresh_name(&mut self, slot: Slot<'_>) -> Ident {
+        let ty = self.api.ty(slot.node);
+        let by_type =
+            if ty.path().contains("::") { ty.short_name().to_snake_case() } else { "value".into() };
+        let given = slot
+            .name
+            .map(|name| name.trim_matches('_').to_snake_case())
+            .filter(|name| name.len() > 1 && name != "self");
+        let stem = given.unwrap_or(by_type);
+        let is_free = |name: &String| {
+            !self.variables.contains(name)
+                && !self.speller.is_taken(name)
+                && ident(name) == name.as_str()
+                && !matches!(name.as_str(), "self" | "crate" | "super")
+        };
+        let mut names =
+            std::iter::once(stem.clone()).chain((2..).map(|number| format!("{stem}_{number}")));
+        let name = names.find(is_free).unwrap_or(stem);
+        self.variables.push(name.clone());
+        ident(&name)
+    }
+}

@@ -1,0 +1,126 @@
+//! What is left to show, and whether some set of observations shows it.
+
+use mcdc_coverage::Coverage;
+use mcdc_logic::{Evaluation, Rule, Vector};
+use mcdc_run::site::Role;
+use mcdc_solve::AdviceTable;
+use mcdc_source::Extent;
+use std::collections::BTreeSet;
+
+/// Something that a test does. The numbers index a [`Coverage`]'s decisions and functions.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Event {
+    Vector(usize, Vector),
+    Entry(usize),
+}
+
+/// A decision or a function.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Site {
+    Decision(usize),
+    Function(usize),
+}
+
+/// A gap, or a function that was never entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Goal {
+    pub site: Site,
+    /// 0 for a function.
+    pub condition: usize,
+}
+
+impl Event {
+    pub fn site(&self) -> Site {
+        match self {
+            Self::Vector(decision, _) => Site::Decision(*decision),
+            Self::Entry(function) => Site::Function(*function),
+        }
+    }
+}
+
+impl Site {
+    /// Its file, its extent, and the name of its function.
+    pub fn place(self, coverage: &Coverage) -> (&str, Extent, &str) {
+        match self {
+            Self::Decision(index) => {
+                let decision = &coverage.decisions[index];
+                (&decision.file, decision.site.extent, &decision.site.function)
+            }
+            Self::Function(index) => {
+                let function = &coverage.functions[index];
+                (&function.file, function.site.extent, &function.site.name)
+            }
+        }
+    }
+
+    /// Those of `events` that happened here.
+    pub fn among(self, events: &BTreeSet<Event>) -> impl Iterator<Item = &Event> {
+        let first = match self {
+            Self::Decision(decision) => Event::Vector(decision, Vector(Vec::new())),
+            Self::Function(function) => Event::Entry(function),
+        };
+        events.range(first..).take_while(move |event| event.site() == self)
+    }
+}
+
+impl Goal {
+    /// All that a test could meet, in the order of the source.
+    pub fn all(coverage: &Coverage, advice: &AdviceTable) -> Vec<Self> {
+        let conditions = coverage.decisions.iter().enumerate().flat_map(|(index, decision)| {
+            let open =
+                decision.gaps().filter(|gap| !advice.of(decision).infeasible.contains_key(gap));
+            open.map(move |condition| Self { site: Site::Decision(index), condition })
+        });
+        let never_entered =
+            coverage.functions.iter().enumerate().filter(|(_, it)| it.entered_by.is_empty());
+        conditions
+            .chain(
+                never_entered.map(|(index, _)| Self { site: Site::Function(index), condition: 0 }),
+            )
+            .collect()
+    }
+
+    pub fn is_gap(self) -> bool {
+        matches!(self.site, Site::Decision(_))
+    }
+
+    /// Each set of `events` that would meet this goal, with what the existing tests do.
+    pub fn ways<'a>(self, coverage: &Coverage, events: &'a BTreeSet<Event>) -> Vec<Vec<&'a Event>> {
+        let Site::Decision(index) = self.site else {
+            return self.site.among(events).map(|entry| vec![entry]).collect();
+        };
+        let decision = &coverage.decisions[index];
+        let is_old = |vector: &Vector| decision.vectors.iter().any(|seen| seen.vector == *vector);
+        let new = self.site.among(events).filter_map(|event| match event {
+            Event::Vector(_, vector) if !is_old(vector) => Some((Some(event), vector)),
+            _ => None,
+        });
+        let all: Vec<_> =
+            decision.vectors.iter().map(|seen| (None, &seen.vector)).chain(new).collect();
+        let with = |value: bool| -> Vec<(Option<&Event>, Evaluation)> {
+            let having =
+                all.iter().copied().filter(|(_, vector)| vector.0[self.condition] == Some(value));
+            having
+                .map(|(event, vector)| {
+                    (event, Evaluation::new(&decision.site.formula, vector.clone()))
+                })
+                .collect()
+        };
+        if matches!(decision.site.conditions[self.condition].role, Role::Alternative { .. }) {
+            return with(true).into_iter().map(|(event, _)| Vec::from_iter(event)).collect();
+        }
+        let rule: Rule = decision.rules(coverage.criterion)[self.condition];
+        let (trues, mut ways) = (with(true), Vec::new());
+        for (one, evaluation) in with(false) {
+            let pairs = trues
+                .iter()
+                .filter(|(_, other)| evaluation.pairs_with(other, self.condition, rule));
+            ways.extend(pairs.map(|(other, _)| one.into_iter().chain(*other).collect()));
+        }
+        ways
+    }
+
+    pub fn is_met(self, coverage: &Coverage, events: &BTreeSet<Event>) -> bool {
+        !self.ways(coverage, events).is_empty()
+    }
+}

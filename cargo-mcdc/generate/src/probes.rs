@@ -1,0 +1,94 @@
+//! Says what a probe's hit means for the coverage that is being improved.
+
+use super::goals::{Event, Site};
+use mcdc_coverage::Coverage;
+use mcdc_decisions::Subject;
+use mcdc_measure::{Catalog, public_id};
+use mcdc_run::Run;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+pub struct Probes {
+    catalog: Catalog,
+    /// For each of the catalog's entries, unless it is excluded from the coverage.
+    sites: Vec<Option<Site>>,
+}
+
+/// Keys are the same in every build of the same source.
+struct Keys<'a> {
+    coverage: &'a Coverage,
+    sites: HashMap<&'a str, Site>,
+}
+
+impl<'a> Keys<'a> {
+    fn new(coverage: &'a Coverage) -> Self {
+        let decisions = coverage
+            .decisions
+            .iter()
+            .enumerate()
+            .map(|(index, it)| (&*it.aliases.key, Site::Decision(index)));
+        let functions = coverage
+            .functions
+            .iter()
+            .enumerate()
+            .map(|(index, it)| (&*it.aliases.key, Site::Function(index)));
+        Self { coverage, sites: decisions.chain(functions).collect() }
+    }
+
+    /// One text can have another structure in another build, and its vectors mean nothing here.
+    fn decision(&self, key: &str, site: &mcdc_run::site::Decision) -> Option<usize> {
+        let Site::Decision(index) = *self.sites.get(key)? else { return None };
+        (self.coverage.decisions[index].site.formula == site.formula).then_some(index)
+    }
+}
+
+impl Probes {
+    pub fn new(catalog: Catalog, coverage: &Coverage) -> Self {
+        let keys = Keys::new(coverage);
+        let site = |entry: &mcdc_decisions::Entry| match &entry.subject {
+            Subject::Decision(site, _) => {
+                keys.decision(&public_id(entry), site).map(Site::Decision)
+            }
+            Subject::Function(_) => keys.sites.get(&*public_id(entry)).copied(),
+            _ => None,
+        };
+        Self { sites: catalog.entries.iter().map(site).collect(), catalog }
+    }
+
+    pub fn events(&self, probe: u64, mask: &[u64]) -> impl Iterator<Item = Event> {
+        self.catalog.decode(probe, mask).filter_map(|(entry, vector)| match self.sites[entry]? {
+            Site::Decision(decision) => Some(Event::Vector(decision, vector?)),
+            Site::Function(function) => Some(Event::Entry(function)),
+        })
+    }
+
+    pub fn site(&self, probe: u64) -> Option<Site> {
+        let mask = [0; mcdc_logic::MAX_CONDITIONS.div_ceil(64)];
+        self.events(probe, &mask).next().map(|event| event.site())
+    }
+}
+
+/// What each test of `run` did, by its name.
+pub fn events_by_test(run: &Run, coverage: &Coverage) -> BTreeMap<String, BTreeSet<Event>> {
+    let (keys, mut by_test) = (Keys::new(coverage), vec![BTreeSet::new(); run.tests.len()]);
+    for decision in &run.decisions {
+        let Some(index) = keys.decision(&decision.id, &decision.site) else { continue };
+        for (vector, tests) in &decision.vectors {
+            tests
+                .iter()
+                .for_each(|&test| _ = by_test[test].insert(Event::Vector(index, vector.clone())));
+        }
+    }
+    for function in &run.functions {
+        if let Some(&Site::Function(index)) = keys.sites.get(&*function.id) {
+            function
+                .entered_by
+                .iter()
+                .for_each(|&test| _ = by_test[test].insert(Event::Entry(index)));
+        }
+    }
+    run.tests
+        .iter()
+        .zip(by_test)
+        .filter_map(|(test, events)| Some((test.name.clone()?, events)))
+        .collect()
+}

@@ -1,0 +1,124 @@
+//! A candidate test, and ways to walk over its tree.
+
+use crate::api::{Api, NodeId, Role};
+use crate::source::Scope;
+use mcdc_harness::protocol::{Detail, Trial};
+use mcdc_harness::{Call, Value};
+
+/// How many probes a trial may pass. A test that needs more is too slow to be worth keeping.
+pub const FUEL: u32 = 100_000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Case {
+    pub call: Call,
+    /// Indexes the grammars. 0 is that of the public API, and `n + 1` that of file `n`.
+    pub grammar: usize,
+}
+
+impl Case {
+    pub fn trial(&self, detail: Detail) -> Trial {
+        Trial { call: self.call.clone(), private: self.grammar != 0, detail, fuel: FUEL }
+    }
+
+    /// The lower, the better it would serve as a test.
+    pub fn rank(&self) -> (bool, usize) {
+        (self.grammar != 0, size(&self.call))
+    }
+}
+
+/// Roughly its length in source text.
+pub fn size(call: &Call) -> usize {
+    8 + call.arguments.iter().map(value_size).sum::<usize>()
+        + call.steps.iter().map(size).sum::<usize>()
+}
+
+pub fn value_size(value: &Value) -> usize {
+    match value {
+        Value::Text(text) => 1 + text.len(),
+        Value::Bytes(bytes) => 1 + bytes.len(),
+        Value::Call(call) => size(call),
+        _ => 1,
+    }
+}
+
+/// `call` and every call within it, the steps too.
+pub fn calls(call: &Call) -> Vec<&Call> {
+    fn collect<'a>(call: &'a Call, all: &mut Vec<&'a Call>) {
+        all.push(call);
+        for inner in call.arguments.iter().filter_map(as_call).chain(&call.steps) {
+            collect(inner, all);
+        }
+    }
+    let mut all = Vec::new();
+    collect(call, &mut all);
+    all
+}
+
+pub fn as_call(value: &Value) -> Option<&Call> {
+    if let Value::Call(call) = value { Some(call) } else { None }
+}
+
+pub fn is_private(api: &Api, call: &Call) -> bool {
+    calls(call).iter().any(|call| api.operation(call.operation).scope != Scope::Public)
+}
+
+pub fn has_large_number(api: &Api, call: &Call) -> bool {
+    let is_large = |value: &Value| matches!(value, Value::Integer(_, number) if number.unsigned_abs() > 1 << 16);
+    values(api, call).into_iter().any(|(value, _)| is_large(value))
+}
+
+/// The value that `call`'s first argument borrows, to which steps could be applied.
+pub fn receiver<'a>(api: &Api, call: &'a mut Call) -> Option<(&'a mut Call, NodeId)> {
+    let Value::Call(borrow) = call.arguments.first_mut()? else { return None };
+    let operation = api.operation(borrow.operation);
+    match (&operation.role, borrow.arguments.first_mut()) {
+        (Role::Borrow { .. }, Some(Value::Call(owner))) => Some((owner, operation.inputs[0])),
+        _ => None,
+    }
+}
+
+fn input(api: &Api, call_operation: u32, position: usize) -> NodeId {
+    let inputs = &api.operation(call_operation).inputs;
+    inputs[position.min(inputs.len() - 1)]
+}
+
+/// Every value within `call` with its type, each before those within it.
+pub fn values<'a>(api: &Api, call: &'a Call) -> Vec<(&'a Value, NodeId)> {
+    fn collect<'a>(api: &Api, call: &'a Call, skipped: usize, all: &mut Vec<(&'a Value, NodeId)>) {
+        for (position, value) in (skipped..).zip(&call.arguments) {
+            all.push((value, input(api, call.operation, position)));
+            as_call(value).inspect(|inner| collect(api, inner, 0, all));
+        }
+        call.steps.iter().for_each(|step| collect(api, step, 1, all));
+    }
+    let mut all = Vec::with_capacity(16);
+    collect(api, call, 0, &mut all);
+    all
+}
+
+/// The value that [`values`] gives at `index`.
+pub fn value_mut(call: &mut Call, index: usize) -> Option<&mut Value> {
+    fn find<'a>(call: &'a mut Call, left: &mut usize) -> Option<&'a mut Value> {
+        for value in &mut call.arguments {
+            if *left == 0 {
+                return Some(value);
+            }
+            *left -= 1;
+            if let Value::Call(inner) = value
+                && let Some(found) = find(inner, left)
+            {
+                return Some(found);
+            }
+        }
+        call.steps.iter_mut().find_map(|step| find(step, left))
+    }
+    find(call, &mut { index })
+}
+
+pub fn replaced(call: &Call, index: usize, new: Value) -> Call {
+    let mut call = call.clone();
+    if let Some(value) = value_mut(&mut call, index) {
+        *value = new;
+    }
+    call
+}

@@ -1,0 +1,208 @@
+//! What the search has learnt: the cases worth changing, and the best case for each event.
+
+use super::case::{self, Case};
+use super::path_tree::PathTree;
+use super::{Problem, Technique};
+use crate::api::{NodeId, OperationId, Role};
+use crate::findings::Faults;
+use crate::goals::{Event, Goal, Site};
+use crate::sandbox::{Death, Outcome};
+use mcdc_harness::protocol::{Ending, Hit, Report};
+use mcdc_harness::wire::Wire;
+use mcdc_harness::{Call, Value};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+/// The values of each type that took part in something new.
+#[derive(Default)]
+pub struct Pool {
+    values: Vec<Vec<Value>>,
+    known: HashSet<Vec<u8>>,
+}
+
+impl Pool {
+    pub fn of(&self, node: NodeId) -> &[Value] {
+        self.values.get(node).map_or(&[], Vec::as_slice)
+    }
+
+    fn add(&mut self, node: NodeId, value: &Value) {
+        // Larger ones would leave no room for the rest of a case.
+        const MAX_SIZE: usize = 500;
+        let mut key = node.to_le_bytes().to_vec();
+        value.put(&mut key);
+        if case::value_size(value) <= MAX_SIZE && self.known.insert(key) {
+            self.values.resize_with(self.values.len().max(node + 1), Vec::new);
+            self.values[node].push(value.clone());
+        }
+    }
+}
+
+/// One way through one probe.
+struct Choice {
+    events: Vec<Event>,
+    sites: Vec<Site>,
+    /// For public cases and for private ones.
+    times_seen: [u8; 2],
+}
+
+#[derive(Default)]
+pub struct Corpus {
+    pub cases: Vec<Case>,
+    /// The cases that did something first, or a new number of times.
+    pub pioneers: Vec<usize>,
+    /// For each side of each comparison, the case that came nearest, and how near.
+    pub nearest: Vec<(usize, u8)>,
+    approaches: HashMap<(u32, bool), usize>,
+    /// By grammar.
+    pub pools: Vec<Pool>,
+    pub tree: PathTree,
+    /// For each file, the entries that have been seen to run code in it.
+    visitors: HashMap<String, BTreeSet<OperationId>>,
+    choices: Vec<Choice>,
+    choice_numbers: HashMap<(u64, Vec<u64>), usize>,
+    pub events: BTreeSet<Event>,
+    pub witnesses: BTreeMap<Event, Case>,
+    pub open: Vec<Goal>,
+    pub faults: Faults,
+    /// By operation: the time that it has wasted by hanging and crashing, roughly in milliseconds.
+    pub waste: Vec<u32>,
+    /// The operations that a large number has made abort. Somewhat smaller ones make them crawl.
+    pub greedy: BTreeSet<OperationId>,
+}
+
+impl Corpus {
+    pub fn new(problem: &Problem<'_>) -> Self {
+        Self {
+            pools: problem.grammars.iter().map(|_| Pool::default()).collect(),
+            open: problem.goals.to_vec(),
+            waste: vec![0; problem.api.operations.len()],
+            ..Self::default()
+        }
+    }
+
+    pub fn learn(&mut self, problem: &Problem<'_>, case: Case, outcome: Outcome) {
+        match outcome {
+            Outcome::Reported(report) if report.ending.finished() => {
+                self.keep_if_new(problem, case, &report)
+            }
+            other => {
+                let (operation, milliseconds) = match &other {
+                    Outcome::Died(Death::TimedOut, at) => (at.operation, 2000),
+                    Outcome::Died(_, at) => (at.operation, 10),
+                    Outcome::Reported(report) => (
+                        case.call.operation,
+                        u32::from(matches!(report.ending, Ending::OutOfFuel(_))),
+                    ),
+                };
+                if let Some(waste) = self.waste.get_mut(operation as usize) {
+                    *waste = waste.saturating_add(milliseconds);
+                }
+                let is_large = case::has_large_number(problem.api, &case.call);
+                if is_large && matches!(other, Outcome::Died(Death::Signal(_) | Death::TimedOut, _))
+                {
+                    self.greedy.insert(operation);
+                }
+                self.faults.note(problem, case, &other);
+            }
+        }
+    }
+
+    /// The entries that are likeliest to reach `site`.
+    pub fn entries_near(&self, problem: &Problem<'_>, site: Site) -> Vec<OperationId> {
+        let visitors = self.visitors.get(site.place(problem.coverage).0);
+        visitors.into_iter().flatten().copied().chain(problem.functions_around(site)).collect()
+    }
+
+    fn choice(&mut self, problem: &Problem<'_>, hit: &Hit) -> usize {
+        *self.choice_numbers.entry((hit.probe, hit.mask.clone())).or_insert_with(|| {
+            let events: Vec<_> = problem.probes.events(hit.probe, &hit.mask).collect();
+            self.choices.push(Choice {
+                sites: events.iter().map(Event::site).collect(),
+                events,
+                times_seen: [0; 2],
+            });
+            self.choices.len() - 1
+        })
+    }
+
+    fn keep_if_new(&mut self, problem: &Problem<'_>, case: Case, report: &Report) {
+        let (private, number) = (case.grammar != 0, self.cases.len());
+        let path: Vec<usize> = report.hits.iter().map(|hit| self.choice(problem, hit)).collect();
+        let (mut is_pioneer, mut is_nearer) = (false, false);
+        for (&choice, hit) in path.iter().zip(&report.hits) {
+            let seen = &mut self.choices[choice].times_seen[usize::from(private)];
+            is_pioneer |= *seen & hit.times == 0;
+            *seen |= hit.times;
+        }
+        for miss in report.misses.iter().filter(|_| problem.uses(Technique::Comparisons)) {
+            let slot = *self.approaches.entry((miss.approach, private)).or_insert_with(|| {
+                self.nearest.push((number, u8::MAX));
+                self.nearest.len() - 1
+            });
+            if miss.distance < self.nearest[slot].1 {
+                (self.nearest[slot], is_nearer) = ((number, miss.distance), true);
+            }
+        }
+        // What else a process reports depends on which trials it happened to be given, so to
+        // learn from that would make the search depend on the scheduler.
+        if !is_pioneer && !is_nearer {
+            return;
+        }
+        self.credit(problem, &case, &path);
+        if problem.uses(Technique::Feedback) {
+            let steps = path.iter().map(|&choice| (choice, &self.choices[choice].sites[..]));
+            self.tree.insert(steps, number, case::size(&case.call));
+            if is_pioneer {
+                let sites = path.iter().flat_map(|&choice| &self.choices[choice].sites);
+                for file in
+                    sites.map(|site| site.place(problem.coverage).0).collect::<BTreeSet<_>>()
+                {
+                    self.visitors.entry(file.into()).or_default().insert(case.call.operation);
+                }
+                self.pioneers.push(number);
+                self.stock(problem, &case, report.ending == Ending::Declined);
+            }
+        }
+        self.cases.push(case);
+    }
+
+    fn credit(&mut self, problem: &Problem<'_>, case: &Case, path: &[usize]) {
+        let (rank, mut changed) = (case.rank(), BTreeSet::new());
+        for event in path.iter().flat_map(|&choice| &self.choices[choice].events) {
+            if self.witnesses.get(event).is_none_or(|known| rank < known.rank()) {
+                self.witnesses.insert(event.clone(), case.clone());
+                changed.extend(self.events.insert(event.clone()).then(|| event.site()));
+            }
+        }
+        self.open.retain(|goal| {
+            !changed.contains(&goal.site) || !goal.is_met(problem.coverage, &self.events)
+        });
+    }
+
+    /// Pools the case's arguments, and its result, which may serve as another's argument.
+    fn stock(&mut self, problem: &Problem<'_>, case: &Case, declined: bool) {
+        let (api, pool) = (problem.api, &mut self.pools[case.grammar]);
+        let is_borrow =
+            |call: &Call| matches!(api.operation(call.operation).role, Role::Borrow { .. });
+        for (value, node) in case::values(api, &case.call) {
+            if !case::as_call(value).is_some_and(is_borrow) {
+                pool.add(node, value);
+            }
+        }
+        let (id, makers) = (case.call.operation, &problem.grammars[case.grammar].makers);
+        let (output, result) = (api.operation(id).output, Value::Call(case.call.clone()));
+        if makers[output].contains(&id) {
+            pool.add(output, &result);
+        } else if let Some(content) =
+            api.ty(output).parts().get(usize::from(declined)).and_then(|ty| api.node_of(ty))
+        {
+            let unwraps_it = |maker: &&u32| {
+                let maker = api.operation(**maker);
+                matches!(maker.role, Role::Unwrap { error } if error == declined)
+                    && makers[maker.inputs[0]].contains(&id)
+            };
+            if let Some(&unwrap) = makers[content].iter().find(unwraps_it) {
+                pool.add(content, &Value::Call(Call::new(unwrap, vec![result])));
+            }
+        }
+    }
+}

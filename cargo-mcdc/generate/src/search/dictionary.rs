@@ -1,0 +1,77 @@
+//! Literals, sorted by what they can be used for.
+
+use super::Technique;
+use crate::goals::{Goal, Site};
+use crate::source::{Literal, Literals};
+use mcdc_coverage::Coverage;
+use mcdc_source::Extent;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+#[derive(Default)]
+pub struct Dictionary {
+    pub integers: Vec<i128>,
+    pub floats: Vec<f64>,
+    pub texts: Vec<Vec<u8>>,
+}
+
+impl Dictionary {
+    pub fn of<'a>(literals: impl IntoIterator<Item = &'a Literal>) -> Self {
+        let mut dictionary = Self::default();
+        for literal in literals.into_iter().collect::<BTreeSet<_>>() {
+            match literal {
+                Literal::Integer(value) => dictionary.integers.push(*value),
+                Literal::Float(bits) => dictionary.floats.push(f64::from_bits(*bits)),
+                Literal::Text(bytes) => dictionary.texts.push(bytes.clone()),
+            }
+        }
+        dictionary
+    }
+}
+
+#[derive(Default)]
+pub struct Dictionaries {
+    /// For each site of a goal, the literals of its function.
+    pub near: HashMap<Site, Dictionary>,
+    /// Those of the measured code.
+    pub code: Dictionary,
+    /// With those of the tests and the doctests.
+    pub everything: Dictionary,
+}
+
+impl Dictionaries {
+    /// `files` has the literals of each measured file and each test, by its path.
+    pub fn new(
+        coverage: &Coverage,
+        goals: &[Goal],
+        files: &BTreeMap<String, Literals>,
+        without: &[Technique],
+    ) -> Self {
+        if without.contains(&Technique::Literals) {
+            return Self::default();
+        }
+        let within = |file: &str, extent: Extent| {
+            files
+                .get(file)
+                .into_iter()
+                .flat_map(move |literals| literals.within(extent.start.line..=extent.end.line))
+        };
+        let near = |goal: &Goal| {
+            let (file, extent, _) = goal.site.place(coverage);
+            let function = coverage
+                .functions
+                .iter()
+                .rfind(|it| it.file == file && it.site.extent.contains(extent));
+            (goal.site, Dictionary::of(within(file, function.map_or(extent, |it| it.site.extent))))
+        };
+        let functions = coverage.functions.iter().map(|it| (&it.file, it.site.extent));
+        let decisions = coverage.decisions.iter().map(|it| (&it.file, it.site.extent));
+        let code: Vec<_> =
+            functions.chain(decisions).flat_map(|(file, extent)| within(file, extent)).collect();
+        let of_tests = files
+            .values()
+            .flat_map(Literals::all)
+            .filter(|_| !without.contains(&Technique::TestValues));
+        let everything = Dictionary::of(code.iter().copied().chain(of_tests));
+        Self { near: goals.iter().map(near).collect(), code: Dictionary::of(code), everything }
+    }
+}

@@ -1,0 +1,149 @@
+//! The operations that a test in one place can use, and the cheapest way to make each type there.
+
+use super::case;
+use crate::api::{Api, Leaf, NodeId, Operation, OperationId, Role};
+use crate::source::Scope;
+use mcdc_harness::{Call, Value};
+
+pub struct Grammar {
+    /// The calls that a test may end with, in order.
+    pub entries: Vec<OperationId>,
+    /// By node, the cheapest first.
+    pub makers: Vec<Vec<OperationId>>,
+    pub steps: Vec<Vec<OperationId>>,
+    /// By node: how many calls its simplest value takes, if it has any.
+    costs: Vec<Option<u32>>,
+}
+
+/// What rules an operation out, besides its scope and its inputs.
+pub struct Limits<'a> {
+    pub exists: &'a dyn Fn(OperationId) -> bool,
+    /// Whether a test may end with a function.
+    pub is_entry: &'a dyn Fn(&Operation) -> bool,
+}
+
+impl Grammar {
+    /// First that of the public API, then for each file that of its own tests.
+    pub fn all(api: &Api, limits: &Limits<'_>) -> Vec<Self> {
+        let files = (0..api.krate.files.len()).map(Some);
+        [None].into_iter().chain(files).map(|file| Self::new(api, limits, file)).collect()
+    }
+
+    fn new(api: &Api, limits: &Limits<'_>, file: Option<usize>) -> Self {
+        let is_visible = |id: OperationId| {
+            let scope = &api.operation(id).scope;
+            let admits = |file: usize| scope.admits(&api.krate.files[file].module);
+            (limits.exists)(id) && file.map_or(*scope == Scope::Public, admits)
+        };
+        let visible =
+            |ids: &[OperationId]| ids.iter().copied().filter(|&id| is_visible(id)).collect();
+        let mut grammar = Self {
+            entries: Vec::new(),
+            makers: api.nodes.iter().map(|node| visible(&node.makers)).collect(),
+            steps: api.nodes.iter().map(|node| visible(&node.steps)).collect(),
+            costs: api.nodes.iter().map(|node| node.leaf.map(|_| 0)).collect(),
+        };
+        while grammar.lower_costs(api) {}
+        for node in 0..api.nodes.len() {
+            let cost = |id: &OperationId| grammar.cost(api.operation(*id));
+            let mut makers: Vec<_> =
+                grammar.makers[node].iter().copied().filter(|id| cost(id).is_some()).collect();
+            makers.sort_by_key(cost);
+            let steps =
+                grammar.steps[node].iter().copied().filter(|id| cost(id).is_some()).collect();
+            (grammar.makers[node], grammar.steps[node]) = (makers, steps);
+        }
+        let is_entry = |&(id, operation): &(OperationId, &Operation)| {
+            operation
+                .function()
+                .is_some_and(|function| file.is_none_or(|file| file == function.file))
+                && is_visible(id)
+                && grammar.cost(operation).is_some()
+                && (limits.is_entry)(operation)
+        };
+        grammar.entries = api.numbered().filter(is_entry).map(|(id, _)| id).collect();
+        grammar
+    }
+
+    fn lower_costs(&mut self, api: &Api) -> bool {
+        let mut lowered = false;
+        for node in 0..self.costs.len() {
+            let cheapest =
+                self.makers[node].iter().filter_map(|&id| self.cost(api.operation(id))).min();
+            if cheapest.is_some_and(|cheapest| self.costs[node].is_none_or(|cost| cheapest < cost))
+            {
+                (self.costs[node], lowered) = (cheapest, true);
+            }
+        }
+        lowered
+    }
+
+    /// `None` if one of its inputs cannot be made.
+    pub fn cost(&self, operation: &Operation) -> Option<u32> {
+        // A constructor that may decline is a last resort, since its simplest input seldom suits it.
+        let own: u32 = if matches!(operation.role, Role::Unwrap { .. }) { 8 } else { 1 };
+        let mut costs = operation.inputs.iter().map(|&input| self.costs[input]);
+        let total = costs.try_fold(own, |total, cost| Some(total.saturating_add(cost?)));
+        if matches!(operation.role, Role::List) { Some(own) } else { total }
+    }
+
+    pub fn can_make(&self, node: NodeId) -> bool {
+        self.costs[node].is_some()
+    }
+
+    /// Every operation that some test could use.
+    pub fn operations(&self, api: &Api) -> Vec<OperationId> {
+        let (mut found, mut waiting) = (Vec::new(), self.entries.clone());
+        let mut visited = vec![false; api.nodes.len()];
+        while let Some(id) = waiting.pop() {
+            found.push(id);
+            for &input in &api.operation(id).inputs {
+                if !std::mem::replace(&mut visited[input], true) {
+                    waiting.extend(self.makers[input].iter().chain(&self.steps[input]));
+                }
+            }
+        }
+        found
+    }
+
+    /// Some calls of `id`, with arguments taken from within `other` where it has their types.
+    pub fn calls_with_values_of(&self, api: &Api, id: OperationId, other: &Call) -> Vec<Call> {
+        const MAX_CALLS: usize = 64;
+        let (values, mut calls) = (case::values(api, other), vec![Call::new(id, Vec::new())]);
+        for &input in &api.operation(id).inputs {
+            let known =
+                values.iter().filter(|(_, node)| *node == input).map(|(value, _)| (*value).clone());
+            let options: Vec<_> = known.chain(self.simplest(api, input)).collect();
+            let extended = |call: &Call, value: &Value| {
+                Call::new(id, [&call.arguments[..], std::slice::from_ref(value)].concat())
+            };
+            calls = calls
+                .iter()
+                .flat_map(|call| options.iter().map(|value| extended(call, value)))
+                .take(MAX_CALLS)
+                .collect();
+        }
+        calls
+    }
+
+    pub fn simplest(&self, api: &Api, node: NodeId) -> Option<Value> {
+        Some(match api.nodes[node].leaf {
+            Some(Leaf::Bool) => Value::Bool(false),
+            Some(Leaf::Integer(kind)) => Value::Integer(kind, 0),
+            Some(Leaf::Float(kind)) => Value::Float(kind, 0.0),
+            Some(Leaf::Char) => Value::Char('a'),
+            Some(Leaf::Text) => Value::Text(String::new()),
+            Some(Leaf::Bytes) => Value::Bytes(Vec::new()),
+            None => Value::Call(self.simplest_call(api, *self.makers[node].first()?)?),
+        })
+    }
+
+    pub fn simplest_call(&self, api: &Api, id: OperationId) -> Option<Call> {
+        let operation = api.operation(id);
+        let inputs = if matches!(operation.role, Role::List) { &[] } else { &operation.inputs[..] };
+        Some(Call::new(
+            id,
+            inputs.iter().map(|&input| self.simplest(api, input)).collect::<Option<_>>()?,
+        ))
+    }
+}

@@ -1,0 +1,153 @@
+//! Changes an input so that a comparison it made may come out the other way.
+//!
+//! An operand is often an input itself, or differs from one by a sum or an exclusive or. This
+//! finds a checksum or a magic number in one step, where chance would take millions.
+
+use super::case;
+use super::leaves::{float, text};
+use crate::api::{Api, Role};
+use fastrand::Rng;
+use mcdc_harness::protocol::Comparison;
+use mcdc_harness::{Call, Value};
+
+/// The longest text or list that is made to match a length.
+const MAX_LENGTH: i128 = 300;
+
+pub fn repair(api: &Api, call: &Call, comparisons: &[Comparison], rng: &mut Rng) -> Option<Call> {
+    // The last comparison is the likeliest to have ended the call.
+    let Comparison { left, right } =
+        if rng.bool() { comparisons.last()? } else { rng.choice(comparisons)? };
+    let (from, to) = if rng.u8(..3) == 0 { (right, left) } else { (left, right) };
+    let nudge = rng.i128(-3..=3) / 3;
+    let values = case::values(api, call);
+    let changes = |change: &mut dyn FnMut(&Value) -> Option<Value>| -> Vec<(usize, Value)> {
+        values
+            .iter()
+            .enumerate()
+            .filter_map(|(index, (value, _))| Some((index, change(value)?)))
+            .collect()
+    };
+    let mut options = changes(&mut |value| substitute(api, value, from, to, nudge, rng));
+    if options.is_empty() || rng.u8(..4) == 0 {
+        options = changes(&mut |value| shift(value, from, to, nudge, rng));
+    }
+    let (index, value) = rng.choice(options)?;
+    Some(case::replaced(call, index, value))
+}
+
+/// Puts `to` where `value` holds `from`.
+fn substitute(
+    api: &Api,
+    value: &Value,
+    from: &Value,
+    to: &Value,
+    nudge: i128,
+    rng: &mut Rng,
+) -> Option<Value> {
+    match (value, from, to) {
+        (Value::Text(old), ..) => {
+            Some(Value::Text(text(within_bytes(old.as_bytes(), true, from, to, nudge, rng)?)))
+        }
+        (Value::Bytes(old), ..) => within_bytes(old, false, from, to, nudge, rng).map(Value::Bytes),
+        (Value::Float(kind, old), Value::Float(_, from), Value::Float(_, to)) if old == from => {
+            Some(float(*kind, to + nudge as f64))
+        }
+        (_, Value::Integer(_, from), Value::Integer(_, to)) => {
+            let to = to.wrapping_add(nudge);
+            match value {
+                Value::Integer(kind, old) if *old == kind.wrap(*from) => {
+                    Some(Value::Integer(*kind, kind.wrap(to)))
+                }
+                Value::Char(old) if i128::from(u32::from(*old)) == *from => {
+                    char::from_u32(to as u32).map(Value::Char)
+                }
+                Value::Call(list) if matches!(api.operation(list.operation).role, Role::List) => {
+                    let arguments =
+                        resized(&list.arguments, list.arguments.last()?.clone(), *from, to)?;
+                    Some(Value::Call(Call { arguments, ..list.clone() }))
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn resized<T: Clone>(items: &[T], filler: T, from: i128, to: i128) -> Option<Vec<T>> {
+    let mut items =
+        (items.len() as i128 == from && (0..=MAX_LENGTH).contains(&to)).then(|| items.to_vec())?;
+    items.resize(to as usize, filler);
+    Some(items)
+}
+
+fn within_bytes(
+    bytes: &[u8],
+    is_text: bool,
+    from: &Value,
+    to: &Value,
+    nudge: i128,
+    rng: &mut Rng,
+) -> Option<Vec<u8>> {
+    let mut options = Vec::new();
+    let mut spellings = Vec::new();
+    match (from, to) {
+        (Value::Bytes(from), Value::Bytes(to)) => spellings.push([from.clone(), to.clone()]),
+        (Value::Integer(_, from), Value::Integer(_, to)) => {
+            let pair = [*from, to.wrapping_add(nudge)];
+            options.extend(resized(bytes, *bytes.last().unwrap_or(&b'a'), pair[0], pair[1]));
+            let width =
+                pair.map(|number| (128 - number.leading_zeros() as usize).div_ceil(8).max(1));
+            let width = width[0].max(width[1]).next_power_of_two();
+            spellings.push(pair.map(|number| number.to_le_bytes()[..width].to_vec()));
+            if is_text {
+                let character = |number: i128| {
+                    char::from_u32(number as u32).map(String::from).unwrap_or_default()
+                };
+                spellings.push(pair.map(|number| character(number).into_bytes()));
+                spellings.push(pair.map(|number| number.to_string().into_bytes()));
+                spellings.push(pair.map(|number| format!("{number:02}").into_bytes()));
+                spellings.push(pair.map(|number| format!("{number:x}").into_bytes()));
+                spellings.push(pair.map(|number| format!("{number:X}").into_bytes()));
+            } else {
+                spellings.push(pair.map(|number| number.to_be_bytes()[16 - width..].to_vec()));
+            }
+        }
+        _ => {}
+    }
+    for [from, to] in spellings {
+        let places: Vec<_> =
+            (0..=bytes.len()).filter(|&at| bytes[at..].starts_with(&from)).collect();
+        options.extend(
+            rng.choice(places).map(|at| [&bytes[..at], &to, &bytes[at + from.len()..]].concat()),
+        );
+    }
+    rng.choice(options)
+}
+
+/// Moves `value` by the difference between the operands.
+fn shift(value: &Value, from: &Value, to: &Value, nudge: i128, rng: &mut Rng) -> Option<Value> {
+    match (value, from, to) {
+        (Value::Float(kind, old), Value::Float(_, from), Value::Float(_, to)) => Some(float(
+            *kind,
+            old + (to - from + nudge as f64) * if rng.bool() { 1.0 } else { -1.0 },
+        )),
+        (_, Value::Integer(_, from), Value::Integer(_, to)) => {
+            let difference = to.wrapping_sub(*from).wrapping_add(nudge);
+            let moved = |old: i128, way: usize| {
+                [old.wrapping_add(difference), old.wrapping_sub(difference), old ^ from ^ to][way]
+            };
+            match value {
+                Value::Integer(kind, old) => {
+                    Some(Value::Integer(*kind, kind.wrap(moved(*old, rng.usize(..3)))))
+                }
+                Value::Bytes(old) => {
+                    let (mut bytes, at) = (old.clone(), rng.choice(0..old.len())?);
+                    bytes[at] = moved(bytes[at].into(), rng.usize(..3)) as u8;
+                    Some(Value::Bytes(bytes))
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}

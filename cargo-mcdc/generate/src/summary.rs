@@ -1,0 +1,189 @@
+//! What `generate` found, and what it could not do.
+
+use super::emit::CAUTION;
+use super::findings::Finding;
+use super::goals::{Goal, Site};
+use super::obstacle::Obstacle;
+use super::pending::PendingTest;
+use anstyle::{AnsiColor, Style};
+use mcdc_coverage::Coverage;
+use mcdc_harness::protocol::MAX_MEGABYTES;
+use mcdc_solve::AdviceTable;
+use mcdc_system::wording::{count, one_line, printable};
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+const BOLD: Style = Style::new().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+const MAX_CONDITION: usize = 60;
+
+pub struct Summary<'a> {
+    coverage: &'a Coverage,
+    pub tests: Vec<PendingTest>,
+    pub findings: Vec<Finding>,
+    /// The gaps and the functions never entered that the tests leave.
+    pub left: BTreeMap<Goal, Obstacle>,
+    pub interrupted: bool,
+    gaps: usize,
+    never_entered: usize,
+}
+
+impl<'a> Summary<'a> {
+    /// With everything still left.
+    pub fn new(coverage: &'a Coverage, advice: &AdviceTable) -> Self {
+        let unsearched = Obstacle::unbuilt();
+        let mut left: BTreeMap<_, _> = Goal::all(coverage, advice)
+            .into_iter()
+            .map(|goal| (goal, unsearched.clone()))
+            .collect();
+        for (index, decision) in coverage.decisions.iter().enumerate() {
+            for (&condition, reason) in &advice.of(decision).infeasible {
+                left.insert(
+                    Goal { site: Site::Decision(index), condition },
+                    Obstacle::Infeasible(reason.clone()),
+                );
+            }
+        }
+        let gaps = gaps_among(left.keys());
+        Self {
+            coverage,
+            tests: Vec::new(),
+            findings: Vec::new(),
+            interrupted: false,
+            gaps,
+            never_entered: left.len() - gaps,
+            left,
+        }
+    }
+
+    pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut groups: BTreeMap<&Obstacle, Vec<Goal>> = BTreeMap::new();
+        self.left
+            .iter()
+            .for_each(|(goal, obstacle)| groups.entry(obstacle).or_default().push(*goal));
+        for (obstacle, goals) in &groups {
+            let detail = match obstacle {
+                Obstacle::Infeasible(detail) | Obstacle::NotCallable(detail) => {
+                    format!(": {}", printable(detail))
+                }
+                Obstacle::SideEffects(detail) => format!(": {detail}"),
+                Obstacle::NotFound => String::new(),
+            };
+            writeln!(out, "\n{BOLD}{}{BOLD:#}{detail}", heading(obstacle))?;
+            goals
+                .iter()
+                .try_for_each(|goal| writeln!(out, "  {}", printable(&self.describe(*goal))))?;
+        }
+        // Those of the public API matter most, so they stand last, where they stay in view.
+        let (private, public): (Vec<_>, Vec<_>) = self.findings.iter().partition(|it| it.private);
+        private.into_iter().chain(public).try_for_each(|finding| write_finding(finding, out))?;
+        writeln!(out)?;
+        self.write_totals(out)
+    }
+
+    fn describe(&self, goal: Goal) -> String {
+        let (file, extent, function) = goal.site.place(self.coverage);
+        let Site::Decision(index) = goal.site else {
+            return format!(
+                "{file}:{}:{}: `{function}` is never entered",
+                extent.start.line, extent.start.column
+            );
+        };
+        let condition = &self.coverage.decisions[index].site.conditions[goal.condition];
+        let (text, start) = (one_line(&condition.text), condition.extent.start);
+        let ellipsis = if text.chars().count() > MAX_CONDITION { "…" } else { "" };
+        format!(
+            "{file}:{}:{}: C{} `{text:.MAX_CONDITION$}{ellipsis}` in `{function}`",
+            start.line,
+            start.column,
+            goal.condition + 1
+        )
+    }
+
+    fn write_totals(&self, out: &mut dyn Write) -> io::Result<()> {
+        if self.gaps + self.never_entered == 0 {
+            return writeln!(out, "There are no gaps, so no tests are needed.");
+        }
+        let gaps_left = gaps_among(self.left.keys());
+        let private = self.tests.iter().filter(|test| test.private).count();
+        let private = if private > 0 { format!(" ({private} private)") } else { String::new() };
+        write!(
+            out,
+            "{BOLD}{}{private} would close {} of {}",
+            count(self.tests.len(), "test"),
+            self.gaps - gaps_left,
+            count(self.gaps, "gap")
+        )?;
+        if self.never_entered > 0 {
+            let entered = self.never_entered - (self.left.len() - gaps_left);
+            write!(
+                out,
+                ", and enter {entered} of {} never entered",
+                count(self.never_entered, "function")
+            )?;
+        }
+        writeln!(out, ".{BOLD:#}")?;
+        let mut by_reason: BTreeMap<&str, usize> = BTreeMap::new();
+        for (_, obstacle) in self.left.iter().filter(|(goal, _)| goal.is_gap()) {
+            *by_reason.entry(heading(obstacle)).or_default() += 1;
+        }
+        if !by_reason.is_empty() {
+            let reasons: Vec<_> =
+                by_reason.iter().map(|(reason, gaps)| format!("{reason} {gaps}")).collect();
+            writeln!(out, "Gaps left: {}.", reasons.join(", "))?;
+        }
+        if !self.findings.is_empty() {
+            writeln!(
+                out,
+                "{} above: no test was written for these inputs.",
+                count(self.findings.len(), "finding")
+            )?;
+        }
+        if self.interrupted {
+            writeln!(out, "The search was interrupted. What it had found is kept.")?;
+        }
+        if !self.tests.is_empty() {
+            writeln!(out, "{}", CAUTION.join("\n"))?;
+            writeln!(
+                out,
+                "help: read them with `cargo mcdc review`, or add them all with `cargo mcdc accept --all`"
+            )?;
+        }
+        Ok(())
+    }
+}
+
+fn gaps_among<'a>(goals: impl IntoIterator<Item = &'a Goal>) -> usize {
+    goals.into_iter().filter(|goal| goal.is_gap()).count()
+}
+
+fn heading(obstacle: &Obstacle) -> &'static str {
+    match obstacle {
+        Obstacle::Infeasible(_) => "infeasible",
+        Obstacle::NotCallable(_) => "not callable",
+        Obstacle::SideEffects(_) => "has side effects",
+        Obstacle::NotFound => "not found in time",
+    }
+}
+
+fn write_finding(finding: &Finding, out: &mut dyn Write) -> io::Result<()> {
+    let Finding { kind, message, file, line, input, private } = finding;
+    writeln!(
+        out,
+        "\n{YELLOW}finding{YELLOW:#}{BOLD}: {}: {}{BOLD:#}",
+        kind.name(),
+        printable(message)
+    )?;
+    writeln!(out, "  --> {}:{line}\n   |", printable(file))?;
+    input.lines().try_for_each(|line| writeln!(out, "   | {line}"))?;
+    if message.starts_with("memory allocation") {
+        writeln!(out, "   = note: the search allows {MAX_MEGABYTES} MB")?;
+    }
+    if *private {
+        writeln!(
+            out,
+            "   = note: this uses private items, and their callers may rule such an input out"
+        )?;
+    }
+    Ok(())
+}

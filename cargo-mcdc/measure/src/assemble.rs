@@ -1,0 +1,198 @@
+//! Joins the catalog and the hits into a [`Run`].
+
+use super::catalog::{Catalog, reconcile};
+use super::witnesses::Hits;
+use mcdc_decisions::{Entry, Presence, Subject};
+use mcdc_logic::Vector;
+use mcdc_run as run;
+use mcdc_run::site::{self, Cause, Role};
+use mcdc_run::{Run, Witnesses};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+const NEVER_EXPANDED: &str =
+    "it is in a macro that other code may expand and this run did not; call the macro in a test";
+
+/// For one entry, the tests behind each vector. What is no decision has the one key `None`.
+type Seen = BTreeMap<Option<Vector>, Witnesses>;
+
+/// The id that reports and baselines use.
+pub fn public_id(entry: &Entry) -> String {
+    format!("{:016x}", entry.id)
+}
+
+pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool) -> Run {
+    let mut seen = sightings(catalog, hits, per_test);
+    let mut run = Run {
+        sources: catalog.sources.clone(),
+        dependencies: catalog.dependencies(),
+        per_test,
+        statements: statements.then(Vec::new),
+        ..Run::default()
+    };
+    name_tests(&mut run, hits, &mut seen);
+
+    let infallible = infallible_tries(catalog, hits);
+    let mut decisions: BTreeMap<(String, String), run::Decision> = BTreeMap::new();
+    for (entry, mut seen) in catalog.entries.iter().zip(seen) {
+        let (id, file) = (public_id(entry), entry.file.clone());
+        let is_compiled = catalog.is_compiled(entry) || !seen.is_empty();
+        let reached_by = seen.remove(&None).unwrap_or_default();
+        note_discarded(&mut run, entry, is_compiled);
+        match &entry.subject {
+            Subject::Decision(site, _) if is_compiled => {
+                let new = || run::Decision {
+                    id: id.clone(),
+                    file,
+                    site: site.clone(),
+                    vectors: BTreeMap::new(),
+                };
+                let decision =
+                    decisions.entry((id.clone(), site.formula.to_string())).or_insert_with(new);
+                reconcile(&mut decision.site, site);
+                if infallible.contains(&entry.probe) {
+                    decision.site.conditions[0].role = Role::Constant(Some(true));
+                    decision.site.once_a_gap = true;
+                }
+                for (vector, tests) in
+                    seen.into_iter().filter_map(|(vector, tests)| Some((vector?, tests)))
+                {
+                    decision.vectors.entry(vector).or_default().extend(tests);
+                }
+            }
+            Subject::Decision(site, _) if entry.presence == Presence::Exported => {
+                run.unmeasured.extend(never_expanded(site).map(|site| run::Unmeasured {
+                    id,
+                    file,
+                    site,
+                }));
+            }
+            _ if !is_compiled => {}
+            Subject::Unmeasured(site) => {
+                run.unmeasured.push(run::Unmeasured { id, file, site: site.clone() })
+            }
+            Subject::Function(site) => run.functions.push(run::Function {
+                id,
+                file,
+                site: site.clone(),
+                entered_by: reached_by,
+            }),
+            Subject::Statement(extent) => {
+                run.statements.get_or_insert_default().push(run::Statement {
+                    id,
+                    file,
+                    extent: *extent,
+                    reached_by,
+                });
+            }
+            Subject::NotCompiled(site) => {
+                run.not_compiled.push(run::NotCompiled { file, site: site.clone() })
+            }
+            Subject::Compiled(extent) => {
+                run.compiled.entry(file).or_default().insert(*extent);
+            }
+            Subject::Decision(..) | Subject::Passed(_) => {}
+        }
+    }
+    run.not_compiled.retain(|one| {
+        run.compiled.get(&one.file).is_none_or(|kept| !kept.contains(&one.site.extent))
+    });
+    run.not_compiled
+        .sort_by_key(|one| (one.file.clone(), one.site.extent.start, Reverse(one.site.extent.end)));
+    run.not_compiled.dedup_by(|inner, outer| {
+        inner.file == outer.file && outer.site.extent.contains(inner.site.extent)
+    });
+
+    // One text can have several structures, as when a marked macro is given different operators.
+    let mut ids = BTreeSet::new();
+    for ((id, formula), mut decision) in decisions {
+        if !ids.insert(id) {
+            decision.id += &format!("-{}", &mcdc_source::source_hash(&formula)[..6]);
+        }
+        run.decisions.push(decision);
+    }
+    run.unmeasured.retain(|unmeasured| ids.insert(unmeasured.id.clone()));
+    run.decisions
+        .sort_by(|a, b| (&a.file, a.site.extent, &a.id).cmp(&(&b.file, b.site.extent, &b.id)));
+    run.unmeasured
+        .sort_by(|a, b| (&a.file, a.site.extent, &a.id).cmp(&(&b.file, b.site.extent, &b.id)));
+    run.functions.sort_by(|a, b| (&a.file, a.site.extent).cmp(&(&b.file, b.site.extent)));
+    run.statements
+        .iter_mut()
+        .for_each(|all| all.sort_by(|a, b| (&a.file, a.extent).cmp(&(&b.file, b.extent))));
+    run
+}
+
+/// Records whether a function or a decision that a macro may discard was compiled.
+fn note_discarded(run: &mut Run, entry: &Entry, is_compiled: bool) {
+    let (extent, item) = match &entry.subject {
+        Subject::Decision(site, _) => (site.extent, &site.function),
+        Subject::Unmeasured(site) => (site.extent, &site.function),
+        Subject::Function(site) => (site.extent, &site.name),
+        _ => return,
+    };
+    let Some(cfg) = entry.discarder.clone() else { return };
+    if is_compiled {
+        run.compiled.entry(entry.file.clone()).or_default().insert(extent);
+    } else if entry.presence == Presence::IfCompiled {
+        let site = site::NotCompiled { extent, item: item.clone(), cfg };
+        run.not_compiled.push(run::NotCompiled { file: entry.file.clone(), site });
+    }
+}
+
+/// The probes of each `?` that ran, and showed every time that it can never leave.
+fn infallible_tries(catalog: &Catalog, hits: &Hits) -> BTreeSet<u64> {
+    let mut proofs: HashMap<u64, bool> = HashMap::new();
+    for (probe, mask) in hits.witnesses.keys() {
+        if let Some(Subject::Decision(_, decoding)) = catalog.entry(*probe).map(|one| &one.subject)
+        {
+            *proofs.entry(*probe).or_insert(true) &= decoding.proves_infallible(mask);
+        }
+    }
+    proofs.into_iter().filter_map(|(probe, is_proved)| is_proved.then_some(probe)).collect()
+}
+
+/// Without `per_test` one witness is kept: a test if any is known, and the first by name.
+fn sightings(catalog: &Catalog, hits: &Hits, per_test: bool) -> Vec<Seen> {
+    let preference = |test: &usize| (hits.tests[*test].name.is_none(), &hits.tests[*test]);
+    let mut seen = vec![Seen::new(); catalog.entries.len()];
+    for ((probe, mask), tests) in &hits.witnesses {
+        for (index, vector) in catalog.decode(*probe, mask) {
+            let known = seen[index].entry(vector).or_default();
+            if per_test {
+                known.extend(tests);
+            } else {
+                *known =
+                    known.iter().chain(tests).copied().min_by_key(preference).into_iter().collect();
+            }
+        }
+    }
+    seen
+}
+
+/// Numbers the witnesses in the order of their names, so that equal runs are stored alike.
+fn name_tests(run: &mut Run, hits: &Hits, seen: &mut [Seen]) {
+    let witnesses = seen.iter().flat_map(Seen::values).flatten();
+    let mut used =
+        Vec::from_iter(witnesses.chain(&hits.isolated).copied().collect::<BTreeSet<usize>>());
+    used.sort_by_key(|test| &hits.tests[*test]);
+    let renumbered: HashMap<usize, usize> = used.iter().copied().zip(0..).collect();
+    for witnesses in seen.iter_mut().flat_map(Seen::values_mut) {
+        *witnesses = witnesses.iter().map(|test| renumbered[test]).collect();
+    }
+    run.tests = used.into_iter().map(|test| hits.tests[test].clone()).collect();
+}
+
+/// `None` if the decision has nothing to count.
+fn never_expanded(site: &site::Decision) -> Option<site::Unmeasured> {
+    let site::Decision { kind, text, extent, function, conditions, .. } = site.clone();
+    let counts = conditions.iter().any(|condition| !matches!(condition.role, Role::Constant(_)));
+    counts.then(|| site::Unmeasured {
+        kind,
+        text,
+        extent,
+        function,
+        cause: Cause::Macro,
+        reason: NEVER_EXPANDED.into(),
+    })
+}

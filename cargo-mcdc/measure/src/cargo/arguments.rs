@@ -1,0 +1,104 @@
+//! The arguments that are passed on to cargo, as far as we need to understand them.
+
+use super::config::Config;
+use super::workspace::Workspace;
+use anyhow::{Context, Result};
+use mcdc_system::exit::Exit;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug, Default)]
+pub struct Arguments(pub Vec<String>);
+
+impl Arguments {
+    /// Those before any `--`, and the rest, which are the tests' own.
+    pub fn split(&self) -> (&[String], &[String]) {
+        self.0.split_at(self.0.iter().position(|argument| argument == "--").unwrap_or(self.0.len()))
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.split().0.iter().any(|argument| argument.split('=').next() == Some(flag))
+    }
+
+    /// Whether the tests are only built, or only listed.
+    pub fn run_no_test(&self) -> bool {
+        self.has("--no-run") || self.split().1.iter().any(|argument| argument == "--list")
+    }
+
+    /// Every value of a long flag, however the flag is spelled.
+    pub fn values(&self, flag: &str) -> Vec<String> {
+        let long = |argument: &String| long_form(argument).unwrap_or_else(|| argument.clone());
+        let arguments: Vec<String> = self.split().0.iter().map(long).collect();
+        flag_values(&arguments, flag).map(String::from).collect()
+    }
+
+    pub fn config(&self) -> Config {
+        Config::load(&self.values("--config"))
+    }
+
+    /// Removes a long flag, and returns its value.
+    pub fn take(&mut self, flag: &str) -> Option<String> {
+        let index =
+            self.split().0.iter().position(|argument| argument.split('=').next() == Some(flag))?;
+        match self.0.remove(index).split_once('=') {
+            Some((_, value)) => Some(value.to_owned()),
+            None => (index < self.0.len()).then(|| self.0.remove(index)),
+        }
+    }
+
+    /// The workspace that they speak of, ready to be built. `--target-dir` is taken out: our
+    /// directory is below it.
+    pub fn workspace(&mut self) -> Result<Workspace> {
+        let manifest = self.values("--manifest-path").pop().map(PathBuf::from);
+        let mut config = self.values("--config");
+        if let Some(directory) = self.take("--target-dir") {
+            let directory = std::path::absolute(directory)
+                .context(Exit::BadInput.because("bad `--target-dir`"))?;
+            config.push(format!(
+                "build.target-dir={}",
+                toml::Value::from(directory.to_string_lossy().as_ref())
+            ));
+        }
+        let workspace = Workspace::configured(manifest.as_deref(), &config)?;
+        let directory = workspace.directory();
+        directory
+            .claim()
+            .with_context(|| format!("cannot write in `{}`", directory.path().display()))?;
+        Ok(workspace)
+    }
+}
+
+/// `-qpNAME` as `--package=NAME`. Only the switches can stand before another short flag.
+fn long_form(argument: &str) -> Option<String> {
+    let mut letters = argument.strip_prefix('-')?.trim_start_matches(['q', 'r', 'v']).chars();
+    let long = match letters.next()? {
+        'm' => "--manifest-path",
+        'p' => "--package",
+        _ => return None,
+    };
+    Some(match letters.as_str() {
+        "" => long.to_owned(),
+        value => format!("{long}={}", value.strip_prefix('=').unwrap_or(value)),
+    })
+}
+
+/// Every value of `flag` in a command line of cargo's or rustc's, however it is attached.
+pub fn flag_values<'a>(arguments: &'a [String], flag: &str) -> impl Iterator<Item = &'a str> {
+    arguments.iter().enumerate().filter_map(move |(index, argument)| {
+        match argument.strip_prefix(flag)? {
+            "" => arguments.get(index + 1).map(String::as_str),
+            rest => rest.strip_prefix('=').or(Some(rest).filter(|_| flag.len() == 2)),
+        }
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_package_is_seen_in_every_spelling() {
+        let line = "-p a -pb -p=c -qp d -vvrpe --package f --package=g -Fp -Zpanic -j2 p -- -p x";
+        let arguments = Arguments(line.split(' ').map(String::from).collect());
+        assert_eq!(arguments.values("--package"), ["a", "b", "c", "d", "e", "f", "g"]);
+    }
+}

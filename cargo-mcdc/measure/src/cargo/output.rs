@@ -1,0 +1,123 @@
+//! Runs cargo, reads its messages about the build, and lets the tests' own output through.
+
+use super::libtest::{SUMMARY, Summary};
+use anyhow::{Context, Result};
+use cargo_metadata::Message;
+use mcdc_system::interrupt;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Command, ExitStatus};
+use std::{panic, thread};
+
+/// We write this line once cargo has ended, since a process that a test left running may hold
+/// the pipe open for ever.
+const END: &[u8] = b"\0cargo-mcdc\0\n";
+
+pub struct Finished {
+    pub status: ExitStatus,
+    /// Whether the build succeeded. `None` if cargo did not get that far.
+    pub built: Option<bool>,
+    /// From libtest's summaries.
+    pub tests_run: usize,
+}
+
+/// `hear` gets each message up to the end of the build, and `out` all the rest. With `and_stderr`
+/// that includes cargo's standard error, which then cannot overtake the tests' output.
+pub fn run(
+    mut cargo: Command,
+    and_stderr: bool,
+    hear: &mut (dyn FnMut(Message) + Send),
+    out: &mut (dyn Write + Send),
+) -> Result<Finished> {
+    let (reader, mut writer) = io::pipe()?;
+    if and_stderr {
+        cargo.stderr(writer.try_clone()?);
+    }
+    let mut child = cargo.stdout(writer.try_clone()?).spawn().context("cannot run cargo")?;
+    thread::scope(|scope| {
+        let listener = scope.spawn(|| listen(reader, hear, out));
+        let status = interrupt::wait_for(&mut child);
+        writer.write_all(END)?;
+        let (built, tests_run) =
+            listener.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
+        Ok(Finished { status: status?, built, tests_run })
+    })
+}
+
+fn listen(
+    pipe: impl Read,
+    hear: &mut dyn FnMut(Message),
+    out: &mut dyn Write,
+) -> io::Result<(Option<bool>, usize)> {
+    let (mut pipe, mut built, mut tests_run) = (BufReader::new(pipe), None, 0);
+    let (mut line, mut shown) = (Vec::new(), 0);
+    // With our own output closed, the tests must still run to their end.
+    let mut show = |bytes: &[u8]| drop(out.write_all(bytes).and_then(|()| out.flush()));
+    loop {
+        let available = pipe.fill_buf()?;
+        let length =
+            available.iter().position(|byte| *byte == b'\n').map_or(available.len(), |at| at + 1);
+        line.extend_from_slice(&available[..length]);
+        pipe.consume(length);
+        if length == 0 || line.ends_with(END) {
+            show(line.get(shown..line.len().saturating_sub(END.len())).unwrap_or_default());
+            return Ok((built, tests_run));
+        }
+        if !line.ends_with(b"\n") {
+            // libtest names a test before it runs, and ends the line afterwards. Its summary is
+            // held until it is whole, or cargo's next status line could land in the middle.
+            let is_summary = line.iter().zip(SUMMARY.as_bytes()).all(|(ours, its)| ours == its);
+            if built.is_some() && !is_summary && !line[shown..].contains(&0) {
+                show(&line[shown..]);
+                shown = line.len();
+            }
+            continue;
+        }
+        // A progress bar leaves its line unfinished.
+        let message = line.iter().position(|byte| *byte == b'{').filter(|_| built.is_none());
+        match message.and_then(|start| serde_json::from_slice(&line[start..]).ok()) {
+            Some(Message::BuildFinished(build)) => built = Some(build.success),
+            Some(message) => hear(message),
+            None => show(&line[shown..]),
+        }
+        tests_run += Summary::of(&String::from_utf8_lossy(&line))
+            .map_or(0, |summary| summary.passed + summary.failed);
+        line.clear();
+        shown = 0;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Writes(Vec<String>);
+
+    impl Write for Writes {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.push(String::from_utf8_lossy(bytes).into_owned());
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    #[test]
+    fn progress_shows_at_once_and_a_summary_shows_whole() {
+        let built = &b"{\"reason\":\"build-finished\",\"success\":true}\n"[..];
+        let pieces = [
+            "test a ... ",
+            "ok\n",
+            "test result: ",
+            "ok",
+            ". 2 passed; 1 failed; 4 ignored;\n",
+            "tail",
+        ];
+        let [a, b, c, d, e, f] = pieces.map(str::as_bytes);
+        let pipe = built.chain(a).chain(b).chain(c).chain(d).chain(e).chain(f).chain(END).chain(a);
+        let mut writes = Writes(Vec::new());
+        assert_eq!(listen(pipe, &mut |_| {}, &mut writes).unwrap(), (Some(true), 3));
+        assert_eq!(writes.0, [pieces[0], pieces[1], &pieces[2..5].concat(), pieces[5]]);
+    }
+}

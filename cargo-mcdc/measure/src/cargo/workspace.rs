@@ -1,0 +1,55 @@
+//! The user's workspace, and the directory in it that is ours.
+
+use super::directory::Directory;
+use anyhow::Result;
+use cargo_metadata::{Metadata, MetadataCommand};
+use mcdc_system::exit::Exit;
+use std::path::{Path, PathBuf};
+use std::{env, process::Command};
+
+pub struct Workspace {
+    /// Without dependencies.
+    pub metadata: Metadata,
+}
+
+impl Workspace {
+    /// The workspace of `manifest`, or else of the current directory.
+    pub fn find(manifest: Option<&Path>) -> Result<Self> {
+        Self::configured(manifest, &[])
+    }
+
+    /// The same, under the values of cargo's `--config`.
+    pub fn configured(manifest: Option<&Path>, config: &[String]) -> Result<Self> {
+        let mut query = MetadataCommand::new();
+        query.other_options(Vec::from_iter(config.iter().map(|value| format!("--config={value}"))));
+        if let Some(manifest) = manifest {
+            query.manifest_path(manifest);
+        }
+        match query.no_deps().exec() {
+            Ok(metadata) => Ok(Self { metadata }),
+            Err(cargo_metadata::Error::CargoMetadata { stderr }) => {
+                let message = stderr.trim().trim_start_matches("error: ");
+                Err(Exit::BadInput.because(message).into())
+            }
+            Err(other) => Err(anyhow::Error::new(other).context("cannot run `cargo metadata`")),
+        }
+    }
+
+    pub fn root(&self) -> &Path {
+        self.metadata.workspace_root.as_std_path()
+    }
+
+    pub fn directory(&self) -> Directory {
+        Directory::new(self.root(), self.metadata.target_directory.as_std_path())
+    }
+
+    /// Everything that we write unasked is under here.
+    pub fn our_directory(&self) -> PathBuf {
+        self.directory().path()
+    }
+}
+
+/// The cargo that started us, so that `cargo +nightly mcdc` stays on nightly.
+pub fn command() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}

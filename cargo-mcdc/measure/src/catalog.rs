@@ -1,0 +1,111 @@
+//! Everything that the probes of one build can report on.
+
+use crate::instrument::Unit;
+use mcdc_decisions::{Entry, Presence, Subject};
+use mcdc_logic::Vector;
+use mcdc_source::Dependencies;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+#[derive(Default)]
+pub struct Catalog {
+    /// One for each probe, however many crates hold it.
+    pub entries: Vec<Entry>,
+    pub sources: BTreeMap<String, String>,
+    by_probe: HashMap<u64, usize>,
+    variables: BTreeSet<String>,
+    /// The crates that each name stands for.
+    crates: BTreeMap<String, BTreeSet<String>>,
+}
+
+/// One thing that a hit shows: an index into [`Catalog::entries`], and for a decision its vector.
+pub type Sighting = (usize, Option<Vector>);
+
+impl Catalog {
+    /// Each unit comes with whether its code counts.
+    pub fn new(units: Vec<(Unit, bool)>) -> Self {
+        let mut catalog = Self::default();
+        for (unit, counts) in units {
+            catalog.variables.extend(unit.variables);
+            if counts {
+                catalog.sources.extend(unit.sources);
+                for (name, own_name) in unit.dependencies {
+                    catalog.crates.entry(name).or_default().insert(own_name);
+                }
+                unit.entries.into_iter().for_each(|entry| catalog.add(entry));
+            }
+        }
+        catalog
+    }
+
+    fn add(&mut self, entry: Entry) {
+        let index = *self.by_probe.entry(entry.probe).or_insert(self.entries.len());
+        let Some(known) = self.entries.get_mut(index) else { return self.entries.push(entry) };
+        match (known.presence, entry.presence) {
+            (_, Presence::Unless(_)) => {}
+            (Presence::Unless(_), _) => return *known = entry,
+            (Presence::IfCompiled, _) | (_, Presence::Certain) => known.presence = entry.presence,
+            _ => {}
+        }
+        if let (Subject::Decision(known, decoding), Subject::Decision(other, theirs)) =
+            (&mut known.subject, &entry.subject)
+        {
+            reconcile(known, other);
+            // In another crate, the same text may have other types.
+            decoding.one_instance_speaks_for_all &=
+                theirs.one_instance_speaks_for_all && known.function == other.function;
+        }
+    }
+
+    pub fn entry(&self, probe: u64) -> Option<&Entry> {
+        self.by_probe.get(&probe).map(|index| &self.entries[*index])
+    }
+
+    /// Without the names that mean different crates in different places.
+    pub fn dependencies(&self) -> Dependencies {
+        let agreed = self.crates.iter().filter(|(_, crates)| crates.len() == 1);
+        agreed.filter_map(|(name, crates)| Some((name.clone(), crates.first()?.clone()))).collect()
+    }
+
+    /// Whether the entry's code counts as in the build. A hit would prove that too.
+    pub fn is_compiled(&self, entry: &Entry) -> bool {
+        match entry.presence {
+            Presence::Certain => true,
+            Presence::Unless(product) => !self.by_probe.contains_key(&product),
+            Presence::IfCompiled | Presence::Exported => {
+                self.variables.contains(&Entry::witness_variable(entry.probe))
+            }
+        }
+    }
+
+    /// What a hit shows: its own subject, and then the miss of each arm above that it implies.
+    pub fn decode(&self, probe: u64, mask: &[u64]) -> impl Iterator<Item = Sighting> {
+        let mut next = Some((probe, Some(mask)));
+        std::iter::from_fn(move || {
+            let (probe, mask) = next.take()?;
+            let index = *self.by_probe.get(&probe)?;
+            let vector = match &self.entries[index].subject {
+                Subject::Decision(site, decoding) => {
+                    let mask = mask.or(decoding.miss.as_deref())?;
+                    next = decoding.above.map(|above| (above, None));
+                    Some(Vector::observe(&site.formula, |condition| {
+                        decoding.value(mask, condition)
+                    }))
+                }
+                Subject::Passed(above) => {
+                    next = Some((*above, None));
+                    None
+                }
+                _ => None,
+            };
+            Some((index, vector))
+        })
+    }
+}
+
+/// Two builds of a decision may differ in their `cfg`. A condition is constant only if it is so in both.
+pub fn reconcile(known: &mut mcdc_run::site::Decision, other: &mcdc_run::site::Decision) {
+    known.once_a_gap |= other.once_a_gap;
+    for (known, other) in known.conditions.iter_mut().zip(&other.conditions) {
+        known.role = known.role.stricter(other.role);
+    }
+}

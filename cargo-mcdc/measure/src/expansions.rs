@@ -1,0 +1,44 @@
+//! What a procedural macro earns in the compiler: all that its own package's tests expand.
+
+use super::artifacts::Crate;
+use super::trace::{self, Process};
+use super::witnesses::{DOCTESTS, Hits, binary_name};
+use crate::cargo::Workspace;
+use anyhow::Result;
+use mcdc_run::Test;
+use std::collections::HashSet;
+
+/// `compilers` ran with the tests, to compile doctests. An integration test was compiled earlier,
+/// perhaps in another run, and has a trace of its own from then.
+pub fn credit(
+    hits: &mut Hits,
+    workspace: &Workspace,
+    crates: &[Crate],
+    compilers: Vec<Process>,
+) -> Result<()> {
+    let macros = || crates.iter().filter(|one| one.counts && one.target.is_proc_macro());
+    let probes: HashSet<(&str, u64)> = macros()
+        .flat_map(|one| {
+            let package = workspace.metadata[&one.package].name.as_str();
+            one.unit.entries.iter().map(move |entry| (package, entry.probe))
+        })
+        .collect();
+    let is_own = |process: &Process| {
+        process.hits.iter().any(|hit| probes.contains(&(process.package.as_str(), hit.probe)))
+    };
+    let mut add = |binary: &str, processes: Vec<Process>| {
+        for hit in processes.into_iter().filter(is_own).flat_map(|process| process.hits) {
+            let test = hits.index(Test { name: None, binary: binary.to_owned() });
+            hits.add(hit, test);
+        }
+    };
+    add(DOCTESTS, compilers);
+    for test in crates.iter().filter(|one| one.target.is_test()) {
+        if let Some(path) = &test.unit.expansions
+            && macros().any(|one| one.package == test.package)
+        {
+            add(&binary_name(&test.target), trace::read(path)?);
+        }
+    }
+    Ok(())
+}

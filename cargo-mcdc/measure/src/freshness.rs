@@ -1,0 +1,93 @@
+//! Makes cargo rebuild a package whose file was replaced by one with an older time.
+//!
+//! Cargo takes such a file to be unchanged, and the run would measure code that is not there.
+
+use super::inputs::Inputs;
+use anyhow::{Context, Result};
+use mcdc_system::platform::{self, FileStamp};
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+use std::{fs, io};
+
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    /// When the last run ended, if it did. Cargo sees by itself a change of a later time.
+    ended: Option<SystemTime>,
+    /// By manifest, each file that any build has read. `None` if its state then is not known.
+    packages: BTreeMap<String, BTreeMap<String, Option<FileStamp>>>,
+}
+
+pub struct Freshness {
+    record: Record,
+    path: PathBuf,
+    started: SystemTime,
+}
+
+impl Freshness {
+    /// Comes before a build in `target`, and keeps its record at `path`.
+    pub fn check(path: PathBuf, target: &Path) -> Result<Self> {
+        let started = SystemTime::now();
+        let bytes = fs::read(&path).unwrap_or_default();
+        let mut record: Record = serde_json::from_slice(&bytes).unwrap_or_default();
+        let ended = record.ended.take();
+        let is_unnoticed = |(file, known): (&String, &Option<FileStamp>)| {
+            platform::stamp(file.as_ref()).is_some_and(|stamp| {
+                Some(stamp) != *known && ended.is_none_or(|ended| stamp.modified() <= ended)
+            })
+        };
+        for (manifest, files) in &record.packages {
+            if files.iter().any(is_unnoticed) {
+                forget_builds(manifest.as_ref(), target)
+                    .with_context(|| format!("cannot discard the build of `{manifest}`"))?;
+            }
+        }
+        let freshness = Self { record, path, started };
+        freshness.save()?;
+        Ok(freshness)
+    }
+
+    /// Comes after the build, even one that failed.
+    pub fn record(mut self, inputs: Inputs) -> Result<()> {
+        self.record.ended = Some(SystemTime::now());
+        for (manifest, files) in inputs {
+            let files = files.iter().map(|file| (file.to_string_lossy().into_owned(), None));
+            self.record.packages.entry(manifest.into()).or_default().extend(files);
+        }
+        for (file, stamp) in self.record.packages.values_mut().flatten() {
+            // One that was restored during the run may have been read before that, or after.
+            *stamp = platform::stamp(file.as_ref()).filter(|stamp| {
+                stamp.replaced() <= self.started || stamp.modified() >= self.started
+            });
+        }
+        self.save()
+    }
+
+    fn save(&self) -> Result<()> {
+        fs::write(&self.path, serde_json::to_vec(&self.record)?)
+            .with_context(|| format!("cannot write `{}`", self.path.display()))
+    }
+}
+
+/// Removes a package's fingerprints for every profile and platform, which `cargo clean` does only
+/// for one. If they are not where we know them to be, everything goes.
+fn forget_builds(manifest: &Path, target: &Path) -> io::Result<()> {
+    let table: Option<toml::Table> =
+        fs::read_to_string(manifest).ok().and_then(|it| it.parse().ok());
+    let package = table.as_ref().and_then(|table| table.get("package")?.get("name")?.as_str());
+    let children = |directory: PathBuf| {
+        fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
+    };
+    let profiles = children(target.to_owned()).flat_map(|it| children(it.clone()).chain([it]));
+    let fingerprints: Vec<PathBuf> =
+        profiles.flat_map(|it| children(it.join(".fingerprint"))).collect();
+    if fingerprints.is_empty() && target.exists() {
+        return fs::remove_dir_all(target);
+    }
+    let is_its = |path: &PathBuf| {
+        let name = path.file_name().and_then(|name| name.to_str()?.rsplit_once('-'));
+        name.is_some_and(|(name, _hash)| Some(name) == package)
+    };
+    fingerprints.into_iter().filter(is_its).try_for_each(fs::remove_dir_all)
+}

@@ -1,0 +1,137 @@
+//! One run of rustc in a mirror.
+
+use super::attribute::Server;
+use super::invocation::Invocation;
+use super::mirror::Mirror;
+use super::session::FINGERPRINT_VARIABLE;
+use crate::cargo::dep_info;
+use anyhow::{Context, Result};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
+use mcdc_decisions::Instrumenter;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Stdio};
+use std::{env, fs, panic, thread};
+
+pub struct Compilation<'a> {
+    pub invocation: &'a Invocation,
+    /// Where the mirror goes. It must not vary, or incremental compilation would start afresh.
+    pub mirror: PathBuf,
+    pub texts: BTreeMap<PathBuf, String>,
+    /// Whether cargo is to hear at once of each output, as it must to start on dependants early.
+    pub is_final: bool,
+}
+
+pub struct Compiled {
+    pub succeeded: bool,
+    /// Held back, since an attempt that fails may not be the last.
+    pub stderr: Vec<u8>,
+    pub mirror: Mirror,
+    pub directory: PathBuf,
+}
+
+/// What rustc's dependency file says that it read.
+#[derive(Default)]
+pub struct Inputs {
+    pub files: BTreeSet<PathBuf>,
+    pub variables: BTreeSet<String>,
+}
+
+impl Compilation<'_> {
+    /// `routes` are the paths by which rustc will reach the texts.
+    pub fn run(self, routes: &[PathBuf], attribute: Option<&mut Instrumenter>) -> Result<Compiled> {
+        let directory = env::current_dir()?;
+        let mirror = Mirror::build(
+            self.mirror.clone(),
+            &self.texts,
+            &[routes, std::slice::from_ref(&directory)].concat(),
+        )
+        .with_context(|| format!("cannot write `{}`", self.mirror.display()))?;
+        let mut rustc = self.invocation.command(&self.mirrored(&mirror))?;
+        rustc.current_dir(mirror.of(&directory)).stderr(Stdio::piped());
+        let server = attribute.is_some().then(|| Server::open_for(&mut rustc)).transpose()?;
+        let child = rustc.spawn().context("cannot run rustc")?;
+
+        let is_final = self.is_final;
+        let (succeeded, stderr) = thread::scope(|scope| {
+            let watcher = scope.spawn(|| {
+                let outcome = watch(child, is_final);
+                server.iter().try_for_each(Server::close).and(outcome)
+            });
+            if let Some((server, instrumenter)) = server.as_ref().zip(attribute) {
+                server.serve(instrumenter, &mirror, &directory)?;
+            }
+            watcher.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+        })?;
+        Ok(Compiled { succeeded, stderr, mirror, directory })
+    }
+
+    /// The command line, with no trace of the mirror in what it will build.
+    fn mirrored(&self, mirror: &Mirror) -> Vec<String> {
+        let mut invocation = self.invocation.clone();
+        if let Some(source) =
+            invocation.source_index().map(|index| &mut invocation.arguments[index])
+            && Path::new(source).is_absolute()
+        {
+            *source = mirror.of(source.as_ref()).display().to_string();
+        }
+        let users = self
+            .invocation
+            .values("--remap-path-prefix")
+            .filter(|mapping| mapping.starts_with('/'));
+        let root = mirror.root().display();
+        invocation.arguments.extend(
+            ["=/"]
+                .into_iter()
+                .chain(users)
+                .map(|mapping| format!("--remap-path-prefix={root}{mapping}")),
+        );
+        invocation.arguments
+    }
+}
+
+fn watch(mut rustc: Child, is_final: bool) -> io::Result<(bool, Vec<u8>)> {
+    let mut held = Vec::new();
+    for line in rustc.stderr.take().into_iter().flat_map(|pipe| BufReader::new(pipe).split(b'\n')) {
+        let line = [&line?[..], b"\n"].concat();
+        if !line.starts_with(br#"{"$message_type":"artifact""#) {
+            held.extend(line);
+        } else if is_final {
+            io::stderr().write_all(&line)?;
+        }
+    }
+    Ok((rustc.wait()?.success(), held))
+}
+
+impl Compiled {
+    pub fn errors(&self) -> Vec<Diagnostic> {
+        let diagnostics = self
+            .stderr
+            .split(|byte| *byte == b'\n')
+            .filter_map(|line| serde_json::from_slice(line).ok());
+        diagnostics
+            .filter(|diagnostic: &Diagnostic| diagnostic.level == DiagnosticLevel::Error)
+            .collect()
+    }
+
+    /// Makes the dependency file name the user's files and our session, and reads it.
+    pub fn settle_dependencies(&self, invocation: &Invocation) -> Result<Inputs> {
+        let path = invocation.output("d");
+        let text = fs::read_to_string(&path)
+            .with_context(|| format!("cannot read `{}`", path.display()))?;
+        let text = text.replace(&format!("{}/", dep_info::escaped(self.mirror.root())), "/");
+        let files = dep_info::files(&text);
+        let variables = dep_info::variables(&text).filter(|name| name.starts_with("__MCDC_"));
+        let inputs = Inputs {
+            files: files.filter_map(|file| self.mirror.original(&self.directory, &file)).collect(),
+            variables: variables.map(String::from).collect(),
+        };
+        // Cargo would not see a change to the flags in these.
+        let flags = invocation.argument_files.iter();
+        let text = flags.fold(text, |text, file| dep_info::with_file(&text, file));
+        let fingerprint = env::var(FINGERPRINT_VARIABLE)?;
+        fs::write(path, dep_info::with_variable(&text, FINGERPRINT_VARIABLE, &fingerprint))?;
+        Ok(inputs)
+    }
+}

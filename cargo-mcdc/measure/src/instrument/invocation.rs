@@ -1,0 +1,186 @@
+//! The rustc command line that cargo gave the wrapper.
+
+use crate::cargo::flag_values;
+use mcdc_decisions::RUNTIME;
+use mcdc_runtime::trace::COMPILER_TRACE_VARIABLE;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{fs, io};
+
+/// Arguments of more bytes go in a file. Linux refuses any one argument of 128 KiB.
+const LONGEST_COMMAND: usize = 100_000;
+
+#[derive(Clone)]
+pub struct Invocation {
+    /// rustc, after any other wrapper.
+    program: Vec<PathBuf>,
+    pub arguments: Vec<String>,
+    /// The user's `@` files, whose lines are among the arguments.
+    pub argument_files: Vec<PathBuf>,
+    /// Where the probes of a procedural macro report while rustc runs it.
+    pub trace: PathBuf,
+}
+
+impl Invocation {
+    pub fn new(program: Vec<PathBuf>, arguments: Vec<String>) -> Self {
+        Self { program, arguments, argument_files: Vec::new(), trace: "/dev/null".into() }
+    }
+
+    /// With the lines of each `@` file in its place, as rustc reads them.
+    pub fn expanded(&self) -> io::Result<Self> {
+        let mut expanded = Self::new(self.program.clone(), Vec::new());
+        for argument in &self.arguments {
+            let Some(file) = argument.strip_prefix('@') else {
+                expanded.arguments.push(argument.clone());
+                continue;
+            };
+            expanded.arguments.extend(fs::read_to_string(file)?.lines().map(String::from));
+            // A lone one is cargo's, and is gone after this compilation.
+            if self.arguments.len() > 1 {
+                expanded.argument_files.push(std::path::absolute(file)?);
+            }
+        }
+        Ok(expanded)
+    }
+
+    /// rustc with no arguments yet.
+    pub fn bare(&self) -> Command {
+        let mut command = Command::new(&self.program[0]);
+        command
+            .args(&self.program[1..])
+            .env(&*COMPILER_TRACE_VARIABLE.to_string_lossy(), &self.trace);
+        command
+    }
+
+    /// rustc with `arguments` in place of its own.
+    pub fn command(&self, arguments: &[String]) -> io::Result<Command> {
+        let (mut command, lines) = (self.bare(), arguments.join("\n"));
+        if lines.len() > LONGEST_COMMAND && lines.split('\n').count() == arguments.len() {
+            let file = self.output("arguments");
+            fs::write(&file, lines)?;
+            command.arg(format!("@{}", file.display()));
+        } else {
+            command.args(arguments);
+        }
+        Ok(command)
+    }
+
+    pub fn has(&self, flag: &str) -> bool {
+        self.arguments.iter().any(|argument| argument == flag)
+    }
+
+    /// Every value of a flag, however it is attached.
+    pub fn values(&self, flag: &str) -> impl Iterator<Item = &str> {
+        flag_values(&self.arguments, flag)
+    }
+
+    pub fn value(&self, flag: &str) -> Option<&str> {
+        self.values(flag).last()
+    }
+
+    /// Each dependency, by the name that the code uses and by its own.
+    pub fn externs(&self) -> impl Iterator<Item = (String, String)> {
+        self.values("--extern").filter_map(|given| {
+            let (name, library) = given.split_once('=')?;
+            let stem = Path::new(library).file_stem()?.to_str()?.split('-').next()?;
+            // Options such as `priv:` stand before the name.
+            Some((name.rsplit(':').next()?.into(), stem.strip_prefix("lib")?.into()))
+        })
+    }
+
+    /// The position of the crate's first file. Cargo puts it right after the edition.
+    pub fn source_index(&self) -> Option<usize> {
+        let edition =
+            self.arguments.iter().position(|argument| argument.starts_with("--edition="))?;
+        Some(edition + 1).filter(|index| *index < self.arguments.len())
+    }
+
+    pub fn out_directory(&self) -> &Path {
+        Path::new(self.value("--out-dir").unwrap_or("."))
+    }
+
+    /// A file that belongs with this crate's outputs.
+    pub fn output(&self, extension: &str) -> PathBuf {
+        let extra = self.values("-C").find_map(|option| option.strip_prefix("extra-filename="));
+        let name = self.value("--crate-name").unwrap_or_default();
+        self.out_directory().join(format!("{name}{}.{extension}", extra.unwrap_or_default()))
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.has("--test") || self.values("--cfg").any(|option| option == "test")
+    }
+
+    /// Gives the crate the runtime. The probes would trip the user's lints, so those are off.
+    pub fn link(&mut self, runtime: &Path) {
+        self.arguments.insert(0, "--cap-lints=allow".into());
+        self.remove("--cap-lints", 1);
+        self.arguments.push(format!("--extern={RUNTIME}={}", runtime.display()));
+    }
+
+    /// The same compilation, stopping before code generation and writing only into `scratch`.
+    pub fn only_checking(&self, scratch: &Path) -> Self {
+        let mut checking = self.clone();
+        checking.remove("--emit", 0);
+        checking.remove("--out-dir", 0);
+        checking.remove_values("-C", |option| option.starts_with("incremental="));
+        checking
+            .arguments
+            .extend(["--emit=metadata".into(), format!("--out-dir={}", scratch.display())]);
+        checking
+    }
+
+    /// The arguments that may set a `cfg`, but for features and `--test`. Only what is known to set
+    /// none is taken out, so that most crates have the same and rustc is seldom asked.
+    pub fn setting_cfg(&self) -> Vec<String> {
+        let mut rest = self.clone();
+        if let Some(source) = self.source_index() {
+            rest.arguments.remove(source);
+        }
+        rest.arguments.retain(|argument| argument != "--test");
+        let flags = "--check-cfg --crate-name --diagnostic-width --emit --error-format --extern \
+                     --json --out-dir -L";
+        flags.split(' ').for_each(|flag| rest.remove(flag, 0));
+        rest.remove_values("--cfg", |option| option.starts_with("feature="));
+        rest.remove_values("--crate-type", |kind| kind != "proc-macro");
+        rest.remove_values("-C", |option| {
+            ["extra-filename=", "incremental=", "metadata="].iter().any(|it| option.starts_with(it))
+        });
+        rest.arguments
+    }
+
+    /// Removes a flag with its value, wherever it stands from position `from` on.
+    fn remove(&mut self, flag: &str, from: usize) {
+        let mut is_value = false;
+        let mut rest = self.arguments.split_off(from);
+        rest.retain(|argument| {
+            let keep = !is_value && argument.split('=').next() != Some(flag);
+            is_value = argument == flag;
+            keep
+        });
+        self.arguments.append(&mut rest);
+    }
+
+    /// Removes a flag where the next argument is a chosen value, which is how cargo writes it.
+    fn remove_values(&mut self, flag: &str, is_chosen: impl Fn(&str) -> bool) {
+        for argument in std::mem::take(&mut self.arguments) {
+            if self.arguments.pop_if(|last| last == flag && is_chosen(&argument)).is_none() {
+                self.arguments.push(argument);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_not_known_to_be_idle_may_set_a_cfg() {
+        let users = "--codegen panic=abort -gO --cfg=a --cfg b -C target-cpu=native --unknown";
+        let cargos = "--crate-name x --edition=2021 src/lib.rs --json=artifacts --crate-type lib \
+                      --test --cfg feature=\"f\" -C metadata=1 --out-dir d -L dependency=d";
+        let arguments = format!("{cargos} {users}").split(' ').map(String::from).collect();
+        let kept = Invocation::new(Vec::new(), arguments).setting_cfg();
+        assert_eq!(kept.join(" "), format!("--edition=2021 {users}"));
+    }
+}

@@ -1,0 +1,93 @@
+//! What `cargo mcdc` tells the wrapper.
+
+use anyhow::{Context, Result};
+use mcdc_source::source_hash;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+const VARIABLE: &str = "__MCDC_SESSION";
+/// Our cargo runs without it, and sets it for build scripts.
+pub const WRAPPER_VARIABLE: &str = "RUSTC_WORKSPACE_WRAPPER";
+/// Every instrumented crate is made to depend on this, so cargo rebuilds it when the session differs.
+pub(super) const FINGERPRINT_VARIABLE: &str = "__MCDC_FINGERPRINT";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Options {
+    pub only_marked: bool,
+    pub statements: bool,
+    pub enter: Vec<String>,
+    pub ignore: Vec<String>,
+    /// Build for the test generator: comparisons show their operands, and probes may unwind.
+    pub taps: bool,
+    /// Text to append to files, by name, in the mirror alone. It gets no probes.
+    pub appendices: BTreeMap<String, String>,
+    /// For every crate of the workspace that is instrumented.
+    pub rustc_arguments: Vec<String>,
+}
+
+/// Paths are absolute and have no symbolic links.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Session {
+    pub options: Options,
+    pub workspace_root: PathBuf,
+    /// Holds the build, the runtime and the trace.
+    pub directory: PathBuf,
+    /// The first files of the libraries and binaries. Other targets are no part of the product.
+    pub product_roots: BTreeSet<PathBuf>,
+    /// The names of the workspace's libraries, as crates.
+    pub members: BTreeSet<String>,
+    /// As `rustc -vV` prints it.
+    pub toolchain: String,
+    /// Differs between builds of this program.
+    pub tool: String,
+    /// The user's own workspace wrapper, which ours takes the place of and then calls.
+    pub inner_wrapper: Option<PathBuf>,
+}
+
+impl Session {
+    pub fn trace(&self) -> PathBuf {
+        self.directory.join("trace")
+    }
+
+    pub fn empty_trace(&self) -> Result<()> {
+        let path = self.trace();
+        fs::write(&path, "").with_context(|| format!("cannot write `{}`", path.display()))
+    }
+
+    /// Cargo's target directory.
+    pub fn target(&self) -> PathBuf {
+        self.directory.join("target")
+    }
+
+    /// The runtime removes this file if it loses a record.
+    pub fn intact(&self) -> PathBuf {
+        self.directory.join("trace-is-intact")
+    }
+
+    /// Makes `cargo` pass this session on to the wrapper.
+    pub fn hand_to(&self, cargo: &mut Command) -> Result<()> {
+        let (path, text) = (self.directory.join("session.json"), serde_json::to_string(self)?);
+        fs::write(&path, &text).with_context(|| format!("cannot write `{}`", path.display()))?;
+        // A new target must not rebuild the others.
+        let settled =
+            Self { product_roots: BTreeSet::new(), members: BTreeSet::new(), ..self.clone() };
+        cargo
+            .env(VARIABLE, path)
+            .env(FINGERPRINT_VARIABLE, source_hash(&serde_json::to_string(&settled)?));
+        Ok(())
+    }
+
+    /// Whether this process descends from a cargo that we started.
+    pub fn is_open() -> bool {
+        env::var_os(VARIABLE).is_some()
+    }
+
+    pub(super) fn receive() -> Result<Self> {
+        let path = env::var(VARIABLE)?;
+        let read = || anyhow::Ok(serde_json::from_slice(&fs::read(&path)?)?);
+        read().with_context(|| format!("cannot read `{path}`"))
+    }
+}

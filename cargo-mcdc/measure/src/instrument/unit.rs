@@ -1,0 +1,62 @@
+//! What the wrapper tells `cargo mcdc` about one compiled crate.
+//!
+//! It writes a file beside rustc's outputs and names it in a diagnostic. Cargo replays the
+//! diagnostics of a crate that is fresh, so a run always hears of exactly the crates that it uses.
+
+use anyhow::{Context, Result};
+use cargo_metadata::diagnostic::Diagnostic;
+use mcdc_decisions::Entry;
+use mcdc_source::Dependencies;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+const ANNOUNCEMENT: &str = "cargo-mcdc unit: ";
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Unit {
+    pub entries: Vec<Entry>,
+    /// The hash of each source file, by name.
+    pub sources: BTreeMap<String, String>,
+    /// The variables that rustc read, which show what macros expanded here.
+    pub variables: BTreeSet<String>,
+    pub dependencies: Dependencies,
+    /// `None` for the host.
+    pub target: Option<String>,
+    pub warnings: Vec<String>,
+    /// The trace of the procedural macros that ran while this test was compiled, if any did.
+    pub expansions: Option<PathBuf>,
+    /// The files whose tests start a cargo of their own.
+    pub start_cargo: Vec<String>,
+}
+
+impl Unit {
+    /// Returns the diagnostic, as a line of rustc's JSON.
+    pub(super) fn save(&self, path: &Path) -> Result<String> {
+        fs::write(path, serde_json::to_vec(self)?)
+            .with_context(|| format!("cannot write `{}`", path.display()))?;
+        let message = format!("{ANNOUNCEMENT}{}", path.display());
+        let diagnostic = json!({
+            "$message_type": "diagnostic", "message": message, "rendered": message,
+            "level": "note", "code": null, "spans": [], "children": [],
+        });
+        Ok(format!("{diagnostic}\n"))
+    }
+
+    pub fn announced_in(diagnostic: &Diagnostic) -> Option<PathBuf> {
+        diagnostic.message.strip_prefix(ANNOUNCEMENT).map(PathBuf::from)
+    }
+
+    pub fn load(path: &Path) -> Result<Self> {
+        Ok(serde_json::from_slice(&fs::read(path)?)?)
+    }
+}
+
+/// The extension of an empty file beside each executable that has libtest's command line.
+pub(super) const LIBTEST: &str = "libtest";
+
+pub fn is_libtest(executable: &Path) -> bool {
+    executable.with_extension(LIBTEST).exists()
+}

@@ -1,0 +1,128 @@
+//! Runs cargo with the wrapper, and sends its output where that is to go.
+
+use super::artifacts::Artifacts;
+use super::runners;
+use crate::cargo::{self, Arguments, Workspace, config::Config, output::Finished};
+use crate::instrument::{Session, WRAPPER_VARIABLE};
+use anyhow::Result;
+use cargo_metadata::Message;
+use mcdc_system::exit::Exit;
+use mcdc_system::platform;
+use std::env;
+use std::io::{self, IsTerminal, Read, Seek, Write};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use tempfile::TempDir;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Runner {
+    Cargo,
+    Nextest,
+}
+
+/// Where the tests' output goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Output {
+    Stdout,
+    Stderr,
+    /// Into a log, with cargo's own.
+    Captured,
+}
+
+pub struct Cargo<'a> {
+    pub workspace: &'a Workspace,
+    pub session: &'a Session,
+    pub config: &'a Config,
+    pub arguments: &'a Arguments,
+    pub runner: Runner,
+    pub per_test: bool,
+}
+
+impl Cargo<'_> {
+    /// Also gives the log, which is empty unless the output is captured.
+    pub fn run(&self, output: Output, artifacts: &mut Artifacts) -> Result<(Finished, String)> {
+        let (mut cargo, _runners) = self.command()?;
+        let mut capture = (output == Output::Captured)
+            .then(|| tempfile::tempfile_in(&self.session.directory))
+            .transpose()?;
+        let mut out: Box<dyn Write + Send> = match &capture {
+            Some(file) => {
+                cargo.stdin(Stdio::null());
+                Box::new(file.try_clone()?)
+            }
+            None if output == Output::Stderr => Box::new(io::stderr()),
+            None => Box::new(io::stdout()),
+        };
+        let mut hear = |message: Message| {
+            let rendered =
+                artifacts.hear(message).and_then(|diagnostic| diagnostic.rendered.as_ref());
+            if let Some(rendered) = rendered.filter(|_| output != Output::Captured) {
+                // With stderr closed there is nobody to tell.
+                let _ = write!(anstream::stderr(), "{rendered}");
+            }
+        };
+        // On a terminal, cargo keeps its colours and its progress bar.
+        let is_one_log = output == Output::Stderr || platform::stdout_is_stderr();
+        let and_stderr = capture.is_some() || (is_one_log && !io::stderr().is_terminal());
+        let finished = cargo::output::run(cargo, and_stderr, &mut hear, &mut out)?;
+        let mut log = Vec::new();
+        capture.iter_mut().try_for_each(|file| {
+            file.rewind().and_then(|()| file.read_to_end(&mut log)).map(drop)
+        })?;
+        self.check_accepted(&finished)?;
+        Ok((finished, String::from_utf8_lossy(&log).into_owned()))
+    }
+
+    /// The build is set by flags, which a test that runs cargo itself does not inherit.
+    fn command(&self) -> Result<(Command, Option<TempDir>)> {
+        let mut cargo = cargo::command();
+        match self.runner {
+            Runner::Cargo => cargo.args(["test", "--message-format"]),
+            Runner::Nextest => cargo.args(["nextest", "run", "--cargo-message-format"]),
+        };
+        let quoted = |path: &Path| toml::Value::from(path.to_string_lossy().as_ref());
+        let (ourselves, target) = (quoted(&env::current_exe()?), self.session.target());
+        let (for_cargo, for_tests) = self.arguments.split();
+        cargo.arg("json-diagnostic-rendered-ansi").arg("--target-dir").arg(&target);
+        // Of two values of `--config` the later wins, so ours come after the user's.
+        cargo
+            .args(for_cargo)
+            .arg(format!("--config=build.rustc-workspace-wrapper={ourselves}"))
+            .env_remove(WRAPPER_VARIABLE);
+        let metadata = &self.workspace.metadata;
+        if metadata
+            .build_directory
+            .as_ref()
+            .is_some_and(|directory| *directory != metadata.target_directory)
+        {
+            cargo.arg(format!("--config=build.build-dir={}", quoted(&target)));
+        }
+        let runners = (self.per_test && self.runner == Runner::Cargo)
+            .then(|| runners::replace(self.config, &mut cargo))
+            .transpose()?;
+        // Left over if we ourselves run in a test.
+        cargo
+            .env_remove(mcdc_runtime::trace::TEST_VARIABLE.to_str()?)
+            .env_remove("NEXTEST_TEST_NAME");
+        self.session.hand_to(cargo.args(for_tests))?;
+        Ok((cargo, runners))
+    }
+
+    fn check_accepted(&self, finished: &Finished) -> Result<()> {
+        let refusal = match (self.runner, finished.built, finished.status.code()) {
+            (Runner::Cargo, None, Some(1)) => {
+                "cargo did not accept these arguments\nhelp: `cargo mcdc test --help` lists our own"
+            }
+            (Runner::Nextest, None, Some(2 | 94)) => {
+                "nextest did not accept these arguments; is it up to date?"
+            }
+            (Runner::Nextest, None, _)
+                if !cargo::command().args(["nextest", "--version"]).output()?.status.success() =>
+            {
+                "cargo-nextest is not installed\nhelp: run `cargo install --locked cargo-nextest`"
+            }
+            _ => return Ok(()),
+        };
+        Err(Exit::BadInput.because(refusal).into())
+    }
+}

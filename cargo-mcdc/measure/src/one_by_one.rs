@@ -1,0 +1,110 @@
+//! What cargo runs in place of a test binary for `--per-test`: each test in a process of its own.
+//!
+//! Within one process a vector is reported once, and a thread that a test spawns has no name.
+
+use super::runners::TestBinary;
+use crate::cargo::flag_values;
+use crate::cargo::libtest::{self, Summary};
+use crate::instrument::is_libtest;
+use anyhow::{Context, Result, anyhow};
+use mcdc_runtime::trace::TEST_VARIABLE;
+use mcdc_system::platform::replace_process;
+use mcdc_system::wording::count;
+use std::io::{self, Read, Seek, Write};
+use std::process::Stdio;
+use std::sync::{Mutex, PoisonError};
+use std::{env, panic, thread};
+
+/// What is shown of each test.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Shown {
+    Verdict,
+    VerdictAndOutput,
+    /// libtest's own report, in a format for programs.
+    Report,
+}
+
+/// Returns whether every test passed.
+pub fn run_one_by_one(binary: &TestBinary, arguments: &[String]) -> Result<bool> {
+    let has = |flags: &[&str]| arguments.iter().any(|argument| flags.contains(&argument.as_str()));
+    if !is_libtest(binary.path) || has(&["--list", "--help", "-h"]) {
+        return Err(anyhow!(replace_process(binary.command().args(arguments)))
+            .context("cannot run the test"));
+    }
+    let tests = libtest::list(binary.command(), arguments).context("cannot list the tests")?;
+    let asked = flag_values(arguments, "--test-threads")
+        .last()
+        .map(String::from)
+        .or(env::var("RUST_TEST_THREADS").ok());
+    let workers = asked
+        .and_then(|count| count.parse().ok())
+        .unwrap_or(thread::available_parallelism()?.get());
+    let shown = match flag_values(arguments, "--format").last() {
+        Some("json" | "junit") => Shown::Report,
+        _ if has(&["--nocapture", "--no-capture", "--show-output"]) => Shown::VerdictAndOutput,
+        _ => Shown::Verdict,
+    };
+
+    if shown != Shown::Report {
+        writeln!(
+            io::stdout(),
+            "\nrunning {}, each in its own process",
+            count(tests.len(), "test")
+        )?;
+    }
+    let pending = Mutex::new(tests.iter());
+    let next = || pending.lock().unwrap_or_else(PoisonError::into_inner).next();
+    let work = || {
+        std::iter::from_fn(next)
+            .map(|test| run_one(binary, test, arguments, shown))
+            .collect::<Vec<_>>()
+    };
+    let summaries = thread::scope(|scope| {
+        let workers: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
+        let results = workers.into_iter().flat_map(|worker| {
+            worker.join().unwrap_or_else(|payload| panic::resume_unwind(payload))
+        });
+        results.collect::<Result<Vec<Summary>>>()
+    })?;
+    let total = |count: fn(&Summary) -> usize| summaries.iter().map(count).sum::<usize>();
+    let (passed, failed, ignored) =
+        (total(|one| one.passed), total(|one| one.failed), total(|one| one.ignored));
+    let verdict = if failed == 0 { "ok" } else { "FAILED" };
+    if shown != Shown::Report {
+        writeln!(
+            io::stdout(),
+            "\ntest result: {verdict}. {passed} passed; {failed} failed; {ignored} ignored; 0 measured\n"
+        )?;
+    }
+    Ok(failed == 0)
+}
+
+fn run_one(binary: &TestBinary, test: &str, arguments: &[String], shown: Shown) -> Result<Summary> {
+    // A file, since a process that the test leaves running would keep a pipe open.
+    let mut capture = tempfile::tempfile()?;
+    let mut command = binary.command();
+    command.args(libtest::only(test, arguments)).env(TEST_VARIABLE.to_str()?, test);
+    if shown != Shown::Report {
+        command.stderr(capture.try_clone()?);
+    }
+    let status = command.stdin(Stdio::null()).stdout(capture.try_clone()?).status()?;
+    let mut output = Vec::new();
+    capture.rewind().and_then(|()| capture.read_to_end(&mut output))?;
+    let output = String::from_utf8_lossy(&output);
+
+    let (verdict, summary) = match output.lines().filter_map(Summary::of).next_back() {
+        _ if !status.success() => ("FAILED", Summary { failed: 1, ..Summary::default() }),
+        Some(summary) if summary.ignored > 0 => ("ignored", summary),
+        _ => ("ok", Summary { passed: 1, ..Summary::default() }),
+    };
+    let mut out = io::stdout().lock();
+    if shown == Shown::Report {
+        out.write_all(output.as_bytes())?;
+        return Ok(summary);
+    }
+    writeln!(out, "test {test} ... {verdict}")?;
+    if shown == Shown::VerdictAndOutput || !status.success() {
+        output.trim().lines().try_for_each(|line| writeln!(out, "    {line}"))?;
+    }
+    Ok(summary)
+}

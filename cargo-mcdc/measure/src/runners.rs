@@ -1,0 +1,93 @@
+//! Makes cargo run test binaries through us, and tells us which runner of the user's it chose.
+//!
+//! Every `runner` that the user has set is replaced, in its own place, by ours with a number. So
+//! cargo chooses among them by its own rules.
+
+use crate::cargo::config::{Config, Place};
+use anyhow::{Context, Result};
+use cargo_metadata::cargo_platform::Platform;
+use mcdc_system::platform::symlink;
+use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::{env, process::Command};
+use tempfile::TempDir;
+use toml::Value;
+
+pub const RUNNER_FLAG: &str = "--mcdc-runner";
+const VARIABLE: &str = "__MCDC_RUNNERS";
+
+#[derive(Default, Serialize, Deserialize)]
+struct Replaced {
+    /// By number. One is empty, for the tests that have no runner.
+    runners: Vec<Vec<String>>,
+    variables: BTreeMap<String, String>,
+}
+
+/// Sets ours on `cargo`. They work for as long as the result is kept.
+pub fn replace(config: &Config, cargo: &mut Command) -> Result<TempDir> {
+    // Cargo splits a string at its spaces, and our own path may have some.
+    let directory = tempfile::tempdir()?;
+    let ourselves = directory.path().join("cargo-mcdc");
+    symlink(env::current_exe()?, &ourselves)?;
+
+    let mut runners: Vec<_> = config.runners().into_iter().map(|it| (it.place, it.words)).collect();
+    runners.push((otherwise(runners.iter().map(|(place, _)| place)), Vec::new()));
+    let mut replaced = Replaced::default();
+    for (number, (place, words)) in runners.into_iter().enumerate() {
+        let ours = [ourselves.display().to_string(), RUNNER_FLAG.into(), number.to_string()];
+        replaced.runners.push(words);
+        match place {
+            Place::Table { keys, is_list } => {
+                let keys: Vec<_> =
+                    keys.into_iter().map(|key| Value::from(key).to_string()).collect();
+                // Cargo refuses to override a string with a list, or a list with a string.
+                let value =
+                    if is_list { Value::from(ours.to_vec()) } else { ours.join(" ").into() };
+                cargo.arg(format!("--config=target.{}.runner={value}", keys.join(".")));
+            }
+            Place::Variable(name) => {
+                cargo.env(&name, ours.join(" "));
+                replaced.variables.insert(name.clone(), env::var(name)?);
+            }
+        }
+    }
+    cargo.env(VARIABLE, serde_json::to_string(&replaced)?);
+    Ok(directory)
+}
+
+/// The `cfg` that holds where none of the user's does. A triple overrides it anyway.
+fn otherwise<'a>(places: impl Iterator<Item = &'a Place>) -> Place {
+    let predicate = |place: &Place| match place {
+        Place::Table { keys, .. } => match keys.first()?.parse().ok()? {
+            Platform::Cfg(predicate) => Some(predicate.to_string()),
+            Platform::Name(_) => None,
+        },
+        Place::Variable(_) => None,
+    };
+    let predicates: Vec<String> = places.filter_map(predicate).collect();
+    Place::Table { keys: vec![format!("cfg(not(any({})))", predicates.join(", "))], is_list: true }
+}
+
+/// A test binary, as cargo would have started it without us.
+pub struct TestBinary<'a> {
+    pub path: &'a Path,
+    runner: Vec<String>,
+    variables: BTreeMap<String, String>,
+}
+
+impl<'a> TestBinary<'a> {
+    /// `number` is what follows [`RUNNER_FLAG`].
+    pub fn new(number: usize, path: &'a Path) -> Result<Self> {
+        let Replaced { runners, variables } = serde_json::from_str(&env::var(VARIABLE)?)?;
+        let runner = runners.into_iter().nth(number).context("there is no such runner")?;
+        Ok(Self { path, runner, variables })
+    }
+
+    pub fn command(&self) -> Command {
+        let mut words = self.runner.iter().map(Path::new).chain([self.path]);
+        let mut command = Command::new(words.next().unwrap_or(self.path));
+        command.args(words).envs(&self.variables).env_remove(VARIABLE);
+        command
+    }
+}

@@ -1,0 +1,94 @@
+//! Starts the trace of a run, and reads it back as processes with their hits.
+
+use crate::instrument::Session;
+use anyhow::{Context, Result, ensure};
+use mcdc_runtime::trace::{self, Record};
+use mcdc_system::exit::{Exit, Failure};
+use mcdc_system::platform::Mark;
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// One copy of the runtime. A compiler holds one for each procedural macro that it has loaded.
+pub struct Process {
+    /// Its id, its parent's and its group's.
+    pub family: [u32; 3],
+    pub executable: PathBuf,
+    /// The one test that it runs, or nothing.
+    pub test: String,
+    /// The package that cargo started it for, or nothing.
+    pub package: String,
+    pub hits: Vec<Hit>,
+    mark: u32,
+}
+
+pub struct Hit {
+    pub probe: u64,
+    pub mask: Vec<u64>,
+    pub thread: String,
+}
+
+impl Process {
+    pub fn is_compiler(&self) -> bool {
+        ["rustc", "rustdoc", "clippy-driver"].iter().any(|name| self.executable.ends_with(name))
+    }
+}
+
+pub struct Trace<'a> {
+    session: &'a Session,
+    mark: Mark,
+}
+
+impl<'a> Trace<'a> {
+    pub fn start(session: &'a Session) -> Result<Self> {
+        session.empty_trace()?;
+        let intact = session.intact();
+        fs::write(&intact, "").with_context(|| format!("cannot write `{}`", intact.display()))?;
+        Ok(Self { session, mark: Mark::renew() })
+    }
+
+    /// The processes of this run, in the order in which they introduced themselves.
+    pub fn finish(self) -> Result<Vec<Process>> {
+        let path = self.session.trace();
+        let mut processes = read(&path)?;
+        ensure!(self.session.intact().exists(), incomplete(&path));
+        processes.retain(|process| !self.mark.is_of_another_run(process.mark));
+        Ok(processes)
+    }
+}
+
+/// Leaves out a process that introduced itself before the trace was last emptied.
+pub fn read(path: &Path) -> Result<Vec<Process>> {
+    let bytes = fs::read(path).with_context(|| incomplete(path))?;
+    let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
+    let (mut processes, mut indexes) = (Vec::new(), HashMap::new());
+    for record in trace::records(&bytes) {
+        match record.ok().with_context(|| incomplete(path))? {
+            Record::Process { process, family, mark, executable, test, package } => {
+                indexes.insert(process, processes.len());
+                processes.push(Process {
+                    family,
+                    executable: text(executable).into(),
+                    test: text(test),
+                    package: text(package),
+                    hits: Vec::new(),
+                    mark,
+                });
+            }
+            Record::Hit { process, probe, mask, thread } => {
+                if let Some(&index) = indexes.get(&process) {
+                    processes[index].hits.push(Hit { probe, mask, thread: text(thread) });
+                }
+            }
+        }
+    }
+    Ok(processes)
+}
+
+fn incomplete(path: &Path) -> Failure {
+    Exit::NoData.because(format!(
+        "the tests could not record everything in `{}`: the disk may be full, or a test may have \
+         used up its file descriptors or changed its user",
+        path.display()
+    ))
+}

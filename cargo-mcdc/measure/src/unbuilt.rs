@@ -1,0 +1,61 @@
+//! Libraries and binaries that cargo left out of a run, which must not go unsaid.
+
+use super::artifacts::{Artifacts, is_product};
+use crate::cargo::{Arguments, Workspace};
+use anyhow::Result;
+use cargo_metadata::{PackageId, Target};
+use mcdc_run::site::{self, Cause, Kind};
+use mcdc_run::{Run, Unmeasured};
+use mcdc_source::{Extent, Position, source_hash};
+use std::collections::BTreeSet;
+use std::fs;
+
+/// With any of these the user has chosen the targets, and knows what is left out.
+const CHOICES: &str =
+    "--lib --bin --bins --test --tests --bench --benches --example --examples --doc";
+
+const REASON: &str = "cargo does not build this target for tests; remove its `test = false`, or \
+    exclude its files in mcdc.toml";
+
+pub fn are_targets_chosen(arguments: &Arguments) -> bool {
+    CHOICES.split(' ').any(|flag| arguments.has(flag))
+}
+
+/// Returns a warning for each. Unless the user chose what to measure, it is also unmeasured in `run`.
+pub fn note(
+    workspace: &Workspace,
+    is_chosen: bool,
+    artifacts: &Artifacts,
+    packages: &BTreeSet<PackageId>,
+    run: &mut Run,
+) -> Result<Vec<String>> {
+    let is_built =
+        |target: &Target| artifacts.built.iter().any(|one| one.target.src_path == target.src_path);
+    let members = workspace.metadata.packages.iter().filter(|one| packages.contains(&one.id));
+    let targets = members.flat_map(|package| &package.targets);
+    let mut warnings = Vec::new();
+    for target in targets.filter(|target| is_product(target) && !is_built(target)) {
+        let name = format!("the {} `{}`", target.kind[0], target.name);
+        warnings
+            .push(format!("{name} is not measured, since this run does not build it for tests"));
+        if is_chosen || !target.required_features.is_empty() {
+            continue;
+        }
+        let path = fs::canonicalize(&target.src_path)?;
+        let file = mcdc_source::relative_name(&path, &fs::canonicalize(workspace.root())?);
+        run.sources.insert(file.clone(), source_hash(&fs::read_to_string(path)?));
+        let start = Position { line: 1, column: 1 };
+        let site = site::Unmeasured {
+            kind: Kind::Expression,
+            text: name,
+            extent: Extent { start, end: start },
+            function: target.name.clone(),
+            cause: Cause::Unsupported,
+            reason: REASON.into(),
+        };
+        let place = run.unmeasured.partition_point(|other| other.file < file);
+        run.unmeasured
+            .insert(place, Unmeasured { id: source_hash(&file)[..16].into(), file, site });
+    }
+    Ok(warnings)
+}

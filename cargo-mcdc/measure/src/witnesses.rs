@@ -1,0 +1,138 @@
+//! Works out which test is behind each hit.
+
+use super::trace::{Hit, Process};
+use crate::cargo::libtest;
+use crate::instrument::is_libtest;
+use cargo_metadata::{Artifact, Target};
+use mcdc_run::Test;
+use std::collections::{BTreeSet, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// Stands for the binary of every doctest.
+pub const DOCTESTS: &str = "doctests";
+
+/// The tests behind each distinct hit, which is a probe and a mask.
+#[derive(Default)]
+pub struct Hits {
+    /// May hold tests that witnessed nothing.
+    pub tests: Vec<Test>,
+    pub witnesses: HashMap<(u64, Vec<u64>), BTreeSet<usize>>,
+    /// The tests that a runner gave a process of their own.
+    pub isolated: BTreeSet<usize>,
+    indexes: HashMap<Test, usize>,
+}
+
+impl Hits {
+    pub fn of(processes: Vec<Process>, built: &[Artifact]) -> Self {
+        let executables = built
+            .iter()
+            .filter_map(|one| Some((fs::canonicalize(one.executable.as_ref()?).ok()?, one)));
+        let mut reader = Reader {
+            hits: Self::default(),
+            executables: executables.collect(),
+            families: HashMap::new(),
+            listed: HashMap::new(),
+        };
+        processes.into_iter().for_each(|process| reader.read(process));
+        reader.hits
+    }
+
+    /// The test's place in [`Self::tests`], where it is added if it is new.
+    pub fn index(&mut self, test: Test) -> usize {
+        *self.indexes.entry(test).or_insert_with_key(|test| {
+            self.tests.push(test.clone());
+            self.tests.len() - 1
+        })
+    }
+
+    pub fn add(&mut self, hit: Hit, test: usize) {
+        self.witnesses.entry((hit.probe, hit.mask)).or_default().insert(test);
+    }
+}
+
+pub fn binary_name(target: &Target) -> String {
+    let is_library = target.is_dylib() || target.is_cdylib() || target.is_rlib();
+    let kind = if is_library { "lib".into() } else { target.kind[0].to_string() };
+    format!("{} ({kind})", target.name)
+}
+
+struct Reader<'a> {
+    hits: Hits,
+    executables: HashMap<PathBuf, &'a Artifact>,
+    /// The isolated test that each process id, and each group, belongs to.
+    families: HashMap<u32, usize>,
+    listed: HashMap<PathBuf, BTreeSet<String>>,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self, process: Process) {
+        let artifact = self.artifact(&process.executable);
+        let name = process.executable.file_name().unwrap_or_default().to_string_lossy();
+        let binary = match artifact {
+            Some(artifact) => binary_name(&artifact.target),
+            None if name.is_empty() || name.replace('_', "-").starts_with("build-script-") => {
+                return;
+            }
+            None if name == "rust_out" => DOCTESTS.to_owned(),
+            None => name.into_owned(),
+        };
+        let test_binary = artifact.filter(|artifact| artifact.profile.test).map(|_| &*binary);
+        if let Some(test) = self.isolated_test(&process, test_binary) {
+            return process.hits.into_iter().for_each(|hit| self.hits.add(hit, test));
+        }
+        let whole = self.hits.index(Test { name: None, binary: binary.clone() });
+        let has_named_threads = is_libtest(&process.executable);
+        for hit in process.hits {
+            let test = match has_named_threads && self.is_test(&process.executable, &hit.thread) {
+                true => {
+                    self.hits.index(Test { name: Some(hit.thread.clone()), binary: binary.clone() })
+                }
+                false => whole,
+            };
+            self.hits.add(hit, test);
+        }
+    }
+
+    /// A runner may run a copy of a test binary, whose name has a hash in it.
+    fn artifact(&self, executable: &Path) -> Option<&'a Artifact> {
+        let copied = || {
+            let mut tests = self.executables.iter().filter(|(_, artifact)| artifact.profile.test);
+            Some(tests.find(|(path, _)| path.file_name() == executable.file_name())?.1)
+        };
+        self.executables.get(executable).or_else(copied).copied()
+    }
+
+    /// The one test that the process runs, or descends from.
+    fn isolated_test(&mut self, process: &Process, test_binary: Option<&str>) -> Option<usize> {
+        let [id, parent, group] = process.family;
+        let name = Some(&process.test).filter(|name| !name.is_empty());
+        // A child may have lost the test's name with its environment, but not its family.
+        let relatives = [parent, group].into_iter().filter(|relative| *relative != id);
+        let inherited =
+            relatives.filter_map(|relative| self.families.get(&relative)).next().copied();
+        let isolated = match (name, test_binary) {
+            (Some(name), Some(binary)) => {
+                Some(self.hits.index(Test { name: Some(name.clone()), binary: binary.into() }))
+            }
+            (Some(_), None) => inherited.or_else(|| {
+                let mut known = self.hits.isolated.iter().copied();
+                known.rfind(|known| self.hits.tests[*known].name.as_ref() == name)
+            }),
+            (None, _) => inherited,
+        };
+        // Process ids are used again.
+        self.families.remove(&id);
+        self.families.extend(isolated.map(|test| (id, test)));
+        self.hits.isolated.extend(isolated);
+        isolated
+    }
+
+    /// A test may name a thread of its own, so only libtest can say which names are tests.
+    fn is_test(&mut self, harness: &Path, thread: &str) -> bool {
+        let list = || libtest::list(Command::new(harness), &[]).into_iter().flatten().collect();
+        !thread.is_empty()
+            && self.listed.entry(harness.to_owned()).or_insert_with(list).contains(thread)
+    }
+}

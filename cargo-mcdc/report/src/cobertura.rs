@@ -1,0 +1,126 @@
+//! Cobertura XML, in which a line's branches are its conditions under MC/DC.
+
+use super::subject::Subject;
+use askama::Template;
+use mcdc_coverage::{File, Line, Ratio};
+use mcdc_system::wording::one_line;
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+#[derive(Template)]
+#[template(path = "cobertura.xml")]
+struct Document {
+    source: String,
+    comments: Vec<String>,
+    rates: Rates,
+    /// By directory.
+    packages: BTreeMap<String, Package>,
+}
+
+#[derive(Default)]
+struct Package {
+    rates: Rates,
+    classes: Vec<Class>,
+}
+
+struct Class {
+    path: String,
+    rates: Rates,
+    comments: Vec<String>,
+    methods: Vec<Method>,
+    lines: Vec<Row>,
+}
+
+struct Method {
+    name: String,
+    /// Sets apart the functions that have one name under different `cfg`s.
+    id: String,
+    rates: Rates,
+    lines: Vec<Row>,
+}
+
+struct Row {
+    number: usize,
+    hits: u8,
+    conditions: Ratio,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Rates {
+    lines: Ratio,
+    branches: Ratio,
+}
+
+pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
+    let mut document = Document {
+        source: one_line(&subject.repository.to_string_lossy()),
+        comments: subject.ladder_in_words().iter().map(|line| comment(line)).collect(),
+        rates: Rates::default(),
+        packages: BTreeMap::new(),
+    };
+    for file in subject.coverage.files() {
+        let class = Class::new(subject, file);
+        let directory = class.path.rsplit_once('/').map_or(".", |(directory, _)| directory);
+        let package = document.packages.entry(directory.replace('/', ".")).or_default();
+        package.rates.add(&class.lines);
+        document.rates.add(&class.lines);
+        package.classes.push(class);
+    }
+    document.write_into(out)?;
+    writeln!(out)
+}
+
+impl Class {
+    fn new(subject: &Subject, file: File) -> Self {
+        let lines = file.lines();
+        let methods = file.functions.iter().map(|function| {
+            let lines: Vec<_> = lines.range(function.site.extent.lines()).map(Row::new).collect();
+            let (name, id) = (one_line(&function.site.name), function.id.clone());
+            Method { name, id, rates: Rates::of(&lines), lines }
+        });
+        let findings = subject.findings_in(file.name).iter();
+        let comments = findings.filter(|one| !one.topic.shows_in_counts()).map(|finding| {
+            comment(&format!("line {}: {}", finding.extent.start.line, finding.in_words("; ")))
+        });
+        let rows: Vec<_> = lines.iter().map(Row::new).collect();
+        Self {
+            path: one_line(&subject.repository_path(file.name)),
+            rates: Rates::of(&rows),
+            comments: comments.collect(),
+            methods: methods.collect(),
+            lines: rows,
+        }
+    }
+}
+
+impl Row {
+    fn new((&number, line): (&usize, &Line)) -> Self {
+        Self { number, hits: line.ran.into(), conditions: line.mcdc() }
+    }
+
+    /// Readers take only a whole number here. It is 0 or 100 only when exactly so.
+    fn percent(&self) -> usize {
+        let Ratio { met, total } = self.conditions;
+        (met * 100 / total).max(met.min(1))
+    }
+}
+
+impl Rates {
+    fn of(rows: &[Row]) -> Self {
+        let mut rates = Self::default();
+        rates.add(rows);
+        rates
+    }
+
+    fn add(&mut self, rows: &[Row]) {
+        for row in rows {
+            self.lines += Ratio { met: row.hits.into(), total: 1 };
+            self.branches += row.conditions;
+        }
+    }
+}
+
+/// XML forbids `--` in a comment, and has no escape for it.
+fn comment(text: &str) -> String {
+    one_line(text).replace("--", "- -").replace("--", "- -")
+}

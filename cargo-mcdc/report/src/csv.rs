@@ -1,0 +1,183 @@
+//! CSV for a spreadsheet: a row for each condition, and for each other thing that is counted.
+
+use super::escape::CsvWriter;
+use super::finding::{Remark, uncovered_in_words};
+use super::subject::Subject;
+use mcdc_coverage::{Coverage, Decision, File, Status};
+use mcdc_run::Witnesses;
+use mcdc_solve::Advice;
+use mcdc_source::Position;
+use mcdc_system::wording::one_line;
+use std::io::{self, Write};
+
+const HEADER: [&str; 19] = [
+    "item",
+    "file",
+    "line",
+    "column",
+    "function",
+    "id",
+    "kind",
+    "decision",
+    "condition",
+    "text",
+    "status",
+    "reason",
+    "vector 1",
+    "outcome 1",
+    "test 1",
+    "vector 2",
+    "outcome 2",
+    "test 2",
+    "missing",
+];
+
+/// Excel moves the rest of a longer cell into the next row.
+const CELL_CHARACTERS: usize = 32_000;
+
+#[derive(Default)]
+struct Row<'a> {
+    item: &'a str,
+    at: Option<Position>,
+    function: &'a str,
+    id: &'a str,
+    kind: &'a str,
+    decision: &'a str,
+    condition: String,
+    text: &'a str,
+    status: &'a str,
+    reason: String,
+    /// The vector, the outcome and a test, for each half of the pair.
+    evidence: [[String; 3]; 2],
+    missing: String,
+}
+
+pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
+    let mut writer = CsvWriter::new(out)?;
+    writer.row(HEADER)?;
+    for file in subject.coverage.files() {
+        let coverage = subject.coverage;
+        let conditions = file
+            .decisions
+            .iter()
+            .flat_map(|decision| conditions(coverage, decision, subject.advice.of(decision)));
+        for row in conditions.chain(visits(coverage, file)).chain(exceptions(file)) {
+            writer.row(row.cells(file.name))?;
+        }
+    }
+    writer.finish()
+}
+
+impl Row<'_> {
+    fn cells(&self, file: &str) -> Vec<String> {
+        let line = self.at.map(|at| at.line.to_string()).unwrap_or_default();
+        let column = self.at.map(|at| at.column.to_string()).unwrap_or_default();
+        let Self { item, function, id, kind, decision, text, status, .. } = *self;
+        let mut cells = vec![item, file, &line, &column, function, id, kind, decision];
+        cells.extend([&self.condition, text, status, &self.reason]);
+        cells.extend(self.evidence.as_flattened().iter().map(String::as_str));
+        cells.push(&self.missing);
+        let fitted = |cell: &str| one_line(&cell[..cell.floor_char_boundary(CELL_CHARACTERS)]);
+        cells.into_iter().map(fitted).collect()
+    }
+}
+
+fn conditions<'a>(
+    coverage: &Coverage,
+    decision: &'a Decision,
+    advice: &'a Advice,
+) -> impl Iterator<Item = Row<'a>> {
+    let missing = advice.missing.iter().map(|one| Remark::missing(one).to_string());
+    let missing = missing.collect::<Vec<_>>().join("; ");
+    let site = &decision.site;
+    let evidence = |index: usize| {
+        let seen = &decision.vectors[index];
+        [seen.vector.to_string(), seen.outcome.to_string(), first_test(coverage, &seen.tests)]
+    };
+    decision.statuses.iter().enumerate().map(move |(index, status)| Row {
+        item: "condition",
+        at: Some(site.conditions[index].extent.start),
+        function: &site.function,
+        id: &decision.id,
+        kind: site.kind.name(),
+        decision: &site.text,
+        condition: format!("C{}", index + 1),
+        text: &site.conditions[index].text,
+        status: advice.status(decision, index),
+        reason: match advice.reason(decision, index) {
+            None if status.is_gap() => uncovered_in_words(decision, index).into(),
+            reason => reason.unwrap_or_default().into(),
+        },
+        evidence: match status {
+            Status::Covered(Some(pair)) => pair.map(evidence),
+            _ => Default::default(),
+        },
+        missing: if status.is_gap() { missing.clone() } else { String::new() },
+    })
+}
+
+/// The functions and the statements.
+fn visits<'a>(coverage: &Coverage, file: File<'a>) -> impl Iterator<Item = Row<'a>> {
+    let visit = |item, at, id, tests: &Witnesses| Row {
+        item,
+        at: Some(at),
+        id,
+        status: if tests.is_empty() { "uncovered" } else { "covered" },
+        evidence: [[String::new(), String::new(), first_test(coverage, tests)], Default::default()],
+        ..Row::default()
+    };
+    let functions = file.functions.iter().map(move |one| Row {
+        function: &one.site.name,
+        ..visit("function", one.site.extent.start, &one.id, &one.entered_by)
+    });
+    let statements = file.statements.into_iter().flatten();
+    functions.chain(statements.map(move |one| {
+        let row = visit("statement", one.extent.start, &one.id, &one.reached_by);
+        match &one.justification {
+            Some(reason) => Row { status: "justified", reason: reason.clone(), ..row },
+            None => row,
+        }
+    }))
+}
+
+/// What is unmeasured, not compiled or excluded, and the justifications that answer for nothing.
+fn exceptions(file: File<'_>) -> impl Iterator<Item = Row<'_>> {
+    let unmeasured = file.unmeasured.iter().map(|one| Row {
+        item: "unmeasured",
+        at: Some(one.site.extent.start),
+        function: &one.site.function,
+        id: &one.id,
+        kind: one.site.kind.name(),
+        decision: &one.site.text,
+        status: if one.justification.is_some() { "justified" } else { one.site.cause.name() },
+        reason: one.justification.as_ref().unwrap_or(&one.site.reason).clone(),
+        ..Row::default()
+    });
+    let not_compiled = file.not_compiled.iter().map(|one| Row {
+        item: "not-compiled",
+        at: Some(one.site.extent.start),
+        function: &one.site.item,
+        status: "not-compiled",
+        reason: one.site.cfg.clone(),
+        ..Row::default()
+    });
+    let exclusions = file.exclusions.iter().map(|one| Row {
+        item: "exclusion",
+        at: one.extent.map(|extent| extent.start),
+        status: "excluded",
+        reason: one.reason.clone(),
+        ..Row::default()
+    });
+    let needless = file.justifications.iter().filter(|one| !one.needed).map(|one| Row {
+        item: "justification",
+        at: Some(one.extent.start),
+        status: "needless",
+        reason: one.reason.clone(),
+        ..Row::default()
+    });
+    unmeasured.chain(not_compiled).chain(exclusions).chain(needless)
+}
+
+fn first_test(coverage: &Coverage, tests: &Witnesses) -> String {
+    tests.first().map(|&test| coverage.tests[test].to_string()).unwrap_or_default()
+}

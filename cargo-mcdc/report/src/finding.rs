@@ -1,0 +1,354 @@
+//! Each gap, and each thing that was let off, in the words that the reports share.
+
+use mcdc_coverage::{Coverage, Decision, File, Function, Standing, Statement, Status, Verdict};
+use mcdc_run as run;
+use mcdc_run::site::Kind;
+use mcdc_solve::{Advice, AdviceTable, Missing};
+use mcdc_source::{Extent, Position};
+use mcdc_system::wording::{count, one_line};
+use std::{collections::BTreeMap, fmt};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    Gap,
+    NeverEntered,
+    NeverReached,
+    Unmeasured,
+    NeedlessJustification,
+    Justified,
+    Excluded,
+    NotCompiled,
+}
+
+impl Topic {
+    pub const ALL: [Self; 8] = [
+        Self::Gap,
+        Self::NeverEntered,
+        Self::NeverReached,
+        Self::Unmeasured,
+        Self::NeedlessJustification,
+        Self::Justified,
+        Self::Excluded,
+        Self::NotCompiled,
+    ];
+
+    /// Code hosts file their alerts under this name, so it must never change.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Gap => "gap",
+            Self::NeverEntered => "never-entered",
+            Self::NeverReached => "never-reached",
+            Self::Unmeasured => "unmeasured",
+            Self::NeedlessJustification => "needless-justification",
+            Self::Justified => "justified",
+            Self::Excluded => "excluded",
+            Self::NotCompiled => "not-compiled",
+        }
+    }
+
+    /// Whether a format that holds only counts shows it, by a count of zero.
+    pub fn shows_in_counts(self) -> bool {
+        matches!(self, Self::Gap | Self::NeverEntered | Self::NeverReached)
+    }
+
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Gap => "Decisions with gaps",
+            Self::NeverEntered => "Functions never entered",
+            Self::NeverReached => "Statements never reached",
+            Self::Unmeasured => "Unmeasured decisions",
+            Self::NeedlessJustification => "Justifications no longer needed",
+            Self::Justified => "Justifications",
+            Self::Excluded => "Exclusions",
+            Self::NotCompiled => "Code not compiled",
+        }
+    }
+
+    pub fn help(self) -> &'static str {
+        match self {
+            Self::Gap => "Test the missing vectors, or justify the conditions that no test can.",
+            Self::NeverEntered => "Call the function from a test, or exclude it with a reason.",
+            Self::NeverReached => "Reach the statement from a test, or exclude it with a reason.",
+            Self::Unmeasured => "Nothing is known of this decision. Rewrite it, or justify it.",
+            Self::NeedlessJustification => "The gap is closed. Remove the comment.",
+            Self::Justified => "This counts as covered, for the reason that its comment gives.",
+            Self::Excluded => "This code is left out of every count, for the reason given.",
+            Self::NotCompiled => {
+                "To measure this code, merge a run whose target and features keep it."
+            }
+        }
+    }
+}
+
+#[derive(Debug)]
+pub struct Finding<'a> {
+    pub topic: Topic,
+    /// Unique within its topic, and the same when lines move.
+    pub id: String,
+    pub file: &'a str,
+    pub extent: Extent,
+    /// The text of the decision, or the name of the function or item.
+    pub code: Option<&'a str>,
+    pub headline: String,
+    pub remarks: Vec<Remark>,
+    /// `None` for what is only listed, and could fail no gate.
+    pub standing: Option<Standing>,
+    /// Whether it says only what the statuses of a measured decision say.
+    pub is_about_conditions: bool,
+}
+
+/// A sentence, with any source text kept apart so that a format can set it as code.
+#[derive(Debug, Default)]
+pub struct Remark {
+    pub before: String,
+    pub code: String,
+    pub after: String,
+}
+
+impl Remark {
+    fn plain(text: impl Into<String>) -> Self {
+        Self { before: text.into(), ..Self::default() }
+    }
+
+    fn condition(decision: &Decision, advice: &Advice, index: usize) -> Self {
+        let after = match advice.reason(decision, index) {
+            Some(reason) => format!("is {}: {reason}", advice.status(decision, index)),
+            None => uncovered_in_words(decision, index).into(),
+        };
+        let code = decision.site.conditions[index].text.clone();
+        Self { before: format!("C{}", index + 1), code, after }
+    }
+
+    pub fn missing(missing: &Missing) -> Self {
+        let lead = if missing.inputs.is_empty() { "" } else { " with" };
+        let before = format!("missing: {} ({}){lead}", missing.vector, missing.outcome);
+        Self { before, code: inputs_in_words(missing), after: String::new() }
+    }
+
+    /// On one line, with `prose` and `code` applied to the parts of their kind.
+    pub fn set(&self, prose: fn(&str) -> String, code: fn(&str) -> String) -> String {
+        let parts = [(&self.before, prose), (&self.code, code), (&self.after, prose)];
+        let parts = parts.into_iter().filter(|(text, _)| !text.is_empty());
+        parts.map(|(text, set)| set(text)).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl fmt::Display for Remark {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.set(one_line, |code| format!("`{}`", one_line(code))))
+    }
+}
+
+/// What the tests failed to do with a condition that is uncovered.
+pub fn uncovered_in_words(decision: &Decision, condition: usize) -> &'static str {
+    let was = |value| decision.vectors.iter().any(|seen| seen.vector.0[condition] == Some(value));
+    match (was(true), was(false)) {
+        (false, false) => "was never evaluated",
+        (false, true) if decision.site.kind == Kind::Try => "always returned early",
+        (true, false) if decision.site.kind == Kind::Try => "never returned early",
+        (false, true) => "was never true",
+        (true, false) => "was never false",
+        (true, true) => "was not shown to decide the outcome",
+    }
+}
+
+/// Such as `speed = 80, wet = true`.
+pub fn inputs_in_words(missing: &Missing) -> String {
+    let inputs = missing.inputs.iter().map(|input| format!("{} = {}", input.name, input.value));
+    inputs.collect::<Vec<_>>().join(", ")
+}
+
+impl Finding<'_> {
+    /// The headline and the remarks, with `separator` between them.
+    pub fn in_words(&self, separator: &str) -> String {
+        let code = self.code.map(|code| format!(": `{}`", one_line(code))).unwrap_or_default();
+        let mut sentences = vec![format!("{}{code}", self.headline)];
+        sentences.extend(self.remarks.iter().map(Remark::to_string));
+        sentences.join(separator)
+    }
+
+    /// Unique among all findings.
+    pub fn fingerprint(&self) -> String {
+        format!("{}/{}", self.topic.name(), self.id)
+    }
+}
+
+/// Sorted by file and place.
+pub fn all<'a>(
+    coverage: &'a Coverage,
+    verdict: &Verdict,
+    advice: &AdviceTable,
+) -> Vec<Finding<'a>> {
+    let mut findings = Vec::new();
+    for file in coverage.files() {
+        let mut list = List { file, verdict, findings: Vec::new(), ranks: BTreeMap::new() };
+        for decision in file.decisions {
+            list.decision(decision, advice.of(decision), coverage);
+        }
+        list.unvisited();
+        list.unmeasured();
+        list.comments();
+        list.not_compiled();
+        list.findings.sort_by_key(|finding| (finding.extent.start, finding.topic));
+        findings.append(&mut list.findings);
+    }
+    findings
+}
+
+/// Collects the findings of one file.
+struct List<'a, 'v> {
+    file: File<'a>,
+    verdict: &'v Verdict,
+    findings: Vec<Finding<'a>>,
+    /// How often each reason or item has occurred, to tell apart those that read the same.
+    ranks: BTreeMap<&'a str, usize>,
+}
+
+impl<'a> List<'a, '_> {
+    fn add(
+        &mut self,
+        topic: Topic,
+        id: &str,
+        extent: Extent,
+        headline: String,
+    ) -> &mut Finding<'a> {
+        let standing = match topic {
+            Topic::Justified | Topic::Excluded | Topic::NotCompiled => None,
+            _ => Some(self.verdict.standing(id)),
+        };
+        self.findings.push_mut(Finding {
+            topic,
+            id: id.to_owned(),
+            file: self.file.name,
+            extent,
+            code: None,
+            headline,
+            remarks: Vec::new(),
+            standing,
+            is_about_conditions: false,
+        })
+    }
+
+    fn decision(&mut self, decision: &'a Decision, advice: &Advice, coverage: &Coverage) {
+        let (totals, site) = (decision.totals(), &decision.site);
+        let of_all = |some: usize| format!("{some} of {}", count(totals.conditions, "condition"));
+        if decision.has_gaps() {
+            let gaps = of_all(totals.mcdc().missed());
+            let headline = format!("{gaps} not shown independent ({})", coverage.criterion);
+            let finding = self.add(Topic::Gap, &decision.id, site.extent, headline);
+            finding.code = Some(&site.text);
+            finding.is_about_conditions = true;
+            finding
+                .remarks
+                .extend(decision.gaps().map(|gap| Remark::condition(decision, advice, gap)));
+            finding.remarks.extend(advice.missing.iter().map(Remark::missing));
+            finding.remarks.extend(advice.warnings.iter().map(Remark::plain));
+        }
+        if totals.justified > 0 {
+            let headline = format!("{} justified", of_all(totals.justified));
+            let finding = self.add(Topic::Justified, &decision.id, site.extent, headline);
+            finding.code = Some(&site.text);
+            finding.is_about_conditions = true;
+            for (index, status) in decision.statuses.iter().enumerate() {
+                if matches!(status, Status::Justified { .. }) {
+                    finding.remarks.push(Remark::condition(decision, advice, index));
+                }
+            }
+        }
+    }
+
+    /// A function that was never entered stands for the statements in it.
+    fn unvisited(&mut self) {
+        let unentered: Vec<_> =
+            self.file.functions.iter().filter(|one| one.entered_by.is_empty()).collect();
+        for Function { id, site, .. } in &unentered {
+            let keyword = Extent { end: end_of_keyword(site.extent.start), ..site.extent };
+            let headline = "function never entered".into();
+            self.add(Topic::NeverEntered, id, keyword, headline).code = Some(&site.name);
+        }
+        let statements = self.file.statements.unwrap_or_default().iter();
+        for statement in statements.filter(|one| one.reached_by.is_empty()) {
+            let Statement { id, extent, justification, .. } = statement;
+            let is_inside = |function: &&Function| function.site.extent.contains(*extent);
+            let headline = "statement never reached".into();
+            if let Some(reason) = justification {
+                let remark =
+                    Remark::plain(format!("only a justified outcome reaches it: {reason}"));
+                self.add(Topic::Justified, id, *extent, headline).remarks.push(remark);
+            } else if !unentered.iter().any(is_inside) {
+                self.add(Topic::NeverReached, id, *extent, headline);
+            }
+        }
+    }
+
+    fn unmeasured(&mut self) {
+        for unmeasured in self.file.unmeasured {
+            let (id, site) = (&unmeasured.id, &unmeasured.site);
+            let headline = format!("decision not measured ({})", site.cause.name());
+            let justification = unmeasured.justification.as_ref();
+            let topic = justification.map_or(Topic::Unmeasured, |_| Topic::Justified);
+            let finding = self.add(topic, id, site.extent, headline);
+            finding.code = Some(&site.text);
+            finding.standing = finding.standing.filter(|_| unmeasured.is_gap());
+            finding.remarks.push(Remark::plain(&site.reason));
+            finding
+                .remarks
+                .extend(justification.map(|why| Remark::plain(format!("justified: {why}"))));
+        }
+    }
+
+    fn comments(&mut self) {
+        for needless in self.file.justifications.iter().filter(|one| !one.needed) {
+            let headline = "justification no longer needed".into();
+            let finding = self.comment(
+                Topic::NeedlessJustification,
+                needless.extent,
+                headline,
+                &needless.reason,
+            );
+            finding.standing =
+                Some(if needless.fails_gate() { Standing::Failing } else { Standing::Tolerated });
+        }
+        for exclusion in self.file.exclusions {
+            let what = if exclusion.extent.is_some() { "item" } else { "file" };
+            let headline =
+                format!("{what} excluded, with {}", count(exclusion.conditions, "condition"));
+            let top = Position { line: 1, column: 1 };
+            let extent = exclusion.extent.unwrap_or(Extent { start: top, end: top });
+            self.comment(Topic::Excluded, extent, headline, &exclusion.reason);
+        }
+    }
+
+    fn not_compiled(&mut self) {
+        for run::NotCompiled { site, .. } in self.file.not_compiled {
+            let id = self.id_of(&site.item);
+            let finding = self.add(Topic::NotCompiled, &id, site.extent, "not compiled".into());
+            finding.code = Some(&site.item);
+            let code = format!("cfg({})", site.cfg);
+            finding.remarks.push(Remark { before: "needs".into(), code, after: String::new() });
+        }
+    }
+
+    fn comment(
+        &mut self,
+        topic: Topic,
+        extent: Extent,
+        headline: String,
+        reason: &'a str,
+    ) -> &mut Finding<'a> {
+        let id = self.id_of(reason);
+        let finding = self.add(topic, &id, extent, headline);
+        finding.remarks.push(Remark::plain(reason));
+        finding
+    }
+
+    fn id_of(&mut self, text: &'a str) -> String {
+        let rank = self.ranks.entry(text).and_modify(|rank| *rank += 1).or_default();
+        mcdc_source::source_hash(&format!("{}\n{text}\n{rank}", self.file.name))[..16].into()
+    }
+}
+
+/// A host that marks the whole of a finding's extent would otherwise paint the whole function.
+fn end_of_keyword(start: Position) -> Position {
+    Position { column: start.column + "fn".len(), ..start }
+}

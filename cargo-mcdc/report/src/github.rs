@@ -1,0 +1,70 @@
+//! GitHub Actions: annotations as workflow commands, and the step summary.
+
+use super::finding::Finding;
+use super::{markdown, subject::Subject};
+use mcdc_coverage::Standing;
+use std::fs::OpenOptions;
+use std::io::{self, Write};
+use std::path::Path;
+
+/// GitHub shows no more than this of each severity for a step.
+const SHOWN: usize = 10;
+
+/// GitHub drops a step's whole summary if it is larger.
+const SUMMARY_BYTES: usize = 1 << 20;
+
+/// Old gaps get none, so that they cannot crowd out what a change is to blame for.
+pub fn annotate(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
+    let mut summary = vec![subject.verdict_in_words()];
+    summary.extend(subject.verdict.failures.iter().map(ToString::to_string));
+    summary.extend(subject.ladder_in_words());
+    let mut unshown = 0;
+    for (standing, command) in [(Standing::Failing, "error"), (Standing::Tolerated, "warning")] {
+        let mut findings = subject.findings.iter().filter(|one| one.standing == Some(standing));
+        for finding in findings.by_ref().take(SHOWN) {
+            let (properties, text) = (properties(subject, finding), finding.in_words("\n"));
+            writeln!(out, "::{command} {properties}::{}", data(&text))?;
+        }
+        unshown += findings.count();
+    }
+    if unshown > 0 {
+        summary.push(format!("{unshown} more to see in the summary"));
+    }
+    writeln!(out, "::notice title=MC/DC::{}", data(&summary.join("\n")))
+}
+
+pub fn add_summary(subject: &Subject, path: &Path) -> io::Result<()> {
+    let mut file = OpenOptions::new().create(true).append(true).open(path)?;
+    let used = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+    // The blank line ends whatever block the step's earlier commands left open.
+    let mut text = format!("\n{}", markdown::render(subject).map_err(io::Error::other)?);
+    let room = SUMMARY_BYTES.saturating_sub(used);
+    if text.len() > room {
+        let note = "\n\nGitHub has no room for the rest. `--html` and `--markdown` list it all.\n";
+        let Some(room) = room.checked_sub(note.len()) else { return Ok(()) };
+        text.truncate(text[..text.floor_char_boundary(room)].rfind('\n').unwrap_or(0));
+        text += note;
+    }
+    file.write_all(text.as_bytes())
+}
+
+fn properties(subject: &Subject, finding: &Finding) -> String {
+    let (start, end) = (finding.extent.start, finding.extent.end);
+    let file = property(&subject.repository_path(finding.file));
+    // Columns are allowed only within one line.
+    let span = if start.line == end.line {
+        format!("col={},endColumn={}", start.column, end.column)
+    } else {
+        format!("endLine={}", end.line)
+    };
+    let title = property(&format!("MC/DC: {}", finding.headline));
+    format!("file={file},line={},{span},title={title}", start.line)
+}
+
+fn data(text: &str) -> String {
+    text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,32 @@
+//! A GitLab Code Quality report, which brings the gaps into a merge request.
+
+use super::finding::Finding;
+use super::subject::Subject;
+use mcdc_coverage::Standing;
+use serde::Serializer;
+use serde_json::{Value, json};
+use std::io::{self, Write};
+
+pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
+    let issues = subject.findings.iter().map(|finding| issue(subject, finding));
+    serde_json::Serializer::new(&mut *out).collect_seq(issues)?;
+    writeln!(out)
+}
+
+fn issue(subject: &Subject, finding: &Finding) -> Value {
+    json!({
+        "check_name": format!("mcdc/{}", finding.topic.name()),
+        "description": finding.in_words("; "),
+        // GitLab compares these between branches to tell what is new.
+        "fingerprint": finding.fingerprint(),
+        "severity": match finding.standing {
+            Some(Standing::Failing) => "major",
+            Some(Standing::Tolerated | Standing::Old) => "minor",
+            None => "info",
+        },
+        "location": {
+            "path": subject.repository_path(finding.file),
+            "lines": { "begin": finding.extent.start.line, "end": finding.extent.end.line },
+        },
+    })
+}

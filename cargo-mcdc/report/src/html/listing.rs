@@ -1,0 +1,144 @@
+//! One source file, line by line, with its conditions marked and its findings beneath.
+
+use super::highlight::Highlighted;
+use super::panel::Panel;
+use crate::finding::Finding;
+use crate::subject::Subject;
+use mcdc_coverage::{File, Totals};
+use mcdc_solve::AdviceTable;
+use mcdc_source::Extent;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+pub struct Listing<'a> {
+    pub totals: Totals,
+    source: Highlighted,
+    /// For each letter, the status of the innermost condition that it belongs to.
+    statuses: Vec<Option<&'static str>>,
+    /// By the offset just past their condition, the innermost first.
+    labels: BTreeMap<usize, Vec<Label>>,
+    margins: BTreeMap<usize, Margin<'a>>,
+}
+
+/// What stands beside and beneath a line.
+#[derive(Default)]
+pub struct Margin<'a> {
+    /// A class in the style sheet.
+    pub shade: &'static str,
+    pub panels: Vec<Panel<'a>>,
+    pub notes: Vec<&'a Finding<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Label {
+    /// Such as 3 for C3. A lone condition needs none.
+    pub number: Option<usize>,
+    pub status: &'static str,
+}
+
+/// Letters of one line that lie in the same condition, or in none.
+pub struct Stretch<'a> {
+    pub status: Option<&'static str>,
+    /// Each with its class.
+    pub tokens: Vec<(Option<&'static str>, String)>,
+    pub labels: &'a [Label],
+}
+
+impl<'a> Listing<'a> {
+    pub fn new(subject: &'a Subject<'a>, file: File<'a>) -> Self {
+        let source = Highlighted::new(&file.source.outline().tokens);
+        let statuses = vec![None; source.letters.len()];
+        let mut this = Self {
+            totals: file.totals(),
+            source,
+            statuses,
+            labels: BTreeMap::new(),
+            margins: BTreeMap::new(),
+        };
+        this.mark_conditions(file, subject.advice);
+        this.shade_lines(file);
+        for decision in file.decisions {
+            let margin = this.margins.entry(decision.site.extent.end.line).or_default();
+            margin.panels.push(Panel::new(subject, decision));
+        }
+        for finding in subject.findings_in(file.name) {
+            let margin = this.margins.entry(finding.extent.start.line).or_default();
+            if finding.standing.is_some() {
+                margin.shade = "flagged";
+            }
+            if !finding.is_about_conditions {
+                margin.notes.push(finding);
+            }
+        }
+        this
+    }
+
+    pub fn margin(&self, line: usize) -> Option<&Margin<'a>> {
+        self.margins.get(&line)
+    }
+
+    pub fn stretches(&self, line: usize) -> Vec<Stretch<'_>> {
+        let letters = self.source.line(line);
+        let status = |at: usize| self.statuses[at];
+        let indent = letters.clone().take_while(|&at| self.source.letters[at].is_whitespace());
+        let code = letters.start + indent.count();
+        let offsets: Vec<usize> = letters.collect();
+        let shown = |at: usize| status(at).filter(|_| at >= code);
+        let joined = |&one: &usize, &next: &usize| {
+            shown(one) == shown(next) && (shown(one).is_none() || !self.labels.contains_key(&next))
+        };
+        let stretch = |offsets: &[usize]| {
+            let range = offsets[0]..offsets[0] + offsets.len();
+            Stretch {
+                status: shown(range.start),
+                labels: self.labels.get(&range.end).map_or(&[], Vec::as_slice),
+                tokens: self.tokens(range),
+            }
+        };
+        offsets.chunk_by(joined).map(stretch).collect()
+    }
+
+    fn tokens(&self, range: Range<usize>) -> Vec<(Option<&'static str>, String)> {
+        let mut letters = self.source.letters[range.clone()].iter();
+        let runs = self.source.tints[range].chunk_by(|one, next| one == next);
+        runs.map(|run| (run[0].class(), letters.by_ref().take(run.len()).collect())).collect()
+    }
+
+    fn mark_conditions(&mut self, file: File, advice: &AdviceTable) {
+        let mut marks: Vec<(Extent, Label)> = Vec::new();
+        for decision in file.decisions {
+            marks.extend(decision.site.conditions.iter().zip(0..).map(|(condition, k)| {
+                let number = (decision.statuses.len() > 1).then_some(k + 1);
+                let status = advice.of(decision).status(decision, k);
+                (condition.extent, Label { number, status })
+            }));
+        }
+        for unmeasured in file.unmeasured {
+            marks.push((unmeasured.site.extent, Label { number: None, status: "unmeasured" }));
+        }
+        // An inner condition is painted after, and so over, the one that holds it.
+        marks.sort_by_key(|(extent, _)| (extent.start, Reverse(extent.end)));
+        for (extent, label) in marks {
+            let range = self.source.range(extent);
+            self.labels.entry(range.end).or_default().insert(0, label);
+            self.statuses[range].fill(Some(label.status));
+        }
+    }
+
+    fn shade_lines(&mut self, file: File) {
+        let mut shade = |lines: Range<usize>, shade| {
+            lines.for_each(|line| self.margins.entry(line).or_default().shade = shade);
+        };
+        for function in file.functions.iter().filter(|one| one.entered_by.is_empty()) {
+            shade(function.site.extent.lines(), "unreached");
+        }
+        for (number, line) in file.lines() {
+            shade(number..number + 1, if line.ran { "ran" } else { "unreached" });
+        }
+        let whole_file = 1..file.source.text.lines().count() + 1;
+        for exclusion in file.exclusions {
+            shade(exclusion.extent.map_or(whole_file.clone(), Extent::lines), "left-out");
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! The HTML report: an overview, and pages of annotated source. It needs no server or network.
+
+mod highlight;
+mod listing;
+mod overview;
+mod page;
+mod panel;
+
+use super::{subject::Subject, write_to};
+use anyhow::{Context, Result};
+use askama::Template;
+use listing::Listing;
+use mcdc_system::exit::Exit;
+use overview::Overview;
+use page::{Page, Pages};
+use rayon::prelude::*;
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, Read};
+use std::path::Path;
+
+const ASSETS: [(&str, &str); 2] = [
+    ("report.css", include_str!("../../assets/report.css")),
+    ("report.js", include_str!("../../assets/report.js")),
+];
+
+/// How `layout.html` begins, and so how a page is known to be ours.
+const SIGNATURE: &str = "<!DOCTYPE html>\n<!-- Written by cargo-mcdc. -->";
+
+#[derive(Template)]
+#[template(path = "html/source.html", whitespace = "minimize")]
+struct SourcePage<'a> {
+    subject: &'a Subject<'a>,
+    pages: &'a Pages<'a>,
+    page: &'a Page<'a>,
+    /// Every page of the same file.
+    siblings: &'a [Page<'a>],
+    listing: &'a Listing<'a>,
+}
+
+pub fn write(subject: &Subject, directory: &Path) -> Result<()> {
+    let pages = Pages::new(subject);
+    write_to(&directory.join("index.html"), |out| Overview::new(subject, &pages).write_into(out))?;
+    for (name, text) in ASSETS {
+        write_to(&directory.join(name), |out| out.write_all(text.as_bytes()))?;
+    }
+    let sources = directory.join("source");
+    Vec::from_iter(pages.by_file()).into_par_iter().try_for_each(|siblings| {
+        let listing = Listing::new(subject, siblings[0].file);
+        siblings.iter().try_for_each(|page| {
+            let source = SourcePage { subject, pages: &pages, page, siblings, listing: &listing };
+            write_to(&sources.join(&page.name), |out| source.write_into(out))
+        })
+    })?;
+    remove_stale_pages(&sources, &pages).with_context(|| {
+        Exit::BadInput.because(format!("cannot remove old pages from `{}`", sources.display()))
+    })
+}
+
+/// A page that an earlier report left behind would pass for evidence of this one.
+fn remove_stale_pages(directory: &Path, pages: &Pages) -> io::Result<()> {
+    if !directory.is_dir() {
+        return Ok(());
+    }
+    let current: BTreeSet<_> =
+        pages.by_file().flatten().map(|page| Path::new(&page.name)).collect();
+    for entry in fs::read_dir(directory)? {
+        let entry = entry?;
+        if current.contains(Path::new(&entry.file_name())) || !entry.file_type()?.is_file() {
+            continue;
+        }
+        let mut start = Vec::new();
+        fs::File::open(entry.path())?.take(SIGNATURE.len() as u64).read_to_end(&mut start)?;
+        if start == SIGNATURE.as_bytes() {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! Divides the sources into pages that open at once, and links to places in them.
+
+use crate::subject::Subject;
+use mcdc_coverage::File;
+use mcdc_solve::AdviceTable;
+use mcdc_source::source_hash;
+use std::ops::Range;
+
+/// The most rows, of source and of tables, that a page should hold.
+const ROWS: usize = 4000;
+
+pub struct Page<'a> {
+    pub file: File<'a>,
+    /// Counted from 1.
+    pub lines: Range<usize>,
+    /// Safe as a file's name and in a link, on any system.
+    pub name: String,
+    index: usize,
+}
+
+/// Sorted by file and line.
+pub struct Pages<'a> {
+    all: Vec<Page<'a>>,
+    /// Indexes into `all`, in order.
+    with_gaps: Vec<usize>,
+}
+
+impl<'a> Pages<'a> {
+    pub fn new(subject: &Subject<'a>) -> Self {
+        let mut all = Vec::new();
+        for file in subject.coverage.files() {
+            let stem = stem(file.name);
+            for (part, lines) in divide(file, subject.advice).into_iter().enumerate() {
+                let name = match part {
+                    0 => format!("{stem}.html"),
+                    _ => format!("{stem}-{}.html", part + 1),
+                };
+                all.push(Page { file, lines, name, index: all.len() });
+            }
+        }
+        let mut pages = Self { all, with_gaps: Vec::new() };
+        let gaps = subject.findings.iter().filter(|finding| finding.standing.is_some());
+        pages.with_gaps = gaps.map(|gap| pages.at(gap.file, gap.extent.start.line).index).collect();
+        pages.with_gaps.dedup();
+        pages
+    }
+
+    pub fn by_file(&self) -> impl Iterator<Item = &[Page<'a>]> {
+        self.all.chunk_by(|one, next| one.file.name == next.file.name)
+    }
+
+    /// The page that shows a line of one of the report's files.
+    pub fn at(&self, file: &str, line: usize) -> &Page<'a> {
+        let after =
+            self.all.partition_point(|one| (one.file.name, one.lines.start) <= (file, line));
+        &self.all[after.saturating_sub(1)]
+    }
+
+    /// The pages with gaps before and after `page`, or the overview, going round at the ends.
+    pub fn gaps_around(&self, page: Option<&Page>) -> Option<(&Page<'a>, &Page<'a>)> {
+        let here = page.map(|page| page.index);
+        let before = self.with_gaps.iter().rfind(|&&index| Some(index) < here);
+        let after = self.with_gaps.iter().find(|&&index| Some(index) > here);
+        let (before, after) =
+            (before.or(self.with_gaps.last())?, after.or(self.with_gaps.first())?);
+        Some((&self.all[*before], &self.all[*after]))
+    }
+}
+
+/// The hash keeps apart the paths that differ only in case or in what is replaced.
+fn stem(path: &str) -> String {
+    let plain = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
+    let name: String = path.chars().map(plain).collect();
+    format!("{}-{}", &name[name.len().saturating_sub(80)..], &source_hash(path)[..8])
+}
+
+/// A decision stays on one page with its table.
+fn divide(file: File, advice: &AdviceTable) -> Vec<Range<usize>> {
+    let end = file.source.text.lines().count() + 1;
+    let mut decisions = file.decisions.iter().peekable();
+    let mut parts = Vec::new();
+    let (mut start, mut rows, mut open_until) = (1, 0, 0);
+    for line in 1..end {
+        if rows >= ROWS && line > open_until {
+            parts.push(start..line);
+            (start, rows) = (line, 0);
+        }
+        rows += 1;
+        while let Some(decision) = decisions.next_if(|one| one.site.extent.start.line <= line) {
+            rows += decision.statuses.len()
+                + decision.vectors.len()
+                + advice.of(decision).missing.len();
+            open_until = open_until.max(decision.site.extent.end.line);
+        }
+    }
+    parts.push(start..end);
+    parts
+}

@@ -1,0 +1,106 @@
+//! What a page shows of one decision: its conditions, and its truth table with the pairs marked.
+
+use crate::finding::{inputs_in_words, uncovered_in_words};
+use crate::subject::Subject;
+use askama::Template;
+use mcdc_coverage::{Coverage, Decision, Ratio, Standing, Status};
+use mcdc_logic::Vector;
+use mcdc_run::Test;
+use mcdc_solve::Advice;
+
+/// Beyond these the page says how many more the JSON report has. A pair is always shown.
+const VECTORS_SHOWN: usize = 128;
+const TESTS_SHOWN: usize = 12;
+
+#[derive(Template)]
+#[template(path = "html/decision.html", whitespace = "minimize")]
+pub struct Panel<'a> {
+    coverage: &'a Coverage,
+    pub decision: &'a Decision,
+    advice: &'a Advice,
+    pub ratio: Ratio,
+    /// `None` without a gap.
+    standing: Option<Standing>,
+}
+
+struct Row<'a> {
+    number: usize,
+    cells: Vec<Cell>,
+    outcome: bool,
+    tests: Vec<&'a Test>,
+    more_tests: usize,
+}
+
+struct Cell {
+    letter: char,
+    /// The number of the other vector, where this one is half of the condition's pair.
+    partner: Option<usize>,
+}
+
+impl<'a> Panel<'a> {
+    pub fn new(subject: &Subject<'a>, decision: &'a Decision) -> Self {
+        let standing = decision.has_gaps().then(|| subject.verdict.standing(&decision.id));
+        Self {
+            coverage: subject.coverage,
+            decision,
+            advice: subject.advice.of(decision),
+            ratio: decision.totals().mcdc(),
+            standing,
+        }
+    }
+
+    /// The worst of its conditions' statuses.
+    pub fn status(&self) -> &'static str {
+        let conditions = || 0..self.decision.statuses.len();
+        let occurs =
+            |name: &&str| conditions().any(|k| self.advice.status(self.decision, k) == *name);
+        ["uncovered", "infeasible", "justified", "covered"]
+            .into_iter()
+            .find(occurs)
+            .unwrap_or("constant")
+    }
+
+    /// Whether the table shows before it is asked for.
+    fn is_open(&self) -> bool {
+        self.standing.is_some() || self.decision.totals().justified > 0
+    }
+
+    /// Why a condition has its status.
+    fn grounds(&self, condition: usize) -> String {
+        match &self.decision.statuses[condition] {
+            Status::Covered(Some([one, other])) => {
+                format!("by vectors {} and {}", one + 1, other + 1)
+            }
+            Status::Covered(None) => "this alternative was taken".into(),
+            Status::Uncovered | Status::Justified { .. } => {
+                let reason = self.advice.reason(self.decision, condition);
+                reason.unwrap_or_else(|| uncovered_in_words(self.decision, condition)).into()
+            }
+            Status::Constant => "has one possible value, so it is not counted".into(),
+        }
+    }
+
+    fn rows(&self) -> Vec<Row<'a>> {
+        let rows = self.decision.vectors.iter().enumerate().map(|(index, seen)| {
+            let cell = |(value, status): (&Option<bool>, &Status)| Cell {
+                letter: Vector::letter(*value),
+                partner: match *status {
+                    Status::Covered(Some([one, other] | [other, one])) if one == index => {
+                        Some(other + 1)
+                    }
+                    _ => None,
+                },
+            };
+            let tests = seen.tests.iter().take(TESTS_SHOWN);
+            Row {
+                number: index + 1,
+                cells: seen.vector.0.iter().zip(&self.decision.statuses).map(cell).collect(),
+                outcome: seen.outcome,
+                tests: tests.map(|&test| &self.coverage.tests[test]).collect(),
+                more_tests: seen.tests.len().saturating_sub(TESTS_SHOWN),
+            }
+        });
+        let is_paired = |row: &Row| row.cells.iter().any(|cell| cell.partner.is_some());
+        rows.filter(|row| row.number <= VECTORS_SHOWN || is_paired(row)).collect()
+    }
+}

@@ -1,0 +1,150 @@
+//! The report flags, and where each report goes.
+
+use super::subject::Subject;
+use super::{cobertura, csv, github, gitlab, html, json, junit, lcov, markdown, sarif};
+use anyhow::{Context, Result};
+use mcdc_system::exit::Exit;
+use mcdc_system::threads;
+use rayon::prelude::*;
+use std::env;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Reports (a FILE of `-` is standard output)")]
+pub struct Outputs {
+    /// Write pages to browse, starting at DIR/index.html
+    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    html: Option<PathBuf>,
+    /// Write every decision, vector and pair as JSON
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// Write JUnit XML, with a test case for each decision
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write Cobertura XML
+    #[arg(long, value_name = "FILE")]
+    cobertura: Option<PathBuf>,
+    /// Write an LCOV tracefile with MC/DC records, for lcov 2.3 or later
+    #[arg(long, value_name = "FILE")]
+    lcov: Option<PathBuf>,
+    /// Write the gaps as SARIF 2.1.0
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+    /// Write CSV, with a row for each condition
+    #[arg(long, value_name = "FILE")]
+    csv: Option<PathBuf>,
+    /// Write a summary and the gaps as Markdown
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Write the gaps as a GitLab Code Quality report
+    #[arg(long, value_name = "FILE")]
+    gitlab: Option<PathBuf>,
+    /// Annotate the gaps in GitHub Actions, and add to the step summary
+    #[arg(long)]
+    github: bool,
+}
+
+type Format = fn(&Subject, &mut dyn Write) -> io::Result<()>;
+
+impl Outputs {
+    /// Whether a report goes to standard output, so that nothing else may.
+    pub fn takes_stdout(&self) -> bool {
+        self.files().any(|(_, path, _)| is_stdout(path))
+    }
+
+    /// Whether a report gives the solver's advice for every gap. Two formats hold only counts.
+    pub fn show_advice(&self) -> bool {
+        let mut files = self.files().filter(|(flag, ..)| !["cobertura", "lcov"].contains(flag));
+        files.next().is_some() || self.html.is_some() || self.github
+    }
+
+    /// Refuses flags that cannot work together. Call this before any long work.
+    pub fn check(&self) -> Result<()> {
+        if self.html.as_deref().is_some_and(is_stdout) {
+            return Err(Exit::BadInput.because("`--html` needs a directory, not `-`").into());
+        }
+        let mut taken: Vec<_> = self.html.iter().map(|path| ("html", path.as_path())).collect();
+        taken.extend(self.github.then_some(("github", Path::new("-"))));
+        for (flag, path, _) in self.files() {
+            if let Some((other, _)) = taken.iter().find(|(_, other)| *other == path) {
+                let message = format!("`--{other}` and `--{flag}` both write to {}", name(path));
+                return Err(Exit::BadInput.because(message).into());
+            }
+            taken.push((flag, path));
+        }
+        Ok(())
+    }
+
+    /// Writes every report that was asked for. One that cannot be written does not stop the rest.
+    pub fn write(&self, subject: &Subject) -> Result<()> {
+        self.check()?;
+        if self.files().next().is_none() && self.html.is_none() && !self.github {
+            return Ok(());
+        }
+        let write = |(_, path, format): (_, _, Format)| write_to(path, |out| format(subject, out));
+        let files = || Vec::from_iter(self.files()).into_par_iter().map(write).collect::<Vec<_>>();
+        let pages = || self.html.as_ref().map(|directory| html::write(subject, directory));
+        let (mut results, pages) = threads::in_parallel(|| rayon::join(files, pages))?;
+        results.extend(pages);
+        results.extend(self.github.then(|| write_to_github(subject)));
+        results.into_iter().collect()
+    }
+
+    /// The reports that are one file each, with the names of their flags.
+    fn files(&self) -> impl Iterator<Item = (&'static str, &Path, Format)> {
+        let all: [(_, _, Format); _] = [
+            ("json", &self.json, json::write),
+            ("junit", &self.junit, junit::write),
+            ("cobertura", &self.cobertura, cobertura::write),
+            ("lcov", &self.lcov, lcov::write),
+            ("sarif", &self.sarif, sarif::write),
+            ("csv", &self.csv, csv::write),
+            ("markdown", &self.markdown, markdown::write),
+            ("gitlab", &self.gitlab, gitlab::write),
+        ];
+        all.into_iter().filter_map(|(flag, path, format)| Some((flag, path.as_deref()?, format)))
+    }
+}
+
+fn write_to_github(subject: &Subject) -> Result<()> {
+    write_to(Path::new("-"), |out| github::annotate(subject, out))?;
+    let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
+        return Ok(());
+    };
+    github::add_summary(subject, path.as_ref()).with_context(|| {
+        Exit::BadInput.because(format!("cannot add to the step summary {}", name(path.as_ref())))
+    })
+}
+
+/// Whether the user named standard output in place of a file.
+pub fn is_stdout(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+fn name(path: &Path) -> String {
+    if is_stdout(path) { "standard output".into() } else { format!("`{}`", path.display()) }
+}
+
+/// Has `content` write to `path`, creating the directories above it. `-` is standard output,
+/// whose reader may leave early, as `head` does.
+pub fn write_to(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let write = || {
+        let sink: Box<dyn Write> = if is_stdout(path) {
+            Box::new(io::stdout().lock())
+        } else {
+            fs::create_dir_all(path.parent().unwrap_or(path))?;
+            Box::new(File::create(path)?)
+        };
+        let mut out = BufWriter::with_capacity(1 << 16, sink);
+        content(&mut out)?;
+        out.flush()
+    };
+    match write() {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => {
+            other.with_context(|| Exit::BadInput.because(format!("cannot write {}", name(path))))
+        }
+    }
+}

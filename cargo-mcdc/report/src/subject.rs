@@ -1,0 +1,82 @@
+//! What every report is about: the coverage, the gate's verdict, and where the sources are.
+
+use super::finding::{self, Finding};
+use mcdc_coverage::{Coverage, Totals, Verdict};
+use mcdc_solve::AdviceTable;
+use std::path::Path;
+
+pub struct Subject<'a> {
+    pub coverage: &'a Coverage,
+    pub verdict: &'a Verdict,
+    pub advice: &'a AdviceTable,
+    pub totals: Totals,
+    /// Sorted by file and place.
+    pub findings: Vec<Finding<'a>>,
+    /// The top of the git checkout, or the workspace's root where there is none.
+    pub repository: &'a Path,
+    root: &'a Path,
+}
+
+impl<'a> Subject<'a> {
+    pub fn new(
+        root: &'a Path,
+        coverage: &'a Coverage,
+        verdict: &'a Verdict,
+        advice: &'a AdviceTable,
+    ) -> Self {
+        let repository = root.ancestors().find(|above| above.join(".git").exists());
+        Self {
+            coverage,
+            verdict,
+            advice,
+            totals: coverage.totals(),
+            findings: finding::all(coverage, verdict, advice),
+            repository: repository.unwrap_or(root),
+            root,
+        }
+    }
+
+    /// How many of the conditions with advice are proved to have no pair.
+    pub fn infeasible(&self) -> usize {
+        self.advice.infeasible_among(&self.coverage.decisions)
+    }
+
+    /// What to call the workspace.
+    pub fn name(&self) -> String {
+        self.root.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The path of a source from the top of the repository, which is how code hosts know it.
+    pub fn repository_path(&self, file: &str) -> String {
+        let prefix = self.root.strip_prefix(self.repository).into_iter().flatten();
+        let mut parts: Vec<_> = prefix.map(|part| part.to_string_lossy()).collect();
+        for part in file.split('/') {
+            if part == ".." && parts.last().is_some_and(|last| last != "..") {
+                parts.pop();
+            } else {
+                parts.push(part.into());
+            }
+        }
+        parts.join("/")
+    }
+
+    pub fn findings_in(&self, file: &str) -> &[Finding<'a>] {
+        let rest = &self.findings[self.findings.partition_point(|one| one.file < file)..];
+        &rest[..rest.partition_point(|one| one.file == file)]
+    }
+
+    /// Such as `Gate passed for new gaps`.
+    pub fn verdict_in_words(&self) -> String {
+        let result = if self.verdict.passed() { "passed" } else { "failed" };
+        let scope = self.verdict.scope.as_ref().map(|scope| format!(" for {scope}"));
+        format!("Gate {result}{}", scope.unwrap_or_default())
+    }
+
+    /// The criterion, and then each level that was measured, one to a line.
+    pub fn ladder_in_words(&self) -> Vec<String> {
+        let levels = self.totals.ladder().into_iter().map(|(level, ratio)| {
+            format!("{level} coverage: {ratio} ({} of {})", ratio.met, ratio.total)
+        });
+        [format!("criterion: {}", self.coverage.criterion)].into_iter().chain(levels).collect()
+    }
+}

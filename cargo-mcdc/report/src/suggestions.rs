@@ -1,0 +1,192 @@
+//! What `cargo mcdc suggest` says of each decision, in each of its formats.
+
+use super::escape::CsvWriter;
+use super::finding::inputs_in_words;
+use super::sheet::{Cases, Sheet, input_cells, input_names};
+use super::suite::Case;
+use mcdc_coverage::Decision;
+use mcdc_logic::{Criterion, Vector};
+use mcdc_solve::{Advice, AdviceTable};
+use mcdc_system::wording::count;
+use serde::Serialize;
+use std::io::{self, Write};
+
+pub struct Suggestions<'a> {
+    pub criterion: Criterion,
+    /// Those with gaps or warnings.
+    pub decisions: Vec<&'a Decision>,
+    pub advice: &'a AdviceTable,
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    schema: u32,
+    criterion: Criterion,
+    decisions: Vec<JsonDecision<'a>>,
+}
+
+#[derive(Serialize)]
+pub(super) struct JsonDecision<'a> {
+    id: &'a str,
+    file: &'a str,
+    line: usize,
+    column: usize,
+    function: &'a str,
+    kind: &'static str,
+    text: &'a str,
+    path: &'a [String],
+    conditions: Vec<JsonCondition<'a>>,
+    missing: Vec<Case<'a>>,
+    minimal: bool,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct JsonCondition<'a> {
+    text: &'a str,
+    status: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+}
+
+impl<'a> JsonDecision<'a> {
+    pub(super) fn new(decision: &'a Decision, advice: &'a Advice) -> Self {
+        let Decision { id, file, site, .. } = decision;
+        let conditions = site.conditions.iter().zip(0..).map(|(one, k)| JsonCondition {
+            text: &one.text,
+            status: advice.status(decision, k),
+            reason: advice.reason(decision, k),
+        });
+        Self {
+            id,
+            file,
+            line: site.extent.start.line,
+            column: site.extent.start.column,
+            function: &site.function,
+            kind: site.kind.name(),
+            text: &site.text,
+            path: &advice.path,
+            conditions: conditions.collect(),
+            missing: advice.missing.iter().map(Case::from).collect(),
+            minimal: !advice.may_have_spare,
+            warnings: &advice.warnings,
+        }
+    }
+}
+
+impl Suggestions<'_> {
+    pub(super) fn summary(&self) -> String {
+        let advice = || self.decisions.iter().map(|one| self.advice.of(one));
+        let gaps: usize = self.decisions.iter().map(|one| one.gaps().count()).sum();
+        let infeasible: usize = advice().map(|one| one.infeasible.len()).sum();
+        let vectors = count(advice().map(|one| one.missing.len()).sum(), "new vector");
+        let criterion = self.criterion;
+        match (gaps, infeasible) {
+            (0, _) => format!("no decision has a gap ({criterion})"),
+            (_, 0) => format!("{vectors} would close {} ({criterion})", count(gaps, "gap")),
+            _ => format!(
+                "{vectors} would close {} of {} ({criterion}); no test can close the rest",
+                gaps - infeasible,
+                count(gaps, "gap")
+            ),
+        }
+    }
+}
+
+impl Cases for Suggestions<'_> {
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        for decision in &self.decisions {
+            sheet(decision, self.advice.of(decision)).write_text(out)?;
+            writeln!(out)?;
+        }
+        writeln!(out, "{}", self.summary())
+    }
+
+    fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{}", self.summary())?;
+        self.decisions.iter().try_for_each(|decision| {
+            writeln!(out)
+                .and_then(|()| sheet(decision, self.advice.of(decision)).write_markdown(out))
+        })
+    }
+
+    fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        let decisions =
+            self.decisions.iter().map(|one| JsonDecision::new(one, self.advice.of(one))).collect();
+        serde_json::to_writer_pretty(
+            &mut *out,
+            &Json { schema: 1, criterion: self.criterion, decisions },
+        )?;
+        writeln!(out)
+    }
+
+    /// A row for each missing vector and each remark.
+    fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut csv = CsvWriter::new(out)?;
+        csv.row([
+            "file", "line", "function", "decision", "path", "kind", "vector", "result", "inputs",
+            "remark",
+        ])?;
+        for decision @ Decision { file, site, .. } in &self.decisions {
+            let advice = self.advice.of(decision);
+            let (line, path) = (site.extent.start.line.to_string(), advice.path.join("; "));
+            let mut row = |rest: [&str; 5]| {
+                csv.row(
+                    [file, &line, &site.function, &site.text, &path]
+                        .map(String::as_str)
+                        .into_iter()
+                        .chain(rest),
+                )
+            };
+            for missing in &advice.missing {
+                row([
+                    "missing",
+                    &missing.vector.to_string(),
+                    &missing.outcome.to_string(),
+                    &inputs_in_words(missing),
+                    "",
+                ])?;
+            }
+            findings(advice).try_for_each(|(kind, remark)| row([kind, "", "", "", &remark]))?;
+        }
+        csv.finish()
+    }
+}
+
+/// Why gaps cannot close, the warnings, and whether the search was cut short.
+pub(super) fn findings(advice: &Advice) -> impl Iterator<Item = (&'static str, String)> {
+    let infeasible =
+        advice.infeasible.iter().map(|(k, reason)| ("infeasible", format!("C{}: {reason}", k + 1)));
+    let warnings = advice.warnings.iter().map(|warning| ("warning", warning.clone()));
+    let spare = advice.may_have_spare.then(|| ("note", "fewer vectors may do".into()));
+    infeasible.chain(warnings).chain(spare)
+}
+
+fn sheet(decision: &Decision, advice: &Advice) -> Sheet {
+    let Decision { file, site, .. } = decision;
+    let start = site.extent.start;
+    let place = Some(format!("{file}:{}:{} in {}", start.line, start.column, site.function));
+    let mut sheet = Sheet { place, code: site.text.clone(), ..Sheet::default() };
+    for (k, condition) in site.conditions.iter().enumerate() {
+        sheet.legend.push([
+            format!("C{}", k + 1),
+            condition.text.clone(),
+            advice.status(decision, k).into(),
+        ]);
+        sheet.header.push(format!("C{}", k + 1));
+    }
+    let names = input_names(advice.missing.iter().map(|missing| &missing.inputs[..]));
+    sheet.header.extend(["result"].iter().chain(&names).map(|name| name.to_string()));
+    for missing in &advice.missing {
+        let values = missing.vector.0.iter().map(|&value| Vector::letter(value).to_string());
+        sheet.rows.push(
+            values
+                .chain([missing.outcome.to_string()])
+                .chain(input_cells(&names, &missing.inputs))
+                .collect(),
+        );
+    }
+    sheet.notes.extend(advice.path.iter().map(|step| ("path", format!("`{step}`"))));
+    sheet.notes.extend(findings(advice));
+    sheet
+}

@@ -1,0 +1,159 @@
+//! The suite that `cargo mcdc table` designs, in each of its formats.
+
+use super::escape::CsvWriter;
+use super::sheet::{Cases, Sheet, input_cells, input_map, input_names};
+use mcdc_logic::{Criterion, Pair, Vector};
+use mcdc_solve::table::{Origin, Table};
+use mcdc_solve::{Input, Missing};
+use mcdc_system::wording::count;
+use serde::Serialize;
+use std::io::{self, Write};
+
+#[derive(Serialize)]
+struct Json<'a> {
+    schema: u32,
+    criterion: Criterion,
+    expression: &'a str,
+    suite: &'static str,
+    minimal: bool,
+    conditions: Vec<Condition<'a>>,
+    cases: Vec<Case<'a>>,
+    warnings: &'a [String],
+}
+
+#[derive(Serialize)]
+struct Condition<'a> {
+    text: &'a str,
+    status: &'static str,
+    pair: Option<&'a Pair>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Case<'a> {
+    values: &'a Vector,
+    outcome: bool,
+    #[serde(serialize_with = "input_map")]
+    inputs: &'a [Input],
+}
+
+impl<'a> From<&'a Missing> for Case<'a> {
+    fn from(case: &'a Missing) -> Self {
+        Self { values: &case.vector, outcome: case.outcome, inputs: &case.inputs }
+    }
+}
+
+impl Cases for Table {
+    fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
+        sheet(self).write_text(out)
+    }
+
+    fn write_markdown(&self, out: &mut dyn Write) -> io::Result<()> {
+        sheet(self).write_markdown(out)
+    }
+
+    fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        let conditions = self.conditions.iter().map(|one| Condition {
+            text: &one.text,
+            status: if one.verdict.is_ok() { "covered" } else { "infeasible" },
+            pair: one.verdict.as_ref().ok(),
+            reason: one.verdict.as_ref().err(),
+        });
+        let suite = match self.origin {
+            Origin::Direct => "direct",
+            Origin::Alternative => "alternative",
+            Origin::Extended(_) => "extended",
+            Origin::Partial => "partial",
+        };
+        let json = Json {
+            schema: 1,
+            criterion: self.criterion,
+            expression: &self.expression,
+            suite,
+            minimal: self.minimal,
+            conditions: conditions.collect(),
+            cases: self.cases.iter().map(Case::from).collect(),
+            warnings: &self.warnings,
+        };
+        serde_json::to_writer_pretty(&mut *out, &json)?;
+        writeln!(out)
+    }
+
+    /// With no legend beside it, the header names the conditions, and says which have no pair.
+    fn write_csv(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Sheet { mut header, rows, .. } = sheet(self);
+        for (name, condition) in header[1..].iter_mut().zip(&self.conditions) {
+            let reason =
+                condition.verdict.as_ref().err().map(|reason| format!(" (infeasible: {reason})"));
+            *name = format!("{name}: {}{}", condition.text, reason.unwrap_or_default());
+        }
+        let mut csv = CsvWriter::new(out)?;
+        [header].into_iter().chain(rows).try_for_each(|row| csv.row(row))?;
+        csv.finish()
+    }
+}
+
+fn sheet(table: &Table) -> Sheet {
+    let mut sheet = Sheet { code: table.expression.clone(), ..Sheet::default() };
+    let mut shown = vec![Vec::new(); table.cases.len()];
+    sheet.header.push("case".into());
+    for (k, condition) in table.conditions.iter().enumerate() {
+        let name = format!("C{}", k + 1);
+        let remark = match &condition.verdict {
+            Ok(pair) => {
+                pair.iter().for_each(|&case| shown[case].push(name.clone()));
+                format!("cases {} and {}", pair[0] + 1, pair[1] + 1)
+            }
+            Err(reason) => {
+                sheet.notes.push(("infeasible", format!("{name}: {reason}")));
+                "infeasible".into()
+            }
+        };
+        sheet.legend.push([name.clone(), condition.text.clone(), remark]);
+        sheet.header.push(name);
+    }
+    let names = input_names(table.cases.iter().map(|case| &case.inputs[..]));
+    sheet
+        .header
+        .extend(["result"].iter().chain(&names).chain(&["shows"]).map(|name| name.to_string()));
+    for (k, (case, shown)) in table.cases.iter().zip(shown).enumerate() {
+        let values = case.vector.0.iter().map(|&value| Vector::letter(value).to_string());
+        let start =
+            [(k + 1).to_string()].into_iter().chain(values).chain([case.outcome.to_string()]);
+        sheet.rows.push(
+            start.chain(input_cells(&names, &case.inputs)).chain([shown.join(", ")]).collect(),
+        );
+    }
+    sheet.notes.extend(table.warnings.iter().map(|warning| ("warning", warning.clone())));
+    sheet.notes.push(("note", summary(table)));
+    if !table.assumed.is_empty() {
+        let types = table.assumed.join(", ");
+        sheet
+            .notes
+            .push(("note", format!("assuming `{types}`; `--let 'NAME: TYPE'` declares a type")));
+    }
+    sheet
+}
+
+fn summary(table: &Table) -> String {
+    let shown = table.conditions.iter().filter(|one| one.verdict.is_ok()).count();
+    let all = count(table.conditions.len(), "condition");
+    let (cases, criterion) = (count(table.cases.len(), "case"), table.criterion);
+    let how = match table.origin {
+        _ if shown == 0 => {
+            return format!("no case can show any of the {all} independent ({criterion})");
+        }
+        Origin::Direct => "built directly".into(),
+        Origin::Alternative => {
+            "the direct suite has a case that cannot run, so this is another of its size".into()
+        }
+        Origin::Extended(extra) => format!(
+            "the direct suite has a case that cannot run, so this has {}",
+            count(extra, "extra case")
+        ),
+        Origin::Partial => "chosen from the cases that can run".into(),
+    };
+    let claim = if table.minimal { "no fewer will do" } else { "a smaller suite may exist" };
+    format!("{cases} show {shown} of {all} independent ({criterion}): {how}; {claim}")
+}

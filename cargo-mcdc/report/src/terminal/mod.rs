@@ -1,0 +1,261 @@
+//! The report for a terminal: a table by file, the gaps, and the verdict.
+
+mod snippet;
+mod table;
+
+use super::finding::{Finding, Topic};
+use super::subject::Subject;
+use anstyle::{AnsiColor, Style};
+use mcdc_coverage::{Coverage, Decision, Standing, Status, Verdict};
+use mcdc_source::Extent;
+use mcdc_system::wording::{count, one_line};
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+const BOLD: Style = Style::new().bold();
+const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
+const RED: Style = AnsiColor::BrightRed.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Show {
+    /// The first few of each kind of gap
+    #[default]
+    Brief,
+    /// Every gap, also those in the baseline or in unchanged code
+    Gaps,
+    /// Every decision, with the pair for each covered condition
+    All,
+}
+
+impl Show {
+    /// How many items to show, where a brief report has room for `few`.
+    fn limit(self, few: usize) -> usize {
+        if self == Self::Brief { few } else { usize::MAX }
+    }
+
+    /// Those that get a picture, with advice, and those that get a line.
+    pub fn decisions<'a>(
+        self,
+        coverage: &'a Coverage,
+        verdict: &Verdict,
+    ) -> (Vec<&'a Decision>, Vec<&'a Decision>) {
+        let standing = |decision: &Decision| verdict.standing(&decision.id);
+        let mut shown: Vec<&Decision> = coverage.decisions.iter().collect();
+        shown.retain(|decision| match self {
+            Show::Brief => decision.has_gaps() && standing(decision) != Standing::Old,
+            Show::Gaps => decision.has_gaps(),
+            Show::All => true,
+        });
+        if self == Show::Brief {
+            // A picture helps most where a decision ran, and has several conditions.
+            shown.sort_by_key(|one| {
+                (standing(one), one.vectors.is_empty(), one.statuses.len() == 1)
+            });
+        }
+        let rest = shown.split_off(shown.len().min(self.limit(5)));
+        (shown, rest)
+    }
+}
+
+pub fn write(
+    subject: &Subject,
+    show: Show,
+    warnings: &[String],
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let sources = subject.coverage.sources.iter();
+    let lines =
+        sources.map(|(file, source)| (&**file, source.text.split('\n').collect())).collect();
+    let mut page = Page { subject, show, lines: &lines, out };
+    // Without a test, each gap would say only that nothing ran.
+    if subject.coverage.tests_run > 0 || show != Show::Brief {
+        table::write(subject, show, page.out)?;
+        for topic in Topic::ALL {
+            match topic {
+                Topic::Gap => page.decisions()?,
+                Topic::NotCompiled => page.not_compiled()?,
+                _ => page.findings(topic)?,
+            }
+        }
+        page.remarks()?;
+        page.summary()?;
+    }
+    for warning in warnings {
+        writeln!(page.out, "{YELLOW}warning{YELLOW:#}: {}", one_line(warning))?;
+    }
+    page.verdict()
+}
+
+/// The lines of each source.
+type Lines<'a> = HashMap<&'a str, Vec<&'a str>>;
+
+struct Page<'a> {
+    subject: &'a Subject<'a>,
+    show: Show,
+    lines: &'a Lines<'a>,
+    out: &'a mut dyn Write,
+}
+
+impl Page<'_> {
+    fn decisions(&mut self) -> io::Result<()> {
+        let (drawn, rest) = self.show.decisions(self.subject.coverage, self.subject.verdict);
+        let painter =
+            snippet::Painter { subject: self.subject, show: self.show, lines: self.lines };
+        for decision in drawn {
+            writeln!(self.out)?;
+            painter.draw(decision, self.out)?;
+        }
+        let lines = rest.iter().map(|decision| {
+            let (file, site, ratio) = (&decision.file, &decision.site, decision.totals().mcdc());
+            let code = self.excerpt(file, site.extent, Some(&site.text));
+            format!("{}  {}/{}  {code}", place(file, site.extent), ratio.met, ratio.total)
+        });
+        self.list("More decisions with gaps", YELLOW, lines.collect())
+    }
+
+    fn findings(&mut self, topic: Topic) -> io::Result<()> {
+        let is_shown = |finding: &&Finding| {
+            finding.topic == topic
+                && (self.show != Show::Brief || finding.standing != Some(Standing::Old))
+        };
+        let mut shown: Vec<_> = self.subject.findings.iter().filter(is_shown).collect();
+        shown.sort_by_key(|finding| (finding.standing.is_none(), finding.standing));
+        let style = if shown.iter().any(|one| one.standing.is_some()) { YELLOW } else { BOLD };
+        let lines = shown.iter().map(|finding| {
+            let what = match (topic, finding.code) {
+                (Topic::NeverEntered, Some(name)) => name.into(),
+                (Topic::Excluded | Topic::NeedlessJustification, _) => finding.headline.clone(),
+                (_, code) => self.excerpt(finding.file, finding.extent, code),
+            };
+            let mut line = format!("{}  {what}", place(finding.file, finding.extent));
+            let room = self.show.limit(3);
+            line.extend(finding.remarks.iter().take(room).map(|remark| format!("\n{remark}")));
+            if finding.remarks.len() > room {
+                line += &format!("\nand {} more", finding.remarks.len() - room);
+            }
+            line
+        });
+        self.list(topic.heading(), style, lines.collect())
+    }
+
+    /// One line for each, and few of them, since most crates have such code and it fails no gate.
+    fn not_compiled(&mut self) -> io::Result<()> {
+        let lines = self.subject.coverage.not_compiled.iter().map(|one| {
+            let (place, site) = (place(&one.file, one.site.extent), &one.site);
+            one_line(&format!("{place}  {}  `cfg({})`", site.item, site.cfg))
+        });
+        self.short_list(Topic::NotCompiled.heading(), BOLD, lines.collect(), 3)
+    }
+
+    /// What is worth knowing, though it is no gap.
+    fn remarks(&mut self) -> io::Result<()> {
+        let coverage = self.subject.coverage;
+        let dormant = coverage.dormant_justifications.iter();
+        let heading = "Justifications ignored, as their code was not compiled or not measured";
+        self.list(heading, BOLD, dormant.map(|(file, line)| format!("{file}:{line}")).collect())
+    }
+
+    /// The start of `code`. A lone `?` says too little, and gives way to its line.
+    fn excerpt(&self, file: &str, extent: Extent, code: Option<&str>) -> String {
+        let code = code.filter(|&code| code != "?");
+        let code = one_line(code.unwrap_or(self.lines[file][extent.start.line - 1]));
+        match code.char_indices().nth(60) {
+            Some((end, _)) => format!("`{}…`", &code[..end]),
+            None => format!("`{code}`"),
+        }
+    }
+
+    fn list(&mut self, heading: &str, style: Style, items: Vec<String>) -> io::Result<()> {
+        self.short_list(heading, style, items, 8)
+    }
+
+    /// The further lines of an item are indented under its first.
+    fn short_list(
+        &mut self,
+        heading: &str,
+        style: Style,
+        items: Vec<String>,
+        few: usize,
+    ) -> io::Result<()> {
+        let (length, limit) = (items.len(), self.show.limit(few));
+        if length > 0 {
+            writeln!(self.out, "\n{style}{heading} ({length}){style:#}")?;
+        }
+        for item in items.iter().take(limit) {
+            for (number, line) in item.lines().enumerate() {
+                writeln!(
+                    self.out,
+                    "  {}{}",
+                    if number == 0 { "" } else { "    " },
+                    one_line(line)
+                )?;
+            }
+        }
+        if length > limit {
+            writeln!(self.out, "  and {} more: `cargo mcdc report --show gaps`", length - limit)?;
+        }
+        Ok(())
+    }
+
+    fn summary(&mut self) -> io::Result<()> {
+        let Subject { coverage, verdict, totals, .. } = self.subject;
+        let mcdc = totals.mcdc();
+        let mut parts =
+            vec![format!("{} of {} covered", totals.covered, count(mcdc.total, "condition"))];
+        let (unmeasured, infeasible) = (coverage.unmeasured.len(), self.subject.infeasible());
+        let is_advised = |one: &Decision| !one.has_gaps() || self.subject.advice.has(one);
+        let at_least = if coverage.decisions.iter().all(is_advised) { "" } else { "at least " };
+        let extras = [
+            (totals.justified, format!("{} justified", totals.justified)),
+            (infeasible, format!("{at_least}{infeasible} infeasible")),
+            (unmeasured, format!("{} unmeasured", count(unmeasured, "decision"))),
+        ];
+        parts.extend(extras.into_iter().filter(|(number, _)| *number > 0).map(|(_, text)| text));
+        let (criterion, parts) = (coverage.criterion, parts.join(", "));
+        writeln!(self.out, "\n{BOLD}MC/DC {mcdc}{BOLD:#} ({criterion}): {parts}")?;
+        if let Some(by_hand) = coverage.without_generated_tests {
+            let counts = format!("{} of {}", by_hand.covered, count(mcdc.total, "condition"));
+            writeln!(
+                self.out,
+                "MC/DC {} without generated tests: {counts} covered",
+                by_hand.mcdc()
+            )?;
+        }
+        if self.show != Show::Brief {
+            return Ok(());
+        }
+        if !verdict.old.is_empty() {
+            let old = count(verdict.old.len(), "place");
+            self.note(&format!("old gaps in {old} are not gated; `--show gaps` lists them"))?;
+        }
+        if verdict.closed > 0 {
+            let closed = count(verdict.closed, "place");
+            self.note(&format!(
+                "old gaps in {closed} are closed; `--save-baseline` keeps them so"
+            ))?;
+        }
+        let statuses = || coverage.decisions.iter().flat_map(|one| &one.statuses);
+        if statuses().any(|status| matches!(status, Status::Covered(Some(_)))) {
+            self.note("`cargo mcdc report --show all` gives the pair for each covered condition")?;
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, text: &str) -> io::Result<()> {
+        writeln!(self.out, "{BOLD}note{BOLD:#}: {text}")
+    }
+
+    fn verdict(&mut self) -> io::Result<()> {
+        let verdict = self.subject.verdict;
+        for failure in &verdict.failures {
+            writeln!(self.out, "{RED}error{RED:#}: {}", one_line(&failure.to_string()))?;
+        }
+        let style = if verdict.passed() { GREEN } else { RED };
+        writeln!(self.out, "{style}{}{style:#}", one_line(&self.subject.verdict_in_words()))
+    }
+}
+
+fn place(file: &str, Extent { start, .. }: Extent) -> String {
+    format!("{file}:{}:{}", start.line, start.column)
+}

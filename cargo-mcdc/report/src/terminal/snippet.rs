@@ -1,0 +1,188 @@
+//! One decision as rustc would show it: its source, its vectors, and what is missing.
+
+use super::{BOLD, GREEN, Lines, Show, YELLOW};
+use crate::finding::{inputs_in_words, uncovered_in_words};
+use crate::subject::Subject;
+use annotate_snippets::renderer::DEFAULT_LINE_NUM_STYLE as GUTTER;
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet, Title};
+use anstyle::Style;
+use mcdc_coverage::{Decision, Standing, Status};
+use mcdc_logic::Vector;
+use mcdc_solve::Advice;
+use mcdc_source::{Extent, Position};
+use mcdc_system::wording::{count, one_line};
+use std::io::{self, Write};
+
+/// Up to this many conditions, each has a column of its own.
+const MOST_COLUMNS: usize = 16;
+
+pub struct Painter<'a> {
+    pub subject: &'a Subject<'a>,
+    pub show: Show,
+    pub lines: &'a Lines<'a>,
+}
+
+impl Painter<'_> {
+    pub fn draw(&self, decision: &Decision, out: &mut dyn Write) -> io::Result<()> {
+        let advice = self.subject.advice.of(decision);
+        let labelled = (0..decision.statuses.len())
+            .filter(|&index| self.show == Show::All || decision.statuses[index].is_gap());
+        let labelled: Vec<usize> = labelled.take(self.show.limit(8)).collect();
+        let (picture, last_line) = self.source(decision, &labelled);
+        writeln!(out, "{picture}")?;
+
+        let margin = " ".repeat(last_line.to_string().len() + 1);
+        writeln!(out, "{margin}{GUTTER}|{GUTTER:#}")?;
+        for (style, row) in self.rows(decision) {
+            writeln!(out, "{margin}{GUTTER}|{GUTTER:#}     {style}{}{style:#}", row.trim_end())?;
+        }
+        let mut footer = |kind: &str, text: &str| {
+            writeln!(out, "{margin}{GUTTER}={GUTTER:#} {BOLD}{kind}{BOLD:#}: {}", one_line(text))
+        };
+        for &index in &labelled {
+            if let Some(reason) = advice.reason(decision, index) {
+                footer(
+                    "note",
+                    &format!("C{} is {}: {reason}", index + 1, advice.status(decision, index)),
+                )?;
+            }
+        }
+        let constants = decision.statuses.iter().zip(1..).filter(|(s, _)| **s == Status::Constant);
+        let constants: Vec<_> = constants.map(|(_, number)| format!("C{number}")).collect();
+        if !constants.is_empty() && self.show != Show::All {
+            footer("note", &format!("constant, and so not counted: {}", constants.join(", ")))?;
+        }
+        for warning in &advice.warnings {
+            footer("warning", warning)?;
+        }
+        help(decision, advice).iter().try_for_each(|help| footer("help", help))
+    }
+
+    /// The heading and the annotated source, with the number of the last line that it shows.
+    fn source(&self, decision: &Decision, labelled: &[usize]) -> (String, usize) {
+        let (site, advice) = (&decision.site, self.subject.advice.of(decision));
+        let extents = || labelled.iter().map(|&index| site.conditions[index].extent);
+        let start = extents().fold(site.extent.start, |start, one| start.min(one.start));
+        let end = extents().fold(start, |end, one| end.max(one.end));
+        let lines = &self.lines[&*decision.file][start.line - 1..end.line];
+        let offset = |Position { line, column }: Position| {
+            let above: usize = lines[..line - start.line].iter().map(|line| line.len() + 1).sum();
+            let before = lines[line - start.line].chars().take(column - 1);
+            above + before.map(char::len_utf8).sum::<usize>()
+        };
+        let annotations = labelled.iter().map(|&index| {
+            let Extent { start, end } = site.conditions[index].extent;
+            let is_gap = decision.statuses[index].is_gap();
+            let kind = if is_gap { AnnotationKind::Primary } else { AnnotationKind::Context };
+            kind.span(offset(start)..offset(end)).label(label(decision, advice, index))
+        });
+        let snippet = Snippet::source(lines.join("\n"))
+            .path(one_line(&decision.file))
+            .line_start(start.line)
+            .annotation(AnnotationKind::Visible.span(offset(start)..offset(start)))
+            .annotations(annotations);
+        let report = title(self.subject, decision).element(snippet);
+        (Renderer::styled().note(GREEN).render(&[report]), end.line)
+    }
+
+    /// The vectors seen and missing, under a heading. Pairs refer to them by number.
+    fn rows(&self, decision: &Decision) -> Vec<(Style, String)> {
+        let (width, advice) = (decision.statuses.len(), self.subject.advice.of(decision));
+        let names = (1..=width).map(|number| format!("C{number}"));
+        let heading = match width {
+            ..=MOST_COLUMNS => names.collect::<Vec<_>>().join(" "),
+            _ => format!("{:<width$}", format!("C1 to C{width}")),
+        };
+        let digits = decision.vectors.len().to_string().len();
+        let number = |label: String| match self.show {
+            Show::All => format!("{label:>digits$}  "),
+            _ => String::new(),
+        };
+        let mut rows = vec![(BOLD, format!("{}{heading}  result  test", number("#".into())))];
+        let limit = self.show.limit(10);
+        let mut add = |style: Style, total: usize, row: &dyn Fn(usize) -> String| {
+            rows.extend((0..total.min(limit)).map(|index| (style, row(index))));
+            rows.extend((total > limit).then(|| (style, format!("and {} more", total - limit))));
+        };
+        add(Style::new(), decision.vectors.len(), &|index| {
+            let seen = &decision.vectors[index];
+            let tests = abridged(&self.subject.coverage.test_names(&seen.tests), self.show);
+            let lead = number((index + 1).to_string());
+            format!("{lead}{}  {:<6}  {tests}", cells(&seen.vector), seen.outcome)
+        });
+        add(YELLOW, advice.missing.len(), &|index| {
+            let missing = &advice.missing[index];
+            let inputs = one_line(&inputs_in_words(missing));
+            let (lead, colon) = (number(String::new()), if inputs.is_empty() { "" } else { ": " });
+            format!(
+                "{lead}{}  {:<6}  missing{colon}{inputs}",
+                cells(&missing.vector),
+                missing.outcome
+            )
+        });
+        rows
+    }
+}
+
+fn title(subject: &Subject, decision: &Decision) -> Title<'static> {
+    let totals = decision.totals();
+    let (all, criterion) = (count(totals.conditions, "condition"), subject.coverage.criterion);
+    if decision.has_gaps() {
+        let is_old = subject.verdict.standing(&decision.id) == Standing::Old;
+        let level = if is_old { Level::NOTE.with_name("old gap") } else { Level::WARNING };
+        let gaps = totals.mcdc().missed();
+        return level.primary_title(format!("{gaps} of {all} not shown independent ({criterion})"));
+    }
+    Level::NOTE.primary_title(match (totals.covered, totals.justified) {
+        (0, 0) => "every condition is constant".into(),
+        (covered, 0) => format!("{covered} of {all} covered ({criterion})"),
+        (covered, justified) => {
+            format!("{covered} of {all} covered ({criterion}), {justified} justified")
+        }
+    })
+}
+
+fn label(decision: &Decision, advice: &Advice, index: usize) -> String {
+    let verdict = match &decision.statuses[index] {
+        Status::Covered(Some([one, other])) => {
+            format!("has the pair #{} and #{}", one + 1, other + 1)
+        }
+        Status::Covered(None) => "was taken".into(),
+        Status::Uncovered if !advice.infeasible.contains_key(&index) => {
+            uncovered_in_words(decision, index).into()
+        }
+        _ => format!("is {}", advice.status(decision, index)),
+    };
+    format!("C{} {verdict}", index + 1)
+}
+
+fn help(decision: &Decision, advice: &Advice) -> Option<String> {
+    match advice.infeasible.keys().next() {
+        Some(gap) => Some(format!(
+            "simplify the decision, or put `// mcdc: justify C{}: REASON` above it",
+            gap + 1
+        )),
+        None => decision.has_gaps().then(|| {
+            let tests = if advice.missing.len() > 1 { "these tests" } else { "this test" };
+            format!("`cargo mcdc generate` can try to write {tests}")
+        }),
+    }
+}
+
+/// Each value under the name of its condition.
+fn cells(vector: &Vector) -> String {
+    if vector.0.len() > MOST_COLUMNS {
+        return vector.to_string();
+    }
+    let cell = |(value, number): (&Option<bool>, usize)| {
+        format!("{:<1$}", Vector::letter(*value), format!("C{number}").len())
+    };
+    vector.0.iter().zip(1..).map(cell).collect::<Vec<_>>().join(" ")
+}
+
+fn abridged(names: &[String], show: Show) -> String {
+    let room = if show == Show::All { names.len() } else { names.len().min(1) };
+    let rest =
+        if room < names.len() { format!(" and {} more", names.len() - room) } else { "".into() };
+    one_line(&(names[..room].join(", ") + &rest))
+}

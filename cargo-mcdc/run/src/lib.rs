@@ -1,0 +1,14 @@
+//! What a run observed, before any criterion is applied, and how runs are stored and merged.
+
+mod checkout;
+mod merge;
+mod model;
+pub mod names;
+#[cfg(any(test, feature = "sample"))]
+pub mod sample;
+mod saved;
+pub mod site;
+
+pub use merge::outer_first;
+pub use model::*;
+pub use saved::Evidence;

@@ -1,0 +1,95 @@
+//! Merges the lists of what runs did not measure or compile. Code leaves them if another run did.
+
+use super::roles::Relation;
+use crate::site::Cause;
+use crate::{NotCompiled, Run, Unmeasured, names};
+use mcdc_source::{Extent, Position};
+use std::collections::{BTreeSet, HashSet};
+use std::mem;
+
+/// Where some code starts, by file.
+type Starts<'a> = BTreeSet<(&'a str, Position)>;
+
+fn any_within(starts: &Starts, file: &str, extent: Extent) -> bool {
+    starts.range((file, extent.start)..(file, extent.end)).next().is_some()
+}
+
+impl Run {
+    /// Call this before the decisions are merged.
+    pub(super) fn merge_unmeasured(&mut self, other: &mut Self, relation: Relation) {
+        let (ours, theirs) = (mem::take(&mut self.unmeasured), mem::take(&mut other.unmeasured));
+        let place = |one: &Unmeasured| (one.file.clone(), one.site.extent);
+        let [our_places, their_places] =
+            [&ours, &theirs].map(|list| list.iter().map(place).collect::<HashSet<_>>());
+        let (mut our_starts, their_starts) = (self.decision_starts(), other.decision_starts());
+        if relation.is_older {
+            our_starts
+                .extend(our_places.iter().map(|(file, extent)| (file.as_str(), extent.start)));
+        }
+        // One configuration may expand a macro that another leaves alone. And what is listed in
+        // a macro's arguments is a guess, which can be wider than the decision.
+        let stays = |one: &Unmeasured| {
+            their_places.contains(&place(one))
+                || one.site.cause != Cause::Macro
+                || !any_within(&their_starts, &one.file, one.site.extent)
+        };
+        let is_news = |one: &Unmeasured| {
+            let is_measured = any_within(&our_starts, &one.file, one.site.extent);
+            let is_superseded = match relation.is_older {
+                true => is_measured || (relation.same_configuration && self.accounts_for(one)),
+                false => is_measured && one.site.cause == Cause::Macro,
+            };
+            !is_superseded && !our_places.contains(&place(one))
+        };
+        let kept = ours.into_iter().filter(stays).chain(theirs.into_iter().filter(is_news));
+        self.unmeasured = Vec::from_iter(kept);
+    }
+
+    /// Whether this run would hold that code if it were a decision of the product.
+    fn accounts_for(&self, code: &Unmeasured) -> bool {
+        let removed =
+            |one: &NotCompiled| one.file == code.file && one.site.extent.contains(code.site.extent);
+        self.sources.contains_key(&code.file)
+            && self.provenance.iter().all(|one| !one.only_marked)
+            && !self.not_compiled.iter().any(removed)
+    }
+
+    /// Call this before the decisions and functions are merged.
+    pub(super) fn merge_not_compiled(&mut self, other: &mut Self) {
+        let mut listed = self.not_compiled_by(other);
+        listed.extend(other.not_compiled_by(self));
+        listed.sort();
+        listed.dedup_by(|one, before| {
+            (&one.file, one.site.extent) == (&before.file, before.site.extent)
+        });
+        self.not_compiled = listed;
+        for (file, extents) in mem::take(&mut other.compiled) {
+            self.compiled.entry(file).or_default().extend(extents);
+        }
+    }
+
+    /// What this run lists, and `other` did not compile either.
+    fn not_compiled_by(&self, other: &Self) -> Vec<NotCompiled> {
+        if self.not_compiled.is_empty() {
+            return Vec::new();
+        }
+        // Format 1 does not say what it compiled, so the code that a run holds speaks for it.
+        let mut starts = other.decision_starts();
+        starts.extend(other.functions.iter().map(|one| (one.file.as_str(), one.site.extent.start)));
+        let our_files: HashSet<_> = self.functions.iter().map(|one| &one.file).collect();
+        let elsewhere = other.functions.iter().filter(|one| !our_files.contains(&one.file));
+        let elsewhere = Vec::from_iter(elsewhere.filter(|_| other.is_format_1));
+        let is_compiled = |NotCompiled { file, site }: &NotCompiled| {
+            other.compiled.get(file).is_some_and(|extents| extents.contains(&site.extent))
+                || any_within(&starts, file, site.extent)
+                || elsewhere
+                    .iter()
+                    .any(|one| one.file != *file && names::is_within(&one.site.name, &site.item))
+        };
+        self.not_compiled.iter().filter(|one| !is_compiled(one)).cloned().collect()
+    }
+
+    fn decision_starts(&self) -> Starts<'_> {
+        self.decisions.iter().map(|one| (one.file.as_str(), one.site.extent.start)).collect()
+    }
+}

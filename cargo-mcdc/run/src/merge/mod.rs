@@ -1,0 +1,169 @@
+//! Joins runs of the same sources: shards, feature sets and platforms.
+
+mod accounts;
+mod roles;
+#[cfg(test)]
+mod tests;
+
+use super::names;
+use crate::{Decision, Function, Run, Statement, Test, Witnesses};
+use mcdc_source::{Extent, Position};
+use roles::Relation;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+impl Run {
+    /// All must have been checked against the same sources.
+    pub fn merged(mut runs: Vec<Self>) -> Self {
+        let mut provenance = Vec::new();
+        for one in runs.iter().flat_map(|run| &run.provenance) {
+            if !provenance.contains(one) {
+                provenance.push(one.clone());
+            }
+        }
+        // The first run that has some code gives its names.
+        runs.sort_by_key(|run| run.is_format_1);
+        let mut builds = Vec::<Self>::new();
+        for run in runs {
+            match builds.iter_mut().find(|build| build.configurations() == run.configurations()) {
+                Some(build) => build.merge(run, true),
+                None => builds.push(run),
+            }
+        }
+        let mut builds = builds.into_iter();
+        let mut all = builds.next().unwrap_or_default();
+        builds.for_each(|build| all.merge(build, false));
+        Self { provenance, ..all }
+    }
+
+    /// Each target, with its features.
+    fn configurations(&self) -> BTreeSet<(&String, &[String])> {
+        self.provenance.iter().map(|one| (&one.target, &one.features[..])).collect()
+    }
+
+    fn merge(&mut self, mut other: Self, same_configuration: bool) {
+        let tests: BTreeSet<Test> = self.tests.iter().chain(&other.tests).cloned().collect();
+        let places: BTreeMap<&Test, usize> = tests.iter().zip(0..).collect();
+        self.renumber_tests(&places);
+        other.renumber_tests(&places);
+        self.tests = tests.into_iter().collect();
+
+        let relation =
+            Relation { same_configuration, is_older: other.is_format_1 && !self.is_format_1 };
+        self.merge_unmeasured(&mut other, relation);
+        self.merge_not_compiled(&mut other);
+        self.sources.extend(other.sources);
+        self.tests_run = self.tests_run.saturating_add(other.tests_run);
+        self.tests_failed |= other.tests_failed;
+        self.per_test &= other.per_test;
+        self.is_format_1 &= other.is_format_1;
+
+        for (here, there) in unite(&mut self.decisions, other.decisions) {
+            let ours = &mut self.decisions[here];
+            roles::merge(ours, &there, relation);
+            for (vector, witnesses) in there.vectors {
+                ours.vectors.entry(vector).or_default().extend(witnesses);
+            }
+        }
+        for (here, there) in unite(&mut self.functions, other.functions) {
+            self.functions[here].entered_by.extend(there.entered_by);
+        }
+        // A run without statements may have compiled some that the other has never seen.
+        self.statements = self.statements.take().zip(other.statements).map(|(mut ours, theirs)| {
+            for (here, there) in unite(&mut ours, theirs) {
+                ours[here].reached_by.extend(there.reached_by);
+            }
+            ours
+        });
+        self.sort();
+    }
+
+    pub fn sort(&mut self) {
+        self.decisions.sort_by_cached_key(|one| (one.file.clone(), outer_first(one.site.extent)));
+        self.unmeasured.sort_by_cached_key(|one| (one.file.clone(), outer_first(one.site.extent)));
+        self.functions.sort_by_cached_key(|one| (one.file.clone(), outer_first(one.site.extent)));
+        if let Some(statements) = &mut self.statements {
+            statements.sort_by_cached_key(|one| (one.file.clone(), outer_first(one.extent)));
+        }
+        self.not_compiled.sort();
+    }
+
+    fn renumber_tests(&mut self, places: &BTreeMap<&Test, usize>) {
+        let new: Vec<usize> = self.tests.iter().map(|test| places[test]).collect();
+        for witnesses in self.witnesses_mut() {
+            *witnesses = witnesses.iter().map(|&old| new[old]).collect();
+        }
+    }
+
+    pub fn witnesses_mut(&mut self) -> impl Iterator<Item = &mut Witnesses> {
+        let vectors = self.decisions.iter_mut().flat_map(|one| one.vectors.values_mut());
+        let entries = self.functions.iter_mut().map(|one| &mut one.entered_by);
+        let statements = self.statements.iter_mut().flatten().map(|one| &mut one.reached_by);
+        vectors.chain(entries).chain(statements)
+    }
+}
+
+pub fn outer_first(extent: Extent) -> (Position, Reverse<Position>) {
+    (extent.start, Reverse(extent.end))
+}
+
+/// What two runs can both have observed.
+trait Observed {
+    fn place(&self) -> (&str, Extent);
+
+    /// Whether what is at the same place is the same. It need not be where `#[mcdc]` sees each
+    /// expansion of a macro, or one file is several modules.
+    fn is(&self, other: &Self) -> bool;
+}
+
+impl Observed for Decision {
+    fn place(&self) -> (&str, Extent) {
+        (&self.file, self.site.extent)
+    }
+
+    /// A key has a rank in it, which differs between releases that find different decisions.
+    fn is(&self, other: &Self) -> bool {
+        let (here, there) = (&self.site, &other.site);
+        let has_same_name = || names::plain(&here.function) == names::plain(&there.function);
+        (here.kind, &here.formula) == (there.kind, &there.formula)
+            && (self.id == other.id || (here.text == there.text && has_same_name()))
+    }
+}
+
+impl Observed for Function {
+    fn place(&self) -> (&str, Extent) {
+        (&self.file, self.site.extent)
+    }
+
+    fn is(&self, other: &Self) -> bool {
+        self.id == other.id || names::plain(&self.site.name) == names::plain(&other.site.name)
+    }
+}
+
+impl Observed for Statement {
+    fn place(&self) -> (&str, Extent) {
+        (&self.file, self.extent)
+    }
+
+    fn is(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+/// Appends what only `theirs` has. Returns the rest, each with its index in `ours`.
+fn unite<T: Observed>(ours: &mut Vec<T>, theirs: Vec<T>) -> Vec<(usize, T)> {
+    let mut places = HashMap::<_, Vec<usize>>::new();
+    for (index, item) in ours.iter().enumerate() {
+        places.entry(item.place()).or_default().push(index);
+    }
+    let find = |item: &T| places.get(&item.place())?.iter().copied().find(|&k| ours[k].is(item));
+    let found = Vec::from_iter(theirs.iter().map(find));
+    let mut shared = Vec::new();
+    for (index, item) in found.into_iter().zip(theirs) {
+        match index {
+            Some(index) => shared.push((index, item)),
+            None => ours.push(item),
+        }
+    }
+    shared
+}

@@ -1,0 +1,111 @@
+//! What a run observed, before any criterion is applied. This is what a saved run holds.
+
+use crate::site;
+use mcdc_logic::Vector;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+/// Every list is sorted by file and place. A `file` is relative to the workspace root, with `/`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Run {
+    /// One entry, or one for each run that was merged.
+    pub provenance: Vec<Provenance>,
+    /// The [`source_hash`] of every source file of the measured crates.
+    pub sources: BTreeMap<String, String>,
+    /// Everything that a [`Witnesses`] set can name.
+    pub tests: Vec<Test>,
+    pub tests_run: usize,
+    pub tests_failed: bool,
+    /// Whether the witnesses are every test behind each observation, and not just one of them.
+    pub per_test: bool,
+    pub decisions: Vec<Decision>,
+    pub unmeasured: Vec<Unmeasured>,
+    pub functions: Vec<Function>,
+    /// `None` unless statements were measured.
+    pub statements: Option<Vec<Statement>>,
+    /// What `cfg` removed from every build of this run.
+    #[serde(default)]
+    pub not_compiled: Vec<NotCompiled>,
+    /// By file, the product code under a `cfg` that some build kept. A merge takes what one run
+    /// has here out of the other's `not_compiled`, which gives the same extent for it.
+    #[serde(default)]
+    pub compiled: BTreeMap<String, BTreeSet<mcdc_source::Extent>>,
+    /// Without the names that mean different crates in different places.
+    #[serde(default)]
+    pub dependencies: mcdc_source::Dependencies,
+    /// Whether a release with format 1 measured all of it. Those measured less, listed no code as
+    /// not compiled, and gave functions shorter names.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_format_1: bool,
+}
+
+/// Indexes into [`Run::tests`]. Empty only for what never happened.
+pub type Witnesses = BTreeSet<usize>;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub tool_version: String,
+    /// As `rustc --version` prints it.
+    pub toolchain: String,
+    pub target: String,
+    /// Each as `package/feature`.
+    pub features: Vec<String>,
+    /// What was passed on to cargo.
+    pub arguments: Vec<String>,
+    pub commit: Option<String>,
+    pub only_marked: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Test {
+    /// As libtest prints it. `None` where only the binary is known.
+    pub name: Option<String>,
+    /// Such as `brake (lib)`, `outside (test)` or `doctests`.
+    pub binary: String,
+}
+
+impl fmt::Display for Test {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.name.as_ref().unwrap_or(&self.binary))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Decision {
+    /// The key of its probe, which is the same in every build of the same source. Reports and
+    /// baselines have ids of their own.
+    pub id: String,
+    pub file: String,
+    pub site: site::Decision,
+    pub vectors: BTreeMap<Vector, Witnesses>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Unmeasured {
+    pub id: String,
+    pub file: String,
+    pub site: site::Unmeasured,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Function {
+    pub id: String,
+    pub file: String,
+    pub site: site::Function,
+    pub entered_by: Witnesses,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Statement {
+    pub id: String,
+    pub file: String,
+    pub extent: mcdc_source::Extent,
+    pub reached_by: Witnesses,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct NotCompiled {
+    pub file: String,
+    pub site: site::NotCompiled,
+}

@@ -1,0 +1,137 @@
+//! Runs on disk: the last one, and those that the user saved.
+
+use crate::checkout::Checkout;
+use crate::{Decision, Run, Witnesses};
+use anyhow::{Context, Result};
+use mcdc_logic::Vector;
+use mcdc_source::{Extent, Source};
+use mcdc_system::exit::Exit;
+use mcdc_system::stored::{Format, content};
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+pub(super) const FORMAT: Format<Run> = Format {
+    noun: "saved run",
+    readers: &[|text| Ok(Run { is_format_1: true, ..content(text)? }), content],
+    exit: Exit::NoData,
+    remedy: "run the tests again with this version of cargo-mcdc",
+};
+
+/// A run together with the sources that it measured.
+#[derive(Clone, Debug, Default)]
+pub struct Evidence {
+    pub run: Run,
+    pub sources: BTreeMap<String, Source>,
+}
+
+impl Evidence {
+    /// Of a run that has just ended.
+    pub fn fresh(root: &Path, run: Run) -> Result<Self> {
+        let mut checkout = Checkout::new(root);
+        checkout.read(&run.sources, "this run")?;
+        Ok(Self { run, sources: checkout.sources })
+    }
+
+    /// Merges the runs saved in `files`. With none, loads the last run from our `directory`.
+    pub fn load(root: &Path, directory: &Path, files: &[PathBuf]) -> Result<Self> {
+        let mut checkout = Checkout::new(root);
+        let mut read = |path: &Path, name: &str| -> Result<Run> {
+            let run = FORMAT.read(path)?;
+            checkout.read(&run.sources, name)?;
+            run.check(&checkout.sources).map_err(|problem| FORMAT.refuse(path, &problem))?;
+            Ok(run)
+        };
+        let run = if !files.is_empty() {
+            let runs = files.iter().map(|path| read(path, &format!("`{}`", path.display())));
+            Run::merged(runs.collect::<Result<_>>()?)
+        } else if last_run(directory).exists() {
+            read(&last_run(directory), "the last run")?
+        } else {
+            let message = "there is no finished run\nhelp: run `cargo mcdc test` first";
+            return Err(Exit::NoData.because(message).into());
+        };
+        Ok(Self { run, sources: checkout.sources })
+    }
+}
+
+fn last_run(directory: &Path) -> PathBuf {
+    directory.join("last-run.json")
+}
+
+impl Run {
+    pub fn save(&self, path: &Path) -> Result<()> {
+        FORMAT.write(path, |out| Ok(serde_json::to_writer(out, self)?))
+    }
+
+    pub fn save_as_last(&self, directory: &Path) -> Result<()> {
+        self.save(&last_run(directory))
+    }
+
+    /// What the last run passed on to cargo, even if its sources have changed since.
+    pub fn last_arguments(directory: &Path) -> Option<Vec<String>> {
+        let run = FORMAT.read(&last_run(directory)).ok()?;
+        Some(run.provenance.into_iter().next()?.arguments)
+    }
+
+    /// Call this before a run, so that an earlier one cannot stand in for it if it fails.
+    pub fn forget_last(directory: &Path) -> Result<()> {
+        let path = last_run(directory);
+        match fs::remove_file(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            other => other.with_context(|| format!("cannot remove `{}`", path.display())),
+        }
+    }
+
+    /// Establishes all that the analysis and the reports rely on, for a run read from a file.
+    pub fn check(&self, sources: &BTreeMap<String, Source>) -> Result<(), String> {
+        let line_count = |file| Some((file, sources.get(file)?.text.split('\n').count()));
+        let lines: BTreeMap<&String, usize> = self.sources.keys().filter_map(line_count).collect();
+        let placed = |file: &String, Extent { start, end }: Extent| {
+            let counts_from_one = start.line > 0 && start.column > 0 && end.column > 0;
+            counts_from_one && start <= end && lines.get(file).is_some_and(|&n| end.line <= n)
+        };
+        let known = |tests: &Witnesses| tests.last().is_none_or(|&last| last < self.tests.len());
+        let sound = |sound: bool, what: &str, file: &str| {
+            sound
+                .then_some(())
+                .ok_or_else(|| format!("is damaged: {what} in `{file}` is malformed"))
+        };
+        for one in &self.decisions {
+            let conditions = one.site.conditions.iter().map(|condition| condition.extent);
+            let fits = conditions.chain([one.site.extent]).all(|at| placed(&one.file, at))
+                && one.vectors.values().all(|tests| known(tests) && !tests.is_empty());
+            sound(fits && is_coherent(one), "a decision", &one.file)?;
+        }
+        for one in &self.unmeasured {
+            sound(placed(&one.file, one.site.extent), "a decision", &one.file)?;
+        }
+        for one in &self.functions {
+            let fits = placed(&one.file, one.site.extent) && known(&one.entered_by);
+            sound(fits, "a function", &one.file)?;
+        }
+        for one in &self.not_compiled {
+            sound(placed(&one.file, one.site.extent), "code under a `cfg`", &one.file)?;
+        }
+        for one in self.statements.iter().flatten() {
+            sound(
+                placed(&one.file, one.extent) && known(&one.reached_by),
+                "a statement",
+                &one.file,
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// Whether the conditions fit the formula, and evaluating it can leave each of the vectors.
+fn is_coherent(Decision { site, vectors, .. }: &Decision) -> bool {
+    let width = site.formula.width();
+    let can_occur = |vector: &Vector| {
+        vector.0.len() == width
+            && Vector::observe(&site.formula, |index| vector.0[index] == Some(true)) == *vector
+    };
+    site.conditions.len() == width
+        && site.conditions.iter().enumerate().all(|(index, one)| one.same_as <= index)
+        && vectors.keys().all(can_occur)
+}

@@ -1,0 +1,144 @@
+//! What the source holds: decisions, functions and statements, and where they stand.
+//!
+//! Saved runs store these types, so a change here needs a new run format.
+
+use mcdc_logic::Formula;
+use mcdc_source::Extent;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    If,
+    While,
+    Expression,
+    Arm,
+    LetElse,
+    /// The `?` operator. Its condition is true when execution goes on.
+    Try,
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::If => "if",
+            Self::While => "while",
+            Self::Expression => "expression",
+            Self::Arm => "arm",
+            Self::LetElse => "let-else",
+            Self::Try => "try",
+        }
+    }
+}
+
+/// What it takes to cover a condition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Role {
+    /// Needs a pair.
+    Ordinary,
+    /// Has one result whenever it is evaluated, given here if it is known. Not counted.
+    Constant(Option<bool>),
+    /// One alternative of an or-pattern that cannot fail: covered once a vector has it true.
+    /// The last alternative that can be taken is `forced`: true whenever it is evaluated.
+    Alternative { forced: bool },
+}
+
+impl Role {
+    /// Of a condition that two builds share. It must be covered if either lets it go both ways.
+    pub fn stricter(self, other: Self) -> Self {
+        match (self, other) {
+            _ if self == other => self,
+            (Self::Constant(_), Self::Constant(_)) => Self::Constant(None),
+            (Self::Ordinary, _) | (_, Self::Ordinary) => Self::Ordinary,
+            _ => Self::Alternative { forced: false },
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Condition {
+    /// As written, without any `!` or parentheses round it.
+    pub text: String,
+    pub extent: Extent,
+    pub role: Role,
+    /// The first condition of this decision that has the same tokens, which may be this one.
+    pub same_as: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Decision {
+    pub kind: Kind,
+    /// As written: the test of an `if` or `while`, an arm's pattern and guard, the
+    /// `let PATTERN = VALUE` of a `let … else`, a whole `matches!(…)`, or the `?`.
+    pub text: String,
+    pub extent: Extent,
+    /// The enclosing function, as in [`Function::name`], or `name!` in a macro's definition.
+    pub function: String,
+    /// Whether it stands in a `macro_rules!` definition, so that each expansion differs.
+    pub in_macro: bool,
+    pub formula: Formula,
+    pub conditions: Vec<Condition>,
+    /// Whether releases with format 1 left it unmeasured, or asked for a condition that is in truth
+    /// constant. Their users had to justify it, and that justification is no fault now.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub once_a_gap: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Function {
+    /// The path from the crate root: `brake::engage`, `brake::Valve::open`, or
+    /// `brake::<Valve as Display>::fmt`.
+    pub name: String,
+    /// From the `fn` keyword to the closing brace.
+    pub extent: Extent,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    Macro,
+    Generated,
+    TooWide,
+    Unsupported,
+    DidNotCompile,
+    /// The only cause that never fails the gate.
+    CompileTime,
+}
+
+impl Cause {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Macro => "macro",
+            Self::Generated => "generated",
+            Self::TooWide => "too-wide",
+            Self::Unsupported => "unsupported",
+            Self::DidNotCompile => "did-not-compile",
+            Self::CompileTime => "compile-time",
+        }
+    }
+}
+
+/// A decision that has no probes.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unmeasured {
+    pub kind: Kind,
+    pub text: String,
+    pub extent: Extent,
+    pub function: String,
+    pub cause: Cause,
+    /// Why, and what the user can do about it.
+    pub reason: String,
+}
+
+/// Product code with a decision or a function in it, which `cfg` removed from a build.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct NotCompiled {
+    /// Of what the `cfg` stands on, with its attributes. For a module's file, of its `mod` item.
+    pub extent: Extent,
+    /// The item, named as a function is, or else the function that the code is in.
+    pub item: String,
+    /// The predicate that does not hold, such as `target_os = "none"`, or else the macro or the
+    /// attribute that discarded the code, such as `trace!`.
+    pub cfg: String,
+}

@@ -1,0 +1,111 @@
+//! `mcdc.toml`, at the root of the workspace.
+
+mod generate;
+
+pub use generate::Generate;
+
+use anyhow::{Context, Result};
+use mcdc_coverage::{ExcludedFiles, Level, PathThresholds, Policy, Thresholds};
+use mcdc_logic::Criterion;
+use mcdc_system::exit::Exit;
+use serde::Deserialize;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    pub criterion: Criterion,
+    pub fail_under: Thresholds,
+    /// Relative to the workspace root.
+    pub baseline: Option<PathBuf>,
+    pub only_marked: bool,
+    /// Also true when some threshold is on statements.
+    pub statements: bool,
+    pub per_test: bool,
+    pub path: Vec<PathThresholds>,
+    pub exclude: Vec<ExcludedFiles>,
+    pub macros: Macros,
+    pub generate: Generate,
+}
+
+/// Names of macros, without the `!`.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Macros {
+    pub enter: Vec<String>,
+    pub ignore: Vec<String>,
+}
+
+impl Settings {
+    /// The defaults, if the workspace has no settings file.
+    pub fn load(root: &Path) -> Result<Self> {
+        let path = root.join("mcdc.toml");
+        let failure = |verb| Exit::BadInput.because(format!("cannot {verb} `{}`", path.display()));
+        match fs::read_to_string(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Self::default()),
+            text => Self::parse(&text.context(failure("read"))?).context(failure("use")),
+        }
+    }
+
+    pub fn policy(&self) -> Policy {
+        Policy { general: self.fail_under.clone(), by_path: self.path.clone() }
+    }
+
+    fn parse(text: &str) -> Result<Self, toml::de::Error> {
+        let mut settings: Self = toml::from_str(text)?;
+        settings.statements |= settings.policy().speaks_of(Level::Statement);
+        for name in settings.macros.enter.iter_mut().chain(&mut settings.macros.ignore) {
+            name.truncate(name.trim_end_matches('!').len());
+        }
+        Ok(settings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_threshold_on_statements_measures_them() {
+        let text = "[[path]]\nfiles = ['src']\nfail-under = { statement = 90 }";
+        assert!(Settings::parse(text).unwrap().statements);
+        assert!(!Settings::parse("fail-under = 90").unwrap().statements);
+    }
+
+    #[test]
+    fn the_manual_shows_the_defaults_and_only_valid_settings() {
+        let manual = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/settings.md");
+        let manual = fs::read_to_string(manual).unwrap();
+        let blocks = manual.split("```").filter_map(|block| block.strip_prefix("toml"));
+        let examples: Vec<_> = blocks.map(|block| Settings::parse(block).unwrap()).collect();
+        let defaults = Settings::parse("fail-under = 100").unwrap();
+        assert_eq!(format!("{:?}", examples[0]), format!("{defaults:?}"));
+    }
+
+    #[test]
+    fn a_file_from_windows_reads_the_same() {
+        let settings = Settings::parse("\u{feff}per-test = true\r\nfail-under = 87.5").unwrap();
+        assert!(settings.per_test);
+        assert_eq!(settings.fail_under.get(Level::Mcdc), "87.5".parse().ok());
+    }
+
+    #[test]
+    fn each_mistake_is_named() {
+        for (text, problem) in [
+            ("fail-undr = 60", "unknown field `fail-undr`"),
+            ("fail-under = 101", "from 0 to 100"),
+            ("fail-under = nan", "from 0 to 100"),
+            ("fail-under = { branch = 1 }", "unknown variant `branch`"),
+            ("criterion = 'strict'", "unknown variant `strict`"),
+            ("exclude = ['src/ffi.rs']", "a table with `files` and `reason`"),
+            ("[[exclude]]\nfiles = ['a']\nreason = ' '", "needs a reason"),
+            ("[[exclude]]\nfiles = ['a[']\nreason = 'x'", "unclosed character class"),
+            ("[[path]]\nfiles = []\nfail-under = 1", "at least one"),
+            ("[macros]\nskip = []", "unknown field `skip`"),
+        ] {
+            let error = Settings::parse(text).unwrap_err().to_string();
+            assert!(error.contains(problem), "{text}: {error}");
+        }
+    }
+}

@@ -1,0 +1,355 @@
+//! Advises on the decisions of a workspace, one function at a time.
+
+use super::bits::{Assignment, Effort, Solver, Term, Terms};
+use super::cause::Inquiry;
+use super::inputs::Writer;
+use super::items::{Id, Items};
+use super::model::{Configuration, Model, Reading, Readings, Stance};
+use super::plan::{Case, Plan, plan, tight};
+use super::problem::{Condition, Problem};
+use super::{Advice, Input, Missing, flaws};
+use mcdc_coverage::{Coverage, Decision};
+use mcdc_logic::{Criterion, Evaluation, Gap, Need, Recording, Vector};
+use mcdc_run::site::{self, Kind, Role};
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
+
+pub struct Advisor<'a> {
+    coverage: &'a Coverage,
+    /// The value that each `cfg!` had in the run, by file.
+    configuration: BTreeMap<String, Configuration>,
+    items: OnceCell<Items>,
+    /// Decisions come in order, so the last function's model is the only one worth keeping.
+    last: Option<(Option<Id>, Solver, Model, Walks)>,
+}
+
+/// What has been read of a function with each stance. Most never need a wary walk.
+#[derive(Default)]
+struct Walks {
+    likely: Option<Readings>,
+    wary: Option<Readings>,
+}
+
+#[derive(Clone)]
+pub struct Request<'a> {
+    pub file: &'a str,
+    pub site: &'a site::Decision,
+    pub seen: Vec<Vector>,
+    /// The conditions that are still to be covered.
+    pub gaps: Vec<usize>,
+    pub criterion: Criterion,
+}
+
+/// One function's model, and a solver for its terms.
+pub(super) struct Bench<'a> {
+    items: &'a Items,
+    pub solver: &'a mut Solver,
+    model: &'a mut Model,
+    function: Option<Id>,
+    configuration: Option<&'a Configuration>,
+    walks: &'a mut Walks,
+    /// Whether the function means what it seems to, so that the model can prove things.
+    trusted: bool,
+}
+
+/// A decision, and what would close its gaps.
+pub(super) struct Study {
+    pub problem: Problem,
+    pub plan: Plan,
+    /// The problem in which the plan's infeasible gaps were proved, if that is another.
+    proof: Option<Problem>,
+}
+
+impl<'a> Advisor<'a> {
+    /// `sources` holds the text of each file, by its path from the workspace root. They are
+    /// parsed when the first gap is met.
+    pub fn new(coverage: &'a Coverage) -> Self {
+        let sites = coverage.decisions.iter().map(|one| (&*one.file, &one.site));
+        let mut configuration = BTreeMap::<_, Configuration>::new();
+        for (file, site) in sites {
+            for condition in &site.conditions {
+                if let Role::Constant(Some(value)) = condition.role
+                    && is_cfg(condition)
+                {
+                    configuration
+                        .entry(file.to_owned())
+                        .or_default()
+                        .insert(condition.extent, value);
+                }
+            }
+        }
+        Self { coverage, configuration, items: OnceCell::new(), last: None }
+    }
+
+    /// What it takes to close a decision's gaps. With `fill`, the inputs of the conditions that a
+    /// vector skips are chosen too, to give those that value.
+    pub fn advise(&mut self, decision: &Decision, fill: Option<bool>) -> Advice {
+        let request = &self.request(decision);
+        let mut bench = self.bench_for(request);
+        let Study { problem, plan, proof } = bench.study(request);
+        let proof = proof.as_ref().unwrap_or(&problem);
+        let mut inquiry = Inquiry { solver: bench.solver, model: bench.model, problem: proof };
+        let infeasible: BTreeMap<_, _> =
+            plan.infeasible.iter().map(|&gap| (gap.condition, inquiry.cause(gap))).collect();
+        let mut warnings =
+            bench.flaws(request, &problem, &Vec::from_iter(infeasible.keys().copied()));
+        warnings.extend(plan.cases.iter().filter_map(Case::warning));
+        let missing = |case: Case| {
+            let inputs = case
+                .inputs
+                .map(|found| bench.inputs(&[(&problem, &case.vector)], found, fill, &[&problem]).0);
+            Missing {
+                outcome: case.vector.outcome(&problem.formula),
+                vector: case.vector,
+                inputs: inputs.unwrap_or_else(|| bench.unknown_inputs(&problem)),
+            }
+        };
+        let mut missing: Vec<_> = plan.cases.into_iter().map(missing).collect();
+        missing.sort_by(|a, b| a.vector.cmp(&b.vector));
+        let path = problem.path.into_iter().filter_map(|fact| fact.text).collect();
+        let may_have_spare = !plan.minimal && missing.len() > 1;
+        Advice { missing, may_have_spare, infeasible, warnings, path }
+    }
+
+    pub(super) fn request<'d>(&self, decision: &'d Decision) -> Request<'d> {
+        Request {
+            file: &decision.file,
+            site: &decision.site,
+            seen: decision.vectors.iter().map(|seen| seen.vector.clone()).collect(),
+            gaps: decision.gaps().collect(),
+            criterion: self.coverage.criterion,
+        }
+    }
+
+    pub(super) fn bench_for(&mut self, request: &Request) -> Bench<'_> {
+        let items = self.items.get_or_init(|| {
+            let texts =
+                self.coverage.sources.iter().map(|(file, source)| (file.clone(), &*source.text));
+            Items::of_sources(&texts.collect(), &self.coverage.dependencies)
+        });
+        let function =
+            items.function_at(request.file, request.site.extent).filter(|_| !request.site.in_macro);
+        self.last.take_if(|last| last.0 != function || function.is_none());
+        let (_, solver, model, walks) = self.last.get_or_insert_with(|| {
+            (
+                function,
+                Solver::new(Terms::default(), Effort::RUN),
+                Model::default(),
+                Walks::default(),
+            )
+        });
+        let rewritten = function.and_then(|id| items.function(id)).is_some_and(|one| one.rewritten);
+        let trusted =
+            !rewritten && !items.has_unread_file && !items.macros.may_include(request.file);
+        let configuration = self.configuration.get(request.file);
+        Bench { items, solver, model, function, configuration, walks, trusted }
+    }
+}
+
+impl Bench<'_> {
+    /// Advice rests on what the code is likely to do, and any claim that something cannot happen
+    /// on all that it might do.
+    pub(super) fn study(&mut self, request: &Request) -> Study {
+        let likely = self.study_with(request, Some(Stance::Likely));
+        let needs_other_build =
+            |study: &Study| study.plan.cases.iter().any(|one| one.warning().is_some());
+        if likely.plan.infeasible.is_empty() && !(self.trusted && needs_other_build(&likely)) {
+            return likely;
+        }
+        if !self.trusted {
+            return self.study_with(request, None);
+        }
+        let wary = self.study_with(request, Some(Stance::Wary));
+        // A model that denies what has happened is wrong, and proves nothing.
+        let denies = |vector: &Vector| {
+            let goals = wary.problem.goals_with_path(&mut self.solver.terms, &vector.0);
+            self.solver.refutes(&goals)
+        };
+        if !wary.plan.infeasible.is_empty() && request.seen.iter().take(64).any(denies) {
+            return self.study_with(request, None);
+        }
+        let agree = wary.plan.infeasible == likely.plan.infeasible
+            && needs_other_build(&wary) == needs_other_build(&likely);
+        if agree { Study { proof: Some(wary.problem), ..likely } } else { wary }
+    }
+
+    /// Warnings about the conditions that are not `infeasible`, if `problem` has any that stand.
+    fn flaws(&mut self, request: &Request, problem: &Problem, infeasible: &[usize]) -> Vec<String> {
+        if !self.trusted || flaws::warnings(self.solver, problem, infeasible).is_empty() {
+            return Vec::new();
+        }
+        let problem = self.problem(request, Some(Stance::Wary));
+        flaws::warnings(self.solver, &problem, infeasible)
+    }
+
+    /// With no stance, the code is not read at all.
+    fn problem(&mut self, request: &Request, stance: Option<Stance>) -> Problem {
+        let (terms, unread) = (&mut self.solver.terms, Readings::default());
+        let readings = match self.function.zip(stance) {
+            Some((id, stance)) => {
+                let walk = match stance {
+                    Stance::Likely => &mut self.walks.likely,
+                    Stance::Wary => &mut self.walks.wary,
+                };
+                walk.get_or_insert_with(|| {
+                    self.model.read_function(self.items, terms, id, self.configuration, stance)
+                })
+            }
+            None => &unread,
+        };
+        problem_of(terms, self.model, readings, request)
+    }
+
+    fn study_with(&mut self, request: &Request, stance: Option<Stance>) -> Study {
+        let site = request.site;
+        let rules =
+            request.criterion.rules(&Vec::from_iter(site.conditions.iter().map(|one| one.same_as)));
+        let gap = |&condition: &usize| match site.conditions[condition].role {
+            Role::Alternative { .. } => Gap { condition, need: Need::Taken },
+            _ => Gap { condition, need: Need::Pair(rules[condition]) },
+        };
+        let gaps: Vec<_> = request.gaps.iter().map(gap).collect();
+        let seen: Vec<_> = request
+            .seen
+            .iter()
+            .map(|vector| Evaluation::new(&site.formula, vector.clone()))
+            .collect();
+        self.solver.renew();
+        let problem = self.problem(request, stance);
+        Study { plan: plan(self.solver, &problem, &seen, &gaps), problem, proof: None }
+    }
+
+    /// The inputs that give each problem its vector, and the assignment behind them. `fill` sets
+    /// the other conditions of the problems in `around`, as far as it can.
+    pub(super) fn inputs(
+        &mut self,
+        cases: &[(&Problem, &Vector)],
+        mut found: Assignment,
+        fill: Option<bool>,
+        around: &[&Problem],
+    ) -> (Vec<Input>, Assignment, Vec<Term>) {
+        let (mut goals, mut minor, mut edges) = (Vec::new(), Vec::new(), Vec::new());
+        let mut shown = Vec::new();
+        for (problem, vector) in cases {
+            let first = goals.len();
+            goals.extend(problem.goals(&mut self.solver.terms, &vector.0));
+            edges.extend(tight(problem, vector));
+            for fact in &problem.path {
+                if fact.minor { &mut minor } else { &mut goals }.push(fact.term);
+            }
+            shown.push((tight(problem, vector), first..goals.len()));
+        }
+        let mut filled = Vec::new();
+        for (condition, value) in around
+            .iter()
+            .flat_map(|problem| &problem.conditions)
+            .filter_map(|one| Some((one, fill?)))
+        {
+            let terms = &mut self.solver.terms;
+            let wish = [terms.is(condition.value, value), condition.defined];
+            edges.push(condition.value);
+            filled.extend(wish);
+            if let Some(better) = self
+                .solver
+                .values(&[&goals[..], &minor, &wish].concat(), &edges, found.strict)
+                .found()
+            {
+                minor.extend(wish);
+                found = better;
+            }
+        }
+        let mut writer = Writer::new(self.items, self.model, &self.solver.terms, &found);
+        let mut variables = BTreeSet::new();
+        for (conditions, needs) in &shown {
+            // Inputs that only lead to the decision would seem to give it this vector.
+            if let Some(named) = writer.beyond_inputs(conditions) {
+                variables.extend(named);
+                continue;
+            }
+            writer.mention_sources(conditions);
+            variables.extend(writer.grounds(&goals[needs.clone()]));
+            // Where zero avoids an overflow, almost anything does.
+            variables.extend(writer.inputs_among(&minor, |value| value != 0));
+        }
+        variables.extend(writer.inputs_among(&filled, |_| true));
+        (writer.write(variables.iter().copied()), found, Vec::from_iter(variables))
+    }
+
+    /// The inputs of a decision, each as `?`.
+    pub(super) fn unknown_inputs(&self, problem: &Problem) -> Vec<Input> {
+        Writer::unknown(self.items, self.model, &self.solver.terms, &problem.values())
+    }
+}
+
+impl Case {
+    pub(super) fn warning(&self) -> Option<String> {
+        let relaxed = self.inputs.as_ref().is_some_and(|found| !found.strict);
+        relaxed.then(|| format!("{} needs arithmetic that wraps, or another target or `cfg`: a debug build here cannot produce it", self.vector))
+    }
+}
+
+/// A condition that the model has not read is a free variable.
+fn problem_of(terms: &mut Terms, model: &Model, readings: &Readings, request: &Request) -> Problem {
+    let site = request.site;
+    let reading = |index: usize| -> Option<&Reading> {
+        let extent = site.conditions[index].extent;
+        let holds_next =
+            site.conditions.get(index + 1).is_some_and(|next| extent.contains(next.extent));
+        readings
+            .alternatives
+            .get(&extent)
+            .filter(|_| !holds_next)
+            .or_else(|| readings.conditions.get(&extent))
+    };
+    let condition = |(index, written): (usize, &site::Condition)| {
+        let (mut value, mut defined, fixed) = match reading(index) {
+            Some(reading) => (reading.value, reading.defined, reading.fixed.clone()),
+            None => (terms.variable(1), Terms::TRUE, Vec::new()),
+        };
+        let (known, in_any_build) = match written.role {
+            // Another build may set a `cfg!` otherwise.
+            Role::Constant(Some(known)) => (Some(known), !is_cfg(written)),
+            Role::Alternative { forced: true } => (Some(true), true),
+
+            Role::Constant(None) => (request.seen.iter().find_map(|vector| vector.0[index]), false),
+            _ => (None, false),
+        };
+        if let Some(known) = known {
+            let agrees = terms.is(value, known);
+            let agrees =
+                terms.implies(if in_any_build { Terms::TRUE } else { Terms::STRICT }, agrees);
+            defined = terms.and(defined, agrees);
+            value = if in_any_build { Terms::truth(known) } else { value };
+        }
+        let text = written.text.split_whitespace().collect::<Vec<_>>().join(" ");
+        Condition {
+            text,
+            value,
+            defined,
+            constant: known.is_some() || matches!(written.role, Role::Constant(_)),
+            fixed,
+        }
+    };
+    let conditions = site.conditions.iter().enumerate().map(condition).collect();
+    let path = model
+        .facts
+        .between(None, reading(0).and_then(|first| first.path))
+        .into_iter()
+        .cloned()
+        .collect();
+    let is_pattern = site.kind == Kind::Arm
+        || site.text.split(['(', '[', '{']).next().is_some_and(|head| head.ends_with("matches!"))
+            && !site.conditions[0].text.contains("matches!");
+    Problem {
+        formula: site.formula.clone(),
+        recording: Recording::ShortCircuit,
+        conditions,
+        path,
+        is_expression: !is_pattern,
+        is_located: reading(0).is_some(),
+    }
+}
+
+fn is_cfg(condition: &site::Condition) -> bool {
+    condition.text.contains("cfg!")
+}

@@ -1,0 +1,172 @@
+//! What can be said of a macro, given the crate that it comes from.
+
+use super::crates::{Destination, is_macro};
+use super::macros::{Expansion, statement_macros};
+use super::{Items, ScopeId};
+use mcdc_source::Known;
+use quote::ToTokens;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Callee {
+    /// One of the standard library's, by its name there.
+    Standard(String),
+    /// It looks at the values of its arguments, if it evaluates them at all.
+    Logs,
+    /// It declares no names but those in its arguments, or in its rules if it is the workspace's.
+    Familiar,
+    Unknown,
+}
+
+impl Items {
+    /// The macro that `path` names in `scope`, and whether some other may take its place unseen.
+    pub fn callee(&self, scope: ScopeId, path: &syn::Path) -> (Callee, bool) {
+        self.callee_named(scope, &super::resolve::names(path))
+    }
+
+    fn callee_named(&self, scope: ScopeId, path: &[String]) -> (Callee, bool) {
+        let has_names = |one: &ScopeId| {
+            !self.scopes[one.0].names.is_empty() || !self.scopes[one.0].globs.is_empty()
+        };
+        let nearest = self.outwards(scope).find(has_names).unwrap_or(self.module_of(scope));
+        let mut callees = self.callees.borrow_mut();
+        let known = callees.entry((nearest, path.to_vec())).or_insert_with(|| {
+            let (sources, contested) = self.macro_sources(nearest, path);
+            let callees = sources.into_iter().map(|source| Callee::at(source, path));
+            (callees.reduce(Callee::either).unwrap_or(Callee::Unknown), contested)
+        });
+        known.clone()
+    }
+
+    /// What `code` may become where it stands in `scope`.
+    pub fn expansion(&self, scope: ScopeId, code: &impl ToTokens) -> Expansion {
+        self.placed(scope, self.macros.expansion(code))
+    }
+
+    /// The macros that rules use are looked up where the rules are expanded.
+    pub(super) fn placed(&self, scope: ScopeId, mut expansion: Expansion) -> Expansion {
+        let is_unknown = |path: &Vec<String>| self.callee_named(scope, path).0 == Callee::Unknown;
+        let may_import_one = expansion.has("use") && expansion.invoked.len() > 1;
+        expansion.foreign = may_import_one || expansion.invoked.iter().any(is_unknown);
+        expansion
+    }
+
+    /// Whether `block`, which stands in `scope`, may declare or import anything.
+    pub fn may_have_items(&self, scope: ScopeId, block: &syn::Block) -> bool {
+        block.stmts.iter().any(|statement| matches!(statement, syn::Stmt::Item(_)))
+            || statement_macros(block).any(|one| self.expansion(scope, one).may_have_items())
+    }
+}
+
+impl Callee {
+    fn at(source: Destination, written: &[String]) -> Self {
+        match source {
+            // An expansion finds the rules of a macro by the name that is written.
+            Destination::Own(name) if written.last() == Some(&name) => Self::Familiar,
+            Destination::Outside(path) if is_macro(&path) => {
+                let (home, name) = (&path[0], &path[path.len() - 1]);
+                match Known::of(home, name) {
+                    Some(Known::Include) => Self::Unknown,
+                    _ if home == "std" => Self::Standard(name.clone()),
+                    Some(Known::Logs) => Self::Logs,
+                    _ => Self::Familiar,
+                }
+            }
+            _ => Self::Unknown,
+        }
+    }
+
+    /// What is sure of a macro that is one of the two.
+    fn either(self, other: Self) -> Self {
+        match (self, other) {
+            (one, other) if one == other => one,
+            (Self::Unknown, _) | (_, Self::Unknown) => Self::Unknown,
+            _ => Self::Familiar,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use syn::visit::Visit;
+
+    /// The callee of the last macro in the function `f`, with a `?` if it is contested.
+    fn callee(source: &str) -> String {
+        struct Last<'a>(&'a Items, super::super::Id, ScopeId, String);
+        impl Visit<'_> for Last<'_> {
+            fn visit_block(&mut self, block: &syn::Block) {
+                let outer = self.2;
+                self.2 = self.0.block_scope(self.1, block).unwrap_or(outer);
+                syn::visit::visit_block(self, block);
+                self.2 = outer;
+            }
+
+            fn visit_macro(&mut self, invocation: &syn::Macro) {
+                let (callee, contested) = self.0.callee(self.2, &invocation.path);
+                let doubt = if contested && callee != Callee::Unknown { "?" } else { "" };
+                self.3 = format!("{callee:?}{doubt}");
+            }
+        }
+        let crates = [("log", "log"), ("events", "tracing"), ("defmt", "dep"), ("dep", "dep")];
+        let dependencies = crates.map(|(name, own)| (name.into(), own.into())).into();
+        let items = Items::of_sources(&[("src/lib.rs".into(), source)].into(), &dependencies);
+        let id =
+            *items.functions["src/lib.rs"].iter().find(|&&id| items.get(id).name == "f").unwrap();
+        let mut last = Last(&items, id, items.get(id).scope, String::new());
+        last.visit_block(&items.function(id).unwrap().block);
+        last.3
+    }
+
+    #[test]
+    fn a_macro_is_known_by_its_crate() {
+        let assert = "Standard(\"assert\")";
+        for (expected, source) in [
+            ("Logs", "fn f() { log::info!() }"),
+            ("Logs", "fn f() { ::events::warn!() }"),
+            ("Logs", "use log::{log, info}; fn f() { info!() }"),
+            ("Logs", "use log::info as say; fn f() { say!() }"),
+            ("Logs", "use log as l; fn f() { l::info!() }"),
+            ("Logs", "use log::*; use std::io::*; fn f() { info!() }"),
+            ("Logs", "use log::info; use dep::*; fn f() { info!() }"),
+            ("Logs", "use dep::info; fn f() { use log::info; info!() }"),
+            ("Logs", "use log::info; mod m { use super::*; fn f() { info!() } }"),
+            ("Logs", "mod m { pub use log::info; } use m::info; fn f() { info!() }"),
+            ("Logs", "#[macro_use] extern crate log; mod m { fn f() { info!() } }"),
+            ("Logs", "#[macro_use] extern crate log; use std::error; fn f() { error!() }"),
+            ("Logs", "extern crate log as l; mod m { fn f() { l::info!() } }"),
+            ("Logs?", "use log::*; use dep::*; fn f() { info!() }"),
+            ("Logs?", "#[cfg(a)] use log::info; fn f() { info!() }"),
+            (
+                "Logs?",
+                "#[macro_use] extern crate log; #[macro_use] extern crate dep; fn f() { info!() }",
+            ),
+            ("Unknown", "fn f() { info!() }"),
+            ("Unknown", "fn f() { dep::info!() }"),
+            ("Unknown", "fn f() { defmt::info!() }"),
+            ("Unknown", "fn f() { tracing::info!() }"),
+            ("Unknown", "use dep::*; fn f() { info!() }"),
+            ("Unknown", "use dep as log; fn f() { log::info!() }"),
+            ("Unknown", "use log::info; fn f() { use dep::info; info!() }"),
+            ("Unknown", "use log::info; mod m { use dep::*; fn f() { info!() } }"),
+            ("Unknown", "mod m { use log::info; } use m::*; use dep::*; fn f() { info!() }"),
+            ("Unknown", "mod log { pub use dep::*; } fn f() { log::info!() }"),
+            (
+                "Unknown",
+                "#[cfg(a)] use log::info; #[cfg(not(a))] use dep::info; fn f() { info!() }",
+            ),
+            ("Unknown", "use a::info; use b as a; use a as b; fn f() { info!() }"),
+            ("Familiar", "macro_rules! info { () => {} } fn f() { info!() }"),
+            ("Familiar", "macro_rules! assert { () => {} } fn f() { assert!() }"),
+            (assert, "use dep::*; fn f() { assert!() }"),
+            (assert, "use core::assert as check; fn f() { check!() }"),
+            (assert, "#[macro_use(other)] extern crate dep; fn f() { assert!() }"),
+            (&format!("{assert}?"), "#[macro_use] extern crate dep; fn f() { assert!() }"),
+            ("Unknown", "#[macro_use(assert)] extern crate dep; fn f() { assert!() }"),
+            ("Unknown", "use dep::assert; fn f() { assert!() }"),
+            ("Unknown", "fn f() { dep::assert!() }"),
+            ("Unknown", "fn f() { include!() }"),
+        ] {
+            assert_eq!(callee(source), expected, "{source}");
+        }
+    }
+}

@@ -1,0 +1,229 @@
+//! Which traits and members each type may have.
+//!
+//! An `impl` counts wherever it stands, even in a macro or a constant, so types and traits go by
+//! their bare names here. Namesakes share each other's, which errs on the safe side.
+
+use super::macros::{Expansion, Macros};
+use super::tokens::{derived, identifiers};
+use mcdc_source::{Extent, Position};
+use quote::ToTokens;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
+use syn::{ext::IdentExt, visit::Visit};
+
+/// Traits whose methods are all either written in the `impl` or in [`COMMON_METHODS`], and whose
+/// derives implement nothing else.
+const PLAIN_TRAITS: &str = "Add AddAssign AsMut AsRef BitAnd BitAndAssign BitOr BitOrAssign BitXor \
+    BitXorAssign Clone Copy Debug Default Deserialize Display Div DivAssign Drop Eq Error From \
+    FromIterator FromStr Hash Index IndexMut Into IntoIterator Mul MulAssign Neg Not Ord PartialEq \
+    PartialOrd Rem RemAssign Send Serialize Shl ShlAssign Shr ShrAssign Sub SubAssign Sync TryFrom";
+
+/// What a type can get from a blanket `impl`, a derive or a default in those traits.
+const COMMON_METHODS: &str = "as_mut as_ref borrow borrow_mut cause clamp clone clone_from \
+    clone_into cmp description eq fmt ge gt hash into into_future into_iter le lt max min ne \
+    partial_cmp serialize source to_owned to_string try_into type_id";
+
+#[derive(Default)]
+pub struct Impls {
+    by_type: FxHashMap<String, Vec<Rc<Impl>>>,
+    implemented: FxHashSet<String>,
+    /// The workspace's own traits.
+    traits: FxHashSet<String>,
+    /// Their members, which may hide those of any type.
+    trait_members: FxHashSet<String>,
+}
+
+#[derive(Default)]
+struct Impl {
+    /// What its trait may be called. Empty for an inherent `impl`.
+    traits: FxHashSet<String>,
+    members: FxHashSet<String>,
+    /// Whether another crate's macro writes it, so that it may implement anything.
+    foreign: bool,
+}
+
+/// A macro that may implement anything for `types`, if it turns out to be one that we do not know.
+pub(super) struct Invocation {
+    /// The number of its file.
+    pub file: usize,
+    pub position: Position,
+    pub expansion: Expansion,
+    pub types: Vec<String>,
+}
+
+impl Impls {
+    /// All but what the invocations add, which depends on the imports round them.
+    pub(super) fn of(files: &[syn::File], macros: &Macros) -> (Self, Vec<Invocation>) {
+        let mut survey =
+            Survey { impls: Self::default(), macros, file: 0, invocations: Vec::new() };
+        for (number, file) in files.iter().enumerate() {
+            survey.file = number;
+            survey.visit_file(file);
+        }
+        (survey.impls, survey.invocations)
+    }
+
+    pub(super) fn add_foreign(&mut self, macros: &Macros, types: Vec<String>) {
+        self.add(macros, types, Impl { foreign: true, ..Impl::default() });
+    }
+
+    fn add(&mut self, macros: &Macros, types: impl IntoIterator<Item = String>, found: Impl) {
+        let found = Rc::new(Impl { traits: macros.with_synonyms(found.traits), ..found });
+        self.implemented.extend(found.traits.iter().cloned());
+        for name in macros.with_synonyms(types) {
+            self.by_type.entry(name).or_default().push(found.clone());
+        }
+    }
+
+    pub fn is_own_trait(&self, name: &str) -> bool {
+        self.traits.contains(name)
+    }
+
+    pub fn is_trait_member(&self, name: &str) -> bool {
+        self.trait_members.contains(name)
+    }
+
+    /// Whether any type of the workspace may implement a trait of this name.
+    pub fn is_implemented(&self, name: &str) -> bool {
+        self.implemented.contains(name)
+    }
+
+    /// Whether the workspace's own code may implement the trait `name` for `ty`.
+    pub fn may_implement(&self, ty: &str, name: &str) -> bool {
+        self.of_type(ty).any(|one| one.traits.contains(name))
+    }
+
+    /// Whether `ty` is given to a macro or a derive that we cannot see into.
+    pub fn has_foreign(&self, ty: &str) -> bool {
+        self.of_type(ty).any(|one| one.foreign)
+    }
+
+    /// Whether an `impl` or a trait in the workspace may give `ty` a member of this name.
+    pub fn may_have_member(&self, ty: &str, member: &str) -> bool {
+        self.is_trait_member(member) || self.of_type(ty).any(|one| one.members.contains(member))
+    }
+
+    /// Whether at most one `impl` can give `ty` a member of this name.
+    pub fn has_at_most_one(&self, ty: &str, member: &str) -> bool {
+        !self.has_foreign(ty)
+            && self.of_type(ty).filter(|one| one.members.contains(member)).count() <= 1
+    }
+
+    /// Whether a trait of the workspace, or a trait's `impl` for `ty`, has a member of this name.
+    pub fn may_have_trait_member(&self, ty: &str, member: &str) -> bool {
+        self.is_trait_member(member)
+            || self.of_type(ty).any(|one| !one.traits.is_empty() && one.members.contains(member))
+    }
+
+    /// Whether some trait may give `ty` a method of this name, even one that no `impl` spells out.
+    pub fn may_have_trait_method(&self, ty: &str, method: &str) -> bool {
+        let is_known = |name: &String| self.traits.contains(name) || lists(PLAIN_TRAITS, name);
+        lists(COMMON_METHODS, method)
+            || self.may_have_trait_member(ty, method)
+            || self.of_type(ty).any(|one| one.foreign || !one.traits.iter().all(is_known))
+    }
+
+    fn of_type(&self, ty: &str) -> impl Iterator<Item = &Impl> {
+        self.by_type.get(ty).into_iter().flatten().map(|one| &**one)
+    }
+}
+
+fn lists(list: &str, name: &str) -> bool {
+    list.split(' ').any(|one| one == name)
+}
+
+struct Survey<'a> {
+    impls: Impls,
+    macros: &'a Macros,
+    file: usize,
+    invocations: Vec<Invocation>,
+}
+
+impl Survey<'_> {
+    fn add(&mut self, types: impl IntoIterator<Item = String>, found: Impl) {
+        self.impls.add(self.macros, types, found);
+    }
+
+    fn invoked(&mut self, at: proc_macro2::Span, expansion: Expansion, types: Vec<String>) {
+        let position = Extent::of(at).start;
+        self.invocations.push(Invocation { file: self.file, position, expansion, types });
+    }
+
+    fn derives(&mut self, ty: &syn::Ident, attributes: &[syn::Attribute]) {
+        let names = attributes.iter().flat_map(derived).filter_map(|mut path| path.pop());
+        let traits = FxHashSet::from_iter(names.filter(|name| !lists(PLAIN_TRAITS, name)));
+        if !traits.is_empty() {
+            self.add([ty.unraw().to_string()], Impl { traits, foreign: true, ..Impl::default() });
+        }
+    }
+}
+
+impl Visit<'_> for Survey<'_> {
+    fn visit_item_impl(&mut self, item: &syn::ItemImpl) {
+        let name = item.trait_.as_ref().and_then(|(path, _)| path.segments.last());
+        let traits = name.iter().map(|name| name.ident.unraw().to_string()).collect();
+        let mut found = Impl { traits, ..Impl::default() };
+        let types = identifiers(item.self_ty.to_token_stream());
+        for member in &item.items {
+            match member {
+                syn::ImplItem::Const(syn::ImplItemConst { ident, .. })
+                | syn::ImplItem::Fn(syn::ImplItemFn {
+                    sig: syn::Signature { ident, .. }, ..
+                }) => {
+                    found.members.insert(ident.unraw().to_string());
+                }
+                other => {
+                    let expansion = self.macros.expansion(other);
+                    found.members.extend(expansion.words.iter().cloned());
+                    self.invoked(item.impl_token.span, expansion, types.clone());
+                }
+            }
+        }
+        self.add(types, found);
+        syn::visit::visit_item_impl(self, item);
+    }
+
+    fn visit_item_trait(&mut self, item: &syn::ItemTrait) {
+        self.impls.traits.insert(item.ident.unraw().to_string());
+        for member in &item.items {
+            match member {
+                syn::TraitItem::Const(syn::TraitItemConst { ident, .. })
+                | syn::TraitItem::Fn(syn::TraitItemFn {
+                    sig: syn::Signature { ident, .. }, ..
+                }) => _ = self.impls.trait_members.insert(ident.unraw().to_string()),
+                syn::TraitItem::Type(_) => {}
+                other => self.impls.trait_members.extend(self.macros.expansion(other).words),
+            }
+        }
+        syn::visit::visit_item_trait(self, item);
+    }
+
+    fn visit_item_struct(&mut self, item: &syn::ItemStruct) {
+        self.derives(&item.ident, &item.attrs);
+    }
+
+    fn visit_item_enum(&mut self, item: &syn::ItemEnum) {
+        self.derives(&item.ident, &item.attrs);
+    }
+
+    fn visit_item_macro(&mut self, item: &syn::ItemMacro) {
+        if item.ident.is_none() {
+            self.visit_macro(&item.mac);
+        }
+    }
+
+    /// Any word of an expansion may be the type, the trait or a member.
+    fn visit_macro(&mut self, invocation: &syn::Macro) {
+        let expansion = self.macros.expansion(invocation);
+        let words = &expansion.words;
+        if expansion.has("trait") {
+            self.impls.trait_members.extend(words.iter().cloned());
+        }
+        if expansion.has("impl") {
+            let found = Impl { traits: words.clone(), members: words.clone(), foreign: false };
+            self.add(words.iter().cloned(), found);
+        }
+        let types = words.iter().cloned().collect();
+        self.invoked(invocation.bang_token.span, expansion, types);
+    }
+}

@@ -1,0 +1,25 @@
+//! Conditions as formulas: which vectors can occur, and with which input values.
+//!
+//! `items` reads the workspace's declarations, `model` turns a function into terms, and `bits`
+//! solves those. A `problem` is one decision in such terms; `plan` finds its vectors, `cause`
+//! explains those that do not exist, and `inputs` writes the values.
+
+mod advice;
+mod advice_table;
+mod advisor;
+mod bits;
+mod cause;
+mod combine;
+mod dependence;
+mod flaws;
+mod inputs;
+mod items;
+mod model;
+mod plan;
+mod problem;
+pub mod table;
+
+pub use advice::{Advice, Input, Missing};
+pub use advice_table::AdviceTable;
+pub use advisor::Advisor;
+pub use combine::{Combined, Expected};

@@ -1,0 +1,328 @@
+//! Named things: constants, constructors and calls. A call to the user's code is never followed.
+
+use super::places::{Moment, member_name};
+use super::values::Access;
+use super::{Origin, Part, Shape, Stance, Value, Walker, source};
+use crate::bits::{Terms, float_bits};
+use crate::items::{Body, Id, Meaning, Namespace, Scalar, Ty, has_active_attribute};
+use proc_macro2::Span;
+use quote::ToTokens;
+use std::mem::{replace, take};
+use syn::{Expr, ext::IdentExt, spanned::Spanned};
+
+impl Walker<'_> {
+    /// The value of a path that is no variable.
+    pub(super) fn named(&mut self, path: &syn::ExprPath) -> Value {
+        let known = path.qself.is_none().then(|| self.constant_at(&path.path)).flatten();
+        known.unwrap_or_else(|| self.result(Ty::Unknown, path.span(), &[]))
+    }
+
+    fn constant_at(&mut self, path: &syn::Path) -> Option<Value> {
+        if let Some((ty, Some(index))) = self.constructed(path, Namespace::Value) {
+            let is_unit = self.items.variant(&ty, index)?.fields.is_empty();
+            return is_unit.then(|| self.variant(ty, index, Vec::new()));
+        }
+        if let Some((Ty::Scalar(scalar), name)) = self.items.associated(self.scope, path) {
+            return self.limit(scalar, &name);
+        }
+        let id = self.definition(path)?;
+        if let Body::Constant(ty, _) = &self.items.get(id).body
+            && !self.items.has_one_value(self.scope, path, id)
+        {
+            let ty = self.items.type_of(self.items.get(id).scope, ty);
+            return Some(self.constant_result(ty, path.span()));
+        }
+        let value = self.constant(id, path.span())?;
+        self.fixed.push(source::text_of(path));
+        Some(value)
+    }
+
+    /// The constant or function that `path` names, in a module or in an `impl`.
+    fn definition(&self, path: &syn::Path) -> Option<Id> {
+        match self.items.resolve(self.scope, path, Namespace::Value) {
+            Meaning::Defined(id) => Some(id),
+            _ => self
+                .items
+                .associated(self.scope, path)
+                .and_then(|(ty, name)| self.items.member(&ty, &name)),
+        }
+    }
+
+    fn constant(&mut self, id: Id, span: Span) -> Option<Value> {
+        let definition = self.items.get(id);
+        let Body::Constant(ty, written) = &definition.body else { return None };
+        if let Some(&known) = self.constants.get(&id) {
+            return known;
+        }
+        self.constants.insert(id, None);
+        let ty = self.items.type_of(definition.scope, ty);
+        let computed = written.as_deref().filter(|written| {
+            !definition.conditional
+                && is_brief(written)
+                && !has_active_attribute(written.to_token_stream())
+        });
+        let value = computed.map(|written| {
+            let scope = replace(&mut self.scope, definition.scope);
+            let outer =
+                (scope, take(&mut self.variables), self.function.take(), self.path, self.diverged);
+            let (rehearsing, changes, named) =
+                (replace(&mut self.rehearsing, true), self.changed.len(), self.fixed.len());
+            let value = self.expression(written);
+            (self.scope, self.variables, self.function, self.path, self.diverged) = outer;
+            self.rehearsing = rehearsing;
+            self.changed.truncate(changes);
+            self.fixed.truncate(named);
+            value
+        });
+        let value = match value.filter(|&value| self.type_of(value) != Ty::Unknown) {
+            Some(value) => self.adopt(value, &ty),
+            None => self.constant_result(ty, span),
+        };
+        self.constants.insert(id, Some(value));
+        Some(value)
+    }
+
+    /// An associated constant of a primitive type.
+    fn limit(&mut self, scalar: Scalar, name: &str) -> Option<Value> {
+        let bits = match (scalar, name) {
+            (Scalar::Int(int), "MAX") => int.max_bits(),
+            (Scalar::Int(int), "MIN") => int.min_bits(),
+            (Scalar::Int(int), "BITS") if int.least_width == int.width => {
+                let bits = self.terms.constant(int.width.into(), 32);
+                return Some(Value::integer(bits, crate::items::Int::U32));
+            }
+            (Scalar::Char, "MAX") => char::MAX.into(),
+            (Scalar::Float(width), _) => {
+                let of_width =
+                    |single: f32, double: f64| if width == 32 { single.into() } else { double };
+                let value = match name {
+                    "MAX" => of_width(f32::MAX, f64::MAX),
+                    "MIN" => of_width(f32::MIN, f64::MIN),
+                    "EPSILON" => of_width(f32::EPSILON, f64::EPSILON),
+                    "INFINITY" => f64::INFINITY,
+                    "NEG_INFINITY" => f64::NEG_INFINITY,
+                    "NAN" => f64::NAN,
+                    _ => return None,
+                };
+                float_bits(value, width)
+            }
+            _ => return None,
+        };
+        let mut term = self.terms.constant(bits, scalar.width());
+        if let Scalar::Int(int) = scalar {
+            term = self.unless_narrower(term, Terms::truth(bits == 0), &[term], int);
+        }
+        Some(Value::scalar(term, scalar))
+    }
+
+    pub(super) fn structure(&mut self, literal: &syn::ExprStruct) -> Value {
+        let values = self.each(literal.fields.iter().map(|field| &field.expr));
+        let rest = self.each(literal.rest.as_deref());
+        let names = literal.fields.iter().map(|field| member_name(&field.member));
+        match self.constructed(&literal.path, Namespace::Type).filter(|_| literal.qself.is_none()) {
+            Some((ty, index)) => self.build(ty, index, names.zip(values).collect(), rest.first()),
+            None => self.opaque(Ty::Unknown, &[values, rest].concat()),
+        }
+    }
+
+    /// `Some(x)` takes its type from `x`, unless its `path` states one, to which `x` is coerced.
+    fn inferred(&self, ty: Ty, index: Option<usize>, path: &syn::Path, from: &[Value]) -> Ty {
+        let is_bare = path.segments.iter().all(|segment| segment.arguments.is_none())
+            && matches!(self.items.resolve(self.scope, path, Namespace::Value), Meaning::Std(_));
+        let held = |variant: usize| {
+            let payload = from.first().filter(|_| index == Some(variant));
+            payload.map_or(Ty::Unknown, |&payload| self.held_type(payload)).into()
+        };
+        match ty {
+            Ty::Option(_) if is_bare => Ty::Option(held(1)),
+            Ty::Result(..) if is_bare => Ty::Result(held(1), held(0)),
+            ty => ty,
+        }
+    }
+
+    fn build(
+        &mut self,
+        ty: Ty,
+        index: Option<usize>,
+        mut fields: Vec<(String, Value)>,
+        rest: Option<&Value>,
+    ) -> Value {
+        let declared = index
+            .and_then(|index| self.items.variant(&ty, index))
+            .map_or(self.items.fields(&ty), |one| one.fields);
+        for (name, value) in &mut fields {
+            let declared = declared.iter().find(|field| field.0 == *name);
+            *value = self.adopt(*value, declared.map_or(&Ty::Unknown, |field| &field.1));
+        }
+        let built = match index {
+            Some(index) => self.variant(ty, index, fields),
+            None => {
+                let parts = fields.into_iter().map(|(name, value)| (Part::Field(name), value));
+                self.object(
+                    ty,
+                    rest.map_or(Origin::Built, |&rest| Origin::Updated(rest)),
+                    parts.collect(),
+                )
+            }
+        };
+        self.hold(built);
+        built
+    }
+
+    /// A `&mut` that is passed is written to only after all the arguments have been read.
+    fn arguments<'e>(
+        &mut self,
+        arguments: impl IntoIterator<Item = &'e Expr>,
+        call: Span,
+    ) -> Vec<Value> {
+        let changes = self.changed.len();
+        let values = self.each(arguments);
+        self.forget_since(changes, Moment::After(call));
+        values
+    }
+
+    pub(super) fn call(&mut self, call: &syn::ExprCall, span: Span) -> Value {
+        let path = match &*call.func {
+            Expr::Path(path) if path.qself.is_none() && self.variable_named(path).is_none() => {
+                &path.path
+            }
+            callee => {
+                let from = [vec![self.peek(callee)], self.arguments(&call.args, span)].concat();
+                self.lend(callee, &[]);
+                return self.result(Ty::Unknown, span, &from);
+            }
+        };
+        let arguments = self.arguments(&call.args, span);
+        if let Some((ty, index)) = self.constructed(path, Namespace::Value) {
+            let ty = self.inferred(ty, index, path, &arguments);
+            let names = (0..).map(|k: usize| k.to_string());
+            return self.build(ty, index, names.zip(arguments).collect(), None);
+        }
+        let owner = self.items.associated(self.scope, path);
+        let known = match (
+            &owner,
+            self.items.resolve(self.scope, path, Namespace::Value),
+            &arguments[..],
+        ) {
+            (Some((_, name)), ..) if self.items.impls.is_trait_member(name) => None,
+            (Some((Ty::Scalar(to), name)), _, &[value]) if name == "from" || name == "try_from" => {
+                Some(self.convert(value, *to, name == "try_from", span))
+            }
+            (Some((Ty::Scalar(scalar), name)), _, [first, rest @ ..])
+                if self.type_of(*first) == Ty::Scalar(*scalar) =>
+            {
+                self.standard_method(*first, name, rest, &[])
+            }
+            (None, Meaning::Std(name), [first, rest @ ..]) if name == "min" || name == "max" => {
+                self.standard_method(*first, &name, rest, &[])
+            }
+            _ => None,
+        };
+        known.unwrap_or_else(|| self.returned(self.definition(path), span, &arguments))
+    }
+
+    /// The unknown result of a call, with its type if we know the function.
+    fn returned(&mut self, function: Option<Id>, span: Span, from: &[Value]) -> Value {
+        let declared = function.and_then(|id| {
+            let function = self.items.function(id).filter(|_| !self.items.get(id).conditional)?;
+            let syn::ReturnType::Type(_, ty) = &function.signature.output else { return None };
+            function
+                .signature
+                .asyncness
+                .is_none()
+                .then(|| self.items.type_of(self.items.get(id).scope, ty))
+        });
+        self.result(declared.unwrap_or(Ty::Unknown), span, from)
+    }
+
+    pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, span: Span) -> Value {
+        let name = call.method.unraw().to_string();
+        let is_standard = !self.items.impls.is_trait_member(&name);
+        if let (Expr::Paren(inner), "contains", Some(item)) =
+            (&*call.receiver, name.as_str(), call.args.first())
+            && let Expr::Range(range) = &*inner.expr
+            && is_standard
+            && is_brief(&inner.expr)
+        {
+            // The range is read last here, so nothing may have changed by then.
+            let (changes, item) = (self.changed.len(), self.expression(item));
+            return self
+                .within(item, range)
+                .filter(|_| changes == self.changed.len())
+                .map_or_else(|| self.result(Ty::BOOL, span, &[item]), Value::boolean);
+        }
+        let receiver = self.peek(&call.receiver);
+        let arguments = self.arguments(&call.args, span);
+        let written = Vec::from_iter(&call.args);
+        let (ty, from) = (self.type_of(receiver), [&[receiver], &arguments[..]].concat());
+        if is_standard && !self.may_be_replaced(receiver, &name) {
+            if let Some(value) = self.standard_method(receiver, &name, &arguments, &written) {
+                return value;
+            }
+            if let Some(result) = super::methods::observer(&ty, &name, self.turbofish(call)) {
+                return self.result(result, span, &from);
+            }
+        }
+        self.expose(&call.receiver);
+        let method = self.items.method(&ty, &name);
+        let receives = method.and_then(|id| self.items.function(id)?.signature.receiver());
+        if !receives
+            .is_some_and(|receiver| matches!(receiver.kind, syn::ReceiverKind::Reference(.., None)))
+        {
+            self.lend(&call.receiver, &arguments);
+        }
+        self.returned(method.filter(|_| receives.is_some()), span, &from)
+    }
+
+    /// Whether another crate's trait may have a method that comes before the standard one, as it
+    /// does if it takes the `receiver` with fewer borrows.
+    fn may_be_replaced(&mut self, receiver: Value, name: &str) -> bool {
+        let comes_first = match (receiver.shape, receiver.access) {
+            (Shape::Scalar(..), Access::Owned) => !name.starts_with("is_ascii"),
+            (Shape::Object(_), Access::Shared) => {
+                matches!(self.type_of(receiver), Ty::Str | Ty::Sequence(_, None))
+                    && matches!(name, "len" | "is_empty")
+            }
+            _ => false,
+        };
+        let (items, scope) = (self.items, self.scope);
+        self.stance == Stance::Wary
+            && !comes_first
+            && *self
+                .foreign_traits
+                .entry(scope)
+                .or_insert_with(|| items.may_see_foreign_trait(scope))
+    }
+
+    fn turbofish(&self, call: &syn::ExprMethodCall) -> Ty {
+        match call.turbofish.as_ref().and_then(|list| list.args.first()) {
+            Some(syn::GenericArgument::Type(ty)) => self.items.type_of(self.scope, ty),
+            _ => Ty::Unknown,
+        }
+    }
+}
+
+/// Whether it is made of names, literals and operators alone, and is no long table. It then has
+/// no side effect.
+fn is_brief(expression: &Expr) -> bool {
+    let all =
+        |list: &syn::punctuated::Punctuated<Expr, _>| list.len() <= 32 && list.iter().all(is_brief);
+    match expression {
+        Expr::Lit(_) | Expr::Path(_) => true,
+        Expr::Binary(binary) => is_brief(&binary.left) && is_brief(&binary.right),
+        Expr::Cast(syn::ExprCast { expr: inner, .. })
+        | Expr::Field(syn::ExprField { base: inner, .. })
+        | Expr::Paren(syn::ExprParen { expr: inner, .. })
+        | Expr::Reference(syn::ExprReference { expr: inner, mutability: None, .. })
+        | Expr::Unary(syn::ExprUnary { expr: inner, .. }) => is_brief(inner),
+        Expr::Range(range) => range.start.iter().chain(&range.end).all(|end| is_brief(end)),
+        Expr::Array(array) => all(&array.elems),
+        Expr::Tuple(tuple) => all(&tuple.elems),
+        Expr::Struct(literal) => {
+            literal.fields.iter().all(|field| is_brief(&field.expr))
+                && literal.rest.as_deref().is_none_or(is_brief)
+        }
+        Expr::Index(index) => is_brief(&index.expr) && is_brief(&index.index),
+        _ => false,
+    }
+}

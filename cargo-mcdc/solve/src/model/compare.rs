@@ -1,0 +1,167 @@
+//! Comparisons, wherever they are sure to be the language's own or a derived one.
+
+use super::integers::common_scalar;
+use super::{Landmark, Part, Shape, Value, Walker, source};
+use crate::bits::{Node, Op, Term, Terms};
+use crate::items::{Int, Scalar, Ty};
+use syn::{BinOp, Expr};
+
+/// The longest text that is compared byte by byte.
+const LONGEST_TEXT: u128 = 256;
+
+impl Walker<'_> {
+    pub(super) fn comparison(&mut self, binary: &syn::ExprBinary) -> Term {
+        let [left, right] = [&binary.left, &binary.right].map(|side| self.peek(side));
+        self.mark_landmark(left, right, &binary.right);
+        self.mark_landmark(right, left, &binary.left);
+        let known = match binary.op {
+            BinOp::Eq(_) => self.equal(left, right),
+            BinOp::Ne(_) => self.equal(left, right).map(|equal| self.terms.not(equal)),
+            BinOp::Lt(_) => self.ordered(left, right, false),
+            BinOp::Le(_) => self.ordered(left, right, true),
+            BinOp::Gt(_) => self.ordered(right, left, false),
+            BinOp::Ge(_) => self.ordered(right, left, true),
+            _ => None,
+        };
+        // Someone's own comparison may have run, on the whole or on a payload.
+        let is_built_in = |ty: Ty| ty == Ty::Str || self.items.is_fieldless(&ty);
+        if known.is_none() || (self.may_own(left) && !is_built_in(self.type_of(left))) {
+            self.interfere();
+        }
+        known.unwrap_or_else(|| self.opaque_term(Scalar::Bool, &[left, right]))
+    }
+
+    /// Remembers a constant's name, for writing the values of what is compared with it.
+    pub(super) fn mark_landmark(&mut self, value: Value, limit: Value, written: &Expr) {
+        if let (Shape::Scalar(variable, Scalar::Int(_)), Shape::Scalar(limit, _)) =
+            (value.shape, limit.shape)
+            && let (Node::Variable(_), Some(bits)) =
+                (self.terms.node(variable), self.terms.as_constant(limit))
+            && let Expr::Path(path) = written
+            && self.variable_named(path).is_none()
+        {
+            self.model.landmarks.push(Landmark { variable, bits, name: source::text(written) });
+        }
+    }
+
+    fn scalars(&mut self, left: Value, right: Value) -> Option<(Term, Term, Scalar)> {
+        let scalar = match [left, right].map(|side| self.type_of(side)) {
+            [Ty::Integer, Ty::Integer] => Scalar::Int(Int::ANY),
+            types => common_scalar(&types)?,
+        };
+        Some((self.view(left, scalar), self.view(right, scalar), scalar))
+    }
+
+    pub(super) fn equal(&mut self, left: Value, right: Value) -> Option<Term> {
+        if let Some((l, r, scalar)) = self.scalars(left, right) {
+            let op = if let Scalar::Float(_) = scalar { Op::FloatEqual } else { Op::Equal };
+            return Some(self.terms.binary(op, l, r));
+        }
+        match [left, right].map(|side| self.type_of(side)) {
+            [Ty::Str, Ty::Str] | [Ty::Sequence(..), Ty::Sequence(..)] => {
+                let lengths = [left, right].map(|side| self.length(side));
+                let known = lengths.iter().find_map(|&length| self.terms.as_constant(length))?;
+                let same_length = self.terms.binary(Op::Equal, lengths[0], lengths[1]);
+                let same_start = self.start_alike(left, right, known)?;
+                Some(self.terms.and(same_length, same_start))
+            }
+            [ty @ Ty::Option(_), Ty::Option(_)] | [ty @ Ty::Result(..), Ty::Result(..)] => {
+                self.same_variant(left, right, &ty)
+            }
+            [ty, other] if ty == other && self.items.derives(&ty, "PartialEq") => {
+                self.same_variant(left, right, &ty)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the first `count` elements are equal.
+    pub(super) fn start_alike(&mut self, left: Value, right: Value, count: u128) -> Option<Term> {
+        let mut alike = (count <= LONGEST_TEXT).then_some(Terms::TRUE)?;
+        for index in 0..count {
+            let index = self.terms.constant(index, Int::USIZE.width);
+            let [l, r] = [left, right].map(|side| self.element_at(side, index).1);
+            let same = self.scalars(l, r).and_then(|_| self.equal(l, r))?;
+            alike = self.terms.and(alike, same);
+        }
+        Some(alike)
+    }
+
+    fn same_variant(&mut self, left: Value, right: Value, ty: &Ty) -> Option<Term> {
+        let tags = [left, right].map(|side| self.tag(side, ty));
+        let mut same = self.terms.binary(Op::Equal, tags[0], tags[1]);
+        let known = tags.iter().find_map(|&tag| self.terms.as_constant(tag));
+        // With no variant known, an enum that holds itself would be followed for ever.
+        let indexes = match known {
+            Some(index) => vec![index as usize],
+            None if self.items.is_fieldless(ty) => Vec::new(),
+            None if matches!(ty, Ty::Option(_)) => vec![1],
+            None => return None,
+        };
+        for index in indexes {
+            let variants = [left, right].map(|side| self.items.variant(&self.type_of(side), index));
+            let [Some(ours), Some(theirs)] = variants else { return None };
+            for ((name, l_type), (_, r_type)) in ours.fields.iter().zip(&theirs.fields) {
+                let l = self.part(left, Part::Payload(index, name.clone()), l_type);
+                let r = self.part(right, Part::Payload(index, name.clone()), r_type);
+                let (is_it, equal) =
+                    (self.terms.with(Op::Equal, tags[0], index as u128), self.equal(l, r));
+                let equal = equal.unwrap_or_else(|| self.opaque_term(Scalar::Bool, &[l, r]));
+                let alike = if known.is_some() { equal } else { self.terms.implies(is_it, equal) };
+                same = self.terms.and(same, alike);
+            }
+        }
+        Some(same)
+    }
+
+    /// `low < high`, or `low <= high`.
+    pub(super) fn ordered(&mut self, low: Value, high: Value, or_equal: bool) -> Option<Term> {
+        let ty = self.type_of(low);
+        let in_order = self.items.derives(&ty, "PartialOrd")
+            && ty == self.type_of(high)
+            && self.items.discriminants(&ty).is_some_and(|numbers| numbers.is_sorted());
+        let (low, high, scalar) = match in_order {
+            true => (self.tag(low, &ty), self.tag(high, &ty), Scalar::Char),
+            false => self.scalars(low, high)?,
+        };
+        Some(match (scalar, or_equal) {
+            (Scalar::Float(_), true) => {
+                let [below, level] =
+                    [Op::FloatLess, Op::FloatEqual].map(|op| self.terms.binary(op, low, high));
+                self.terms.or(below, level)
+            }
+            (_, true) => {
+                let above = self.less(high, low, scalar);
+                self.terms.not(above)
+            }
+            (_, false) => self.less(low, high, scalar),
+        })
+    }
+
+    pub(super) fn less(&mut self, low: Term, high: Term, scalar: Scalar) -> Term {
+        let op = match scalar {
+            Scalar::Float(_) => Op::FloatLess,
+            _ if scalar.is_signed() => Op::SignedLess,
+            _ => Op::Less,
+        };
+        self.terms.binary(op, low, high)
+    }
+
+    /// Whether `value` lies in a range, as in a pattern or with `contains`.
+    pub(super) fn within(&mut self, value: Value, range: &syn::ExprRange) -> Option<Term> {
+        let mut inside = Some(Terms::TRUE);
+        let closed = matches!(range.limits, syn::RangeLimits::Closed(_));
+        for (end, is_start) in [(&range.start, true), (&range.end, false)] {
+            let Some(end) = end else { continue };
+            let limit = self.expression(end);
+            self.mark_landmark(value, limit, end);
+            let holds = if is_start {
+                self.ordered(limit, value, true)
+            } else {
+                self.ordered(value, limit, closed)
+            };
+            inside = inside.zip(holds).map(|(inside, holds)| self.terms.and(inside, holds));
+        }
+        inside
+    }
+}

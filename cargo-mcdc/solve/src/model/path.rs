@@ -1,0 +1,146 @@
+//! What is known to hold at each point, and how branches part and join.
+
+use super::{Value, Walker};
+use crate::bits::{Term, Terms};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FactId(usize);
+
+#[derive(Clone, Debug)]
+pub struct Fact {
+    pub term: Term,
+    /// As Rust. The absence of a panic goes without saying, and has none.
+    pub text: Option<String>,
+    /// Whether it only rules out an overflow or a failed debug assertion.
+    pub minor: bool,
+}
+
+/// A tree: each fact knows the one before it, so a path is its last fact.
+#[derive(Default)]
+pub struct Facts(Vec<(Fact, Option<FactId>)>);
+
+impl Facts {
+    /// The facts of the path `to`, after those that it shares with `from`.
+    pub fn between(&self, from: Option<FactId>, to: Option<FactId>) -> Vec<&Fact> {
+        let ids = std::iter::successors(to, |id| self.0[id.0].1).take_while(|&id| Some(id) != from);
+        let mut facts: Vec<_> = ids.map(|id| &self.0[id.0].0).collect();
+        facts.reverse();
+        facts
+    }
+}
+
+/// The state at the end of one side of a fork.
+struct Side {
+    value: Value,
+    values: Vec<Value>,
+    /// The path just after the test, and at the end.
+    path: [Option<FactId>; 2],
+    diverged: bool,
+}
+
+impl Walker<'_> {
+    pub(super) fn assume(&mut self, term: Term, text: Option<String>) {
+        self.add_fact(Fact { term, text, minor: false });
+    }
+
+    fn add_fact(&mut self, fact: Fact) {
+        if fact.term != Terms::TRUE {
+            self.model.facts.0.push((fact, self.path));
+            self.path = Some(FactId(self.model.facts.0.len() - 1));
+        }
+    }
+
+    /// The code panics unless `term` holds.
+    pub(super) fn require(&mut self, term: Term) {
+        self.assume(term, None);
+    }
+
+    /// A debug build panics unless `term` holds.
+    pub(super) fn expect(&mut self, term: Term) {
+        let term = self.terms.implies(Terms::STRICT, term);
+        self.add_fact(Fact { term, text: None, minor: true });
+    }
+
+    pub(super) fn diverge(&mut self) -> Value {
+        self.diverged = true;
+        self.assume(Terms::FALSE, Some("false".into()));
+        self.unit()
+    }
+
+    /// Walks each side of `test`, whose `texts` say that it is false and that it is true.
+    /// Variables that a side leaves declared are still there afterwards.
+    pub(super) fn fork(
+        &mut self,
+        test: Term,
+        texts: [String; 2],
+        then: impl FnOnce(&mut Self) -> Value,
+        otherwise: impl FnOnce(&mut Self) -> Value,
+    ) -> Value {
+        let (start, diverged) = (self.path, self.diverged);
+        let before: Vec<_> = self.variables.iter().map(|variable| variable.value).collect();
+        let tests = [self.terms.not(test), test];
+        let taken = self.side(test, &texts[1], then);
+        let declared = self.variables.split_off(before.len());
+        self.variables.iter_mut().zip(before).for_each(|(variable, value)| variable.value = value);
+        self.path = start;
+        let skipped = self.side(tests[0], &texts[0], otherwise);
+        self.diverged = diverged || (taken.diverged && skipped.diverged);
+
+        let value = if skipped.diverged {
+            self.path = taken.path[1];
+            let kept = self.variables.iter_mut().zip(taken.values);
+            kept.for_each(|(variable, value)| variable.value = value);
+            self.coerced(taken.value, skipped.value)
+        } else if taken.diverged {
+            self.coerced(skipped.value, taken.value)
+        } else {
+            self.path = start;
+            self.assume_within(test, &texts[0], taken.path);
+            self.assume_within(tests[0], &texts[1], skipped.path);
+            for (k, (&then, &otherwise)) in taken.values.iter().zip(&skipped.values).enumerate() {
+                if then != otherwise {
+                    self.variables[k].value = self.merge(test, then, otherwise);
+                }
+            }
+            self.merge(test, taken.value, skipped.value)
+        };
+        self.variables.extend(declared);
+        value
+    }
+
+    /// A side that is left early still has a type, to which the `value` of the other is coerced.
+    fn coerced(&mut self, value: Value, unreached: Value) -> Value {
+        if self.is_unit(unreached) { value } else { self.merge(Terms::TRUE, value, unreached) }
+    }
+
+    fn side(&mut self, test: Term, text: &str, walk: impl FnOnce(&mut Self) -> Value) -> Side {
+        self.diverged = false;
+        self.assume(test, Some(text.to_owned()));
+        let (entered, held) = (self.path, self.held);
+        let value = walk(self);
+        if self.diverged {
+            self.held = held;
+        }
+        let values = self.variables.iter().map(|variable| variable.value).collect();
+        Side { value, values, path: [entered, self.path], diverged: self.diverged }
+    }
+
+    /// What was learned on a stretch of path holds `unless` its test failed.
+    fn assume_within(&mut self, test: Term, unless: &str, [from, to]: [Option<FactId>; 2]) {
+        let facts = self.model.facts.between(from, to);
+        let [minor, major] = [true, false].map(|minor| {
+            let all = self
+                .terms
+                .all(facts.iter().filter(|fact| fact.minor == minor).map(|fact| fact.term));
+            self.terms.implies(test, all)
+        });
+        let text = match facts.iter().filter_map(|fact| fact.text.as_deref()).collect::<Vec<_>>()[..]
+        {
+            [] => None,
+            [only] => Some(format!("{unless} || {only}")),
+            ref several => Some(format!("{unless} || ({})", several.join(") && ("))),
+        };
+        self.assume(major, text);
+        self.add_fact(Fact { term: minor, text: None, minor: true });
+    }
+}

@@ -1,0 +1,414 @@
+//! Patterns: what each of their tests asks of a value, and the variables that they bind.
+
+use super::places::{Variable, member_name};
+use super::values::Access;
+use super::{Part, Shape, Value, Walker, source};
+use crate::bits::{Op, Term, Terms};
+use crate::items::{Body, Int, Meaning, Namespace, Scalar, Ty, identifiers};
+use mcdc_source::Extent;
+use syn::{Expr, Pat, ext::IdentExt, spanned::Spanned};
+
+/// What a pattern's path says a value is.
+enum Form {
+    Variant(Ty, usize),
+    Struct(Ty),
+    Unresolved(String),
+}
+
+impl Walker<'_> {
+    /// Matches the value of `scrutinee`, as a `let` does.
+    pub(super) fn destructure(&mut self, pattern: &Pat, scrutinee: &Expr) -> Term {
+        let (value, declared) = (self.peek(scrutinee), self.variables.len());
+        let matches = self.bind(pattern, value);
+        self.inherit_escapes(declared, scrutinee);
+        let bound = self.variables.split_off(declared);
+        self.lend_to_bindings(scrutinee, value, &bound);
+        self.variables.extend(bound);
+        matches
+    }
+
+    /// The variables that a pattern has `bound` may be able to write to its scrutinee.
+    pub(super) fn lend_to_bindings(&mut self, scrutinee: &Expr, value: Value, bound: &[Variable]) {
+        let hides_borrow = |walker: &Self| {
+            value.access != Access::Shared && !walker.items.is_plain(&walker.type_of(value))
+        };
+        if bound.iter().any(|variable| variable.value.access == Access::Exclusive)
+            || (!bound.is_empty() && hides_borrow(self))
+        {
+            self.lend(scrutinee, &[]);
+        }
+    }
+
+    /// Declares the pattern's variables, and tells whether `value` matches it.
+    pub(super) fn bind(&mut self, pattern: &Pat, value: Value) -> Term {
+        self.alternative(pattern, value, Terms::TRUE)
+    }
+
+    /// A whole pattern or one alternative, either of which may count as a single condition.
+    fn alternative<'p>(&mut self, pattern: &'p Pat, value: Value, so_far: Term) -> Term {
+        self.matched_so_far = so_far;
+        let matches = self.matches(pattern, value);
+        let is_test = self.matched_so_far != Terms::TRUE && !self.rehearsing;
+        let inner = |outer: &&'p Pat| match outer {
+            Pat::Paren(syn::PatParen { pat, .. })
+            | Pat::Reference(syn::PatReference { pat, .. })
+            | Pat::Ident(syn::PatIdent { subpat: Some((_, pat)), .. }) => Some(&**pat),
+            _ => None,
+        };
+        for form in std::iter::successors(is_test.then_some(pattern), inner) {
+            let reading = self.reading_since(self.path, self.fixed.len(), self.matched_so_far);
+            self.readings.alternatives.insert(Extent::of(form.span()), reading);
+        }
+        matches
+    }
+
+    fn matches(&mut self, pattern: &Pat, value: Value) -> Term {
+        let named = self.fixed.len();
+        let test = match pattern {
+            Pat::Wild(_) | Pat::Rest(_) => return Terms::TRUE,
+            Pat::Paren(inner) => return self.matches(&inner.pat, value),
+            Pat::Reference(inner) => return self.matches(&inner.pat, value),
+            Pat::Type(typed) => {
+                let (ty, access) = self.declared(&typed.ty);
+                let access = if matches!(*typed.ty, syn::Type::Reference(_)) {
+                    access
+                } else {
+                    value.access
+                };
+                let value = if matches!(*typed.ty, syn::Type::Infer(_)) {
+                    value
+                } else {
+                    self.adopt(value, &ty)
+                };
+                return self.matches(&typed.pat, value.with(access));
+            }
+            Pat::Ident(name) => return self.identifier(name, value),
+            Pat::Or(alternatives) => return self.alternatives(alternatives, value),
+            Pat::Tuple(tuple) => {
+                let form = Form::Struct(self.type_of(value));
+                return self.fields(&form, value, numbered(&tuple.elems, self.arity(&form)));
+            }
+            Pat::TupleStruct(tuple) => {
+                let form = self.form(tuple.qself.is_none(), &tuple.path, Namespace::Value, value);
+                let fields = numbered(&tuple.elems, self.arity(&form));
+                return self.constructor(pattern, &form, value, fields);
+            }
+            Pat::Struct(record) => {
+                let form = self.form(record.qself.is_none(), &record.path, Namespace::Type, value);
+                let fields =
+                    record.fields.iter().map(|field| (member_name(&field.member), &*field.pat));
+                return self.constructor(pattern, &form, value, fields.collect());
+            }
+            Pat::Slice(slice) => return self.slice(slice, value),
+            Pat::Path(path) => self.is_named(path, value),
+            Pat::Lit(literal) => {
+                let constant = self.literal(&literal.lit);
+                self.is_constant(value, constant, pattern)
+            }
+            Pat::Range(range) => {
+                let end = range.start.as_ref().or(range.end.as_ref()).map(|end| self.peek(end));
+                let like = end.map_or(value, |end| self.seen_as(value, end));
+                self.within(like, range).unwrap_or_else(|| self.opaque_term(Scalar::Bool, &[value]))
+            }
+            _ => {
+                let declared = self.variables.len();
+                match pattern {
+                    Pat::Macro(invocation) => self.declare_by(&invocation.mac),
+                    _ => self.shadow(identifiers(quote::ToTokens::to_token_stream(pattern))),
+                }
+                // It may bind with `ref mut`.
+                self.variables[declared..]
+                    .iter_mut()
+                    .for_each(|one| one.value.access = Access::Exclusive);
+                self.opaque_term(Scalar::Bool, &[value])
+            }
+        };
+        self.note_test(pattern, named, test)
+    }
+
+    /// A condition is read with the tests before it, as some of those may be folded into it.
+    fn note_test(&mut self, pattern: &impl Spanned, named: usize, test: Term) -> Term {
+        self.matched_so_far = self.terms.and(self.matched_so_far, test);
+        let reading = self.reading_since(self.path, named, self.matched_so_far);
+        self.note(pattern.span(), reading);
+        test
+    }
+
+    fn identifier(&mut self, pattern: &syn::PatIdent, value: Value) -> Term {
+        let name = pattern.ident.unraw().to_string();
+        let is_bare =
+            pattern.by_ref.is_none() && pattern.mutability.is_none() && pattern.subpat.is_none();
+        let meaning =
+            self.items.resolve_names(self.scope, std::slice::from_ref(&name), Namespace::Value);
+        let is_sure_binding = match meaning {
+            Meaning::Defined(id) => self.items.function(id).is_some(),
+            _ => meaning == Meaning::Absent && !name.starts_with(char::is_uppercase),
+        };
+        let mut test = Terms::TRUE;
+        if is_bare && !is_sure_binding {
+            if name.starts_with(char::is_uppercase)
+                || matches!(meaning, Meaning::Defined(_) | Meaning::Variant(..))
+            {
+                let path = syn::ExprPath {
+                    attrs: Vec::new(),
+                    qself: None,
+                    path: pattern.ident.clone().into(),
+                };
+                let (named, test) = (self.fixed.len(), self.is_named(&path, value));
+                if !matches!(meaning, Meaning::Defined(_) | Meaning::Variant(..) | Meaning::Std(_))
+                {
+                    self.shadow(vec![name]);
+                }
+                return self.note_test(&pattern.ident, named, test);
+            }
+            // Another crate may supply a constant with a name like a variable's.
+            let is_constant = self.opaque_term(Scalar::Bool, &[]);
+            test = self.terms.or(Terms::STRICT, is_constant);
+        }
+        let value = match (pattern.by_ref, pattern.mutability) {
+            (Some(_), Some(_)) => self.borrowed(value),
+            _ => value,
+        };
+        self.hold(value);
+        self.variables.push(Variable::new(name, value, pattern.mutability.is_some()));
+        pattern.subpat.as_ref().map_or(test, |(_, inner)| self.matches(inner, value))
+    }
+
+    fn alternatives(&mut self, pattern: &syn::PatOr, value: Value) -> Term {
+        let declared = self.variables.len();
+        let (before, mut after) = (self.matched_so_far, Terms::FALSE);
+        let test = |case| {
+            let test = self.alternative(case, value, before);
+            after = self.terms.or(after, self.matched_so_far);
+            test
+        };
+        let tests: Vec<_> = pattern.cases.iter().map(test).collect();
+        self.matched_so_far = after;
+        let bound = self.variables.split_off(declared);
+        for variable in &bound {
+            let mut namesakes = bound.iter().filter(|other| other.name == variable.name);
+            let access =
+                namesakes.clone().map(|other| other.value.access).max().unwrap_or(Access::Owned);
+            // A guard that fails is tried again with the bindings of the next alternative.
+            let value = match namesakes.all(|other| other.value == variable.value) {
+                true => variable.value,
+                false => self.opaque(self.type_of(variable.value), &[value]).with(access),
+            };
+            self.variables.push(Variable { value, ..variable.clone() });
+        }
+        self.terms.any(tests)
+    }
+
+    /// Whether `value` is the unit variant or the constant that `path` names.
+    fn is_named(&mut self, path: &syn::ExprPath, value: Value) -> Term {
+        match self.form(path.qself.is_none(), &path.path, Namespace::Value, value) {
+            Form::Variant(ty, index) => self.is_variant(value, &ty, index),
+            Form::Struct(_) => Terms::TRUE,
+            Form::Unresolved(_) => {
+                let constant = self.named(path);
+                self.mark_landmark(value, constant, &Expr::Path(path.clone()));
+                self.is_constant(value, constant, path)
+            }
+        }
+    }
+
+    fn is_constant(&mut self, value: Value, constant: Value, written: &impl Spanned) -> Term {
+        let like = self.seen_as(value, constant);
+        self.equal(like, constant)
+            .unwrap_or_else(|| self.is_unresolved(value, source::text_of(written)))
+    }
+
+    fn is_unresolved(&mut self, value: Value, text: String) -> Term {
+        // A block with items of its own may give the same text another meaning.
+        if self.function.is_some_and(|id| self.items.get(id).scope != self.scope) {
+            return self.opaque_term(Scalar::Bool, &[value]);
+        }
+        self.leaf(value, Part::Is(text), Scalar::Bool)
+    }
+
+    /// A pattern runs nobody's code, so a value of unknown type has that of a constant in it.
+    fn seen_as(&mut self, value: Value, constant: Value) -> Value {
+        match (self.type_of(value), self.type_of(constant)) {
+            (Ty::Unknown, Ty::Scalar(scalar)) => Value::scalar(self.view(value, scalar), scalar),
+            (Ty::Unknown, Ty::Integer) => {
+                Value::integer(self.view(value, Scalar::Int(Int::ANY)), Int::ANY)
+            }
+            (Ty::Unknown, ty @ (Ty::Str | Ty::Sequence(..))) => {
+                let ty = if ty == Ty::Str { ty } else { Ty::Sequence(ty.element().into(), None) };
+                self.learn(value, &ty);
+                self.object(ty, super::Origin::Updated(value), Vec::new())
+            }
+            _ => value,
+        }
+    }
+
+    fn form(&mut self, plain: bool, path: &syn::Path, namespace: Namespace, value: Value) -> Form {
+        let own = self.type_of(value);
+        let form = match self.constructed(path, namespace).filter(|_| plain) {
+            Some((Ty::Option(_) | Ty::Result(..), Some(index)))
+                if matches!(own, Ty::Option(_) | Ty::Result(..)) =>
+            {
+                Some(Form::Variant(own, index))
+            }
+            Some((ty, Some(index))) => Some(Form::Variant(ty, index)),
+            Some((ty, None)) => Some(Form::Struct(ty)),
+            None => None,
+        };
+        form.unwrap_or_else(|| Form::Unresolved(source::text_of(path)))
+    }
+
+    /// The struct, or the enum and its variant, that `path` names.
+    pub(super) fn constructed(
+        &self,
+        path: &syn::Path,
+        namespace: Namespace,
+    ) -> Option<(Ty, Option<usize>)> {
+        let unknown = || std::rc::Rc::new(Ty::Unknown);
+        let meaning = self.items.resolve(self.scope, path, namespace);
+        let (ty, name) = match &meaning {
+            Meaning::Std(name) if name == "Some" || name == "None" => {
+                (Ty::Option(unknown()), name.clone())
+            }
+            Meaning::Std(name) if name == "Ok" || name == "Err" => {
+                (Ty::Result(unknown(), unknown()), name.clone())
+            }
+            Meaning::Variant(id, index) => {
+                let ty = self.items.type_meant(Meaning::Defined(*id));
+                return matches!(ty, Ty::Enum(_)).then_some((ty, Some(*index)));
+            }
+            Meaning::Defined(id)
+                if matches!(self.items.get(*id).body, Body::Struct(_) | Body::Alias(_)) =>
+            {
+                let ty = self.items.type_meant(meaning);
+                return matches!(ty, Ty::Struct(_)).then_some((ty, None));
+            }
+            _ => self.items.associated(self.scope, path)?,
+        };
+        let index = self.items.variant_named(&ty, &name)?;
+        Some((ty, Some(index)))
+    }
+
+    fn field_types(&self, form: &Form) -> Vec<(String, Ty)> {
+        match form {
+            Form::Variant(ty, index) => {
+                self.items.variant(ty, *index).map_or(Vec::new(), |one| one.fields)
+            }
+            Form::Struct(ty) => self.items.fields(ty),
+            Form::Unresolved(_) => Vec::new(),
+        }
+    }
+
+    /// The number of fields, unless `cfg` has a say in it or the type is unknown.
+    fn arity(&self, form: &Form) -> Option<usize> {
+        let fields = self.field_types(form);
+        fields.iter().any(|(_, ty)| *ty != Ty::Unknown).then_some(fields.len())
+    }
+
+    fn constructor(
+        &mut self,
+        pattern: &Pat,
+        form: &Form,
+        value: Value,
+        fields: Vec<(String, &Pat)>,
+    ) -> Term {
+        let test = match form {
+            Form::Variant(ty, index) => self.is_variant(value, ty, *index),
+            Form::Struct(_) => Terms::TRUE,
+            Form::Unresolved(path) => self.is_unresolved(value, format!("{path} {{ .. }}")),
+        };
+        self.note_test(pattern, self.fixed.len(), test);
+        let inner = self.fields(form, value, fields);
+        self.terms.and(test, inner)
+    }
+
+    fn fields(&mut self, form: &Form, whole: Value, fields: Vec<(String, &Pat)>) -> Term {
+        let types = self.field_types(form);
+        let mut tests = Vec::new();
+        for (name, pattern) in fields {
+            let ty = types
+                .iter()
+                .find(|field| field.0 == name)
+                .map_or(Ty::Unknown, |field| field.1.clone());
+            let part = match form {
+                _ if name.is_empty() => None,
+                Form::Variant(_, index) => Some(Part::Payload(*index, name)),
+                Form::Struct(_) => Some(Part::Field(name)),
+                Form::Unresolved(_) => None,
+            };
+            let value = match part {
+                Some(part) => self.part(whole, part, &ty),
+                None => self.opaque(Ty::Unknown, &[whole]),
+            };
+            let value = self.reached_through(whole, value);
+            tests.push(self.matches(pattern, value));
+        }
+        self.terms.all(tests)
+    }
+
+    /// A part of what a reference points to is bound by reference.
+    fn reached_through(&mut self, whole: Value, part: Value) -> Value {
+        match whole.access {
+            Access::Owned if self.type_of(whole) == Ty::Unknown => self.borrowed(part),
+            Access::Owned => part,
+            Access::Shared => part.with(Access::Shared),
+            Access::Exclusive => self.borrowed(part),
+        }
+    }
+
+    fn slice(&mut self, pattern: &syn::PatSlice, whole: Value) -> Term {
+        let is_rest = |one: &Pat| match one {
+            Pat::Ident(syn::PatIdent { subpat: Some((_, inner)), .. }) => {
+                matches!(**inner, Pat::Rest(_))
+            }
+            _ => matches!(one, Pat::Rest(_)),
+        };
+        let (rest, count) = (pattern.elems.iter().position(is_rest), pattern.elems.len() as u128);
+        let length = self.length(whole);
+        let fits = match rest {
+            None => self.terms.with(Op::Equal, length, count),
+            Some(_) => {
+                let short = self.terms.with(Op::Less, length, count - 1);
+                self.terms.not(short)
+            }
+        };
+        let mut tests = vec![self.note_test(pattern, self.fixed.len(), fits)];
+        for (k, element) in pattern.elems.iter().enumerate() {
+            let index = match rest {
+                Some(rest) if k > rest => self.terms.with(Op::Sub, length, count - k as u128),
+                _ => self.terms.constant(k as u128, Int::USIZE.width),
+            };
+            let value = match self.type_of(whole) {
+                Ty::Sequence(ty, _) if rest == Some(k) => {
+                    self.opaque(Ty::Sequence(ty, None), &[whole])
+                }
+                _ if rest == Some(k) || matches!(whole.shape, Shape::Scalar(..)) => {
+                    self.opaque(Ty::Unknown, &[whole])
+                }
+                _ => self.element_at(whole, index).1,
+            };
+            let value = self.reached_through(whole, value);
+            tests.push(self.matches(element, value));
+        }
+        self.terms.all(tests)
+    }
+}
+
+/// Numbers the fields of a tuple pattern. Past a `..`, that takes the `arity`: without it, the
+/// names are empty.
+fn numbered<'p>(
+    patterns: impl IntoIterator<Item = &'p Pat>,
+    arity: Option<usize>,
+) -> Vec<(String, &'p Pat)> {
+    let patterns = Vec::from_iter(patterns);
+    let rest = patterns.iter().position(|one| matches!(one, Pat::Rest(_)));
+    let name = |k: usize| match rest {
+        Some(rest) if k >= rest => {
+            arity.and_then(|arity| (arity + k).checked_sub(patterns.len())).filter(|_| k > rest)
+        }
+        _ => Some(k),
+    };
+    let field = |(k, &pattern): (usize, &&'p Pat)| {
+        (name(k).map_or(String::new(), |n| n.to_string()), pattern)
+    };
+    patterns.iter().enumerate().map(field).collect()
+}

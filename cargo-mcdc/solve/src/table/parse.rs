@@ -1,0 +1,292 @@
+//! Reads a typed expression into a formula and its conditions, or says what to write instead.
+
+use crate::model::{self, matches_arguments};
+use mcdc_logic::{Formula, MAX_CONDITIONS, Operator};
+use proc_macro2::{Span, TokenStream, TokenTree};
+use std::ops::Range;
+use syn::{BinOp, Expr, UnOp, parse::ParseStream, visit::Visit};
+
+const MAX_DEPTH: usize = 256;
+
+/// Bad input, with the place in it.
+#[derive(Debug, thiserror::Error)]
+#[error("{problem}")]
+pub struct Mistake {
+    pub problem: String,
+    pub source_text: String,
+    /// In bytes.
+    pub place: Range<usize>,
+    pub help: String,
+}
+
+impl Mistake {
+    pub(super) fn at(
+        text: &str,
+        place: Range<usize>,
+        problem: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Self {
+        let place = text.floor_char_boundary(place.start)..text.ceil_char_boundary(place.end);
+        Self { problem: problem.into(), source_text: text.into(), place, help: help.into() }
+    }
+}
+
+pub struct Parsed {
+    pub formula: Formula,
+    pub leaves: Vec<Expr>,
+}
+
+pub fn expression(text: &str) -> Result<Parsed, Mistake> {
+    let tokens = tokens(text)?;
+    if tokens.is_empty() {
+        return Err(Mistake::at(
+            text,
+            0..0,
+            "the expression is empty",
+            "write a Boolean expression, as in `a && (b || x > 3)`",
+        ));
+    }
+    check_tokens(text, tokens.clone(), 0, &mut 1)?;
+    let expression: Expr = syn::parse2(tokens).map_err(|error| syntax_mistake(text, &error))?;
+    let mut checker = Checker { text, mistake: None };
+    checker.visit_expr(&expression);
+    checker.mistake.map_or(Ok(()), Err)?;
+    let mut leaves = Vec::new();
+    let formula = split(expression, &mut leaves);
+    if let Some(extra) = leaves.get(MAX_CONDITIONS) {
+        return Err(too_wide(text, model::span(extra)));
+    }
+    Ok(Parsed { formula, leaves })
+}
+
+fn tokens(text: &str) -> Result<TokenStream, Mistake> {
+    text.parse().map_err(|error: proc_macro2::LexError| {
+        let start = error.span().byte_range().start;
+        let (problem, help) = match text[text.floor_char_boundary(start)..].chars().next() {
+            Some(open @ ('(' | '[' | '{')) => (format!("this `{open}` is never closed"), "close it, or remove it"),
+            Some(close @ (')' | ']' | '}')) => (format!("this `{close}` closes nothing"), "open it, or remove it"),
+            _ => ("this is not Rust".into(), "join conditions with `&&`, `||` and `!`; write text as \"text\" and a character as 'c'"),
+        };
+        Mistake::at(text, start..start + 1, problem, help)
+    })
+}
+
+fn too_wide(text: &str, span: Span) -> Mistake {
+    let problem = format!("the expression has more than {MAX_CONDITIONS} conditions");
+    Mistake::at(text, span.byte_range(), problem, "split it, and make a table for each part")
+}
+
+/// Refuses what would take a parser too deep, and the operators of other languages.
+fn check_tokens(
+    text: &str,
+    tokens: TokenStream,
+    depth: usize,
+    operators: &mut usize,
+) -> Result<(), Mistake> {
+    let mut prefixes = 0;
+    let mut previous: Option<TokenTree> = None;
+    for token in tokens {
+        let mistake = |problem: String, help: String| {
+            Err(Mistake::at(text, token.span().byte_range(), problem, help))
+        };
+        let follows_operand =
+            previous.as_ref().is_some_and(|before| !matches!(before, TokenTree::Punct(_)));
+        let follows_dot =
+            matches!(&previous, Some(TokenTree::Punct(mark)) if mark.as_char() == '.');
+        let inside = depth + prefixes + usize::from(matches!(token, TokenTree::Group(_)));
+        if inside > MAX_DEPTH {
+            let start = token.span().byte_range().start;
+            let problem = format!("the expression is nested more than {MAX_DEPTH} levels deep");
+            return Err(Mistake::at(
+                text,
+                start..start + 1,
+                problem,
+                "split it, and make a table for each part",
+            ));
+        }
+        match &token {
+            TokenTree::Group(group) => check_tokens(text, group.stream(), depth + 1, operators)?,
+            TokenTree::Ident(word) => {
+                let rest = text[word.span().byte_range().end..].trim_start();
+                let precedes_name = rest.starts_with(char::is_alphanumeric);
+                let operator = match word.to_string().to_lowercase().as_str() {
+                    "and" if follows_operand => Some("&&"),
+                    "or" if follows_operand => Some("||"),
+                    "xor" if follows_operand => Some("^"),
+                    "not" if precedes_name || rest.starts_with('(') && !follows_dot => Some("!"),
+                    _ => None,
+                };
+                if let Some(operator) = operator {
+                    return mistake(
+                        format!("`{word}` is not an operator in Rust"),
+                        format!("write `{operator}`"),
+                    );
+                }
+            }
+            TokenTree::Punct(_) if follows_operand => {
+                *operators += 1;
+                // Each condition needs few operators, and a parser recurses on some of them.
+                if *operators > 16 * MAX_CONDITIONS {
+                    return Err(too_wide(text, token.span()));
+                }
+            }
+            _ => {}
+        }
+        prefixes =
+            if matches!(token, TokenTree::Punct(_)) && !follows_operand { prefixes + 1 } else { 0 };
+        previous = Some(token);
+    }
+    Ok(())
+}
+
+fn syntax_mistake(text: &str, error: &syn::Error) -> Mistake {
+    let (message, place) = (error.to_string(), error.span().byte_range());
+    if message.contains("chained") {
+        return Mistake::at(
+            text,
+            place,
+            "comparisons cannot be chained",
+            "join two comparisons with `&&`, as in `a < b && b < c`",
+        );
+    }
+    if message.contains("end of input") {
+        let end = if place.is_empty() { text.trim_end().len() } else { place.start };
+        return Mistake::at(
+            text,
+            end..end,
+            "an operand is missing",
+            "write one here, or remove the operator before it",
+        );
+    }
+    Mistake::at(
+        text,
+        place,
+        message,
+        "write a Rust expression, with `&&`, `||` or `^` between its conditions",
+    )
+}
+
+/// Finds what parses, but is no condition.
+struct Checker<'a> {
+    text: &'a str,
+    mistake: Option<Mistake>,
+}
+
+impl Visit<'_> for Checker<'_> {
+    fn visit_expr(&mut self, expression: &Expr) {
+        let found = match expression {
+            Expr::Assign(assignment) => {
+                let [left, right] =
+                    [&assignment.left, &assignment.right].map(|side| model::text(side));
+                Some((
+                    assignment.eq_token.span,
+                    "`=` assigns, and does not compare",
+                    format!("write `{left} == {right}`"),
+                ))
+            }
+            Expr::Binary(binary)
+                if quote::ToTokens::to_token_stream(&binary.op).to_string().ends_with('=')
+                    && !is_comparison(binary.op) =>
+            {
+                Some((
+                    syn::spanned::Spanned::span(&binary.op),
+                    "this assigns, and does not compare",
+                    "compare with `==`, `!=`, `<=` or `>=`".into(),
+                ))
+            }
+            Expr::Block(_)
+            | Expr::If(_)
+            | Expr::Match(_)
+            | Expr::Loop(_)
+            | Expr::While(_)
+            | Expr::ForLoop(_)
+            | Expr::Return(_)
+            | Expr::Break(_)
+            | Expr::Continue(_)
+            | Expr::Unsafe(_) => Some((
+                model::span(expression),
+                "a table is for one decision, without statements",
+                "write the test alone, as in `a && (b || x > 3)`".into(),
+            )),
+            Expr::Closure(_) => return,
+            _ => None,
+        };
+        match found {
+            Some((span, problem, help)) => {
+                _ = self.mistake.get_or_insert(Mistake::at(
+                    self.text,
+                    span.byte_range(),
+                    problem,
+                    help,
+                ))
+            }
+            None => syn::visit::visit_expr(self, expression),
+        }
+    }
+}
+
+pub(super) fn is_comparison(op: BinOp) -> bool {
+    matches!(
+        op,
+        BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
+    )
+}
+
+/// Whatever stands where a Boolean must is one, so `&`, `|` and `^` there are Boolean operators.
+fn split(expression: Expr, leaves: &mut Vec<Expr>) -> Formula {
+    let operator_of = |op: BinOp| match op {
+        BinOp::And(_) => Some(Operator::And),
+        BinOp::Or(_) => Some(Operator::Or),
+        BinOp::BitAnd(_) => Some(Operator::EagerAnd),
+        BinOp::BitOr(_) => Some(Operator::EagerOr),
+        BinOp::BitXor(_) => Some(Operator::Xor),
+        _ => None,
+    };
+    match expression {
+        Expr::Paren(inner) => split(*inner.expr, leaves),
+        Expr::Unary(syn::ExprUnary { op: UnOp::Not(_), expr, .. }) => {
+            split(*expr, leaves).negated()
+        }
+        Expr::Binary(binary) if let Some(operator) = operator_of(binary.op) => {
+            Formula::join(operator, [*binary.left, *binary.right].map(|side| split(side, leaves)))
+        }
+        leaf => {
+            leaves.push(leaf);
+            Formula::Condition(leaves.len() - 1)
+        }
+    }
+}
+
+/// `matches!(value, pattern if guard)` as `let pattern = value && guard`.
+pub(super) fn expand_matches(invocation: &syn::Macro) -> Option<Expr> {
+    let (value, pattern) = invocation
+        .parse_body_with(matches_arguments)
+        .ok()
+        .filter(|_| invocation.path.is_ident("matches"))?;
+    Some(match pattern {
+        syn::Pat::Guard(syn::PatGuard { pat, guard, .. }) => {
+            syn::parse_quote!((let #pat = (#value) && (#guard)))
+        }
+        _ => syn::parse_quote!((let #pattern = (#value))),
+    })
+}
+
+/// `name: type`, where several may stand with commas between them.
+pub(super) fn declarations(text: &str) -> Result<Vec<(Expr, syn::Type)>, Mistake> {
+    fn one(input: ParseStream) -> syn::Result<(Expr, syn::Type)> {
+        let (name, _) = (input.parse()?, input.parse::<syn::Token![:]>()?);
+        Ok((name, input.parse()?))
+    }
+    let list = |input: ParseStream| input.parse_terminated(one, syn::Token![,]);
+    let tokens = tokens(text)?;
+    check_tokens(text, tokens.clone(), 0, &mut 1)?;
+    let parsed = syn::parse::Parser::parse2(list, tokens);
+    parsed.map(Vec::from_iter).map_err(|error| {
+        Mistake::at(
+            text,
+            error.span().byte_range(),
+            "this is no declaration",
+            "write `--let 'x: u8'`",
+        )
+    })
+}

@@ -1,0 +1,250 @@
+//! Decides `cfg` predicates, and tells test code from the product.
+
+use crate::tokens::METAVARIABLE;
+use proc_macro2::{TokenStream, TokenTree};
+use quote::quote;
+use std::collections::BTreeSet;
+use std::fmt;
+
+/// The options that one compilation has set.
+#[derive(Clone, Debug, Default)]
+pub struct Cfg(BTreeSet<(String, Option<String>)>);
+
+/// Whether code is compiled, and what for. Nested code has the greatest of its levels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reach {
+    #[default]
+    Product,
+    /// Part of the product, and removed only because this is a build of tests.
+    NotInTests,
+    /// Compiled, but not as part of the product.
+    Test,
+    Removed,
+}
+
+impl Reach {
+    pub fn is_product(self) -> bool {
+        self <= Self::NotInTests
+    }
+
+    /// Whether code of this reach can use a name that code of the reach `declared` gives it.
+    pub fn sees(self, declared: Self) -> bool {
+        match (self, declared) {
+            (Self::Removed, _) | (_, Self::Product) | (Self::Product, Self::Test) => true,
+            _ => self == declared,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Predicate {
+    Set(String, Option<String>),
+    Not(Box<Self>),
+    All(Vec<Self>),
+    Any(Vec<Self>),
+    /// Not understood, or made of a macro's metavariable.
+    Unknown(String),
+}
+
+/// An attribute, with the predicates of each `cfg_attr` round it.
+pub struct Unfolded {
+    pub meta: syn::Meta,
+    pub only_if: Option<Predicate>,
+}
+
+impl Predicate {
+    /// Holds if each predicate in the list does.
+    pub fn all_in(list: &TokenStream) -> Self {
+        Self::all(split_at_commas(list).iter().map(Self::read).collect())
+    }
+
+    pub fn all(mut parts: Vec<Self>) -> Self {
+        if parts.len() == 1 { parts.remove(0) } else { Self::All(parts) }
+    }
+
+    pub fn negated(self) -> Self {
+        Self::Not(Box::new(self))
+    }
+
+    pub fn not_test() -> Self {
+        Self::all_in(&quote!(not(test)))
+    }
+
+    /// What must hold for `attributes` to keep what they stand on. `None` if none is a `cfg`.
+    pub fn of(attributes: &[Unfolded]) -> Option<Self> {
+        let demand = |Unfolded { meta, only_if }: &Unfolded| {
+            let list = meta.require_list().ok().filter(|list| list.path.is_ident("cfg"))?;
+            let own = Self::all_in(&list.tokens);
+            Some(match only_if.clone() {
+                Some(outer) => Self::Any(vec![outer.negated(), own]),
+                None => own,
+            })
+        };
+        let demands = Vec::from_iter(attributes.iter().filter_map(demand));
+        (!demands.is_empty()).then(|| Self::all(demands))
+    }
+
+    fn read(tokens: &TokenStream) -> Self {
+        let unknown = || Self::Unknown(tokens.to_string().replace(METAVARIABLE, "$"));
+        let trees = Vec::from_iter(tokens.clone());
+        let [TokenTree::Ident(name), rest @ ..] = &trees[..] else { return unknown() };
+        let name = crate::tokens::unraw(name);
+        let operands = |list: &proc_macro2::Group| {
+            split_at_commas(&list.stream()).iter().map(Self::read).collect()
+        };
+        match (name.as_str(), rest) {
+            _ if name.starts_with(METAVARIABLE) => unknown(),
+            (_, []) => Self::Set(name, None),
+            (_, [TokenTree::Punct(_), value]) => syn::parse2::<syn::LitStr>(value.clone().into())
+                .map_or_else(|_| unknown(), |value| Self::Set(name, Some(value.value()))),
+            ("not", [TokenTree::Group(list)]) => Self::all(operands(list)).negated(),
+            ("all", [TokenTree::Group(list)]) => Self::All(operands(list)),
+            ("any", [TokenTree::Group(list)]) => Self::Any(operands(list)),
+            _ => unknown(),
+        }
+    }
+
+    /// Its value when `test` is as given, and `is_set` says what it knows of the other options.
+    fn value(
+        &self,
+        test: Option<bool>,
+        is_set: &dyn Fn(&String, &Option<String>) -> Option<bool>,
+    ) -> Option<bool> {
+        let joined = |parts: &[Self], dominant: bool| {
+            let values = Vec::from_iter(parts.iter().map(|part| part.value(test, is_set)));
+            match values.contains(&Some(dominant)) {
+                true => Some(dominant),
+                false => (!values.contains(&None)).then_some(!dominant),
+            }
+        };
+        match self {
+            Self::Set(name, None) if name == "true" || name == "false" => Some(name == "true"),
+            Self::Set(name, None) if name == "test" => test,
+            Self::Set(name, None) if name == "doctest" && test == Some(false) => test,
+            Self::Set(name, value) => is_set(name, value),
+            Self::Not(inner) => inner.value(test, is_set).map(|value| !value),
+            Self::All(parts) => joined(parts, false),
+            Self::Any(parts) => joined(parts, true),
+            Self::Unknown(_) => None,
+        }
+    }
+
+    /// Whether it rules out every build but those of tests.
+    pub fn is_for_tests(&self) -> bool {
+        let never = |test| self.value(test, &|_, _| None) == Some(false);
+        never(Some(false)) && !never(None)
+    }
+}
+
+impl fmt::Display for Predicate {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |parts: &[Self]| Vec::from_iter(parts.iter().map(Self::to_string)).join(", ");
+        match self {
+            Self::Set(name, None) | Self::Unknown(name) => write!(out, "{name}"),
+            Self::Set(name, Some(value)) => write!(out, "{name} = {value:?}"),
+            Self::Not(inner) => write!(out, "not({inner})"),
+            Self::All(parts) => write!(out, "all({})", list(parts)),
+            Self::Any(parts) => write!(out, "any({})", list(parts)),
+        }
+    }
+}
+
+impl Cfg {
+    /// Sets an option, written as for `--cfg`: `unix` or `feature="std"`.
+    pub fn set(&mut self, option: &str) {
+        let (name, value) = option.split_once('=').map_or((option, None), |(n, v)| (n, Some(v)));
+        let value = value.and_then(|value| syn::parse_str::<syn::LitStr>(value).ok());
+        self.0.insert((name.trim().to_owned(), value.map(|value| value.value())));
+    }
+
+    /// In this build. `None` if the predicate is not understood.
+    pub fn holds(&self, predicate: &Predicate) -> Option<bool> {
+        self.holds_if_test(predicate, self.0.contains(&("test".to_owned(), None)))
+    }
+
+    fn holds_if_test(&self, predicate: &Predicate, test: bool) -> Option<bool> {
+        predicate
+            .value(Some(test), &|name, value| Some(self.0.contains(&(name.clone(), value.clone()))))
+    }
+
+    /// Whether the product has code under `predicate`, and its unit tests lack it.
+    pub fn hides_from_tests(&self, predicate: &Predicate) -> bool {
+        self.holds_if_test(predicate, true) == Some(false)
+            && self.holds_if_test(predicate, false) != Some(false)
+    }
+
+    pub fn reach(&self, predicate: &Predicate) -> Reach {
+        match (self.holds(predicate), self.holds_if_test(predicate, false)) {
+            (Some(false), Some(false)) => Reach::Removed,
+            (Some(false), _) => Reach::NotInTests,
+            (_, Some(false)) => Reach::Test,
+            _ => Reach::Product,
+        }
+    }
+
+    /// Of what `attributes` stand on, by their `cfg` alone.
+    pub fn reach_under(&self, attributes: &[syn::Attribute]) -> Reach {
+        Predicate::of(&unfold(attributes)).map_or(Reach::Product, |demand| self.reach(&demand))
+    }
+
+    pub fn applies(&self, attribute: &Unfolded) -> bool {
+        attribute.only_if.as_ref().is_none_or(|predicate| self.holds(predicate) != Some(false))
+    }
+}
+
+/// All attributes but documentation, each taken out of any `cfg_attr`.
+pub fn unfold(attributes: &[syn::Attribute]) -> Vec<Unfolded> {
+    let written = attributes.iter().filter(|attribute| !attribute.path().is_ident("doc"));
+    let mut pending: Vec<(syn::Meta, Vec<Predicate>)> =
+        written.rev().map(|attribute| (attribute.meta.clone(), Vec::new())).collect();
+    let mut unfolded = Vec::new();
+    while let Some((meta, mut outer)) = pending.pop() {
+        match &meta {
+            syn::Meta::List(list) if list.path.is_ident("cfg_attr") => {
+                let mut parts = split_at_commas(&list.tokens).into_iter();
+                outer.extend(parts.next().as_ref().map(Predicate::read));
+                let inner = parts.rev().filter_map(|tokens| syn::parse2(tokens).ok());
+                pending.extend(inner.map(|meta| (meta, outer.clone())));
+            }
+            _ => {
+                let only_if = (!outer.is_empty()).then(|| Predicate::all(outer));
+                unfolded.push(Unfolded { meta, only_if });
+            }
+        }
+    }
+    unfolded
+}
+
+fn split_at_commas(tokens: &TokenStream) -> Vec<TokenStream> {
+    let tokens: Vec<TokenTree> = tokens.clone().into_iter().collect();
+    let parts = tokens.split(|token| crate::tokens::is_punct(token, ','));
+    parts.filter(|part| !part.is_empty()).map(|part| part.iter().cloned().collect()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_that_needs_test_is_test_code() {
+        let mut cfg = Cfg::default();
+        ["test", "unix", "feature=\"std\""].into_iter().for_each(|option| cfg.set(option));
+        for (text, reach, is_for_tests) in [
+            ("unix", Reach::Product, false),
+            ("any(test, feature = \"std\")", Reach::Product, false),
+            ("any(test, feature = \"alloc\")", Reach::Test, false),
+            ("all(unix, test)", Reach::Test, true),
+            ("all(windows, test)", Reach::Removed, true),
+            ("doctest", Reach::Removed, true),
+            ("not(test)", Reach::NotInTests, false),
+            ("all(not(test), windows)", Reach::Removed, false),
+            ("any()", Reach::Removed, false),
+            ("false", Reach::Removed, false),
+            ("feature = __mcdc_var_name", Reach::Product, false),
+        ] {
+            let predicate = Predicate::all_in(&text.parse().unwrap());
+            assert_eq!((cfg.reach(&predicate), predicate.is_for_tests()), (reach, is_for_tests));
+            assert_eq!(predicate.to_string(), text.replace(METAVARIABLE, "$"));
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The one table of other crates' macros and attributes whose behaviour we know.
+//!
+//! To add one, read its source, and give it a row with the kind that is true of it. It must not
+//! turn the code in its arguments into text, unless its kind says so. A new syntax needs a kind, a
+//! parser in `grammar`, and an arm in the walk's `calls`.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Known {
+    /// Evaluates a list of expressions. It may then return or loop, as `bail!` and `block!` do.
+    Evaluates,
+    /// Has fields such as `key = %value` among its expressions. It evaluates each at most once,
+    /// and only looks at the value.
+    Logs,
+    /// Leaves the function unless its first argument holds.
+    Ensures(Unworded),
+    /// `select!`: branches of a pattern, a future, perhaps a precondition, and a handler.
+    Selects,
+    /// `json!`: expressions in objects and arrays.
+    Json,
+    /// Holds items or statements, and compiles them where it stands.
+    Code,
+    /// Holds the body of a closure or an async block.
+    Body,
+    /// Holds only what the compiler evaluates.
+    Constants,
+    /// `thread_local!` and `lazy_static!`, whose initialisers run when first used.
+    LazyStatics,
+    /// `cfg_if!` and `cfg_select!`.
+    Configures,
+    /// An assertion, whose arguments are by definition no decisions.
+    Asserts,
+    /// Its arguments are data, however much they look like code.
+    Quotes,
+    /// Makes tests of its arguments, or of the item that it stands on.
+    Tests,
+    /// An attribute with a list `fields(…)`, written as for [`Self::Logs`].
+    Instruments,
+    Matches,
+    /// `try!`, the forerunner of `?`.
+    Try,
+    Include,
+}
+
+/// What an `ensure!` says when it is given no message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unworded {
+    /// It must be given one.
+    Nothing,
+    /// ``Condition failed: `TEXT` ``.
+    Text,
+    /// The same, and for a comparison the values of both sides.
+    TextAndValues,
+}
+
+const STANDARD: &str = "std core alloc";
+const FUTURES: &str = "futures futures_util";
+
+/// Crates by their own names, the macros that they export, and what those do.
+#[rustfmt::skip]
+const TABLE: &[(&str, &str, Known)] = &[
+    (STANDARD, "format format_args print println eprint eprintln write writeln", Known::Evaluates),
+    (STANDARD, "panic unreachable unimplemented todo", Known::Evaluates),
+    (STANDARD, "vec pin ready addr_of addr_of_mut", Known::Evaluates),
+    (STANDARD, "assert assert_eq assert_ne assert_matches", Known::Asserts),
+    (STANDARD, "debug_assert debug_assert_eq debug_assert_ne debug_assert_matches", Known::Asserts),
+    (STANDARD, "stringify concat cfg env option_env", Known::Quotes),
+    (STANDARD, "compile_error include_str include_bytes", Known::Quotes),
+    (STANDARD, "thread_local", Known::LazyStatics),
+    (STANDARD, "cfg_select", Known::Configures),
+    (STANDARD, "matches", Known::Matches),
+    (STANDARD, "try", Known::Try),
+    (STANDARD, "include", Known::Include),
+
+    ("anstream async_std esp_println", "print println eprint eprintln", Known::Evaluates),
+    ("anyhow", "anyhow bail format_err", Known::Evaluates),
+    ("anyhow", "ensure", Known::Ensures(Unworded::TextAndValues)),
+    ("assert_matches", "assert_matches debug_assert_matches", Known::Asserts),
+    ("async_stream", "stream try_stream", Known::Body),
+    ("bitflags", "bitflags", Known::Constants),
+    ("cfg_if", "cfg_if", Known::Configures),
+    ("defmt", "trace debug info warn error", Known::Logs),
+    ("defmt", "println write panic unreachable unimplemented todo", Known::Evaluates),
+    ("defmt", "assert assert_eq assert_ne", Known::Asserts),
+    ("defmt", "debug_assert debug_assert_eq debug_assert_ne", Known::Asserts),
+    ("eyre color_eyre", "eyre bail format_err", Known::Evaluates),
+    ("eyre color_eyre", "ensure", Known::Ensures(Unworded::Text)),
+    (FUTURES, "select select_biased", Known::Selects),
+    (FUTURES, "join try_join ready poll", Known::Evaluates),
+    ("futures_core futures_lite", "ready", Known::Evaluates),
+    ("lazy_static", "lazy_static", Known::LazyStatics),
+    ("log", "log trace debug info warn error log_enabled", Known::Logs),
+    ("matches", "matches", Known::Matches),
+    ("nb", "block", Known::Evaluates),
+    ("pin_project_lite", "pin_project", Known::Code),
+    ("pretty_assertions similar_asserts", "assert_eq assert_ne assert_matches", Known::Asserts),
+    ("proc_macro quote", "quote quote_spanned", Known::Quotes),
+    ("scopeguard", "defer", Known::Body),
+    ("serde_json", "json", Known::Json),
+    ("snafu", "whatever", Known::Evaluates),
+    ("snafu", "ensure ensure_whatever", Known::Ensures(Unworded::Nothing)),
+    ("static_assertions", "const_assert const_assert_eq", Known::Asserts),
+    ("syn", "parse_quote parse_quote_spanned Token", Known::Quotes),
+    ("tokio", "select", Known::Selects),
+    ("tokio", "join try_join", Known::Evaluates),
+    ("tokio", "pin", Known::Code),
+    ("tracing", "event trace debug info warn error enabled", Known::Logs),
+    ("tracing", "span trace_span debug_span info_span warn_span error_span", Known::Logs),
+    ("tracing tracing_attributes", "instrument", Known::Instruments),
+
+    // So is any attribute named `test` or `bench`.
+    ("defmt_test embedded_test", "tests", Known::Tests),
+    ("googletest", "gtest", Known::Tests),
+    ("ntest test_case", "test_case test_matrix", Known::Tests),
+    ("parameterized yare", "parameterized", Known::Tests),
+    ("proptest test_strategy", "proptest property_test", Known::Tests),
+    ("quickcheck quickcheck_macros", "quickcheck", Known::Tests),
+    ("rstest", "rstest fixture", Known::Tests),
+    ("rstest_reuse", "template apply", Known::Tests),
+    ("wasm_bindgen_test", "wasm_bindgen_test", Known::Tests),
+];
+
+fn lists(words: &str, word: &str) -> bool {
+    words.split(' ').any(|listed| listed == word)
+}
+
+impl Known {
+    /// What the macro `name` of the crate `home` does.
+    pub fn of(home: &str, name: &str) -> Option<Self> {
+        let row = TABLE.iter().find(|(homes, names, _)| lists(homes, home) && lists(names, name));
+        row.map(|(.., known)| *known)
+    }
+
+    /// Whether the table speaks of this crate at all.
+    pub fn knows_crate(home: &str) -> bool {
+        TABLE.iter().any(|(homes, ..)| lists(homes, home))
+    }
+
+    /// Whether an expression that is passed to it whole is only evaluated.
+    pub fn only_evaluates(self) -> bool {
+        use Known::{Body, Code, Configures, Evaluates, Json, Logs, Matches, Selects, Try};
+        matches!(self, Evaluates | Logs | Selects | Json | Code | Body | Configures | Matches | Try)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_row_hides_another() {
+        for (homes, names, known) in TABLE {
+            for (home, name) in homes.split(' ').flat_map(|h| names.split(' ').map(move |n| (h, n)))
+            {
+                assert_eq!(Known::of(home, name), Some(*known), "{home}::{name}");
+            }
+        }
+    }
+}

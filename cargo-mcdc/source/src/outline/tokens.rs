@@ -1,0 +1,204 @@
+//! The tokens of a source in one list, with its brackets paired. A token is known by its index.
+
+use super::digest::Digest;
+use super::lexer::{Class, lex};
+use crate::{Extent, Position};
+use std::{iter, ops::Range};
+
+#[derive(Debug)]
+pub struct Tokens {
+    source: String,
+    list: Vec<Token>,
+    comments: Vec<Range<usize>>,
+    line_starts: Vec<usize>,
+    /// Of the tokens before each index.
+    prefixes: Vec<Digest>,
+    is_ascii: bool,
+    is_rust: bool,
+}
+
+#[derive(Debug)]
+struct Token {
+    class: Class,
+    bytes: Range<usize>,
+    /// The other bracket of its pair, or else itself.
+    partner: usize,
+}
+
+impl Tokens {
+    pub fn new(source: &str) -> Self {
+        let (mut list, mut comments, mut open) = (Vec::<Token>::new(), Vec::new(), Vec::new());
+        for (class, bytes) in lex(source) {
+            let at = list.len();
+            let (class, partner) = match class {
+                Class::Comment => {
+                    comments.push(bytes);
+                    continue;
+                }
+                Class::Open => {
+                    open.push(at);
+                    (Class::Stray, at)
+                }
+                Class::Close => open.pop().map_or((Class::Stray, at), |opening| {
+                    (list[opening].class, list[opening].partner) = (Class::Open, at);
+                    (Class::Close, opening)
+                }),
+                _ => (class, at),
+            };
+            list.push(Token { class, bytes, partner });
+        }
+        let breaks = source.match_indices('\n').map(|(at, _)| at + 1);
+        let mut tokens = Self {
+            source: source.into(),
+            is_ascii: source.is_ascii(),
+            is_rust: list.iter().all(|token| token.class != Class::Stray),
+            list,
+            comments,
+            line_starts: iter::once(0).chain(breaks).collect(),
+            prefixes: Vec::new(),
+        };
+        tokens.prefixes = tokens.digest_prefixes();
+        tokens
+    }
+
+    /// Leaves out what rustfmt adds and removes: braces, the separators in them, and a last comma.
+    fn digest_prefixes(&self) -> Vec<Digest> {
+        let (mut prefixes, mut sum, mut open) = (vec![Digest::EMPTY], Digest::EMPTY, Vec::new());
+        for (at, token) in self.list.iter().enumerate() {
+            let text = self.text(at);
+            match token.class {
+                Class::Open => open.push(text),
+                Class::Close => open.truncate(open.len() - 1),
+                _ => {}
+            }
+            let is_layout = match text {
+                "{" | "}" => true,
+                "," | ";" => matches!(open.last(), None | Some(&"{")) || self.is_end(at + 1),
+                _ => false,
+            };
+            if !is_layout {
+                sum = sum.then(Digest::word(text));
+            }
+            prefixes.push(sum);
+        }
+        prefixes
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// Whether every token is one of Rust's, and every bracket has its partner.
+    pub fn is_rust(&self) -> bool {
+        self.is_rust
+    }
+
+    /// The bytes of each, in order. Doc comments are among them.
+    pub fn comments(&self) -> &[Range<usize>] {
+        &self.comments
+    }
+
+    pub fn all(&self) -> Range<usize> {
+        0..self.list.len()
+    }
+
+    /// Empty past the last token, and for a stray one, which must not pass for a bracket.
+    pub fn text(&self, at: usize) -> &str {
+        let token = self.list.get(at).filter(|token| token.class != Class::Stray);
+        token.map_or("", |token| &self.source[token.bytes.clone()])
+    }
+
+    /// The text of the token before, or of the one that is `steps` before.
+    pub fn text_before(&self, at: usize, steps: usize) -> &str {
+        at.checked_sub(steps).map_or("", |before| self.text(before))
+    }
+
+    /// The end of the source counts as a closing bracket.
+    pub fn class(&self, at: usize) -> Class {
+        self.list.get(at).map_or(Class::Close, |token| token.class)
+    }
+
+    /// Whether a group, or the source, ends here.
+    pub fn is_end(&self, at: usize) -> bool {
+        self.class(at) == Class::Close
+    }
+
+    /// The other bracket of its pair, or else itself.
+    pub fn partner(&self, at: usize) -> usize {
+        self.list.get(at).map_or(at, |token| token.partner)
+    }
+
+    /// What follows this token, or the group that it opens. It never leaves the enclosing group.
+    pub fn next(&self, at: usize) -> usize {
+        if self.is_end(at) { at } else { self.partner(at) + 1 }
+    }
+
+    /// From here to the end of the enclosing group, with each inner group as its opening bracket.
+    pub fn siblings(&self, start: usize) -> impl Iterator<Item = usize> {
+        iter::successors(Some(start), |&at| Some(self.next(at))).take_while(|&at| !self.is_end(at))
+    }
+
+    /// The first sibling with one of these texts, or else the end of the enclosing group.
+    pub fn seek(&self, mut at: usize, texts: &[&str]) -> usize {
+        while !self.is_end(at) && !texts.contains(&self.text(at)) {
+            at = self.next(at);
+        }
+        at
+    }
+
+    /// What lies between an opening bracket and its partner.
+    pub fn inside(&self, opening: usize) -> Range<usize> {
+        opening + 1..self.partner(opening)
+    }
+
+    /// The same whatever the layout and the comments.
+    pub fn digest(&self, tokens: Range<usize>) -> Digest {
+        let prefix = |at: usize| self.prefixes[at.min(self.list.len())];
+        prefix(tokens.end.max(tokens.start)).after(prefix(tokens.start))
+    }
+
+    pub fn bytes(&self, at: usize) -> Range<usize> {
+        self.list.get(at).map_or(self.source.len()..self.source.len(), |token| token.bytes.clone())
+    }
+
+    /// The tokens that have a byte in `bytes`.
+    pub fn in_bytes(&self, bytes: Range<usize>) -> Range<usize> {
+        let start = self.list.partition_point(|token| token.bytes.end <= bytes.start);
+        start..self.list.partition_point(|token| token.bytes.start < bytes.end).max(start)
+    }
+
+    pub fn in_extent(&self, extent: Extent) -> Range<usize> {
+        self.in_bytes(self.offset(extent.start)..self.offset(extent.end))
+    }
+
+    /// Each line, with the tokens that start on it.
+    pub fn lines(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        self.source.split('\n').zip(&self.line_starts).map(|(line, &start)| {
+            let first_from = |byte| self.list.partition_point(|token| token.bytes.start < byte);
+            (line, first_from(start)..first_from(start + line.len()))
+        })
+    }
+
+    /// `tokens` must not be empty.
+    pub fn extent(&self, tokens: Range<usize>) -> Extent {
+        self.extent_of_bytes(self.bytes(tokens.start).start..self.bytes(tokens.end - 1).end)
+    }
+
+    pub fn extent_of_bytes(&self, bytes: Range<usize>) -> Extent {
+        let position = |offset: usize| {
+            let line = self.line_starts.partition_point(|&start| start <= offset);
+            let before = &self.source[self.line_starts[line - 1]..offset];
+            Position { line, column: before.chars().count() + 1 }
+        };
+        Extent { start: position(bytes.start), end: position(bytes.end) }
+    }
+
+    fn offset(&self, Position { line, column }: Position) -> usize {
+        let start = *self.line_starts.get(line.saturating_sub(1)).unwrap_or(&self.source.len());
+        let (rest, letters) = (&self.source[start..], column.saturating_sub(1));
+        if self.is_ascii {
+            return start + letters.min(rest.len());
+        }
+        start + rest.char_indices().nth(letters).map_or(rest.len(), |(at, _)| at)
+    }
+}

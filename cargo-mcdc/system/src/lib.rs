@@ -1,0 +1,9 @@
+//! What every layer asks of the machine and says to the user. It knows nothing of coverage.
+
+pub mod exit;
+pub mod git;
+pub mod interrupt;
+pub mod platform;
+pub mod stored;
+pub mod threads;
+pub mod wording;
