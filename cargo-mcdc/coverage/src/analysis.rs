@@ -9,6 +9,7 @@ use mcdc_logic::{Criterion, Evaluation, Rule, find_pairs};
 use mcdc_run as run;
 use mcdc_run::site::Role;
 use mcdc_run::{Evidence, Run, Test};
+use mcdc_source::Unit;
 
 /// The name of the modules that hold generated tests.
 pub const GENERATED_MODULE: &str = "mcdc_generated";
@@ -88,7 +89,7 @@ fn judge_run(run: Run, criterion: Criterion) -> Coverage {
         functions: run.functions.into_iter().map(function).collect(),
         statements: run.statements.map(|all| all.into_iter().map(statement).collect()),
         not_compiled: run.not_compiled,
-        dependencies: run.dependencies,
+        crates: Unit::by_crate(&run.units),
         ..Coverage::default()
     }
 }

@@ -23,7 +23,8 @@ pub struct Coverage {
     pub functions: Vec<Function>,
     pub statements: Option<Vec<Statement>>,
     pub not_compiled: Vec<run::NotCompiled>,
-    pub dependencies: mcdc_source::Dependencies,
+    /// One for each measured crate.
+    pub crates: Vec<mcdc_source::Unit>,
     pub justifications: Vec<Justification>,
     /// The file and line of each justification that is ignored, as its code was not compiled.
     pub dormant_justifications: Vec<(String, usize)>,

@@ -6,7 +6,7 @@ use crate::walk::{Context, Found, Walker};
 use crate::{Entry, Options, RUNTIME};
 use mcdc_run::site::Cause;
 use mcdc_source::cfg::Reach;
-use mcdc_source::{Extent, Parsed};
+use mcdc_source::{Extent, ModuleFile, Parsed, Unit};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -19,14 +19,20 @@ pub struct Instrumenter {
     pub(crate) rewritten: BTreeMap<PathBuf, Rewritten>,
 }
 
+/// What one compilation holds.
+pub struct Findings {
+    pub entries: Vec<Entry>,
+    /// The text of each file that the entries are in or that holds tests, by name.
+    pub sources: BTreeMap<String, String>,
+    pub unit: Unit,
+}
+
 impl Instrumenter {
     /// `root` is the absolute path of the crate's first file. `None` if that cannot be read.
     pub fn new(root: &Path, options: Options) -> Option<Self> {
         let source =
             Parsed::read(&fs::canonicalize(root).ok()?, &options.workspace_root, options.edition)?;
         let mut walker = Walker::new(options, Rc::new(source));
-        walker.survey.names.imports_start_at_root = walker.options.edition == 2015;
-        walker.survey.names.cfg = walker.options.cfg.clone();
         walker.root(root);
         walker.surveying = false;
         let root_context = walker.context.clone();
@@ -125,13 +131,8 @@ impl Instrumenter {
         owners.chain(self.probed().map(|(entry, _)| entry.id)).collect()
     }
 
-    /// Ends the work, given the files that rustc read. Returns the entries, and the text of each
-    /// file that they are in or that holds tests, by name.
-    pub fn finish(
-        mut self,
-        read: &BTreeSet<PathBuf>,
-        build_directory: &Path,
-    ) -> (Vec<Entry>, BTreeMap<String, String>) {
+    /// Ends the work, given the files that rustc read.
+    pub fn finish(mut self, read: &BTreeSet<PathBuf>, build_directory: &Path) -> Findings {
         let walker = &mut self.walker;
         for mark in mem::take(&mut walker.found.marks).into_iter().filter(|mark| mark.awaited) {
             walker.context = mark.context;
@@ -156,7 +157,15 @@ impl Instrumenter {
             sources.map(|source| (source.name.clone(), source.text.clone())).collect();
         let mut entries = mem::take(&mut walker.found.entries);
         entries.retain(|entry| sources.contains_key(&entry.file));
-        (entries, sources)
+        let mut files = mem::take(&mut walker.survey.files);
+        files.retain(|one| sources.contains_key(&one.file));
+        files.extend(unfollowed.iter().map(|path| {
+            let file = walker.sources[path].name.clone();
+            ModuleFile { module: vec![format!("{{{file}}}")], is_included: true, file }
+        }));
+        let Options { crate_name: name, edition, cfg, dependencies, .. } = self.walker.options;
+        let root = self.root_context.source.name.clone();
+        Findings { entries, sources, unit: Unit { name, root, edition, cfg, dependencies, files } }
     }
 
     /// Says of each file with code that a macro might keep from rustc whether it did.

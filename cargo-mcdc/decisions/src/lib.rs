@@ -11,16 +11,15 @@ mod entry;
 mod instrumenter;
 mod macros;
 mod marked;
-pub mod names;
 mod options;
-pub mod patterns;
+mod patterns;
 mod spans;
 mod survey;
 mod unfollowed;
 mod walk;
 
 pub use entry::{Decoding, Entry, Presence, Subject};
-pub use instrumenter::Instrumenter;
+pub use instrumenter::{Findings, Instrumenter};
 pub use marked::MarkedToken;
 pub use options::Options;
 

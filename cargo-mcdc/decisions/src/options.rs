@@ -2,7 +2,6 @@
 
 use mcdc_source::Dependencies;
 use mcdc_source::cfg::Cfg;
-use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 #[derive(Clone, Debug, Default)]
@@ -13,8 +12,6 @@ pub struct Options {
     /// Files are named relative to this. It has no symbolic links.
     pub workspace_root: PathBuf,
     pub dependencies: Dependencies,
-    /// The names under which code knows other crates of the workspace.
-    pub members: BTreeSet<String>,
     /// Whether the crate depends on the `#[mcdc]` attribute.
     pub has_attribute: bool,
     pub only_marked: bool,

@@ -1,19 +1,19 @@
 //! What a first walk learns about the whole crate, for the second to rely on.
 
 use crate::macros::Definition;
-use crate::names::{Home, Names};
 use mcdc_source::tokens::{last_segment, unraw};
-use mcdc_source::{Parsed, Syntax};
+use mcdc_source::{ModuleFile, Parsed, Syntax};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 use syn::visit::{self, Visit};
 
 #[derive(Default)]
 pub(crate) struct Survey {
-    pub names: Names,
+    /// The files of the product and of its unit tests.
+    pub files: BTreeSet<ModuleFile>,
     pub types: DeclaredTypes,
     /// Every `macro_rules!` definition, by name.
     pub macros: HashMap<String, Vec<Rc<Definition>>>,
@@ -42,17 +42,11 @@ pub(crate) struct FileUse {
 }
 
 impl Survey {
-    pub fn learn(&mut self, home: Home, source: &Parsed) {
+    pub fn learn(&mut self, source: &Parsed) {
         note_mentions(source.tokens.clone(), &mut self.mentioned, &mut self.renamed);
         if let Syntax::Items(file) = &source.syntax {
-            self.names.learn(home, file);
             self.types.visit_file(file);
         }
-    }
-
-    pub fn learn_items(&mut self, home: Home, items: &[syn::Item]) {
-        self.names.learn_items(home, items);
-        items.iter().for_each(|item| self.types.visit_item(item));
     }
 
     pub fn may_expand(&self, name: &str) -> bool {

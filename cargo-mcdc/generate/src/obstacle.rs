@@ -5,8 +5,9 @@ use super::emit::Inspection;
 use super::goals::{Goal, Site};
 use super::search::{Corpus, Problem};
 use super::select::Loss;
-use super::source::Scope;
+use crate::source::segments;
 use mcdc_settings::Generate;
+use mcdc_source::items::Visibility;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -89,12 +90,13 @@ impl Diagnosis<'_> {
         let grammar = grammars.get(1 + api.home(operation)).unwrap_or(&grammars[0]);
         let path = operation.function().map_or("", |function| &function.path);
         let module = &api.krate.files[api.home(operation)].module;
-        if !self.settings.admits(path) || (operation.scope != Scope::Public && grammars.len() == 1)
+        if !self.settings.admits(path)
+            || (operation.scope != Visibility::Public && grammars.len() == 1)
         {
             "mcdc.toml rules it out".into()
         } else if let Some(error) = self.errors.get(&id) {
             format!("a call of it does not compile: {error}")
-        } else if !operation.scope.admits(module) {
+        } else if !operation.scope.admits(&segments(module)) {
             "it is private to a module that has no file of its own".into()
         } else if let Some(&input) =
             operation.inputs.iter().find(|&&input| !grammar.can_make(input))

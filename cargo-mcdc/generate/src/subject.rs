@@ -34,10 +34,11 @@ impl<'a> Subject<'a> {
                     || target.is_custom_build())
             };
             for target in package.targets.iter().filter(is_code).filter(|target| target.test) {
-                let entry = target.src_path.strip_prefix(root).unwrap_or(&target.src_path);
-                let is_compiled = |file: &str| coverage.sources.contains_key(file);
-                let (krate, declarations) =
-                    Crate::read(root, &target.name.replace('-', "_"), entry.as_str(), &is_compiled);
+                let entry = workspace.name_of(target.src_path.as_ref());
+                let Some(unit) = coverage.crates.iter().find(|unit| unit.root == entry) else {
+                    continue;
+                };
+                let (krate, declarations) = Crate::read(unit, &coverage.sources);
                 subjects.extend(
                     (!krate.files.is_empty()).then_some((
                         Self { package, target, declarations, goals: Vec::new() },

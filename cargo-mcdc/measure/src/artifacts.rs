@@ -1,6 +1,6 @@
 //! What cargo says that it built.
 
-use crate::instrument::{Unit, is_libtest};
+use crate::instrument::{Record, is_libtest};
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId, Target};
@@ -12,14 +12,14 @@ use std::path::PathBuf;
 pub struct Artifacts {
     pub built: Vec<Artifact>,
     pub scripts: Vec<BuildScript>,
-    /// Without repeats, which a library and its unit tests would give.
+    /// Without repeats, which a library and its record tests would give.
     pub diagnostics: Vec<Diagnostic>,
-    units: BTreeMap<PathBuf, (PackageId, Target)>,
+    records: BTreeMap<PathBuf, (PackageId, Target)>,
 }
 
 /// One compilation that the wrapper has reported on.
 pub struct Crate {
-    pub unit: Unit,
+    pub record: Record,
     pub package: PackageId,
     pub target: Target,
     /// Whether its code is measured.
@@ -38,9 +38,9 @@ impl Artifacts {
             Message::CompilerArtifact(artifact) => self.built.push(artifact),
             Message::BuildScriptExecuted(script) => self.scripts.push(script),
             Message::CompilerMessage(about)
-                if let Some(path) = Unit::announced_in(&about.message) =>
+                if let Some(path) = Record::announced_in(&about.message) =>
             {
-                self.units.insert(path, (about.package_id, about.target));
+                self.records.insert(path, (about.package_id, about.target));
             }
             Message::CompilerMessage(about)
                 if self.diagnostics.iter().all(|seen| seen.rendered != about.message.rendered) =>
@@ -66,7 +66,7 @@ impl Artifacts {
             let is_it = |(package, other): &(PackageId, Target)| {
                 package == package_id && other.src_path == target.src_path
             };
-            if is_expected && !self.units.values().any(is_it) {
+            if is_expected && !self.records.values().any(is_it) {
                 let message = format!(
                     "`{}` was built without probes, perhaps by a compiler cache\n{remedy}",
                     target.name
@@ -78,17 +78,17 @@ impl Artifacts {
             let damaged =
                 || Exit::NoData.because(format!("cannot read `{}`\n{remedy}", path.display()));
             Ok(Crate {
-                unit: Unit::load(path).with_context(damaged)?,
+                record: Record::load(path).with_context(damaged)?,
                 package: package.clone(),
                 target: target.clone(),
                 counts: packages.contains(package),
             })
         };
-        let mut crates = self.units.iter().map(load).collect::<Result<Vec<_>>>()?;
+        let mut crates = self.records.iter().map(load).collect::<Result<Vec<_>>>()?;
         // In a cross build, what is compiled for the host serves only build scripts and macros.
-        if crates.iter().any(|one| one.unit.target.is_some()) {
+        if crates.iter().any(|one| one.record.target.is_some()) {
             for one in &mut crates {
-                one.counts &= one.unit.target.is_some() || one.target.is_proc_macro();
+                one.counts &= one.record.target.is_some() || one.target.is_proc_macro();
             }
         }
         Ok(crates)

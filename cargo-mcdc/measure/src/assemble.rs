@@ -25,7 +25,7 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
     let mut seen = sightings(catalog, hits, per_test);
     let mut run = Run {
         sources: catalog.sources.clone(),
-        dependencies: catalog.dependencies(),
+        units: catalog.units.clone(),
         per_test,
         statements: statements.then(Vec::new),
         ..Run::default()

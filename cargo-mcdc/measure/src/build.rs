@@ -74,9 +74,10 @@ impl Build<'_> {
         let crates = artifacts.load_crates(&packages)?;
         let hits = self.hits(trace, &artifacts, &crates)?;
         let mut warnings = warnings(&crates);
-        let target = crates.iter().find_map(|one| one.unit.target.clone());
+        let target = crates.iter().find_map(|one| one.record.target.clone());
         let has_product = crates.iter().any(|one| one.counts && is_product(&one.target));
-        let catalog = Catalog::new(crates.into_iter().map(|one| (one.unit, one.counts)).collect());
+        let catalog =
+            Catalog::new(crates.into_iter().map(|one| (one.record, one.counts)).collect());
         let mut run = assemble(&catalog, &hits, per_test, self.options.statements);
         (run.tests_run, run.tests_failed) = self.tally(&finished, &artifacts, &hits);
         run.provenance = vec![self.provenance(session, &artifacts, &packages, target, commit)];
@@ -186,9 +187,9 @@ fn warnings(crates: &[Crate]) -> Vec<String> {
              integration test or a doctest"
         )
     };
-    let units = crates.iter().map(|one| &one.unit);
-    let all =
-        units.flat_map(|unit| unit.start_cargo.iter().map(unprobed).chain(unit.warnings.clone()));
+    let records = crates.iter().map(|one| &one.record);
+    let all = records
+        .flat_map(|record| record.start_cargo.iter().map(unprobed).chain(record.warnings.clone()));
     Vec::from_iter(all.collect::<BTreeSet<_>>())
 }
 

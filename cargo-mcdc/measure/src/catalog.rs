@@ -1,9 +1,9 @@
 //! Everything that the probes of one build can report on.
 
-use crate::instrument::Unit;
+use crate::instrument::Record;
 use mcdc_decisions::{Entry, Presence, Subject};
 use mcdc_logic::Vector;
-use mcdc_source::Dependencies;
+use mcdc_source::Unit;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 #[derive(Default)]
@@ -11,27 +11,24 @@ pub struct Catalog {
     /// One for each probe, however many crates hold it.
     pub entries: Vec<Entry>,
     pub sources: BTreeMap<String, String>,
+    pub units: BTreeSet<Unit>,
     by_probe: HashMap<u64, usize>,
     variables: BTreeSet<String>,
-    /// The crates that each name stands for.
-    crates: BTreeMap<String, BTreeSet<String>>,
 }
 
 /// One thing that a hit shows: an index into [`Catalog::entries`], and for a decision its vector.
 pub type Sighting = (usize, Option<Vector>);
 
 impl Catalog {
-    /// Each unit comes with whether its code counts.
-    pub fn new(units: Vec<(Unit, bool)>) -> Self {
+    /// Each record comes with whether its code counts.
+    pub fn new(records: Vec<(Record, bool)>) -> Self {
         let mut catalog = Self::default();
-        for (unit, counts) in units {
-            catalog.variables.extend(unit.variables);
+        for (record, counts) in records {
+            catalog.variables.extend(record.variables);
             if counts {
-                catalog.sources.extend(unit.sources);
-                for (name, own_name) in unit.dependencies {
-                    catalog.crates.entry(name).or_default().insert(own_name);
-                }
-                unit.entries.into_iter().for_each(|entry| catalog.add(entry));
+                catalog.sources.extend(record.sources);
+                catalog.units.extend(record.unit);
+                record.entries.into_iter().for_each(|entry| catalog.add(entry));
             }
         }
         catalog
@@ -58,12 +55,6 @@ impl Catalog {
 
     pub fn entry(&self, probe: u64) -> Option<&Entry> {
         self.by_probe.get(&probe).map(|index| &self.entries[*index])
-    }
-
-    /// Without the names that mean different crates in different places.
-    pub fn dependencies(&self) -> Dependencies {
-        let agreed = self.crates.iter().filter(|(_, crates)| crates.len() == 1);
-        agreed.filter_map(|(name, crates)| Some((name.clone(), crates.first()?.clone()))).collect()
     }
 
     /// Whether the entry's code counts as in the build. A hit would prove that too.

@@ -20,7 +20,7 @@ pub fn credit(
     let probes: HashSet<(&str, u64)> = macros()
         .flat_map(|one| {
             let package = workspace.metadata[&one.package].name.as_str();
-            one.unit.entries.iter().map(move |entry| (package, entry.probe))
+            one.record.entries.iter().map(move |entry| (package, entry.probe))
         })
         .collect();
     let is_own = |process: &Process| {
@@ -34,7 +34,7 @@ pub fn credit(
     };
     add(DOCTESTS, compilers);
     for test in crates.iter().filter(|one| one.target.is_test()) {
-        if let Some(path) = &test.unit.expansions
+        if let Some(path) = &test.record.expansions
             && macros().any(|one| one.package == test.package)
         {
             add(&binary_name(&test.target), trace::read(path)?);

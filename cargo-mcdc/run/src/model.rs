@@ -31,9 +31,9 @@ pub struct Run {
     /// has here out of the other's `not_compiled`, which gives the same extent for it.
     #[serde(default)]
     pub compiled: BTreeMap<String, BTreeSet<mcdc_source::Extent>>,
-    /// Without the names that mean different crates in different places.
+    /// Each compilation of a measured crate. Format 1 has none.
     #[serde(default)]
-    pub dependencies: mcdc_source::Dependencies,
+    pub units: BTreeSet<mcdc_source::Unit>,
     /// Whether a release with format 1 measured all of it. Those measured less, listed no code as
     /// not compiled, and gave functions shorter names.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

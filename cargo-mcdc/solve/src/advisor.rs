@@ -3,24 +3,44 @@
 use super::bits::{Assignment, Effort, Solver, Term, Terms};
 use super::cause::Inquiry;
 use super::inputs::Writer;
-use super::items::{Id, Items};
 use super::model::{Configuration, Model, Reading, Readings, Stance};
 use super::plan::{Case, Plan, plan, tight};
 use super::problem::{Condition, Problem};
+use super::program::Program;
 use super::{Advice, Input, Missing, flaws};
 use mcdc_coverage::{Coverage, Decision};
 use mcdc_logic::{Criterion, Evaluation, Gap, Need, Recording, Vector};
 use mcdc_run::site::{self, Kind, Role};
+use mcdc_source::items::Id;
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
+
+/// Past this many steps, a function's further decisions get their vectors and no inputs.
+const STEPS_FOR_A_FUNCTION: usize = 8_000_000;
+const SPENT: &str = "the solver has used up its steps for this function, so it gives no inputs; \
+    ask `cargo mcdc suggest FILE:LINE` about this decision alone";
 
 pub struct Advisor<'a> {
     coverage: &'a Coverage,
     /// The value that each `cfg!` had in the run, by file.
     configuration: BTreeMap<String, Configuration>,
-    items: OnceCell<Items>,
+    /// One for each of the coverage's crates, read when it is first needed.
+    programs: Vec<OnceCell<Program>>,
+    /// Stands in for the crate of a file that is in none.
+    no_program: Program,
+    /// The crates that each file is in.
+    crates_of: BTreeMap<&'a str, BTreeSet<usize>>,
     /// Decisions come in order, so the last function's model is the only one worth keeping.
-    last: Option<(Option<Id>, Solver, Model, Walks)>,
+    last: Option<Current>,
+}
+
+/// The work on one function.
+struct Current {
+    /// With the number of its crate.
+    function: Option<(usize, Id)>,
+    solver: Solver,
+    model: Model,
+    walks: Walks,
 }
 
 /// What has been read of a function with each stance. Most never need a wary walk.
@@ -42,7 +62,7 @@ pub struct Request<'a> {
 
 /// One function's model, and a solver for its terms.
 pub(super) struct Bench<'a> {
-    items: &'a Items,
+    program: &'a Program,
     pub solver: &'a mut Solver,
     model: &'a mut Model,
     function: Option<Id>,
@@ -50,6 +70,8 @@ pub(super) struct Bench<'a> {
     walks: &'a mut Walks,
     /// Whether the function means what it seems to, so that the model can prove things.
     trusted: bool,
+    /// Whether the function's budget is used up, so that its code is read no more.
+    is_spent: bool,
 }
 
 /// A decision, and what would close its gaps.
@@ -61,8 +83,6 @@ pub(super) struct Study {
 }
 
 impl<'a> Advisor<'a> {
-    /// `sources` holds the text of each file, by its path from the workspace root. They are
-    /// parsed when the first gap is met.
     pub fn new(coverage: &'a Coverage) -> Self {
         let sites = coverage.decisions.iter().map(|one| (&*one.file, &one.site));
         let mut configuration = BTreeMap::<_, Configuration>::new();
@@ -78,7 +98,15 @@ impl<'a> Advisor<'a> {
                 }
             }
         }
-        Self { coverage, configuration, items: OnceCell::new(), last: None }
+        let mut crates_of = BTreeMap::<_, BTreeSet<_>>::new();
+        for (number, unit) in coverage.crates.iter().enumerate() {
+            for place in &unit.files {
+                crates_of.entry(place.file.as_str()).or_default().insert(number);
+            }
+        }
+        let programs = coverage.crates.iter().map(|_| OnceCell::new()).collect();
+        let no_program = Program::of_file(&syn::parse_quote!());
+        Self { coverage, configuration, programs, no_program, crates_of, last: None }
     }
 
     /// What it takes to close a decision's gaps. With `fill`, the inputs of the conditions that a
@@ -94,6 +122,7 @@ impl<'a> Advisor<'a> {
         let mut warnings =
             bench.flaws(request, &problem, &Vec::from_iter(infeasible.keys().copied()));
         warnings.extend(plan.cases.iter().filter_map(Case::warning));
+        warnings.extend((bench.is_spent && !request.gaps.is_empty()).then(|| SPENT.into()));
         let missing = |case: Case| {
             let inputs = case
                 .inputs
@@ -122,27 +151,29 @@ impl<'a> Advisor<'a> {
     }
 
     pub(super) fn bench_for(&mut self, request: &Request) -> Bench<'_> {
-        let items = self.items.get_or_init(|| {
-            let texts =
-                self.coverage.sources.iter().map(|(file, source)| (file.clone(), &*source.text));
-            Items::of_sources(&texts.collect(), &self.coverage.dependencies)
+        let (coverage, crates) = (self.coverage, self.crates_of.get(request.file));
+        let number = crates.and_then(|all| all.first().copied());
+        let program = number.map_or(&self.no_program, |number| {
+            let read = || Program::new(&coverage.crates[number], &coverage.sources);
+            self.programs[number].get_or_init(read)
         });
-        let function =
-            items.function_at(request.file, request.site.extent).filter(|_| !request.site.in_macro);
-        self.last.take_if(|last| last.0 != function || function.is_none());
-        let (_, solver, model, walks) = self.last.get_or_insert_with(|| {
-            (
-                function,
-                Solver::new(Terms::default(), Effort::RUN),
-                Model::default(),
-                Walks::default(),
-            )
+        let function = program
+            .function_at(request.file, request.site.extent)
+            .filter(|_| !request.site.in_macro);
+        self.last.take_if(|last| last.function != number.zip(function) || function.is_none());
+        let Current { solver, model, walks, .. } = self.last.get_or_insert_with(|| Current {
+            function: number.zip(function),
+            solver: Solver::new(Terms::default(), Effort::RUN),
+            model: Model::default(),
+            walks: Walks::default(),
         });
-        let rewritten = function.and_then(|id| items.function(id)).is_some_and(|one| one.rewritten);
-        let trusted =
-            !rewritten && !items.has_unread_file && !items.macros.may_include(request.file);
+        let is_spent = solver.steps() > STEPS_FOR_A_FUNCTION;
+        let function = function.filter(|_| !is_spent);
+        let trusted = program.trusts(request.file)
+            && crates.is_some_and(|all| all.len() == 1)
+            && !function.and_then(|id| program.code(id)).is_some_and(|code| code.rewritten);
         let configuration = self.configuration.get(request.file);
-        Bench { items, solver, model, function, configuration, walks, trusted }
+        Bench { program, solver, model, function, configuration, walks, trusted, is_spent }
     }
 }
 
@@ -192,7 +223,7 @@ impl Bench<'_> {
                     Stance::Wary => &mut self.walks.wary,
                 };
                 walk.get_or_insert_with(|| {
-                    self.model.read_function(self.items, terms, id, self.configuration, stance)
+                    self.model.read_function(self.program, terms, id, self.configuration, stance)
                 })
             }
             None => &unread,
@@ -258,7 +289,7 @@ impl Bench<'_> {
                 found = better;
             }
         }
-        let mut writer = Writer::new(self.items, self.model, &self.solver.terms, &found);
+        let mut writer = Writer::new(self.program, self.model, &self.solver.terms, &found);
         let mut variables = BTreeSet::new();
         for (conditions, needs) in &shown {
             // Inputs that only lead to the decision would seem to give it this vector.
@@ -277,7 +308,7 @@ impl Bench<'_> {
 
     /// The inputs of a decision, each as `?`.
     pub(super) fn unknown_inputs(&self, problem: &Problem) -> Vec<Input> {
-        Writer::unknown(self.items, self.model, &self.solver.terms, &problem.values())
+        Writer::unknown(self.program, self.model, &self.solver.terms, &problem.values())
     }
 }
 

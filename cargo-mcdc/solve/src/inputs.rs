@@ -3,15 +3,15 @@
 use super::Input;
 use super::bits::{Assignment, Node, Term, Terms, Valuation, float_value, signed};
 use super::dependence::Dependence;
-use super::items::{Items, Scalar, Ty};
 use super::model::{Model, ObjectId, Origin, Part, Root, Shape, Value};
+use super::program::{Program, Scalar, Ty};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The longest string or slice that is written out.
 const LONGEST: u128 = 300;
 
 pub struct Writer<'a> {
-    items: &'a Items,
+    program: &'a Program,
     model: &'a Model,
     valuation: Valuation<'a>,
     /// The parts of each object that matter, with the objects that they are in turn.
@@ -22,13 +22,13 @@ pub struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub fn new(
-        items: &'a Items,
+        program: &'a Program,
         model: &'a Model,
         terms: &'a Terms,
         inputs: &'a Assignment,
     ) -> Self {
         let (wanted, unsure) = Default::default();
-        Self { items, model, valuation: Valuation::new(terms, inputs), wanted, unsure }
+        Self { program, model, valuation: Valuation::new(terms, inputs), wanted, unsure }
     }
 
     /// The variables on which the values of `terms` rest.
@@ -48,9 +48,14 @@ impl<'a> Writer<'a> {
     }
 
     /// The inputs of the `conditions`, each as `?`.
-    pub fn unknown(items: &Items, model: &Model, terms: &Terms, conditions: &[Term]) -> Vec<Input> {
+    pub fn unknown(
+        program: &Program,
+        model: &Model,
+        terms: &Terms,
+        conditions: &[Term],
+    ) -> Vec<Input> {
         let nothing = Assignment::default();
-        let mut writer = Writer::new(items, model, terms, &nothing);
+        let mut writer = Writer::new(program, model, terms, &nothing);
         let variables = writer.inputs_among(conditions, |_| true);
         let unknown = |input: Input| Input { value: "?".into(), literal: None, ..input };
         writer.write(variables).into_iter().map(unknown).collect()
@@ -242,21 +247,21 @@ impl<'a> Writer<'a> {
         if matches!(ty, Ty::Str | Ty::Sequence(..)) {
             return self.elements(id, &ty);
         }
-        let (items, tag) = (self.items, self.number(id, &Part::Tag) as usize);
+        let (program, tag) = (self.program, self.number(id, &Part::Tag) as usize);
         let mut inner = |part: Part, ty: &Ty| match parts.get(&part) {
             Some(&Some(inner)) => self.expression(inner),
             _ if let Ty::Scalar(scalar) = ty => Some(literal(0, *scalar)),
             _ => Some("_".into()),
         };
         let (path, fields) = match &ty {
-            Ty::Struct(name) => (items.get(*name).name.clone(), items.fields(&ty)),
-            Ty::Tuple(_) => (String::new(), items.fields(&ty)),
-            _ => items.variant(&ty, tag).map(|variant| (variant.path, variant.fields))?,
+            Ty::Struct(name) => (program.items.get(*name).name.clone(), program.fields(&ty)),
+            Ty::Tuple(_) => (String::new(), program.fields(&ty)),
+            _ => program.variant(&ty, tag).map(|variant| (variant.path, variant.fields))?,
         };
         let is_tuple =
             fields.iter().all(|(name, _)| name.starts_with(|first: char| first.is_ascii_digit()));
         let field = |(name, field): &(String, Ty)| {
-            let is_enum = items.variant_count(&ty) > 0;
+            let is_enum = program.variant_count(&ty) > 0;
             let value = inner(
                 if is_enum { Part::Payload(tag, name.clone()) } else { Part::Field(name.clone()) },
                 field,

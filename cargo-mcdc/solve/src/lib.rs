@@ -1,6 +1,6 @@
 //! Conditions as formulas: which vectors can occur, and with which input values.
 //!
-//! `items` reads the workspace's declarations, `model` turns a function into terms, and `bits`
+//! `program` says what is sure of the crate, `model` turns a function into terms, and `bits`
 //! solves those. A `problem` is one decision in such terms; `plan` finds its vectors, `cause`
 //! explains those that do not exist, and `inputs` writes the values.
 
@@ -13,10 +13,10 @@ mod combine;
 mod dependence;
 mod flaws;
 mod inputs;
-mod items;
 mod model;
 mod plan;
 mod problem;
+mod program;
 pub mod table;
 
 pub use advice::{Advice, Input, Missing};

@@ -3,15 +3,16 @@
 use crate::tokens::METAVARIABLE;
 use proc_macro2::{TokenStream, TokenTree};
 use quote::quote;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fmt;
 
 /// The options that one compilation has set.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Cfg(BTreeSet<(String, Option<String>)>);
 
 /// Whether code is compiled, and what for. Nested code has the greatest of its levels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Reach {
     #[default]
     Product,
@@ -159,7 +160,11 @@ impl Cfg {
 
     /// In this build. `None` if the predicate is not understood.
     pub fn holds(&self, predicate: &Predicate) -> Option<bool> {
-        self.holds_if_test(predicate, self.0.contains(&("test".to_owned(), None)))
+        self.holds_if_test(predicate, self.is_test())
+    }
+
+    pub fn is_test(&self) -> bool {
+        self.0.contains(&("test".to_owned(), None))
     }
 
     fn holds_if_test(&self, predicate: &Predicate, test: bool) -> Option<bool> {

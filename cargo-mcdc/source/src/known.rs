@@ -123,7 +123,23 @@ fn lists(words: &str, word: &str) -> bool {
     words.split(' ').any(|listed| listed == word)
 }
 
+/// The standard library's macros that need no import.
+const PRELUDE: &str = "assert assert_eq assert_ne cfg cfg_select column compile_error concat dbg \
+    debug_assert debug_assert_eq debug_assert_ne env eprint eprintln file format format_args \
+    include include_bytes include_str line matches module_path option_env panic print println \
+    stringify thread_local todo try unimplemented unreachable vec write writeln";
+
 impl Known {
+    pub(crate) fn is_in_prelude(name: &str) -> bool {
+        lists(PRELUDE, name)
+    }
+
+    /// Whether the crate `home` is known to export a macro `name`, whatever that does.
+    pub fn exists(home: &str, name: &str) -> bool {
+        let is_standard = Self::is_in_prelude(name) || name == "offset_of";
+        Self::of(home, name).is_some() || (lists(STANDARD, home) && is_standard)
+    }
+
     /// What the macro `name` of the crate `home` does.
     pub fn of(home: &str, name: &str) -> Option<Self> {
         let row = TABLE.iter().find(|(homes, names, _)| lists(homes, home) && lists(names, name));
@@ -131,7 +147,7 @@ impl Known {
     }
 
     /// Whether the table speaks of this crate at all.
-    pub fn knows_crate(home: &str) -> bool {
+    pub(crate) fn knows_crate(home: &str) -> bool {
         TABLE.iter().any(|(homes, ..)| lists(homes, home))
     }
 

@@ -1,18 +1,21 @@
 //! The user's crate: its files, modules, `cfg`, items, names and types.
 
+pub mod attributes;
 pub mod cfg;
+mod directory;
 mod extent;
+pub mod items;
 mod known;
 pub mod outline;
 mod parsed;
 mod tables;
 mod text;
 pub mod tokens;
+mod unit;
 
+pub use directory::{Directory, PathChoice, path_choices};
 pub use extent::{Extent, Position};
 pub use known::{Known, Unworded};
-pub use parsed::{Origin, Parsed, Syntax, declarations, lex, line_starts};
+pub use parsed::{Origin, Parsed, Syntax, lex, line_starts};
 pub use text::{Source, normalise, relative_name, source_hash};
-
-/// For each name under which code knows a crate from outside the workspace, that crate's own name.
-pub type Dependencies = std::collections::BTreeMap<String, String>;
+pub use unit::{Dependencies, ModuleFile, Unit};

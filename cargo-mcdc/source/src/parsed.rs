@@ -112,19 +112,6 @@ pub fn line_starts(text: &str) -> Vec<usize> {
     iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect()
 }
 
-/// What a source declares, in the latest edition in which it can be read, without its large
-/// tables. A file for `include!` that is one expression becomes the value of a nameless constant.
-pub fn declarations(text: &str) -> Option<syn::File> {
-    let tokens = lex(text).ok()?;
-    [2024, 2021, 2018, 2015].into_iter().find_map(|edition| {
-        match parse(as_of(edition, tokens.clone())) {
-            Syntax::Items(file) => Some(file),
-            Syntax::Expression(value) => syn::parse2(quote!(const _: () = #value;)).ok(),
-            Syntax::Unreadable(..) => None,
-        }
-    })
-}
-
 /// The tokens of a source, without its large tables. The error says why it cannot be read.
 pub fn lex(text: &str) -> Result<TokenStream, String> {
     if text.len() > MAX_BYTES {

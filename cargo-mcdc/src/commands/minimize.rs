@@ -5,7 +5,6 @@ use anyhow::Result;
 use mcdc_coverage::Coverage;
 use mcdc_logic::Criterion;
 use mcdc_measure::cargo::Workspace;
-use mcdc_run::Evidence;
 use mcdc_settings::Settings;
 use mcdc_system::exit::Exit;
 use mcdc_system::wording::{count, one_line};
@@ -29,7 +28,7 @@ impl Minimize {
         let workspace = Workspace::find(self.manifest_path.as_deref())?;
         let settings = Settings::load(workspace.root())?;
         let criterion = self.criterion.unwrap_or(settings.criterion);
-        let evidence = Evidence::load(workspace.root(), &workspace.our_directory(), &self.run)?;
+        let evidence = super::evidence::load(&workspace, &self.run)?;
         let coverage = Coverage::new(evidence, criterion, &settings.exclude)?;
         if let Some(failure) = coverage.unfit_as_evidence() {
             return Err(failure.exit().because(failure).into());

@@ -4,6 +4,7 @@ mod cases;
 mod clean;
 mod completions;
 mod decide;
+mod evidence;
 mod generate;
 mod minimize;
 mod report;

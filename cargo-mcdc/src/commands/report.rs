@@ -3,7 +3,6 @@
 use super::verdict::{ReportArgs, conclude_from};
 use anyhow::Result;
 use mcdc_measure::cargo::Workspace;
-use mcdc_run::Evidence;
 use mcdc_settings::Settings;
 use mcdc_system::exit::Exit;
 use std::path::PathBuf;
@@ -28,7 +27,7 @@ impl Report {
             &workspace,
             &settings,
             &self.report,
-            Evidence::load(workspace.root(), &workspace.our_directory(), &self.run)?,
+            super::evidence::load(&workspace, &self.run)?,
         )
     }
 }

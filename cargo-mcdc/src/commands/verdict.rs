@@ -164,11 +164,7 @@ pub fn last_coverage(
     criterion: Option<Criterion>,
 ) -> Result<Coverage> {
     let criterion = criterion.unwrap_or(settings.criterion);
-    Coverage::new(
-        Evidence::load(workspace.root(), &workspace.our_directory(), &[])?,
-        criterion,
-        &settings.exclude,
-    )
+    Coverage::new(super::evidence::load(workspace, &[])?, criterion, &settings.exclude)
 }
 
 /// A misspelt glob would quietly free safety code from its threshold. It is no error, since a run

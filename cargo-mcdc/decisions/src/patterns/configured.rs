@@ -3,7 +3,7 @@
 //! Runs with other features are merged, so a pattern has the same tests in all of them. Only their
 //! roles follow the build.
 
-use super::{Test, Tests};
+use super::checks::{Test, Tests};
 use mcdc_run::site::Role;
 
 impl Tests {

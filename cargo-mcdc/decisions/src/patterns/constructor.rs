@@ -1,8 +1,9 @@
 //! Tells what a name in a pattern is: a binding, a struct, a variant or a constant.
 
 use super::literal::Value;
-use crate::names::{Meaning, Namespace, RecordId, Viewpoint, is_capitalised, is_standard};
-use mcdc_source::tokens::METAVARIABLE;
+use super::viewpoint::{Fields, Named, Viewpoint};
+use mcdc_source::items::{Namespace, is_standard};
+use mcdc_source::tokens::{METAVARIABLE, is_capitalised, unraw};
 
 /// What to go by where the crate's declarations do not settle a name.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,18 +24,18 @@ pub(super) enum Usage {
     Braces,
 }
 
-pub(super) enum Constructor {
+pub(super) enum Constructor<'a> {
     Binding,
     /// A struct or a union, whose name tests nothing.
-    Record(Option<RecordId>),
-    Variant(Variant),
+    Record(Option<Fields<'a>>),
+    Variant(Variant<'a>),
     Constant(Value),
     Opaque,
 }
 
-pub(super) struct Variant {
+pub(super) struct Variant<'a> {
     pub name: String,
-    pub record: Option<RecordId>,
+    pub record: Option<Fields<'a>>,
     /// Every variant that the value can be, if they are known.
     pub all: Option<Vec<String>>,
 }
@@ -58,26 +59,34 @@ const STANDARD_ENUMS: [(&str, &[&str]); 12] = [
 /// How many of [`STANDARD_ENUMS`] have their variants in the prelude.
 const IN_PRELUDE: usize = 2;
 
-impl Constructor {
-    pub(super) fn of(path: &[String], usage: Usage, viewpoint: Viewpoint, trust: Trust) -> Self {
+impl<'a> Constructor<'a> {
+    pub(super) fn of(
+        path: &[String],
+        usage: Usage,
+        viewpoint: Viewpoint<'a>,
+        trust: Trust,
+    ) -> Self {
         // `Self(..)` names a type. A name with braces does too, but a variant may hide it.
         let is_type = path == ["Self"]
             || (usage == Usage::Braces && !(path.len() == 1 && viewpoint.sees_unknown_variants()));
-        let namespace = if is_type { Namespace::Types } else { Namespace::Values };
+        let namespace = if is_type { Namespace::Type } else { Namespace::Value };
         let meaning = viewpoint.resolve(path, namespace);
         if let Some(value) = Value::of_name(&meaning, viewpoint) {
             return Self::Constant(value);
         }
         match meaning {
-            Meaning::Record(record) => Self::Record(record),
-            Meaning::Variant(id, record) => Self::Variant(Variant {
-                name: viewpoint.names.record_name(record).to_owned(),
-                record: Some(record),
+            Named::Record(record) => Self::Record(record),
+            Named::Variant(id, index) => Self::Variant(Variant {
+                name: unraw(&viewpoint.items.variants(id)[index].ident),
+                record: Some((
+                    &viewpoint.items.variants(id)[index].fields,
+                    viewpoint.items.get(id).scope,
+                )),
                 all: viewpoint.inhabited_variants(id).filter(|_| !viewpoint.is_in_macro()),
             }),
-            Meaning::Function(_) | Meaning::Static if usage == Usage::Identifier => Self::Binding,
+            Named::Function(_) if usage == Usage::Identifier => Self::Binding,
             _ if path == ["Self"] => Self::Record(None),
-            Meaning::Elsewhere(target) => {
+            Named::Elsewhere(target) => {
                 let (guess, is_sure) = Self::guess(path, &target, usage, viewpoint);
                 if is_sure || trust == Trust::Conventions { guess } else { Self::Opaque }
             }

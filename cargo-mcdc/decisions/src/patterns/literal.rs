@@ -1,6 +1,8 @@
 //! The values of literals, named constants and ranges in patterns.
 
-use crate::names::{Meaning, Namespace, Viewpoint, integer_bounds, is_standard, segments_of};
+use super::viewpoint::{Named, Viewpoint};
+use mcdc_source::items::{Body, Namespace, is_standard};
+use mcdc_source::tokens::segments_of;
 use std::ops::RangeInclusive;
 
 pub(super) enum Value {
@@ -14,15 +16,33 @@ pub(super) enum Value {
 
 pub(super) type Domain = Vec<RangeInclusive<i128>>;
 
+/// The values that the primitive type `name` has on some target. Those of `u128` are cut short.
+fn integer_bounds(name: &str) -> Option<RangeInclusive<i128>> {
+    Some(match name {
+        "u8" => 0..=u8::MAX.into(),
+        "u16" => 0..=u16::MAX.into(),
+        "u32" => 0..=u32::MAX.into(),
+        "u64" => 0..=u64::MAX.into(),
+        "u128" | "usize" => 0..=i128::MAX,
+        "i8" => i8::MIN.into()..=i8::MAX.into(),
+        "i16" => i16::MIN.into()..=i16::MAX.into(),
+        "i32" => i32::MIN.into()..=i32::MAX.into(),
+        "i64" => i64::MIN.into()..=i64::MAX.into(),
+        "i128" | "isize" => i128::MIN..=i128::MAX,
+        "char" => 0..=u32::from(char::MAX).into(),
+        _ => return None,
+    })
+}
+
 /// The values of a type that runs over `bounds`.
-pub(super) fn domain(bounds: RangeInclusive<i128>) -> Domain {
+fn domain(bounds: RangeInclusive<i128>) -> Domain {
     match Some(&bounds) == integer_bounds("char").as_ref() {
         true => vec![0..=0xD7FF, 0xE000..=*bounds.end()],
         false => vec![bounds],
     }
 }
 
-fn domain_of(type_name: &str) -> Option<Domain> {
+pub(super) fn domain_of(type_name: &str) -> Option<Domain> {
     integer_bounds(type_name).map(domain)
 }
 
@@ -44,16 +64,22 @@ impl Value {
     }
 
     /// The value of the constant that `meaning` is.
-    pub(super) fn of_name(meaning: &Meaning, viewpoint: Viewpoint) -> Option<Self> {
+    pub(super) fn of_name(meaning: &Named, viewpoint: Viewpoint) -> Option<Self> {
         Self::follow(meaning, viewpoint, 8)
     }
 
-    fn follow(meaning: &Meaning, viewpoint: Viewpoint, depth: usize) -> Option<Self> {
+    fn follow(meaning: &Named, viewpoint: Viewpoint, depth: usize) -> Option<Self> {
         match meaning {
-            Meaning::Constant(Some((value, rib))) if !viewpoint.is_in_macro() => {
-                Self::of_expression(value, viewpoint.moved_to(*rib), depth.checked_sub(1)?)
+            Named::Constant(Some(id)) if !viewpoint.is_in_macro() => {
+                let constant = viewpoint.items.get(*id);
+                let Body::Constant(_, Some(value)) = &constant.body else { return None };
+                Self::of_expression(
+                    value,
+                    viewpoint.moved_to(constant.scope),
+                    depth.checked_sub(1)?,
+                )
             }
-            Meaning::Elsewhere(path) if path.len() == 2 || is_standard(path) => {
+            Named::Elsewhere(path) if path.len() == 2 || is_standard(path) => {
                 let [.., type_name, limit] = &path[..] else { return None };
                 let bounds = integer_bounds(type_name)?;
                 let (value, is_exact) = match limit.as_str() {
@@ -81,7 +107,7 @@ impl Value {
                 }
             }
             syn::Expr::Path(syn::ExprPath { qself: None, path, .. }) => {
-                let meaning = viewpoint.resolve(&segments_of(path), Namespace::Values);
+                let meaning = viewpoint.resolve(&segments_of(path), Namespace::Value);
                 Self::follow(&meaning, viewpoint, depth)
             }
             _ => None,

@@ -1,8 +1,8 @@
 //! Follows the values through a match, to find which tests count and what covers each.
 
-use super::Row;
 use super::diagram::Set;
 use super::model::Model;
+use super::row::Row;
 use super::tree::{Forest, Form, Node, Tree};
 use mcdc_run::site::Role;
 

@@ -1,8 +1,8 @@
 //! Numbers the tests of a pattern, and writes the pattern that observes each.
 
+use super::checks::{Test, Tests};
 use super::plan::{Chain, Link, Plan};
 use super::tree::{Form, Node, Tree};
-use super::{Test, Tests};
 use mcdc_logic::{Formula, Operator};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};

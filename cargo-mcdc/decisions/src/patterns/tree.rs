@@ -3,9 +3,12 @@
 use super::claim::{Atom, Claim, Place, Step};
 use super::constructor::{Constructor, Trust, Usage, Variant};
 use super::literal::{self, Domain, Value};
-use super::{Row, Scope};
-use crate::names::{RecordId, Type, Viewpoint, has_cfg, name_of, segments_of};
-use mcdc_source::tokens::METAVARIABLE;
+use super::row::{Row, Scope};
+use super::viewpoint::{Fields, Viewpoint};
+use mcdc_source::Extent;
+use mcdc_source::attributes::has_cfg;
+use mcdc_source::items::Type;
+use mcdc_source::tokens::{METAVARIABLE, segments_of, unraw};
 use quote::ToTokens;
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -48,8 +51,9 @@ pub(super) struct Forest<'p> {
 impl<'p> Forest<'p> {
     pub(super) fn read(rows: &[Row<'p>], scope: &Scope, trust: Trust) -> Self {
         let Some(first) = rows.first() else { return Self::default() };
-        let viewpoint = scope.names.viewpoint(scope.home, scope.self_type, first.pattern.span());
-        let viewpoint = Viewpoint { as_built: scope.as_built, ..viewpoint };
+        let Scope { items, home, self_type, as_built, .. } = *scope;
+        let place = items.scope_at(home, Extent::of(first.pattern.span()));
+        let viewpoint = Viewpoint { items, scope: place, self_type, as_built };
         let whole = scope.scrutinee.map(|value| viewpoint.type_of(value)).unwrap_or_default();
         let mut reader = Reader {
             viewpoint,
@@ -103,8 +107,9 @@ impl<'p> Reader<'_, 'p> {
     }
 
     fn read(&mut self, pattern: &'p Pat, place: &Place, known: &Type) -> Reading<'p> {
-        if let Type::Integer(bounds) = known {
-            self.describe(place, Some(literal::domain(bounds.clone())));
+        let known = known.referent();
+        if let Type::Standard(name, _) = known {
+            self.describe(place, literal::domain_of(name));
         }
         let path = |qself: &Option<syn::QSelf>, path| qself.is_none().then(|| segments_of(path));
         let (path, usage) = match pattern {
@@ -130,7 +135,7 @@ impl<'p> Reader<'_, 'p> {
                 });
                 return (Some(self.claim_or_opaque(claim, pattern, place)), Vec::new());
             }
-            Pat::Ident(name) => (Some(vec![name_of(&name.ident)]), Usage::Identifier),
+            Pat::Ident(name) => (Some(vec![unraw(&name.ident)]), Usage::Identifier),
             Pat::Path(name) => (path(&name.qself, &name.path), Usage::Path),
             Pat::TupleStruct(name) => (path(&name.qself, &name.path), Usage::Parentheses),
             Pat::Struct(name) => (path(&name.qself, &name.path), Usage::Braces),
@@ -155,7 +160,10 @@ impl<'p> Reader<'_, 'p> {
                 (Some(self.claim_or_opaque(claim, pattern, place)), Vec::new())
             }
             Constructor::Variant(Variant { name, record, all }) => {
-                let inhabited = |name: &&String| payload(known, name) != Some(&Type::Uninhabited);
+                let viewpoint = self.viewpoint;
+                let inhabited = |name: &&String| {
+                    !payload(known, name).is_some_and(|ty| viewpoint.is_uninhabited(ty))
+                };
                 let domain = all.map(|all| {
                     let numbers = all.iter().filter(inhabited).map(|name| self.symbol(name));
                     numbers.map(|number| number..=number).collect()
@@ -179,7 +187,7 @@ impl<'p> Reader<'_, 'p> {
         &mut self,
         pattern: &'p Pat,
         place: &Place,
-        record: Option<RecordId>,
+        record: Option<Fields>,
         payload: Option<&Type>,
     ) -> Vec<Node<'p>> {
         let viewpoint = self.viewpoint;
@@ -189,7 +197,7 @@ impl<'p> Reader<'_, 'p> {
         };
         let mut read = |field: &'p syn::FieldPat| {
             let (name, step) = match &field.member {
-                syn::Member::Named(name) => (name_of(name), Step::Field(name_of(name))),
+                syn::Member::Named(name) => (unraw(name), Step::Field(unraw(name))),
                 syn::Member::Unnamed(at) => (at.index.to_string(), Step::Front(at.index as usize)),
             };
             let outer = self.may_be_absent;
@@ -225,14 +233,14 @@ impl<'p> Reader<'_, 'p> {
 
     fn slice(&mut self, elements: &'p Elements, place: &Place, known: &Type) -> Reading<'p> {
         let length = length(elements, place);
-        if matches!(known, Type::Array(_)) && !self.may_be_absent {
+        if matches!(known, Type::Array(..)) && !self.may_be_absent {
             self.forest.facts.push(length.clone());
         }
         self.describe(&length.place, Some(vec![0..=i128::MAX]));
         let takes_any = elements.len() == 1 && elements.iter().all(is_rest);
         let claim = (!takes_any).then(|| self.claim(vec![length]));
         let element = |_: &Step| match known {
-            Type::Array(element) | Type::Slice(element) => (**element).clone(),
+            Type::Array(element, _) | Type::Slice(element) => (**element).clone(),
             _ => Type::Unknown,
         };
         (claim, self.elements(elements, place, element))
@@ -340,10 +348,10 @@ fn head(pattern: &Pat) -> String {
 
 /// The type that a variant of `Option` or `Result` holds.
 fn payload<'t>(known: &'t Type, variant: &str) -> Option<&'t Type> {
-    match (known, variant) {
-        (Type::Option(value), "Some") => Some(value),
-        (Type::Result(both), "Ok") => Some(&both[0]),
-        (Type::Result(both), "Err") => Some(&both[1]),
+    let Type::Standard(name, arguments) = known else { return None };
+    match (name.as_str(), &arguments[..], variant) {
+        ("Option", [value], "Some") | ("Result", [value, _], "Ok") => Some(value),
+        ("Result", [_, error], "Err") => Some(error),
         _ => None,
     }
 }

@@ -2,22 +2,16 @@
 
 use super::{Context, Walker};
 use crate::macros::{Callee, grammar};
-use crate::names::segments_of;
 use crate::spans;
 use mcdc_source::Known;
+use mcdc_source::attributes::is_built_in;
 use mcdc_source::cfg::{Predicate, Unfolded, unfold};
-use mcdc_source::tokens::{is_word, last_segment};
+use mcdc_source::tokens::{is_word, last_segment, segments_of};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::Parser;
 use syn::visit::Visit;
 use syn::{Attribute, Meta, spanned::Spanned};
-
-/// Attributes that are known not to be macros, which could discard their item.
-const INERT: &str = "allow automatically_derived cfg cold deny deprecated derive doc expect \
-    export_name forbid inline link_section macro_export macro_use mcdc must_use \
-    no_implicit_prelude no_mangle no_std no_main non_exhaustive path recursion_limit repr \
-    target_feature track_caller unsafe warn feature crate_name crate_type clippy rustfmt diagnostic";
 
 /// Syntax with its attributes. Its end and its name are worked out only if they are needed.
 pub(super) struct Attributed<'a> {
@@ -30,12 +24,6 @@ impl<'a> Attributed<'a> {
     pub fn nameless(attributes: &'a [Attribute], end: &'a dyn Fn() -> usize) -> Self {
         Self { attributes, end, name: &|_| None }
     }
-}
-
-fn is_inert(meta: &Meta) -> bool {
-    let first = meta.path().segments.first();
-    first.is_some_and(|first| INERT.split(' ').any(|name| first.ident == name))
-        || last_segment(meta.path()) == "mcdc"
 }
 
 impl Walker {
@@ -55,7 +43,7 @@ impl Walker {
             if applied.clone().any(|one| this.is_test_attribute(&one.meta)) {
                 return this.as_test_code(range(), walk);
             }
-            let discarder = applied.find(|one| !is_inert(&one.meta));
+            let discarder = applied.find(|one| !is_built_in(&one.meta));
             this.attribute_arguments(&attributes, syntax);
             let change = |context: &mut Context| {
                 if let Some(Unfolded { meta, .. }) = discarder {
@@ -79,7 +67,10 @@ impl Walker {
             ("test" | "bench", _) => true,
             // A naked function is one `naked_asm!` and may hold nothing else.
             ("unsafe", Meta::List(list)) => list.tokens.to_string() == "naked",
-            _ => !is_inert(meta) && matches!(self.callee(meta.path()), Callee::Known(Known::Tests)),
+            _ => {
+                !is_built_in(meta)
+                    && matches!(self.callee(meta.path()), Callee::Known(Known::Tests))
+            }
         }
     }
 
@@ -92,7 +83,7 @@ impl Walker {
     fn attribute_arguments(&mut self, attributes: &[Unfolded], syntax: &Attributed) {
         // `#[mcdc]` takes an item that has probes in its attributes for one that is done.
         let is_marked = attributes.iter().any(|one| last_segment(one.meta.path()) == "mcdc");
-        for Unfolded { meta, only_if } in attributes.iter().filter(|one| !is_inert(&one.meta)) {
+        for Unfolded { meta, only_if } in attributes.iter().filter(|one| !is_built_in(&one.meta)) {
             let tokens = match meta {
                 Meta::Path(_) => continue,
                 Meta::List(list) => list.tokens.clone(),

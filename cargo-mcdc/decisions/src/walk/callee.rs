@@ -2,9 +2,9 @@
 
 use super::Walker;
 use crate::macros::Callee;
-use crate::names::{GLOBAL, segments_of};
-use mcdc_source::Known;
-use mcdc_source::tokens::last_segment;
+use mcdc_source::items::{Items, Meaning, Namespace};
+use mcdc_source::tokens::{last_segment, segments_of};
+use mcdc_source::{Extent, Known};
 use proc_macro2::Span;
 
 impl Walker {
@@ -38,36 +38,28 @@ impl Walker {
         if let Some(own) = self.in_textual_scope(name).filter(|_| is_bare) {
             return own;
         }
-        // A glob cannot hide a macro of the prelude.
-        let names = &self.survey.names;
-        let may_be_imported =
-            !is_bare || names.is_imported(name) || Known::of("std", name).is_none();
-        let exports = |home: &str| self.exported_by(home, name).is_some();
-        let target = may_be_imported.then(|| {
-            let viewpoint = names.viewpoint(self.context.home(), None, span);
-            viewpoint.resolve_macro(path, self.context.reach, &exports)
-        });
-        let target = Vec::from_iter(target.iter().flatten().flatten().filter(|one| *one != GLOBAL));
-        match target[..] {
-            [] if is_bare => self.in_prelude(name),
-            [] => self.own_macro(name).unwrap_or(Callee::Foreign),
-            [only] => self
-                .in_textual_scope(only)
-                .or_else(|| self.own_macro(only))
-                .unwrap_or_else(|| self.in_prelude(only)),
-            [home, .., last] if home == "crate" => self.own_macro(last).unwrap_or(Callee::Foreign),
-            [home, .., last] => match self.exported_by(home, last) {
-                Some(known) => Callee::Known(known),
-                // Such as `tokio::fs::write`, which is no macro, and so leaves `write!` as it is.
-                None if is_bare
-                    && target.len() > 2
-                    && self.own_name(home).is_some_and(Known::knows_crate) =>
-                {
-                    self.in_prelude(name)
-                }
-                None => Callee::Foreign,
-            },
-        }
+        let (items, reach) = (&self.items, self.context.reach);
+        // Test code in a file of its own is not learnt, and what the crate's root has must do.
+        let scope = items.scope_at(self.context.home(), Extent::of(span)).unwrap_or(Items::ROOT);
+        let found = items.resolve_as_built(scope, path, Namespace::Macro, reach);
+        let renamed = |meaning: &Meaning| match meaning {
+            Meaning::Macro(own) if is_bare => self.in_textual_scope(own),
+            _ => None,
+        };
+        let known = |meaning: &Meaning| match meaning {
+            Meaning::Elsewhere(path) => Known::of(&path[0], path.last()?).map(Callee::Known),
+            _ => None,
+        };
+        let unknown = || match &found.meanings[..] {
+            [Meaning::Macro(own), ..] => self.own_macro(own),
+            [] if is_bare && !reach.is_product() => Known::of(name, name).map(Callee::Known),
+            // In a macro's rules, a name is imported where they are expanded.
+            [] if is_bare && self.context.in_macro => Known::of("std", name).map(Callee::Known),
+            _ => None,
+        };
+        let all = || found.meanings.iter();
+        let callee = all().find_map(renamed).or_else(|| all().find_map(known)).or_else(unknown);
+        callee.unwrap_or(Callee::Foreign)
     }
 
     fn in_textual_scope(&self, name: &str) -> Option<Callee> {
@@ -83,30 +75,5 @@ impl Walker {
     fn own_macro(&self, name: &str) -> Option<Callee> {
         let all = self.survey.macros.get(name)?;
         Some(if let [only] = &all[..] { Callee::Own(only.clone()) } else { Callee::Foreign })
-    }
-
-    /// From `#[macro_use] extern crate`, the standard library, or `#[macro_export]`.
-    fn in_prelude(&self, name: &str) -> Callee {
-        let mut homes = self.survey.names.macro_sources(name, self.context.reach);
-        let known = homes.find_map(|(home, is_named)| match self.exported_by(home, name) {
-            None if is_named => Some(Callee::Foreign),
-            known => known.map(Callee::Known),
-        });
-        // The imports of test code are not learnt, and `cfg_if!` there must still be followed.
-        let in_tests = || Known::of(name, name).filter(|_| !self.context.reach.is_product());
-        let standard = || Known::of("std", name).or_else(in_tests).map(Callee::Known);
-        known.or_else(standard).or_else(|| self.own_macro(name)).unwrap_or(Callee::Foreign)
-    }
-
-    fn exported_by(&self, home: &str, name: &str) -> Option<Known> {
-        Known::of(self.own_name(home)?, name)
-    }
-
-    /// `None` for a member of the workspace, which may share its name with a published crate. One
-    /// that this build lacks is named only by code that it lacks too, and goes by that name.
-    fn own_name<'a>(&'a self, home: &'a str) -> Option<&'a str> {
-        let home = self.survey.names.extern_name(home);
-        let own = self.options.dependencies.get(home).map_or(home, String::as_str);
-        (!self.options.members.contains(home)).then_some(own)
     }
 }

@@ -225,10 +225,11 @@ impl Walker {
 
     fn statements(&mut self, statements: &[Stmt]) {
         if self.surveying && self.context.reach.is_product() && !self.context.is_discarded {
-            let items = statements.iter().filter_map(|one| {
-                if let Stmt::Item(item) = one { Some(item.clone()) } else { None }
-            });
-            self.survey.learn_items(self.context.home(), &items.collect::<Vec<_>>());
+            let items = statements
+                .iter()
+                .filter_map(|one| if let Stmt::Item(item) = one { Some(item) } else { None });
+            items.clone().for_each(|item| self.survey.types.visit_item(item));
+            self.items.learn_items(self.context.home(), items);
         }
         statements.iter().for_each(|statement| self.statement(statement, None));
     }

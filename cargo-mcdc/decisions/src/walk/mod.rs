@@ -23,14 +23,13 @@ mod wiring;
 
 use crate::edits::{Edits, Slot};
 use crate::macros::{Definition, Seams};
-use crate::names::Home;
 use crate::survey::Survey;
 use crate::{Entry, Options, Presence, spans};
 use attributes::Attributed;
 use mcdc_run::site::Cause;
 use mcdc_source::cfg::Reach;
-use mcdc_source::{Extent, Parsed};
-use modules::Directory;
+use mcdc_source::items::{Home, Items};
+use mcdc_source::{Directory, Extent, Parsed};
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -40,6 +39,7 @@ use syn::{Expr, spanned::Spanned};
 
 pub(crate) struct Walker {
     pub options: Options,
+    pub items: Items,
     pub survey: Survey,
     /// The first walk only fills the survey.
     pub surveying: bool,
@@ -222,6 +222,7 @@ impl Walker {
     pub fn new(options: Options, root: Rc<Parsed>) -> Self {
         Self {
             context: Context::root(root.clone(), &options.crate_name),
+            items: Items::new(options.edition, options.cfg.clone(), options.dependencies.clone()),
             options,
             survey: Survey::default(),
             surveying: true,

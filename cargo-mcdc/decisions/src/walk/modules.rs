@@ -5,34 +5,16 @@ use super::{ComputedInclude, Walker};
 use crate::survey::FileUse;
 use crate::{Presence, spans};
 use mcdc_run::site::Cause;
-use mcdc_source::cfg::{Predicate, Reach, unfold};
-use mcdc_source::{Parsed, Syntax, lex, normalise};
+use mcdc_source::cfg::Reach;
+use mcdc_source::tokens::string_literal;
+use mcdc_source::{
+    Directory, ModuleFile, Parsed, PathChoice, Syntax, lex, normalise, path_choices,
+};
 use proc_macro2::{TokenStream, TokenTree};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::{fs, mem, rc::Rc};
-use syn::{spanned::Spanned, visit::Visit};
-
-/// Where the files of child modules are looked for. Paths are as rustc will spell them.
-#[derive(Clone, Default)]
-pub(super) struct Directory {
-    /// The file being walked.
-    pub file: PathBuf,
-    /// What `#[path]` is relative to.
-    base: PathBuf,
-    /// In `a.rs`, unlike `mod.rs`, other children are one level further down, in `a/`.
-    below: Option<String>,
-}
-
-impl Directory {
-    fn of(file: PathBuf, below: Option<String>) -> Self {
-        Self { base: file.parent().unwrap_or(&file).to_owned(), file, below }
-    }
-
-    fn children(&self) -> PathBuf {
-        self.below.as_ref().map_or_else(|| self.base.clone(), |below| self.base.join(below))
-    }
-}
+use syn::visit::Visit;
 
 impl Walker {
     pub(super) fn module(&mut self, module: &syn::ItemMod) {
@@ -45,17 +27,12 @@ impl Walker {
         self.context.twins = self.context.twins.iter().map(inner).collect();
         self.context.self_type = None;
 
-        let paths = paths(module);
+        let paths = path_choices(module);
         if let Some((_, items)) = &module.content {
-            let directory = self.context.directory.clone();
             let holds = |demand| self.options.cfg.holds(demand) != Some(false);
             let chosen = paths.iter().find(|choice| choice.demand.as_ref().is_none_or(holds));
-            let base = match chosen.and_then(|choice| choice.path.as_ref()) {
-                Some(path) => directory.base.join(path),
-                None => directory.children().join(&name),
-            };
-            self.context.directory =
-                Rc::new(Directory { file: directory.file.clone(), base, below: None });
+            let path = chosen.and_then(|choice| choice.path.as_deref());
+            self.context.directory = Rc::new(self.context.directory.inline(&name, path));
             items.iter().for_each(|item| self.item(item));
         } else if self.context.follows_modules {
             for PathChoice { path, demand, range } in paths {
@@ -82,25 +59,19 @@ impl Walker {
         path: Option<&str>,
         at: &Range<usize>,
     ) -> Option<Rc<Parsed>> {
-        let directory = &self.context.directory;
-        let flat = directory.children().join(format!("{name}.rs"));
-        let child = match path {
-            // The mirror cannot stand in for an absolute path.
-            Some(path) if Path::new(path).is_absolute() => return None,
-            Some(path) => Directory::of(directory.base.join(path), None),
-            None if flat.exists() => Directory::of(flat, Some(name.to_owned())),
-            None => Directory::of(directory.children().join(name).join("mod.rs"), None),
-        };
-        self.file(child, at)
+        // The mirror cannot stand in for an absolute path.
+        if path.is_some_and(|path| Path::new(path).is_absolute()) {
+            return None;
+        }
+        self.file(self.context.directory.module(name, path), at, false)
     }
 
     pub(super) fn include(&mut self, call: &syn::Macro) {
-        self.survey.is_partial |= literal(call.tokens.clone()).is_none();
+        self.survey.is_partial |= string_literal(call.tokens.clone()).is_none();
         let range = spans::macro_range(call);
-        match literal(call.tokens.clone()).filter(|path| Path::new(path).is_relative()) {
+        match string_literal(call.tokens.clone()).filter(|path| Path::new(path).is_relative()) {
             Some(path) if self.context.follows_modules => {
-                let file = self.context.directory.file.with_file_name(path);
-                self.file(Directory::of(file, None), &range);
+                self.file(self.context.directory.included(path.as_ref()), &range, true);
             }
             _ if self.context.reach == Reach::Removed => self.note_code(),
             _ => {
@@ -113,12 +84,17 @@ impl Walker {
     }
 
     pub(crate) fn root(&mut self, path: &Path) {
-        self.file(Directory::of(path.to_owned(), None), &(0..0));
+        self.file(Directory::of(path.to_owned()), &(0..0), false);
     }
 
     /// Walks the file that the text `at` brings in. One that cannot be read is left for rustc to
     /// complain of. The survey takes it once for each use, and the second walk once for them all.
-    fn file(&mut self, directory: Directory, at: &Range<usize>) -> Option<Rc<Parsed>> {
+    fn file(
+        &mut self,
+        directory: Directory,
+        at: &Range<usize>,
+        is_included: bool,
+    ) -> Option<Rc<Parsed>> {
         let (reach, path) = (self.context.reach, fs::canonicalize(&directory.file).ok()?);
         if reach == Reach::Removed || self.context.is_discarded {
             self.glance_at(path);
@@ -127,6 +103,10 @@ impl Walker {
         let source = self.load(&path).filter(|_| !self.open_files.contains(&path))?;
         self.found.routes.push(directory.file.clone());
         self.note_use(&path, at);
+        if self.surveying {
+            let (module, file) = (self.context.module.to_vec(), source.name.clone());
+            self.survey.files.insert(ModuleFile { module, is_included, file });
+        }
         let is_done = self.found.files.get(&path).is_some_and(|(before, _)| *before <= reach);
         if is_done && !(self.surveying && reach.is_product()) {
             self.note_code();
@@ -213,7 +193,10 @@ impl Walker {
     pub(crate) fn contents(&mut self) {
         let source = self.context.source.clone();
         if self.surveying && self.context.reach.is_product() {
-            self.survey.learn(self.context.home(), &source);
+            self.survey.learn(&source);
+            if let Syntax::Items(file) = &source.syntax {
+                self.items.learn(self.context.home(), file);
+            }
         }
         match &source.syntax {
             Syntax::Items(file) => {
@@ -237,48 +220,10 @@ impl Walker {
     }
 }
 
-/// One place where a module may have its file.
-struct PathChoice {
-    /// `None` for the usual place.
-    path: Option<String>,
-    /// `None` if it is the only choice.
-    demand: Option<Predicate>,
-    range: Range<usize>,
-}
-
-/// The first `#[path]` that applies wins, and without one the module is in its usual place.
-fn paths(module: &syn::ItemMod) -> Vec<PathChoice> {
-    let (mut choices, mut passed_over) = (Vec::new(), Vec::new());
-    let mut last = PathChoice { path: None, demand: None, range: module.ident.span().byte_range() };
-    for attribute in unfold(&module.attrs) {
-        let syn::Meta::NameValue(pair) = &attribute.meta else { continue };
-        if !pair.path.is_ident("path") {
-            continue;
-        }
-        let path = literal(quote::ToTokens::to_token_stream(&pair.value));
-        let Some(own) = attribute.only_if else {
-            last.path = path;
-            break;
-        };
-        let demand = Predicate::all([own.clone()].into_iter().chain(passed_over.clone()).collect());
-        choices.push(PathChoice { path, demand: Some(demand), range: pair.span().byte_range() });
-        passed_over.push(own.negated());
-    }
-    last.demand = (!passed_over.is_empty()).then(|| Predicate::all(passed_over));
-    choices.push(last);
-    choices
-}
-
-/// The value of a lone string literal, perhaps with a comma after it.
-pub(super) fn literal(tokens: TokenStream) -> Option<String> {
-    let first = tokens.into_iter().next()?;
-    syn::parse2::<syn::LitStr>(first.into()).ok().map(|literal| literal.value())
-}
-
 pub(super) fn last_literal(tokens: TokenStream) -> Option<String> {
     let value = |token: TokenTree| match token {
         TokenTree::Group(group) => last_literal(group.stream()),
-        other => literal(other.into()),
+        other => string_literal(other.into()),
     };
     tokens.into_iter().filter_map(value).last()
 }

@@ -3,13 +3,13 @@
 use super::Walker;
 use super::register::FoundCondition;
 use crate::Presence;
-use crate::names::Home;
 use crate::patterns::{self, Scope};
 use crate::spans::{self, is_comparison};
 use crate::survey::{Member, type_name};
 use mcdc_logic::{Formula, Operator};
 use mcdc_run::site::Role;
 use mcdc_source::cfg::Predicate;
+use mcdc_source::items::Home;
 use mcdc_source::tokens::{last_segment, unraw};
 use quote::ToTokens;
 use std::ops::Range;
@@ -333,7 +333,7 @@ impl Walker {
     ) -> impl Iterator<Item = Scope<'a>> {
         let modules = std::iter::once(&self.context.module).chain(&*self.context.twins);
         modules.map(move |module| Scope {
-            names: &self.survey.names,
+            items: &self.items,
             home: Home { module, ..self.context.home() },
             self_type: self.context.self_type.as_deref(),
             scrutinee: Some(scrutinee),

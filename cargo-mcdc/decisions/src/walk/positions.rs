@@ -1,9 +1,9 @@
 //! Keeps probes out of sight of the macros that read the source itself.
 
 use super::Walker;
-use super::modules::{last_literal, literal};
+use super::modules::last_literal;
 use crate::spans;
-use mcdc_source::tokens::{is_punct, is_word};
+use mcdc_source::tokens::{is_punct, is_word, string_literal};
 use proc_macro2::{Literal, TokenStream, TokenTree};
 use std::fs;
 
@@ -52,10 +52,11 @@ impl Walker {
     }
 
     fn redirect(&mut self, arguments: TokenStream) -> Option<()> {
-        if literal(arguments.clone()).is_none() {
+        if string_literal(arguments.clone()).is_none() {
             self.found.quoted_suffixes.extend(last_literal(arguments.clone()));
         }
-        let written = self.context.directory.file.with_file_name(literal(arguments.clone())?);
+        let written =
+            self.context.directory.file.with_file_name(string_literal(arguments.clone())?);
         let path = fs::canonicalize(written).ok()?;
         if self.sources.contains_key(&path) {
             let range = arguments.into_iter().next()?.span().byte_range();

@@ -6,10 +6,12 @@
 use super::Walker;
 use super::register::Candidate;
 use crate::entry::Subject;
-use crate::names::{Type, segments_of};
+use crate::patterns::is_uninhabited;
 use crate::spans;
 use mcdc_run::site::{Kind, Role};
-use mcdc_source::tokens::{last_segment, unraw};
+use mcdc_source::Extent;
+use mcdc_source::items::Certainty;
+use mcdc_source::tokens::{last_segment, segments_of, unraw};
 use quote::ToTokens;
 use std::ops::Range;
 use std::rc::Rc;
@@ -130,8 +132,9 @@ impl Walker {
         };
         let (segments, context) = (segments_of(path), &self.context);
         let is_named_empty = |last: &syn::PathSegment| {
-            let viewpoint = self.survey.names.viewpoint(context.home(), None, last.ident.span());
-            viewpoint.declared_type(declared) == Type::Uninhabited
+            let scope = self.items.scope_at(context.home(), Extent::of(last.ident.span()));
+            let ty = scope.map(|scope| self.items.type_of(scope, declared, Certainty::Likely));
+            ty.is_some_and(|ty| is_uninhabited(&self.items, &ty))
         };
         self.is_counting()
             && (context.errors.empty.iter().any(|known| *known == segments[..])

@@ -3,8 +3,9 @@
 use super::generics::Bindings;
 use super::usage::{Callee, Usage, usages};
 use super::{Api, Function, OperationId, Origin, Role, Template};
-use crate::source::{Declaration, Owner, Scope};
+use crate::source::{Declaration, segments};
 use crate::types::{Definition, Instance, Ty, generic_arguments, joined};
+use mcdc_source::items::{Owner, Visibility};
 use quote::quote;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -154,8 +155,11 @@ impl Api {
             _ => return None,
         };
         // Its visibility is unknown, so it counts as private unless it is a trait's.
-        let scope =
-            if implements.is_some() { Scope::Public } else { Scope::Within(module.clone()) };
+        let scope = if implements.is_some() {
+            Visibility::Public
+        } else {
+            Visibility::Within(segments(&module))
+        };
         let (implements, lines) = (implements.map(Ty::plain), instance.line..=instance.line);
         let (has_receiver, turbofish) = (receiver.is_some(), Vec::new());
         Some(Callee {

@@ -6,8 +6,9 @@
 use super::makers::helper;
 use super::spelling::PRELUDE;
 use super::{Api, Leaf};
-use crate::source::{Declaration, Owner};
+use crate::source::Declaration;
 use crate::types::{Instance, Ty, generic_arguments, joined};
+use mcdc_source::items::Owner;
 use quote::ToTokens;
 use std::collections::BTreeMap;
 use syn::visit_mut::{self, VisitMut};
@@ -42,13 +43,11 @@ impl Api {
                 return Some(bound.clone());
             }
             let item = self.item(module, &path)?;
-            if let Some((module, alias)) = self.krate.names.alias(&item) {
-                let names =
-                    alias.generics.type_params().map(|parameter| parameter.ident.to_string());
+            if let Some((module, names, ty)) = self.krate.names.alias(&item) {
                 return self.lower(
-                    &alias.ty,
+                    &ty,
                     module,
-                    &names.zip(arguments).collect(),
+                    &names.iter().cloned().zip(arguments).collect(),
                     aliases.checked_sub(1)?,
                 );
             }
@@ -72,7 +71,7 @@ impl Api {
         if path == "str" || Leaf::of(&Ty::plain(path)).is_some() {
             return Some(path.into());
         }
-        let item = self.krate.names.resolve(module, path).pop()?;
+        let item = self.krate.names.resolve(module, path)?;
         let in_prelude = PRELUDE.into_iter().find(|full| full.rsplit("::").next() == Some(&item));
         Some(Ty::plain(in_prelude.unwrap_or(&item)).path().into())
     }
@@ -189,7 +188,7 @@ impl Api {
         let owner = self.self_type(declaration, &bindings);
         bindings.extend(owner.clone().map(|ty| ("Self".into(), ty)));
         if let Owner::TraitImpl(_, _, associated) = &declaration.owner {
-            for (name, ty) in associated {
+            for (name, ty) in associated.iter() {
                 let ty = self.lower(ty, module, &bindings, MAX_ALIASES)?;
                 bindings.insert(format!("Self::{name}"), ty);
             }

@@ -13,9 +13,10 @@ mod usage;
 pub use spelling::{Speller, ident};
 pub use template::{Template, referent, tight};
 
-use super::source::{Crate, Declaration, Scope};
+use super::source::{Crate, Declaration};
 use super::types::{DebugInfo, Ty, Variant};
 use mcdc_harness::{Float, Integer};
+use mcdc_source::items::Visibility;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
 
@@ -71,7 +72,7 @@ pub struct Operation {
     pub template: Template,
     pub inputs: Vec<NodeId>,
     pub output: NodeId,
-    pub scope: Scope,
+    pub scope: Visibility,
     /// Whether the compiler takes the types from the arguments, so that literals need a suffix.
     pub infers: bool,
 }
@@ -166,8 +167,8 @@ impl Api {
     }
 
     /// From where `ty` can be written, if from anywhere.
-    pub fn scope_of(&self, ty: &Ty) -> Option<Scope> {
-        ty.walk().into_iter().try_fold(Scope::Public, |scope, part| match part {
+    pub fn scope_of(&self, ty: &Ty) -> Option<Visibility> {
+        ty.walk().into_iter().try_fold(Visibility::Public, |scope, part| match part {
             Ty::Named(path, _) | Ty::Dyn(path) => Some(scope.and(self.krate.names.scope(path)?)),
             Ty::Unwritable(_) => None,
             _ => Some(scope),
@@ -202,7 +203,7 @@ impl Api {
     ) -> Option<OperationId> {
         let mut needed = inputs.iter().map(|&input| self.ty(input)).chain(&template.mentions);
         let scope =
-            needed.try_fold(Scope::Public, |scope, ty| Some(scope.and(self.scope_of(ty)?)))?;
+            needed.try_fold(Visibility::Public, |scope, ty| Some(scope.and(self.scope_of(ty)?)))?;
         self.operations.push(Operation { role, template, inputs, output, scope, infers: false });
         Some(self.operations.len() as OperationId - 1)
     }

@@ -2,8 +2,8 @@
 
 use super::makers::{helper, operands};
 use super::{Template, ident};
-use crate::source::Scope;
 use crate::types::{Instance, Ty};
+use mcdc_source::items::Visibility;
 use quote::quote;
 use std::ops::RangeInclusive;
 
@@ -19,7 +19,7 @@ pub struct Callee {
     pub file: usize,
     pub lines: RangeInclusive<usize>,
     pub module: String,
-    pub scope: Scope,
+    pub scope: Visibility,
     pub self_type: Option<Ty>,
     /// With a `_` for each of its generic arguments.
     pub implements: Option<Ty>,

@@ -1,9 +1,9 @@
 //! A candidate test, and ways to walk over its tree.
 
 use crate::api::{Api, NodeId, Role};
-use crate::source::Scope;
 use mcdc_harness::protocol::{Detail, Trial};
 use mcdc_harness::{Call, Value};
+use mcdc_source::items::Visibility;
 
 /// How many probes a trial may pass. A test that needs more is too slow to be worth keeping.
 pub const FUEL: u32 = 100_000;
@@ -59,7 +59,7 @@ pub fn as_call(value: &Value) -> Option<&Call> {
 }
 
 pub fn is_private(api: &Api, call: &Call) -> bool {
-    calls(call).iter().any(|call| api.operation(call.operation).scope != Scope::Public)
+    calls(call).iter().any(|call| api.operation(call.operation).scope != Visibility::Public)
 }
 
 pub fn has_large_number(api: &Api, call: &Call) -> bool {

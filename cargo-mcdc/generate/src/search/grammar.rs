@@ -2,8 +2,9 @@
 
 use super::case;
 use crate::api::{Api, Leaf, NodeId, Operation, OperationId, Role};
-use crate::source::Scope;
+use crate::source::segments;
 use mcdc_harness::{Call, Value};
+use mcdc_source::items::Visibility;
 
 pub struct Grammar {
     /// The calls that a test may end with, in order.
@@ -32,8 +33,8 @@ impl Grammar {
     fn new(api: &Api, limits: &Limits<'_>, file: Option<usize>) -> Self {
         let is_visible = |id: OperationId| {
             let scope = &api.operation(id).scope;
-            let admits = |file: usize| scope.admits(&api.krate.files[file].module);
-            (limits.exists)(id) && file.map_or(*scope == Scope::Public, admits)
+            let admits = |file: usize| scope.admits(&segments(&api.krate.files[file].module));
+            (limits.exists)(id) && file.map_or(*scope == Visibility::Public, admits)
         };
         let visible =
             |ids: &[OperationId]| ids.iter().copied().filter(|&id| is_visible(id)).collect();

@@ -1,6 +1,6 @@
 //! A function as the source declares it.
 
-use super::Scope;
+use mcdc_source::items::{Owner, Visibility};
 use std::ops::RangeInclusive;
 
 #[derive(Clone)]
@@ -10,22 +10,12 @@ pub struct Declaration {
     pub lines: RangeInclusive<usize>,
     pub module: String,
     /// As far as its own `pub` goes. A trait's methods are as visible as the trait.
-    pub scope: Scope,
+    pub scope: Visibility,
     pub owner: Owner,
     pub signature: syn::Signature,
     /// Those of its `impl` or trait.
     pub outer_generics: syn::Generics,
     pub deprecated: bool,
-}
-
-#[derive(Clone)]
-pub enum Owner {
-    Module,
-    Inherent(syn::Type),
-    /// With the `impl`'s associated types.
-    TraitImpl(syn::Type, syn::Path, Vec<(String, syn::Type)>),
-    /// A provided method, with the name of its trait.
-    Trait(String),
 }
 
 impl Declaration {

@@ -5,7 +5,7 @@ mod literals;
 mod modules;
 mod names;
 
-pub use declaration::{Declaration, Owner};
+pub use declaration::Declaration;
 pub use literals::{Literal, Literals};
 pub use modules::Crate;
-pub use names::{Names, Scope};
+pub use names::segments;

@@ -1,165 +1,95 @@
-//! Resolves paths through a crate's imports, and finds a path by which a module can name an item.
+//! A table of the crate's names, which the search's threads can share, and the paths by which a
+//! module can name an item.
 //!
 //! Paths are joined by `::`, and an item's own path begins with its crate's name. Namespaces are
 //! not told apart, so a name may stand for several items.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use syn::{Item, UseTree, ext::IdentExt};
-
-/// From where something can be named.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Scope {
-    Public,
-    Within(String),
-}
-
-impl Scope {
-    pub fn of(visibility: &syn::Visibility, module: &str) -> Self {
-        let root = module.split("::").next().unwrap_or(module);
-        Self::Within(match visibility {
-            syn::Visibility::Public(_) => return Self::Public,
-            syn::Visibility::Restricted(to) if to.path.is_ident("super") => parent(module).into(),
-            syn::Visibility::Restricted(to) if to.path.is_ident("crate") => root.into(),
-            _ => module.into(),
-        })
-    }
-
-    pub fn admits(&self, module: &str) -> bool {
-        let Self::Within(scope) = self else { return true };
-        module.strip_prefix(scope).is_some_and(|rest| rest.is_empty() || rest.starts_with("::"))
-    }
-
-    fn narrowness(&self) -> usize {
-        if let Self::Within(module) = self { module.len() } else { 0 }
-    }
-
-    /// The narrower of the two.
-    pub fn and(self, other: Self) -> Self {
-        std::cmp::max_by_key(self, other, Self::narrowness)
-    }
-}
-
-fn parent(path: &str) -> &str {
-    path.rsplit_once("::").map_or(path, |(parent, _)| parent)
-}
-
-struct Import {
-    module: String,
-    /// `None` for a glob.
-    name: Option<String>,
-    path: String,
-    scope: Scope,
-}
+use mcdc_source::cfg::Reach;
+use mcdc_source::items::{Body, Items, Meaning, Namespace, ScopeId, Visibility};
+use mcdc_source::tokens::segments_of;
+use std::collections::{BTreeMap, VecDeque};
+use syn::visit::{self, Visit};
 
 /// What each name stands for in one module.
-type Bindings = BTreeMap<String, Vec<(String, Scope)>>;
+type Bindings = BTreeMap<String, Vec<(String, Visibility)>>;
 
 pub struct Names {
     root: String,
     modules: BTreeMap<String, Bindings>,
-    imports: Vec<Import>,
-    /// The text of each type alias.
-    aliases: BTreeMap<String, String>,
+    /// By module, what each path in a signature or an alias there names.
+    paths: BTreeMap<(String, String), String>,
+    /// The parameters of each type alias, and its type as text.
+    aliases: BTreeMap<String, (Vec<String>, String)>,
     /// For each item, the paths that lead to it from `crate`, the shortest first.
-    routes: BTreeMap<String, Vec<(String, Scope)>>,
+    routes: BTreeMap<String, Vec<(String, Visibility)>>,
+}
+
+/// The path of a module without its crate's name, as a [`Visibility`] has it.
+pub fn segments(module: &str) -> Vec<String> {
+    module.split("::").skip(1).map(String::from).collect()
 }
 
 impl Names {
-    pub fn new(root: &str) -> Self {
-        let (modules, aliases, routes) = Default::default();
-        Self { root: root.into(), modules, imports: Vec::new(), aliases, routes }
-    }
-
-    pub fn learn(&mut self, module: &str, item: &Item) {
-        match item {
-            Item::Fn(item) => self.define(module, &item.sig.ident, &item.vis),
-            Item::Struct(item) => self.define(module, &item.ident, &item.vis),
-            Item::Enum(item) => self.define(module, &item.ident, &item.vis),
-            Item::Trait(item) => self.define(module, &item.ident, &item.vis),
-            Item::Type(item) => {
-                self.define(module, &item.ident, &item.vis);
-                self.aliases
-                    .insert(format!("{module}::{}", item.ident), quote::quote!(#item).to_string());
+    pub fn new(root: &str, items: &Items) -> Self {
+        let (modules, paths, aliases, routes) = Default::default();
+        let mut names = Self { root: root.into(), modules, paths, aliases, routes };
+        for module in items.modules().filter(|&one| items.reach_of(one) == Reach::Product) {
+            let mut bindings = Bindings::new();
+            for (name, meaning, visibility) in items.bindings(module, Reach::Product) {
+                let Some(item) = names.path_of(items, &meaning) else { continue };
+                let bound = bindings.entry(name.into()).or_default();
+                bound.extend(Some((item, visibility)).filter(|new| !bound.contains(new)));
             }
-            Item::Use(item) => self.import(module, "", &item.tree, &Scope::of(&item.vis, module)),
-            _ => {}
+            names.modules.insert(names.module(items, module), bindings);
         }
-    }
-
-    pub fn define(&mut self, module: &str, name: &syn::Ident, visibility: &syn::Visibility) {
-        let name = name.unraw().to_string();
-        self.bind(module, &name, format!("{module}::{name}"), Scope::of(visibility, module));
-    }
-
-    fn bind(&mut self, module: &str, name: &str, item: String, scope: Scope) {
-        let bound = self.modules.entry(module.into()).or_default().entry(name.into()).or_default();
-        let binding = (item, scope);
-        if !bound.contains(&binding) {
-            bound.push(binding);
-        }
-    }
-
-    fn import(&mut self, module: &str, prefix: &str, tree: &UseTree, scope: &Scope) {
-        let extended = |name: &syn::Ident| match prefix {
-            "" => name.unraw().to_string(),
-            _ if name == "self" => prefix.into(),
-            _ => format!("{prefix}::{}", name.unraw()),
-        };
-        let (name, path) = match tree {
-            UseTree::Path(step) => {
-                return self.import(module, &extended(&step.ident), &step.tree, scope);
-            }
-            UseTree::Group(group) => {
-                return group
-                    .items
-                    .iter()
-                    .for_each(|tree| self.import(module, prefix, tree, scope));
-            }
-            UseTree::Name(leaf) => {
-                let path = extended(&leaf.ident);
-                (path.rsplit("::").next().map(String::from), path)
-            }
-            UseTree::Rename(leaf) => (Some(leaf.rename.unraw().to_string()), extended(&leaf.ident)),
-            UseTree::Glob(_) => (None, prefix.into()),
-        };
-        self.imports.push(Import { module: module.into(), name, path, scope: scope.clone() });
-    }
-
-    /// Resolves the imports, once every item has been learnt.
-    pub fn finish(&mut self) {
-        // Imports may lead through each other, though rarely far. A name that is unknown only for
-        // now looks like another crate's, so those are bound last.
-        const PASSES: usize = 8;
-        let imports = std::mem::take(&mut self.imports);
-        for pass in 1..=PASSES {
-            for import in &imports {
-                let mut targets = self.resolve(&import.module, &import.path);
-                targets.retain(|target| pass >= PASSES - 1 || self.is_local(target));
-                targets.into_iter().for_each(|target| self.bind_import(import, target, &imports));
-            }
-        }
-        self.find_routes();
-    }
-
-    fn bind_import(&mut self, import: &Import, target: String, all: &[Import]) {
-        let Import { module, name, scope, .. } = import;
-        if let Some(name) = name {
-            self.bind(module, name, target, scope.clone());
-            return;
-        }
-        for (name, items) in self.modules.get(&target).cloned().unwrap_or_default() {
-            let is_named =
-                |other: &Import| other.module == *module && other.name.as_ref() == Some(&name);
-            if self.lookup(module, &name).is_empty() && !all.iter().any(is_named) {
-                for (item, own) in items.into_iter().filter(|(_, own)| own.admits(module)) {
-                    self.bind(module, &name, item, own.and(scope.clone()));
+        for (id, definition) in items.definitions().filter(|(_, one)| !items.is_in_block(one.scope))
+        {
+            let mut paths = Paths(&mut names, items, definition.scope);
+            if let Some(function) = items.function(id) {
+                paths.visit_signature(&function.signature);
+                paths.visit_generics(&function.outer_generics);
+                if let mcdc_source::items::Owner::TraitImpl(_, path, associated) = &function.owner {
+                    paths.visit_path(path);
+                    associated.iter().for_each(|(_, ty)| paths.visit_type(ty));
                 }
+            } else if let Body::Alias(ty, parameters) = &definition.body {
+                paths.visit_type(ty);
+                let alias = (parameters.clone(), quote::quote!(#ty).to_string());
+                names.aliases.extend(names.path_of(items, &Meaning::Item(id)).zip(Some(alias)));
             }
+        }
+        names.find_routes();
+        names
+    }
+
+    /// The path of the module that `scope` is, or is in.
+    pub fn module(&self, items: &Items, scope: ScopeId) -> String {
+        [std::slice::from_ref(&self.root), items.path_of(scope)].concat().join("::")
+    }
+
+    /// `None` for what a generated test never names.
+    fn path_of(&self, items: &Items, meaning: &Meaning) -> Option<String> {
+        match meaning {
+            Meaning::Module(module) if items.reach_of(*module) == Reach::Product => {
+                Some(self.module(items, *module))
+            }
+            Meaning::Item(id) => {
+                let item = Some(items.get(*id)).filter(|item| item.reach == Reach::Product)?;
+                Some(format!("{}::{}", self.module(items, item.scope), item.name))
+            }
+            Meaning::Elsewhere(path) => match &path[..] {
+                [first, ..] if first == "crate" => None,
+                // A member of the workspace has a mark before its name.
+                [first, rest @ ..] if first.starts_with('{') => Some(rest.join("::")),
+                _ => Some(path.join("::")),
+            },
+            _ => None,
         }
     }
 
     fn find_routes(&mut self) {
-        let mut queue = VecDeque::from([(self.root.clone(), "crate".to_owned(), Scope::Public)]);
+        let mut queue =
+            VecDeque::from([(self.root.clone(), "crate".to_owned(), Visibility::Public)]);
         while let Some((module, route, scope)) = queue.pop_front() {
             for (name, items) in self.modules.get(&module).into_iter().flatten() {
                 for (item, own) in items.iter().filter(|_| name != "_") {
@@ -184,42 +114,21 @@ impl Names {
         item.split("::").next() == Some(&self.root)
     }
 
-    /// The items that `path` may stand for in `module`. An unknown name is left as it is.
-    pub fn resolve(&self, module: &str, path: &str) -> Vec<String> {
-        let mut segments = path.split("::");
-        let mut found = match segments.next().unwrap_or_default() {
-            "crate" => vec![self.root.clone()],
-            "self" => vec![module.into()],
-            "super" => vec![parent(module).into()],
-            first => {
-                // Edition 2015 begins an import at the root.
-                let at_root = || {
-                    self.lookup(&self.root, first).into_iter().filter(|_| first != path).collect()
-                };
-                let tries = [self.lookup(module, first), at_root(), vec![first.into()]];
-                tries.into_iter().find(|items| !items.is_empty()).unwrap_or_default()
-            }
-        };
-        for segment in segments {
-            let step = |item: &String| match segment {
-                "super" => vec![parent(item).into()],
-                _ if self.is_local(item) => self.lookup(item, segment),
-                _ => vec![format!("{item}::{segment}")],
-            };
-            found = found.iter().flat_map(step).collect::<BTreeSet<_>>().into_iter().collect();
-        }
-        found
+    /// The item that `path` names in a signature or an alias of `module`.
+    pub fn resolve(&self, module: &str, path: &str) -> Option<String> {
+        self.paths.get(&(module.into(), path.into())).cloned()
     }
 
-    pub fn alias(&self, item: &str) -> Option<(&str, syn::ItemType)> {
-        let (path, text) = self.aliases.get_key_value(item)?;
-        Some((parent(path), syn::parse_str(text).ok()?))
+    /// Its module, the names of its parameters, and its type.
+    pub fn alias(&self, item: &str) -> Option<(&str, &[String], syn::Type)> {
+        let (path, (parameters, text)) = self.aliases.get_key_value(item)?;
+        Some((path.rsplit_once("::")?.0, parameters, syn::parse_str(text).ok()?))
     }
 
     /// The widest scope of `item`, or `None` if it is this crate's and cannot be named at all.
-    pub fn scope(&self, item: &str) -> Option<Scope> {
+    pub fn scope(&self, item: &str) -> Option<Visibility> {
         if !self.is_local(item) {
-            return Some(Scope::Public);
+            return Some(Visibility::Public);
         }
         Some(self.routes.get(item)?.last()?.1.clone())
     }
@@ -259,44 +168,52 @@ impl Names {
                 self.routes.keys().find(|bound| !item.starts_with("std::") && is_same(bound));
             return Some(imported.map_or(item, String::as_str).into());
         }
-        let (route, _) = self.routes.get(item)?.iter().find(|(_, scope)| scope.admits(module))?;
+        let (route, _) =
+            self.routes.get(item)?.iter().find(|(_, scope)| scope.admits(&segments(module)))?;
         let below = item.strip_prefix(module).and_then(|rest| rest.strip_prefix("::"));
         let is_direct = route.strip_prefix("crate") == item.strip_prefix(&self.root);
         Some(below.filter(|_| is_direct).unwrap_or(route).into())
     }
 }
 
+/// Notes what each path in some syntax names.
+struct Paths<'a>(&'a mut Names, &'a Items, ScopeId);
+
+impl Visit<'_> for Paths<'_> {
+    fn visit_path(&mut self, path: &syn::Path) {
+        let Self(names, items, scope) = self;
+        let (module, written) = (names.module(items, *scope), crate::types::joined(path));
+        // Asked of the module, since the generator binds generic parameters itself.
+        let scope = items.module(items.path_of(*scope)).unwrap_or(*scope);
+        let found =
+            items.resolve_as_built(scope, &segments_of(path), Namespace::Type, Reach::Product);
+        let item = match found.meanings.last() {
+            Some(meaning) => names.path_of(items, meaning),
+            None => Some(written.clone()),
+        };
+        names.paths.extend(item.map(|item| ((module, written), item)));
+        visit::visit_path(self, path);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn names(modules: &[(&str, &str)]) -> Names {
-        let mut names = Names::new("k");
-        for (module, text) in modules {
-            for item in syn::parse_file(text).unwrap().items {
-                match &item {
-                    Item::Mod(child) => names.define(module, &child.ident, &child.vis),
-                    other => names.learn(module, other),
-                }
-            }
-        }
-        names.finish();
-        names
-    }
+    use mcdc_source::items::Home;
 
     #[test]
     fn an_item_of_a_private_module_is_named_by_its_export() {
-        let names = names(&[
-            ("k", "pub mod a; mod c;"),
-            ("k::a", "mod b; pub use self::b::*;"),
-            ("k::a::b", "pub struct Open; pub(super) struct Shut;"),
-            ("k::c", "use crate::a::Open as Door; use core::fmt;"),
-        ]);
-        assert_eq!(names.scope("k::a::b::Open"), Some(Scope::Public));
-        assert_eq!(names.scope("k::a::b::Shut"), Some(Scope::Within("k::a".into())));
+        let source =
+            "pub mod a { pub use self::b::*; mod b { pub struct Open; pub(super) struct Shut; } }
+            mod c { use crate::a::Open as Door; use core::fmt; fn f(_: impl fmt::Write) {} }";
+        let mut items = Items::new(2024, Default::default(), Default::default());
+        items.learn(Home::default(), &syn::parse_file(source).unwrap());
+        let names = Names::new("k", &items);
+        assert_eq!(names.scope("k::a::b::Open"), Some(Visibility::Public));
+        assert_eq!(names.scope("k::a::b::Shut"), Some(Visibility::Within(vec!["a".into()])));
         assert_eq!(names.spell("k", "k::a::b::Open").unwrap(), "crate::a::Open");
         assert_eq!(names.spell("k::c", "k::a::b::Open").unwrap(), "Door");
         assert_eq!(names.spell("k::c", "k::a::b::Shut"), None);
-        assert_eq!(names.resolve("k::c", "fmt::Write"), ["core::fmt::Write"]);
+        assert_eq!(names.resolve("k::c", "fmt::Write").unwrap(), "core::fmt::Write");
     }
 }

@@ -39,6 +39,12 @@ impl Workspace {
         self.metadata.workspace_root.as_std_path()
     }
 
+    /// What runs and reports call a source file.
+    pub fn name_of(&self, file: &Path) -> String {
+        let real = |path: &Path| std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        mcdc_source::relative_name(&real(file), &real(self.root()))
+    }
+
     pub fn directory(&self) -> Directory {
         Directory::new(self.root(), self.metadata.target_directory.as_std_path())
     }

@@ -1,6 +1,6 @@
 //! The rustc wrapper: compiles each crate of the workspace with probes, from a mirror of its files.
 //!
-//! A [`Session`] goes from `cargo mcdc` to the wrapper, and a [`Unit`] comes back for each crate.
+//! A [`Session`] goes from `cargo mcdc` to the wrapper, and a [`Record`] comes back for each crate.
 
 mod attribute;
 mod compile;
@@ -8,12 +8,12 @@ mod fallback;
 mod invocation;
 mod mirror;
 mod nested_cargo;
+mod record;
 mod session;
 mod toolchain;
-mod unit;
 mod wrapper;
 
+pub use record::{Record, is_libtest};
 pub use session::{Options, Session, WRAPPER_VARIABLE};
 pub use toolchain::prepare_runtime;
-pub use unit::{Unit, is_libtest};
 pub use wrapper::wrap;

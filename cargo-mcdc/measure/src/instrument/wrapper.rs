@@ -4,11 +4,11 @@ use super::compile::{Compilation, Compiled};
 use super::fallback::{Refused, find_culprits};
 use super::invocation::Invocation;
 use super::nested_cargo::files_that_start_cargo;
+use super::record::{LIBTEST, Record};
 use super::session::{Session, WRAPPER_VARIABLE};
 use super::toolchain::{self, Runtime};
-use super::unit::{LIBTEST, Unit};
 use anyhow::{Context, Result, anyhow};
-use mcdc_decisions::{Instrumenter, Options, RUNTIME};
+use mcdc_decisions::{Findings, Instrumenter, Options, RUNTIME};
 use mcdc_source::{Dependencies, source_hash};
 use mcdc_system::platform::replace_process;
 use std::collections::BTreeMap;
@@ -91,13 +91,13 @@ fn compile_test(
         return Ok(None);
     }
     let inputs = compiled.settle_dependencies(plain)?;
-    let unit = Unit {
+    let record = Record {
         variables: inputs.variables,
         expansions: (fs::metadata(&invocation.trace)?.len() > 0).then_some(invocation.trace),
         start_cargo: files_that_start_cargo(&inputs.files, false, &session.workspace_root),
-        ..Unit::default()
+        ..Record::default()
     };
-    deliver(plain, &compiled, unit).map(Some)
+    deliver(plain, &compiled, record).map(Some)
 }
 
 /// Adds the session's appendices: to any file if `anywhere`, or else to those in `texts`.
@@ -114,7 +114,7 @@ fn append(session: &Session, texts: &mut BTreeMap<PathBuf, String>, anywhere: bo
     Ok(())
 }
 
-fn deliver(invocation: &Invocation, compiled: &Compiled, mut unit: Unit) -> Result<bool> {
+fn deliver(invocation: &Invocation, compiled: &Compiled, mut unit: Record) -> Result<bool> {
     if invocation.has("--test") {
         fs::write(invocation.output(LIBTEST), "")?;
     }
@@ -171,7 +171,8 @@ fn compile_product(
     }
 
     let inputs = compiled.settle_dependencies(plain)?;
-    let (entries, sources) = product.instrumenter.finish(&inputs.files, &session.directory);
+    let Findings { entries, sources, unit } =
+        product.instrumenter.finish(&inputs.files, &session.directory);
     let sources = sources.into_iter().map(|(name, text)| (name, source_hash(&text))).collect();
     let warning = |entry: &mcdc_decisions::Entry| {
         let (complaint, line) = (refused.get(&entry.id)?, entry.extent()?.start.line);
@@ -181,17 +182,18 @@ fn compile_product(
         ))
     };
     let warnings = entries.iter().filter_map(warning).collect();
-    let (variables, dependencies) = (inputs.variables, dependencies(session, plain));
-    let mut unit = Unit { entries, sources, variables, dependencies, warnings, ..Unit::default() };
+    let (variables, unit) = (inputs.variables, Some(unit));
+    let mut record = Record { entries, sources, variables, unit, warnings, ..Record::default() };
     if plain.is_test() {
-        unit.start_cargo = files_that_start_cargo(&inputs.files, true, &session.workspace_root);
+        record.start_cargo = files_that_start_cargo(&inputs.files, true, &session.workspace_root);
     }
-    deliver(plain, &compiled, unit).map(Some)
+    deliver(plain, &compiled, record).map(Some)
 }
 
 /// A member of the workspace is left out: it is no published crate, whatever its name.
 fn dependencies(session: &Session, invocation: &Invocation) -> Dependencies {
-    invocation.externs().filter(|(_, own_name)| !session.members.contains(own_name)).collect()
+    let outside = |own_name: String| Some(own_name).filter(|it| !session.members.contains(it));
+    invocation.externs().map(|(name, own_name)| (name, outside(own_name))).collect()
 }
 
 fn fail(compiled: &Compiled) -> Result<Option<bool>> {
@@ -210,14 +212,12 @@ impl<'a> Product<'a> {
         let chosen = &session.options;
         let has_attribute = chosen.only_marked
             || plain.values("--extern").any(|library| library.contains("mcdc_macros"));
-        let members = plain.externs().filter(|(_, own_name)| session.members.contains(own_name));
         let mut options = Options {
             crate_name: plain.value("--crate-name").unwrap_or_default().to_owned(),
             edition: plain.value("--edition").and_then(|year| year.parse().ok()).unwrap_or(2015),
             cfg: toolchain::cfg(session, plain)?,
             workspace_root: session.workspace_root.clone(),
             dependencies: dependencies(session, plain),
-            members: members.map(|(name, _)| name).collect(),
             has_attribute,
             only_marked: chosen.only_marked,
             statements: chosen.statements,

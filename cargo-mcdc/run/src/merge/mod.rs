@@ -53,6 +53,7 @@ impl Run {
         self.merge_unmeasured(&mut other, relation);
         self.merge_not_compiled(&mut other);
         self.sources.extend(other.sources);
+        self.units.extend(other.units);
         self.tests_run = self.tests_run.saturating_add(other.tests_run);
         self.tests_failed |= other.tests_failed;
         self.per_test &= other.per_test;

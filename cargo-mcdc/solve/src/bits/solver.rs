@@ -43,6 +43,8 @@ pub struct Solver {
     circuit: Option<Circuit>,
     /// The work outside the circuit, in its units.
     spent: usize,
+    /// The work on earlier decisions.
+    earlier: usize,
     variables: FxHashMap<Term, Rc<[Term]>>,
     answers: FxHashMap<Query, Answer>,
 }
@@ -61,18 +63,23 @@ struct Query {
 impl Solver {
     pub fn new(terms: Terms, effort: Effort) -> Self {
         let (variables, answers) = Default::default();
-        Self { terms, effort, circuit: None, spent: 0, variables, answers }
+        Self { terms, effort, circuit: None, spent: 0, earlier: 0, variables, answers }
     }
 
     /// Starts on another decision, with the whole effort.
     pub fn renew(&mut self) {
-        (self.circuit, self.spent) = (None, 0);
+        (self.earlier, self.circuit, self.spent) = (self.steps(), None, 0);
         self.answers.retain(|_, answer| *answer != Answer::Unknown);
+    }
+
+    /// All the work so far, in the units of [`Effort`].
+    pub fn steps(&self) -> usize {
+        self.earlier + self.spent + self.circuit.as_ref().map_or(0, Circuit::cost)
     }
 
     /// Whether enough effort is left to spend some on a better answer.
     pub fn is_fresh(&self) -> bool {
-        self.spent + self.circuit.as_ref().map_or(0, Circuit::cost) < self.effort.propagations / 8
+        self.steps() - self.earlier < self.effort.propagations / 8
     }
 
     pub fn check(&mut self, goals: &[Term], strict: bool) -> Answer {

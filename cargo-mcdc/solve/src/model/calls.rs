@@ -4,7 +4,8 @@ use super::places::{Moment, member_name};
 use super::values::Access;
 use super::{Origin, Part, Shape, Stance, Value, Walker, source};
 use crate::bits::{Terms, float_bits};
-use crate::items::{Body, Id, Meaning, Namespace, Scalar, Ty, has_active_attribute};
+use crate::program::{Scalar, Sure, Ty, has_active_attribute};
+use mcdc_source::items::{Body, Id, Namespace};
 use proc_macro2::Span;
 use quote::ToTokens;
 use std::mem::{replace, take};
@@ -19,17 +20,17 @@ impl Walker<'_> {
 
     fn constant_at(&mut self, path: &syn::Path) -> Option<Value> {
         if let Some((ty, Some(index))) = self.constructed(path, Namespace::Value) {
-            let is_unit = self.items.variant(&ty, index)?.fields.is_empty();
+            let is_unit = self.program.variant(&ty, index)?.fields.is_empty();
             return is_unit.then(|| self.variant(ty, index, Vec::new()));
         }
-        if let Some((Ty::Scalar(scalar), name)) = self.items.associated(self.scope, path) {
+        if let Some((Ty::Scalar(scalar), name)) = self.program.associated(self.scope, path) {
             return self.limit(scalar, &name);
         }
         let id = self.definition(path)?;
-        if let Body::Constant(ty, _) = &self.items.get(id).body
-            && !self.items.has_one_value(self.scope, path, id)
+        if let Body::Constant(ty, _) = &self.program.items.get(id).body
+            && !self.program.has_one_value(self.scope, path, id)
         {
-            let ty = self.items.type_of(self.items.get(id).scope, ty);
+            let ty = self.program.type_of(self.program.items.get(id).scope, ty);
             return Some(self.constant_result(ty, path.span()));
         }
         let value = self.constant(id, path.span())?;
@@ -39,23 +40,23 @@ impl Walker<'_> {
 
     /// The constant or function that `path` names, in a module or in an `impl`.
     fn definition(&self, path: &syn::Path) -> Option<Id> {
-        match self.items.resolve(self.scope, path, Namespace::Value) {
-            Meaning::Defined(id) => Some(id),
+        match self.program.resolve(self.scope, path, Namespace::Value) {
+            Sure::Defined(id) => Some(id),
             _ => self
-                .items
+                .program
                 .associated(self.scope, path)
-                .and_then(|(ty, name)| self.items.member(&ty, &name)),
+                .and_then(|(ty, name)| self.program.member(&ty, &name)),
         }
     }
 
     fn constant(&mut self, id: Id, span: Span) -> Option<Value> {
-        let definition = self.items.get(id);
+        let definition = self.program.items.get(id);
         let Body::Constant(ty, written) = &definition.body else { return None };
         if let Some(&known) = self.constants.get(&id) {
             return known;
         }
         self.constants.insert(id, None);
-        let ty = self.items.type_of(definition.scope, ty);
+        let ty = self.program.type_of(definition.scope, ty);
         let computed = written.as_deref().filter(|written| {
             !definition.conditional
                 && is_brief(written)
@@ -89,7 +90,7 @@ impl Walker<'_> {
             (Scalar::Int(int), "MIN") => int.min_bits(),
             (Scalar::Int(int), "BITS") if int.least_width == int.width => {
                 let bits = self.terms.constant(int.width.into(), 32);
-                return Some(Value::integer(bits, crate::items::Int::U32));
+                return Some(Value::integer(bits, crate::program::Int::U32));
             }
             (Scalar::Char, "MAX") => char::MAX.into(),
             (Scalar::Float(width), _) => {
@@ -128,7 +129,7 @@ impl Walker<'_> {
     /// `Some(x)` takes its type from `x`, unless its `path` states one, to which `x` is coerced.
     fn inferred(&self, ty: Ty, index: Option<usize>, path: &syn::Path, from: &[Value]) -> Ty {
         let is_bare = path.segments.iter().all(|segment| segment.arguments.is_none())
-            && matches!(self.items.resolve(self.scope, path, Namespace::Value), Meaning::Std(_));
+            && matches!(self.program.resolve(self.scope, path, Namespace::Value), Sure::Std(_));
         let held = |variant: usize| {
             let payload = from.first().filter(|_| index == Some(variant));
             payload.map_or(Ty::Unknown, |&payload| self.held_type(payload)).into()
@@ -148,8 +149,8 @@ impl Walker<'_> {
         rest: Option<&Value>,
     ) -> Value {
         let declared = index
-            .and_then(|index| self.items.variant(&ty, index))
-            .map_or(self.items.fields(&ty), |one| one.fields);
+            .and_then(|index| self.program.variant(&ty, index))
+            .map_or(self.program.fields(&ty), |one| one.fields);
         for (name, value) in &mut fields {
             let declared = declared.iter().find(|field| field.0 == *name);
             *value = self.adopt(*value, declared.map_or(&Ty::Unknown, |field| &field.1));
@@ -198,13 +199,13 @@ impl Walker<'_> {
             let names = (0..).map(|k: usize| k.to_string());
             return self.build(ty, index, names.zip(arguments).collect(), None);
         }
-        let owner = self.items.associated(self.scope, path);
+        let owner = self.program.associated(self.scope, path);
         let known = match (
             &owner,
-            self.items.resolve(self.scope, path, Namespace::Value),
+            self.program.resolve(self.scope, path, Namespace::Value),
             &arguments[..],
         ) {
-            (Some((_, name)), ..) if self.items.impls.is_trait_member(name) => None,
+            (Some((_, name)), ..) if self.program.impls.is_trait_member(name) => None,
             (Some((Ty::Scalar(to), name)), _, &[value]) if name == "from" || name == "try_from" => {
                 Some(self.convert(value, *to, name == "try_from", span))
             }
@@ -213,7 +214,7 @@ impl Walker<'_> {
             {
                 self.standard_method(*first, name, rest, &[])
             }
-            (None, Meaning::Std(name), [first, rest @ ..]) if name == "min" || name == "max" => {
+            (None, Sure::Std(name), [first, rest @ ..]) if name == "min" || name == "max" => {
                 self.standard_method(*first, &name, rest, &[])
             }
             _ => None,
@@ -224,20 +225,24 @@ impl Walker<'_> {
     /// The unknown result of a call, with its type if we know the function.
     fn returned(&mut self, function: Option<Id>, span: Span, from: &[Value]) -> Value {
         let declared = function.and_then(|id| {
-            let function = self.items.function(id).filter(|_| !self.items.get(id).conditional)?;
+            let function = self
+                .program
+                .items
+                .function(id)
+                .filter(|_| !self.program.items.get(id).conditional)?;
             let syn::ReturnType::Type(_, ty) = &function.signature.output else { return None };
             function
                 .signature
                 .asyncness
                 .is_none()
-                .then(|| self.items.type_of(self.items.get(id).scope, ty))
+                .then(|| self.program.type_of(self.program.items.get(id).scope, ty))
         });
         self.result(declared.unwrap_or(Ty::Unknown), span, from)
     }
 
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, span: Span) -> Value {
         let name = call.method.unraw().to_string();
-        let is_standard = !self.items.impls.is_trait_member(&name);
+        let is_standard = !self.program.impls.is_trait_member(&name);
         if let (Expr::Paren(inner), "contains", Some(item)) =
             (&*call.receiver, name.as_str(), call.args.first())
             && let Expr::Range(range) = &*inner.expr
@@ -264,8 +269,8 @@ impl Walker<'_> {
             }
         }
         self.expose(&call.receiver);
-        let method = self.items.method(&ty, &name);
-        let receives = method.and_then(|id| self.items.function(id)?.signature.receiver());
+        let method = self.program.method(&ty, &name);
+        let receives = method.and_then(|id| self.program.items.function(id)?.signature.receiver());
         if !receives
             .is_some_and(|receiver| matches!(receiver.kind, syn::ReceiverKind::Reference(.., None)))
         {
@@ -285,18 +290,18 @@ impl Walker<'_> {
             }
             _ => false,
         };
-        let (items, scope) = (self.items, self.scope);
+        let (program, scope) = (self.program, self.scope);
         self.stance == Stance::Wary
             && !comes_first
             && *self
                 .foreign_traits
                 .entry(scope)
-                .or_insert_with(|| items.may_see_foreign_trait(scope))
+                .or_insert_with(|| program.items.may_see_foreign_trait(scope))
     }
 
     fn turbofish(&self, call: &syn::ExprMethodCall) -> Ty {
         match call.turbofish.as_ref().and_then(|list| list.args.first()) {
-            Some(syn::GenericArgument::Type(ty)) => self.items.type_of(self.scope, ty),
+            Some(syn::GenericArgument::Type(ty)) => self.program.type_of(self.scope, ty),
             _ => Ty::Unknown,
         }
     }

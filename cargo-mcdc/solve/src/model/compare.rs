@@ -3,7 +3,7 @@
 use super::integers::common_scalar;
 use super::{Landmark, Part, Shape, Value, Walker, source};
 use crate::bits::{Node, Op, Term, Terms};
-use crate::items::{Int, Scalar, Ty};
+use crate::program::{Int, Scalar, Ty};
 use syn::{BinOp, Expr};
 
 /// The longest text that is compared byte by byte.
@@ -24,7 +24,7 @@ impl Walker<'_> {
             _ => None,
         };
         // Someone's own comparison may have run, on the whole or on a payload.
-        let is_built_in = |ty: Ty| ty == Ty::Str || self.items.is_fieldless(&ty);
+        let is_built_in = |ty: Ty| ty == Ty::Str || self.program.is_fieldless(&ty);
         if known.is_none() || (self.may_own(left) && !is_built_in(self.type_of(left))) {
             self.interfere();
         }
@@ -68,7 +68,7 @@ impl Walker<'_> {
             [ty @ Ty::Option(_), Ty::Option(_)] | [ty @ Ty::Result(..), Ty::Result(..)] => {
                 self.same_variant(left, right, &ty)
             }
-            [ty, other] if ty == other && self.items.derives(&ty, "PartialEq") => {
+            [ty, other] if ty == other && self.program.derives(&ty, "PartialEq") => {
                 self.same_variant(left, right, &ty)
             }
             _ => None,
@@ -94,12 +94,13 @@ impl Walker<'_> {
         // With no variant known, an enum that holds itself would be followed for ever.
         let indexes = match known {
             Some(index) => vec![index as usize],
-            None if self.items.is_fieldless(ty) => Vec::new(),
+            None if self.program.is_fieldless(ty) => Vec::new(),
             None if matches!(ty, Ty::Option(_)) => vec![1],
             None => return None,
         };
         for index in indexes {
-            let variants = [left, right].map(|side| self.items.variant(&self.type_of(side), index));
+            let variants =
+                [left, right].map(|side| self.program.variant(&self.type_of(side), index));
             let [Some(ours), Some(theirs)] = variants else { return None };
             for ((name, l_type), (_, r_type)) in ours.fields.iter().zip(&theirs.fields) {
                 let l = self.part(left, Part::Payload(index, name.clone()), l_type);
@@ -117,9 +118,9 @@ impl Walker<'_> {
     /// `low < high`, or `low <= high`.
     pub(super) fn ordered(&mut self, low: Value, high: Value, or_equal: bool) -> Option<Term> {
         let ty = self.type_of(low);
-        let in_order = self.items.derives(&ty, "PartialOrd")
+        let in_order = self.program.derives(&ty, "PartialOrd")
             && ty == self.type_of(high)
-            && self.items.discriminants(&ty).is_some_and(|numbers| numbers.is_sorted());
+            && self.program.discriminants(&ty).is_some_and(|numbers| numbers.is_sorted());
         let (low, high, scalar) = match in_order {
             true => (self.tag(low, &ty), self.tag(high, &ty), Scalar::Char),
             false => self.scalars(low, high)?,

@@ -7,7 +7,8 @@
 use super::places::{Moment, Place};
 use super::values::Access;
 use super::{Shape, Stance, Value, Walker};
-use crate::items::{Ty, identifiers};
+use crate::program::Ty;
+use mcdc_source::tokens::identifiers;
 use quote::ToTokens;
 use syn::Expr;
 

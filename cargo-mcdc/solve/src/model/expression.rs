@@ -5,7 +5,7 @@ use super::places::member_name;
 use super::values::Access;
 use super::{Origin, Part, Shape, Value, Walker, source};
 use crate::bits::{Op, Term, Terms};
-use crate::items::{Int, Scalar, Ty};
+use crate::program::{Int, Scalar, Ty};
 use syn::{BinOp, Expr, Lit, UnOp};
 
 impl Walker<'_> {
@@ -68,7 +68,7 @@ impl Walker<'_> {
             Expr::Cast(cast) => {
                 let value = self.expression(&cast.expr);
                 let is_literal = matches!(&*cast.expr, Expr::Lit(_));
-                match self.items.type_of(self.scope, &cast.ty) {
+                match self.program.type_of(self.scope, &cast.ty) {
                     // A literal takes the type that it is cast to.
                     Ty::Scalar(to @ Scalar::Int(_))
                         if is_literal && self.type_of(value) == Ty::Integer =>
@@ -123,7 +123,7 @@ impl Walker<'_> {
             Expr::Paren(inner) => self.test(&inner.expr),
             // Someone's own `Not` may make a Boolean of something else.
             Expr::Unary(syn::ExprUnary { op: UnOp::Not(_), expr, .. })
-                if !self.items.impls.is_implemented("Not") =>
+                if !self.program.impls.is_implemented("Not") =>
             {
                 let inner = self.test(expr);
                 self.terms.not(inner)

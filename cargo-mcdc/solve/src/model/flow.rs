@@ -4,7 +4,7 @@ use super::places::{Moment, Variable};
 use super::values::Access;
 use super::{Part, Value, Walker, source};
 use crate::bits::{Term, Terms};
-use crate::items::{Scalar, Ty};
+use crate::program::{Scalar, Ty};
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::{Expr, Pat, Stmt};
@@ -16,13 +16,15 @@ impl Walker<'_> {
 
     fn statements(&mut self, block: &syn::Block) -> Value {
         let (outer, declared) = (self.scope, self.variables.len());
-        if self.items.may_have_items(self.scope, block) {
+        if self.program.may_have_items(self.scope, block) {
             // A block in a macro's arguments has no scope, so its names cannot be told.
-            let Some(scope) = self.function.and_then(|id| self.items.block_scope(id, block)) else {
+            let Some(scope) = self.function.and_then(|id| self.program.block_scope(id, block))
+            else {
                 return self.unread(block.brace_token.span.close());
             };
             self.scope = scope;
-            let hidden = self.variables.iter().filter(|one| self.items.may_hide(scope, &one.name));
+            let hidden =
+                self.variables.iter().filter(|one| self.program.items.may_hide(scope, &one.name));
             self.shadow(hidden.map(|one| one.name.clone()).collect());
         }
         let mut value = None;
@@ -37,8 +39,7 @@ impl Walker<'_> {
 
     /// Whether `node` has a `#[cfg]`, so that it may not be there at all.
     fn has_cfg(&self, node: &impl ToTokens) -> bool {
-        let function = self.function.and_then(|id| self.items.function(id));
-        function.is_some_and(|function| function.rewritten)
+        self.function.and_then(|id| self.program.code(id)).is_some_and(|code| code.rewritten)
             && node.to_token_stream().to_string().starts_with("# [cfg (")
     }
 

@@ -5,7 +5,7 @@
 
 use super::{Origin, Shape, Value, Walker};
 use crate::bits::{Op, Term, Terms};
-use crate::items::{Int, Scalar, Ty};
+use crate::program::{Int, Scalar, Ty};
 use syn::BinOp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -336,7 +336,7 @@ impl Walker<'_> {
             }
             _ => {
                 let (discriminants, mut term) =
-                    (self.items.discriminants(&ty)?, self.terms.constant(0, to.width()));
+                    (self.program.discriminants(&ty)?, self.terms.constant(0, to.width()));
                 for (index, discriminant) in discriminants.into_iter().enumerate() {
                     let (is, number) = (
                         self.is_variant(value, &ty, index),

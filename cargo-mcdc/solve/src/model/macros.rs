@@ -4,9 +4,11 @@ use super::arguments::{list_arguments, log_arguments, matches_arguments};
 use super::places::{Moment, Place, Variable};
 use super::{Stance, Value, Walker, source};
 use crate::bits::Terms;
-use crate::items::{Callee, Scalar, Ty, identifiers};
+use crate::program::{Callee, Scalar, Ty};
+use mcdc_source::tokens::identifiers;
 use mcdc_source::{Extent, Known};
 use proc_macro2::{Span, TokenStream};
+use quote::ToTokens;
 use syn::Expr;
 
 impl Walker<'_> {
@@ -35,7 +37,7 @@ impl Walker<'_> {
     }
 
     fn callee(&self, invocation: &syn::Macro) -> Callee {
-        match self.items.callee(self.scope, &invocation.path) {
+        match self.program.callee(self.scope, &invocation.path) {
             (_, true) if self.stance == Stance::Wary => Callee::Unknown,
             (callee, _) => callee,
         }
@@ -137,7 +139,7 @@ impl Walker<'_> {
         let mut names = identifiers(invocation.tokens.clone());
         if self.stance == Stance::Wary
             && (self.callee(invocation) == Callee::Unknown
-                || self.items.expansion(self.scope, invocation).foreign)
+                || self.program.items.expansion(self.scope, invocation.to_token_stream()).foreign)
         {
             names.extend(self.variables.iter().map(|one| one.name.clone()));
         }

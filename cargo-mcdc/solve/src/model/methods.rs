@@ -3,7 +3,7 @@
 use super::integers::Arithmetic;
 use super::{Origin, Part, Shape, Value, Walker};
 use crate::bits::{Op, Term, Terms, float_bits};
-use crate::items::{Int, Scalar, Ty};
+use crate::program::{Int, Scalar, Ty};
 use proc_macro2::Span;
 use syn::Expr;
 

@@ -25,8 +25,9 @@ pub use source::{span, text, text_of};
 pub use values::{Label, ObjectId, Objects, Origin, Part, Root, Shape, Value};
 
 use super::bits::{Term, Terms};
-use super::items::{Id, Items, ScopeId, Ty};
+use super::program::{Program, Ty};
 use mcdc_source::Extent;
+use mcdc_source::items::{Id, ScopeId};
 use places::{Place, Variable};
 use rustc_hash::FxHashMap;
 use values::Access;
@@ -82,7 +83,7 @@ pub struct Model {
 }
 
 struct Walker<'a> {
-    items: &'a Items,
+    program: &'a Program,
     terms: &'a mut Terms,
     model: &'a mut Model,
     readings: Readings,
@@ -116,14 +117,14 @@ struct Walker<'a> {
 impl Model {
     pub fn read_function(
         &mut self,
-        items: &Items,
+        program: &Program,
         terms: &mut Terms,
         id: Id,
         configuration: Option<&Configuration>,
         stance: Stance,
     ) -> Readings {
-        let mut walker = Walker::new(items, terms, self, items.get(id).scope, stance);
-        if let Some(function) = items.function(id) {
+        let mut walker = Walker::new(program, terms, self, program.items.get(id).scope, stance);
+        if let Some((function, code)) = program.items.function(id).zip(program.code(id)) {
             (walker.function, walker.configuration) = (Some(id), configuration);
             function
                 .signature
@@ -131,21 +132,21 @@ impl Model {
                 .iter()
                 .enumerate()
                 .for_each(|(k, one)| walker.parameter(k, one));
-            walker.block(&function.block);
+            walker.block(&code.block);
         }
         walker.readings
     }
 
     /// Reads each of `conditions` on its own. An input is an identifier, a label and a type.
     pub fn of_conditions(
-        items: &Items,
+        program: &Program,
         terms: &mut Terms,
         scope: ScopeId,
         inputs: Vec<(String, String, Ty)>,
         conditions: &[syn::Expr],
     ) -> (Self, Vec<Reading>) {
         let mut model = Self::default();
-        let mut walker = Walker::new(items, terms, &mut model, scope, Stance::Likely);
+        let mut walker = Walker::new(program, terms, &mut model, scope, Stance::Likely);
         for (name, label, ty) in inputs {
             let value = walker.unknown(ty, Root::Input(label)).with(Access::Shared);
             walker.variables.push(Variable::new(name, value, false));
@@ -161,14 +162,14 @@ impl Model {
 
 impl<'a> Walker<'a> {
     fn new(
-        items: &'a Items,
+        program: &'a Program,
         terms: &'a mut Terms,
         model: &'a mut Model,
         scope: ScopeId,
         stance: Stance,
     ) -> Self {
         Self {
-            items,
+            program,
             terms,
             model,
             readings: Readings::default(),
@@ -203,7 +204,7 @@ impl<'a> Walker<'a> {
                 self.bind(&typed.pat, value);
             }
             syn::FnArg::Receiver(receiver) => {
-                let own = self.items.self_type(self.scope);
+                let own = self.program.self_type(self.scope);
                 let (ty, access) = match &receiver.kind {
                     syn::ReceiverKind::Value => (own, Access::Owned),
                     syn::ReceiverKind::Reference(.., None) => (own, Access::Shared),
@@ -231,9 +232,9 @@ impl<'a> Walker<'a> {
         match ty {
             syn::Type::Reference(reference) => {
                 let access = reference.mutability.map_or(Access::Shared, |_| Access::Exclusive);
-                (self.items.type_of(self.scope, &reference.elem), access)
+                (self.program.type_of(self.scope, &reference.elem), access)
             }
-            _ => (self.items.type_of(self.scope, ty), Access::Owned),
+            _ => (self.program.type_of(self.scope, ty), Access::Owned),
         }
     }
 

@@ -4,8 +4,10 @@ use super::places::{Variable, member_name};
 use super::values::Access;
 use super::{Part, Shape, Value, Walker, source};
 use crate::bits::{Op, Term, Terms};
-use crate::items::{Body, Int, Meaning, Namespace, Scalar, Ty, identifiers};
+use crate::program::{Int, Scalar, Sure, Ty};
 use mcdc_source::Extent;
+use mcdc_source::items::{Body, Namespace};
+use mcdc_source::tokens::identifiers;
 use syn::{Expr, Pat, ext::IdentExt, spanned::Spanned};
 
 /// What a pattern's path says a value is.
@@ -30,7 +32,7 @@ impl Walker<'_> {
     /// The variables that a pattern has `bound` may be able to write to its scrutinee.
     pub(super) fn lend_to_bindings(&mut self, scrutinee: &Expr, value: Value, bound: &[Variable]) {
         let hides_borrow = |walker: &Self| {
-            value.access != Access::Shared && !walker.items.is_plain(&walker.type_of(value))
+            value.access != Access::Shared && !walker.program.is_plain(&walker.type_of(value))
         };
         if bound.iter().any(|variable| variable.value.access == Access::Exclusive)
             || (!bound.is_empty() && hides_borrow(self))
@@ -139,15 +141,15 @@ impl Walker<'_> {
         let is_bare =
             pattern.by_ref.is_none() && pattern.mutability.is_none() && pattern.subpat.is_none();
         let meaning =
-            self.items.resolve_names(self.scope, std::slice::from_ref(&name), Namespace::Value);
+            self.program.resolve_names(self.scope, std::slice::from_ref(&name), Namespace::Value);
         let is_sure_binding = match meaning {
-            Meaning::Defined(id) => self.items.function(id).is_some(),
-            _ => meaning == Meaning::Absent && !name.starts_with(char::is_uppercase),
+            Sure::Defined(id) => self.program.items.function(id).is_some(),
+            _ => meaning == Sure::Absent && !name.starts_with(char::is_uppercase),
         };
         let mut test = Terms::TRUE;
         if is_bare && !is_sure_binding {
             if name.starts_with(char::is_uppercase)
-                || matches!(meaning, Meaning::Defined(_) | Meaning::Variant(..))
+                || matches!(meaning, Sure::Defined(_) | Sure::Variant(..))
             {
                 let path = syn::ExprPath {
                     attrs: Vec::new(),
@@ -155,8 +157,7 @@ impl Walker<'_> {
                     path: pattern.ident.clone().into(),
                 };
                 let (named, test) = (self.fixed.len(), self.is_named(&path, value));
-                if !matches!(meaning, Meaning::Defined(_) | Meaning::Variant(..) | Meaning::Std(_))
-                {
+                if !matches!(meaning, Sure::Defined(_) | Sure::Variant(..) | Sure::Std(_)) {
                     self.shadow(vec![name]);
                 }
                 return self.note_test(&pattern.ident, named, test);
@@ -220,7 +221,7 @@ impl Walker<'_> {
 
     fn is_unresolved(&mut self, value: Value, text: String) -> Term {
         // A block with items of its own may give the same text another meaning.
-        if self.function.is_some_and(|id| self.items.get(id).scope != self.scope) {
+        if self.function.is_some_and(|id| self.program.items.get(id).scope != self.scope) {
             return self.opaque_term(Scalar::Bool, &[value]);
         }
         self.leaf(value, Part::Is(text), Scalar::Bool)
@@ -264,36 +265,39 @@ impl Walker<'_> {
         namespace: Namespace,
     ) -> Option<(Ty, Option<usize>)> {
         let unknown = || std::rc::Rc::new(Ty::Unknown);
-        let meaning = self.items.resolve(self.scope, path, namespace);
+        let meaning = self.program.resolve(self.scope, path, namespace);
         let (ty, name) = match &meaning {
-            Meaning::Std(name) if name == "Some" || name == "None" => {
+            Sure::Std(name) if name == "Some" || name == "None" => {
                 (Ty::Option(unknown()), name.clone())
             }
-            Meaning::Std(name) if name == "Ok" || name == "Err" => {
+            Sure::Std(name) if name == "Ok" || name == "Err" => {
                 (Ty::Result(unknown(), unknown()), name.clone())
             }
-            Meaning::Variant(id, index) => {
-                let ty = self.items.type_meant(Meaning::Defined(*id));
+            Sure::Variant(id, index) => {
+                let ty = self.program.defined_type(*id);
                 return matches!(ty, Ty::Enum(_)).then_some((ty, Some(*index)));
             }
-            Meaning::Defined(id)
-                if matches!(self.items.get(*id).body, Body::Struct(_) | Body::Alias(_)) =>
+            Sure::Defined(id)
+                if matches!(
+                    self.program.items.get(*id).body,
+                    Body::Struct(_) | Body::Alias(..)
+                ) =>
             {
-                let ty = self.items.type_meant(meaning);
+                let ty = self.program.defined_type(*id);
                 return matches!(ty, Ty::Struct(_)).then_some((ty, None));
             }
-            _ => self.items.associated(self.scope, path)?,
+            _ => self.program.associated(self.scope, path)?,
         };
-        let index = self.items.variant_named(&ty, &name)?;
+        let index = self.program.variant_named(&ty, &name)?;
         Some((ty, Some(index)))
     }
 
     fn field_types(&self, form: &Form) -> Vec<(String, Ty)> {
         match form {
             Form::Variant(ty, index) => {
-                self.items.variant(ty, *index).map_or(Vec::new(), |one| one.fields)
+                self.program.variant(ty, *index).map_or(Vec::new(), |one| one.fields)
             }
-            Form::Struct(ty) => self.items.fields(ty),
+            Form::Struct(ty) => self.program.fields(ty),
             Form::Unresolved(_) => Vec::new(),
         }
     }

@@ -6,7 +6,8 @@
 use super::values::{Access, Label};
 use super::{Origin, Part, Root, Shape, Value, Walker, source};
 use crate::bits::{Node, Term};
-use crate::items::{Ty, identifiers};
+use crate::program::Ty;
+use mcdc_source::tokens::identifiers;
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::{Expr, ext::IdentExt};
@@ -116,7 +117,7 @@ impl Walker<'_> {
                 let mut target = self.target(&field.base)?;
                 let (name, (base, _)) = (member_name(&field.member), self.contents(&target.place));
                 if !target.whole
-                    || self.items.field(self.scope, &self.type_of(base), &name).is_none()
+                    || self.program.field(self.scope, &self.type_of(base), &name).is_none()
                 {
                     return Some(inside(target));
                 }
@@ -132,7 +133,7 @@ impl Walker<'_> {
         let is_receiver = value.access != Access::Owned
             && matches!(written, Expr::Path(name) if name.path.is_ident("self"));
         let ty = self.type_of(value);
-        ty != Ty::Unknown && (is_receiver || !self.items.may_deref(&ty))
+        ty != Ty::Unknown && (is_receiver || !self.program.may_deref(&ty))
     }
 
     /// Whether a variable that `expression` names may have changed since there were `mark` changes.
@@ -145,7 +146,7 @@ impl Walker<'_> {
     }
 
     pub(super) fn has_pointers(&self) -> bool {
-        self.function.and_then(|id| self.items.function(id)).is_some_and(|one| one.has_pointers)
+        self.function.and_then(|id| self.program.code(id)).is_some_and(|code| code.has_pointers)
     }
 
     /// What is in a place, and whether it can be changed from here.
@@ -160,12 +161,12 @@ impl Walker<'_> {
         shared |= value.access == Access::Shared;
         changeable = changeable
             || value.access == Access::Exclusive
-            || (!shared && !self.items.is_plain(&self.type_of(value)));
+            || (!shared && !self.program.is_plain(&self.type_of(value)));
         (value, changeable)
     }
 
     pub(super) fn field(&mut self, whole: Value, name: &str) -> Value {
-        let part = match self.items.field(self.scope, &self.type_of(whole), name) {
+        let part = match self.program.field(self.scope, &self.type_of(whole), name) {
             Some(ty) => self.part(whole, Part::Field(name.into()), &ty),
             None => {
                 self.glimpses += 1;

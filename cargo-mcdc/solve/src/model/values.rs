@@ -2,7 +2,7 @@
 
 use super::Walker;
 use crate::bits::{Op, Term, Terms, float_bits};
-use crate::items::{Int, Scalar, Ty};
+use crate::program::{Int, Scalar, Ty};
 use proc_macro2::Span;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
@@ -351,7 +351,9 @@ impl Walker<'_> {
         let variable = self.terms.variable(scalar.width());
         let terms = &mut *self.terms;
         let domain = match (part, scalar) {
-            (Part::Tag, _) => terms.with(Op::Less, variable, self.items.variant_count(ty) as u128),
+            (Part::Tag, _) => {
+                terms.with(Op::Less, variable, self.program.variant_count(ty) as u128)
+            }
             (_, Scalar::Char) => {
                 let [low, surrogate, valid] =
                     [0xD800, 0xE000, 0x11_0000].map(|end| terms.with(Op::Less, variable, end));

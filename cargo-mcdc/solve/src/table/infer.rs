@@ -2,8 +2,9 @@
 
 use super::parse::{self, Mistake, is_comparison};
 use super::unify::{Kind, Types, Unknown};
-use crate::items::{Items, Scalar, ScopeId, Ty};
 use crate::model;
+use crate::program::{Program, Scalar, Ty};
+use mcdc_source::items::ScopeId;
 use quote::{ToTokens, format_ident, quote};
 use std::collections::{BTreeMap, BTreeSet};
 use syn::{BinOp, Expr, Pat, UnOp, parse_quote};
@@ -14,7 +15,7 @@ const ARITHMETIC: [&str; 8] =
 
 pub struct Typed {
     /// The enums that the expression names.
-    pub items: Items,
+    pub program: Program,
     pub scope: ScopeId,
     /// The identifier that now stands for each input, its text, and its type.
     pub inputs: Vec<(String, String, Ty)>,
@@ -76,9 +77,8 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
         quote!(#[derive(PartialEq)] enum #name { #(#variants,)* #other })
     };
     let enums = inference.enums.iter().map(variants);
-    let items =
-        Items::of_files(vec![("lib.rs".into(), parse_quote!(#(#enums)*))], Default::default());
-    let scope = ScopeId::FIRST_FILE;
+    let program = Program::of_file(&parse_quote!(#(#enums)*));
+    let scope = mcdc_source::items::Items::ROOT;
     for (declaration, name, ty) in names {
         let key = name.to_token_stream().to_string();
         if !inference.inputs.iter().any(|input| input.0 == key) {
@@ -89,7 +89,7 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
                 "write the name as it is in the expression",
             ));
         }
-        if items.type_of(scope, &ty) == Ty::Unknown {
+        if program.type_of(scope, &ty) == Ty::Unknown {
             let help = "use a primitive type, `&str`, a slice, an `Option`, or an enum whose variants the expression names";
             return Err(Mistake::at(
                 declaration,
@@ -106,7 +106,7 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
             .get(key)
             .cloned()
             .unwrap_or_else(|| inference.types.written(*unknown));
-        let ty = syn::parse_str(&written).map_or(Ty::Unknown, |ty| items.type_of(scope, &ty));
+        let ty = syn::parse_str(&written).map_or(Ty::Unknown, |ty| program.type_of(scope, &ty));
         if !inference.declared.contains_key(key) && !matches!(ty, Ty::BOOL | Ty::Enum(_)) {
             assumed.push(format!("{label}: {written}"));
         }
@@ -117,7 +117,7 @@ pub fn inputs(text: &str, leaves: &mut [Expr], declarations: &[String]) -> Resul
         }
         inputs.push((format!("input{k}"), label.clone(), ty));
     }
-    Ok(Typed { items, scope, inputs, assumed })
+    Ok(Typed { program, scope, inputs, assumed })
 }
 
 /// Stands for the variants of an enum that the expression has not `named`.

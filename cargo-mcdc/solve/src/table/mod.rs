@@ -9,10 +9,10 @@ pub use parse::Mistake;
 use super::bits::{Effort, Solver, Terms};
 use super::cause::Inquiry;
 use super::inputs::Writer;
-use super::items::Items;
 use super::model::{Model, Reading};
 use super::plan::{Case, Plan, plan};
 use super::problem::{self, Problem};
+use super::program::Program;
 use super::{Input, Missing, flaws};
 use anyhow::{Result, bail};
 use mcdc_logic::{Criterion, Evaluation, Gap, Pair, Recording, find_pairs};
@@ -62,7 +62,7 @@ impl Table {
         let typed = infer::inputs(expression, &mut leaves, declarations)?;
         let mut terms = Terms::default();
         let (model, readings) =
-            Model::of_conditions(&typed.items, &mut terms, typed.scope, typed.inputs, &leaves);
+            Model::of_conditions(&typed.program, &mut terms, typed.scope, typed.inputs, &leaves);
         let condition = |(text, Reading { value, defined, fixed, .. })| problem::Condition {
             text,
             value,
@@ -117,7 +117,7 @@ impl Table {
         let case = |(case, evaluation): (&Case, Evaluation)| Missing {
             vector: evaluation.vector,
             outcome: evaluation.outcome,
-            inputs: inputs_of(&typed.items, &model, &solver.terms, &problem, case),
+            inputs: inputs_of(&typed.program, &model, &solver.terms, &problem, case),
         };
         let cases = plan.cases.iter().zip(evaluations).map(case).collect();
         let (expression, minimal) = (expression.trim().to_owned(), plan.minimal);
@@ -147,18 +147,18 @@ impl Origin {
 
 /// A table chooses every input, and writes it as a literal.
 fn inputs_of(
-    items: &Items,
+    program: &Program,
     model: &Model,
     all: &Terms,
     problem: &Problem,
     case: &Case,
 ) -> Vec<Input> {
     let Some(found) = &case.inputs else {
-        return Writer::unknown(items, model, all, &problem.values());
+        return Writer::unknown(program, model, all, &problem.values());
     };
     let terms: Vec<_> =
         problem.conditions.iter().flat_map(|one| [one.value, one.defined]).collect();
-    let mut writer = Writer::new(items, model, all, found);
+    let mut writer = Writer::new(program, model, all, found);
     let mut variables = writer.grounds(&terms);
     variables.extend(writer.inputs_among(&terms, |_| true));
     let plain = |input: Input| match &input.literal {

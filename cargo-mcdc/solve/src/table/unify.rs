@@ -1,6 +1,6 @@
 //! Types that are narrowed down by each use, until they are known or clash.
 
-use crate::items::Scalar;
+use crate::program::Scalar;
 
 /// A type that is being worked out. Each is an index into [`Types::kinds`].
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,9 +1,9 @@
 //! Matches as people write them, with the role that each test must get.
 
 use super::last_match;
-use crate::names::{Home, Names};
 use crate::patterns::{Scope, Tests, is_irrefutable};
 use mcdc_run::site::Role;
+use mcdc_source::items::{Home, Items};
 use syn::parse::Parser;
 
 /// A letter for each test and a word for each arm: `o` is ordinary, `T` and `F` are constant,
@@ -257,10 +257,10 @@ fn a_table_of_ranges_is_within_budget() {
 
 #[test]
 fn irrefutable_only_when_sure() {
-    let mut names = Names::default();
-    names.learn(Home::default(), &syn::parse_file("struct S(u8); enum One { Only }").unwrap());
+    let mut items = Items::new(2024, Default::default(), Default::default());
+    items.learn(Home::default(), &syn::parse_file("struct S(u8); enum One { Only }").unwrap());
     let scope = Scope {
-        names: &names,
+        items: &items,
         home: Home::default(),
         self_type: None,
         scrutinee: None,

@@ -4,21 +4,22 @@ mod brute_force;
 mod examples;
 
 use super::{Row, Scope, Tests, analyse};
-use crate::names::{Home, Names, has_cfg};
+use mcdc_source::attributes::has_cfg;
+use mcdc_source::items::{Home, Items};
 use syn::visit::{self, Visit};
 
 /// The analysis of the last `match` in `source`.
 fn last_match(source: &str) -> Vec<Tests> {
     let file = syn::parse_file(source).unwrap();
-    let mut names = Names::default();
-    names.learn(Home::default(), &file);
-    let mut finder = Finder { names: &names, module: Vec::new(), self_type: None, found: None };
+    let mut items = Items::new(2024, Default::default(), Default::default());
+    items.learn(Home::default(), &file);
+    let mut finder = Finder { items: &items, module: Vec::new(), self_type: None, found: None };
     finder.visit_file(&file);
     finder.found.unwrap()
 }
 
 struct Finder<'a> {
-    names: &'a Names,
+    items: &'a Items,
     module: Vec<String>,
     self_type: Option<String>,
     found: Option<Vec<Tests>>,
@@ -46,7 +47,7 @@ impl Visit<'_> for Finder<'_> {
             }
         });
         let scope = Scope {
-            names: self.names,
+            items: self.items,
             home: Home { module: &self.module, ..Home::default() },
             self_type: self.self_type.as_deref(),
             scrutinee: Some(&expression.expr),

@@ -1,9 +1,9 @@
 //! What can be said of a macro, given the crate that it comes from.
 
-use super::crates::{Destination, is_macro};
-use super::macros::{Expansion, statement_macros};
-use super::{Items, ScopeId};
+use super::read::Program;
 use mcdc_source::Known;
+use mcdc_source::items::{Meaning, Namespace, ScopeId, is_standard};
+use mcdc_source::tokens::{segments_of, statement_macros};
 use quote::ToTokens;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,61 +17,35 @@ pub enum Callee {
     Unknown,
 }
 
-impl Items {
+impl Program {
     /// The macro that `path` names in `scope`, and whether some other may take its place unseen.
     pub fn callee(&self, scope: ScopeId, path: &syn::Path) -> (Callee, bool) {
-        self.callee_named(scope, &super::resolve::names(path))
-    }
-
-    fn callee_named(&self, scope: ScopeId, path: &[String]) -> (Callee, bool) {
-        let has_names = |one: &ScopeId| {
-            !self.scopes[one.0].names.is_empty() || !self.scopes[one.0].globs.is_empty()
-        };
-        let nearest = self.outwards(scope).find(has_names).unwrap_or(self.module_of(scope));
-        let mut callees = self.callees.borrow_mut();
-        let known = callees.entry((nearest, path.to_vec())).or_insert_with(|| {
-            let (sources, contested) = self.macro_sources(nearest, path);
-            let callees = sources.into_iter().map(|source| Callee::at(source, path));
-            (callees.reduce(Callee::either).unwrap_or(Callee::Unknown), contested)
-        });
-        known.clone()
-    }
-
-    /// What `code` may become where it stands in `scope`.
-    pub fn expansion(&self, scope: ScopeId, code: &impl ToTokens) -> Expansion {
-        self.placed(scope, self.macros.expansion(code))
-    }
-
-    /// The macros that rules use are looked up where the rules are expanded.
-    pub(super) fn placed(&self, scope: ScopeId, mut expansion: Expansion) -> Expansion {
-        let is_unknown = |path: &Vec<String>| self.callee_named(scope, path).0 == Callee::Unknown;
-        let may_import_one = expansion.has("use") && expansion.invoked.len() > 1;
-        expansion.foreign = may_import_one || expansion.invoked.iter().any(is_unknown);
-        expansion
+        let path = segments_of(path);
+        let found = self.items.resolve(scope, &path, Namespace::Macro);
+        let callees = found.meanings.iter().map(|meaning| Callee::of(meaning, &path));
+        (callees.reduce(Callee::either).unwrap_or(Callee::Unknown), found.is_unsure)
     }
 
     /// Whether `block`, which stands in `scope`, may declare or import anything.
     pub fn may_have_items(&self, scope: ScopeId, block: &syn::Block) -> bool {
+        let expansion = |one: &syn::Macro| self.items.expansion(scope, one.to_token_stream());
         block.stmts.iter().any(|statement| matches!(statement, syn::Stmt::Item(_)))
-            || statement_macros(block).any(|one| self.expansion(scope, one).may_have_items())
+            || statement_macros(block).any(|one| expansion(one).may_have_items())
     }
 }
 
 impl Callee {
-    fn at(source: Destination, written: &[String]) -> Self {
-        match source {
-            // An expansion finds the rules of a macro by the name that is written.
-            Destination::Own(name) if written.last() == Some(&name) => Self::Familiar,
-            Destination::Outside(path) if is_macro(&path) => {
-                let (home, name) = (&path[0], &path[path.len() - 1]);
+    fn of(meaning: &Meaning, written: &[String]) -> Self {
+        match meaning {
+            _ if !meaning.is_familiar_macro(written) => Self::Unknown,
+            Meaning::Elsewhere(path) if let [home, .., name] = &path[..] => {
                 match Known::of(home, name) {
-                    Some(Known::Include) => Self::Unknown,
-                    _ if home == "std" => Self::Standard(name.clone()),
+                    _ if is_standard(path) => Self::Standard(name.clone()),
                     Some(Known::Logs) => Self::Logs,
                     _ => Self::Familiar,
                 }
             }
-            _ => Self::Unknown,
+            _ => Self::Familiar,
         }
     }
 
@@ -88,11 +62,13 @@ impl Callee {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use mcdc_source::items::Id;
+    use mcdc_source::{ModuleFile, Unit};
     use syn::visit::Visit;
 
     /// The callee of the last macro in the function `f`, with a `?` if it is contested.
     fn callee(source: &str) -> String {
-        struct Last<'a>(&'a Items, super::super::Id, ScopeId, String);
+        struct Last<'a>(&'a Program, Id, ScopeId, String);
         impl Visit<'_> for Last<'_> {
             fn visit_block(&mut self, block: &syn::Block) {
                 let outer = self.2;
@@ -108,12 +84,15 @@ mod tests {
             }
         }
         let crates = [("log", "log"), ("events", "tracing"), ("defmt", "dep"), ("dep", "dep")];
-        let dependencies = crates.map(|(name, own)| (name.into(), own.into())).into();
-        let items = Items::of_sources(&[("src/lib.rs".into(), source)].into(), &dependencies);
-        let id =
-            *items.functions["src/lib.rs"].iter().find(|&&id| items.get(id).name == "f").unwrap();
-        let mut last = Last(&items, id, items.get(id).scope, String::new());
-        last.visit_block(&items.function(id).unwrap().block);
+        let dependencies = crates.map(|(name, own)| (name.into(), Some(own.into())));
+        let member = ("tracing".into(), None);
+        let dependencies = dependencies.into_iter().chain([member]).collect();
+        let files = [ModuleFile::default()].into();
+        let unit = Unit { edition: 2024, dependencies, files, ..Unit::default() };
+        let program = Program::of(&unit, |_| syn::parse_file(source).ok());
+        let (id, function) = program.items.definitions().find(|(_, one)| one.name == "f").unwrap();
+        let mut last = Last(&program, id, function.scope, String::new());
+        last.visit_block(&program.code(id).unwrap().block);
         last.3
     }
 

@@ -1,22 +1,25 @@
 //! What a name after `Type::` or after a dot belongs to.
 
-use super::tokens::has_cfg;
-use super::{Body, Id, Items, Meaning, Namespace, ScopeId, Ty};
+use super::read::Program;
+use super::ty::Ty;
+use mcdc_source::attributes::has_cfg;
+use mcdc_source::items::{Body, Certainty, Id, Meaning, Namespace, ScopeId, Visibility};
 use syn::ext::IdentExt;
 
-impl Items {
+impl Program {
     /// The constant or function of this name in the inherent `impl` blocks of `owner`.
     pub fn member(&self, owner: &Ty, name: &str) -> Option<Id> {
-        let (&(Ty::Struct(ty) | Ty::Enum(ty)), named) = (owner, self.members.get(name)?) else {
+        let (&(Ty::Struct(ty) | Ty::Enum(ty)), named) = (owner, self.items.members(name)) else {
             return None;
         };
-        let mut fitting = named.iter().filter(|&&id| self.self_type(self.get(id).scope) == *owner);
+        let mut fitting =
+            named.iter().filter(|&&id| self.self_type(self.items.get(id).scope) == *owner);
         let (&member, None) = (fitting.next()?, fitting.next()) else { return None };
         // Other type arguments, or another `cfg`, may get theirs from an `impl` that we do not read.
-        let may_have_twin = (self.is_generic(ty) || self.get(member).conditional)
-            && !self.impls.has_at_most_one(&self.get(ty).name, name);
+        let may_have_twin = (self.items.is_generic(ty) || self.items.get(member).conditional)
+            && !self.impls.has_at_most_one(&self.items.get(ty).name, name);
         // Where the member is out of sight, a trait's is meant.
-        let may_be_a_traits = self.impls.may_have_trait_member(&self.get(ty).name, name);
+        let may_be_a_traits = self.impls.may_have_trait_member(&self.items.get(ty).name, name);
         (!may_have_twin && !may_be_a_traits).then_some(member)
     }
 
@@ -24,7 +27,7 @@ impl Items {
     /// if it takes the receiver with fewer borrows, so there must be none.
     pub fn method(&self, receiver: &Ty, name: &str) -> Option<Id> {
         let (Ty::Struct(ty) | Ty::Enum(ty)) = receiver else { return None };
-        let is_contested = self.impls.may_have_trait_method(&self.get(*ty).name, name);
+        let is_contested = self.impls.may_have_trait_method(&self.items.get(*ty).name, name);
         self.member(receiver, name).filter(|_| !is_contested)
     }
 
@@ -32,9 +35,9 @@ impl Items {
     /// One of a generic type has not, but `Self` is one type throughout an `impl`.
     pub fn has_one_value(&self, scope: ScopeId, path: &syn::Path, constant: Id) -> bool {
         match self.associated(scope, path) {
-            Some((Ty::Struct(owner) | Ty::Enum(owner), _)) if self.is_generic(owner) => {
+            Some((Ty::Struct(owner) | Ty::Enum(owner), _)) if self.items.is_generic(owner) => {
                 path.segments[0].ident == "Self"
-                    && self.own_type(scope) == self.own_type(self.get(constant).scope)
+                    && self.own_type(scope) == self.own_type(self.items.get(constant).scope)
             }
             _ => true,
         }
@@ -45,7 +48,7 @@ impl Items {
         let Ty::Struct(id) = ty else {
             return self.fields(ty).into_iter().find(|field| field.0 == name).map(|field| field.1);
         };
-        let definition = self.get(*id);
+        let definition = self.items.get(*id);
         let Body::Struct(fields) = &definition.body else { return None };
         let (_, field) = fields.iter().enumerate().find(|(k, field)| match &field.ident {
             Some(own) => own.unraw() == name,
@@ -54,9 +57,8 @@ impl Items {
         // One `cfg` renumbers the fields of a tuple.
         let may_move = field.ident.is_none() && fields.iter().any(|one| has_cfg(&one.attrs));
         // A field that is out of sight leaves its name to the target of a `Deref`.
-        let reach = super::collect::reach(&field.vis);
-        let may_be_hidden =
-            self.may_deref(ty) && self.sees(scope, definition.scope, reach) != Some(true);
+        let visibility = Visibility::of(&field.vis, self.items.path_of(definition.scope));
+        let may_be_hidden = self.may_deref(ty) && !visibility.admits(self.items.path_of(scope));
         (!has_cfg(&field.attrs) && !may_move && !may_be_hidden)
             .then(|| self.type_of(definition.scope, &field.ty))
     }
@@ -64,19 +66,15 @@ impl Items {
     /// Whether another crate's macro may have given `ty` a `Deref`. A type that gets one from the
     /// workspace's own code is unknown altogether.
     pub fn may_deref(&self, ty: &Ty) -> bool {
-        matches!(ty, Ty::Struct(id) | Ty::Enum(id) if self.impls.has_foreign(&self.get(*id).name))
+        matches!(ty, Ty::Struct(id) | Ty::Enum(id) if self.impls.has_foreign(&self.items.get(*id).name))
     }
 
     pub fn self_type(&self, scope: ScopeId) -> Ty {
-        self.type_meant(self.own_type(scope))
+        self.modelled(&self.items.type_named(scope, &["Self".into()], Certainty::Sure))
     }
 
     /// What `Self` means, which is another definition for each `impl`.
-    fn own_type(&self, scope: ScopeId) -> Meaning {
-        self.resolve_names(scope, &["Self".into()], Namespace::Type)
-    }
-
-    fn is_generic(&self, ty: Id) -> bool {
-        !self.scopes[self.get(ty).scope.0].names.is_empty()
+    fn own_type(&self, scope: ScopeId) -> Option<Meaning> {
+        self.items.meaning(scope, &["Self".into()], Namespace::Type, Certainty::Sure)
     }
 }

@@ -3,9 +3,10 @@
 //! An `impl` counts wherever it stands, even in a macro or a constant, so types and traits go by
 //! their bare names here. Namesakes share each other's, which errs on the safe side.
 
-use super::macros::{Expansion, Macros};
-use super::tokens::{derived, identifiers};
-use mcdc_source::{Extent, Position};
+use super::tokens::derived;
+use mcdc_source::Extent;
+use mcdc_source::items::{Expansion, Home, Items};
+use mcdc_source::tokens::identifiers;
 use quote::ToTokens;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -27,7 +28,7 @@ const COMMON_METHODS: &str = "as_mut as_ref borrow borrow_mut cause clamp clone 
 pub struct Impls {
     by_type: FxHashMap<String, Vec<Rc<Impl>>>,
     implemented: FxHashSet<String>,
-    /// The workspace's own traits.
+    /// The crate's own traits.
     traits: FxHashSet<String>,
     /// Their members, which may hide those of any type.
     trait_members: FxHashSet<String>,
@@ -42,53 +43,32 @@ struct Impl {
     foreign: bool,
 }
 
-/// A macro that may implement anything for `types`, if it turns out to be one that we do not know.
-pub(super) struct Invocation {
-    /// The number of its file.
-    pub file: usize,
-    pub position: Position,
-    pub expansion: Expansion,
-    pub types: Vec<String>,
-}
-
 impl Impls {
-    /// All but what the invocations add, which depends on the imports round them.
-    pub(super) fn of(files: &[syn::File], macros: &Macros) -> (Self, Vec<Invocation>) {
+    pub(super) fn of<'a>(
+        items: &'a Items,
+        files: impl Iterator<Item = (Home<'a>, &'a syn::File)> + Clone,
+    ) -> Self {
+        let mut synonyms = Synonyms::default();
+        files.clone().for_each(|(_, syntax)| synonyms.visit_file(syntax));
         let mut survey =
-            Survey { impls: Self::default(), macros, file: 0, invocations: Vec::new() };
-        for (number, file) in files.iter().enumerate() {
-            survey.file = number;
-            survey.visit_file(file);
+            Survey { impls: Self::default(), items, synonyms, file: "", module: Vec::new() };
+        for (home, syntax) in files {
+            (survey.file, survey.module) = (home.file, home.module.to_vec());
+            survey.visit_file(syntax);
         }
-        (survey.impls, survey.invocations)
-    }
-
-    pub(super) fn add_foreign(&mut self, macros: &Macros, types: Vec<String>) {
-        self.add(macros, types, Impl { foreign: true, ..Impl::default() });
-    }
-
-    fn add(&mut self, macros: &Macros, types: impl IntoIterator<Item = String>, found: Impl) {
-        let found = Rc::new(Impl { traits: macros.with_synonyms(found.traits), ..found });
-        self.implemented.extend(found.traits.iter().cloned());
-        for name in macros.with_synonyms(types) {
-            self.by_type.entry(name).or_default().push(found.clone());
-        }
-    }
-
-    pub fn is_own_trait(&self, name: &str) -> bool {
-        self.traits.contains(name)
+        survey.impls
     }
 
     pub fn is_trait_member(&self, name: &str) -> bool {
         self.trait_members.contains(name)
     }
 
-    /// Whether any type of the workspace may implement a trait of this name.
+    /// Whether any type of the crate may implement a trait of this name.
     pub fn is_implemented(&self, name: &str) -> bool {
         self.implemented.contains(name)
     }
 
-    /// Whether the workspace's own code may implement the trait `name` for `ty`.
+    /// Whether the crate's own code may implement the trait `name` for `ty`.
     pub fn may_implement(&self, ty: &str, name: &str) -> bool {
         self.of_type(ty).any(|one| one.traits.contains(name))
     }
@@ -98,7 +78,7 @@ impl Impls {
         self.of_type(ty).any(|one| one.foreign)
     }
 
-    /// Whether an `impl` or a trait in the workspace may give `ty` a member of this name.
+    /// Whether an `impl` or a trait in the crate may give `ty` a member of this name.
     pub fn may_have_member(&self, ty: &str, member: &str) -> bool {
         self.is_trait_member(member) || self.of_type(ty).any(|one| one.members.contains(member))
     }
@@ -109,7 +89,7 @@ impl Impls {
             && self.of_type(ty).filter(|one| one.members.contains(member)).count() <= 1
     }
 
-    /// Whether a trait of the workspace, or a trait's `impl` for `ty`, has a member of this name.
+    /// Whether a trait of the crate, or a trait's `impl` for `ty`, has a member of this name.
     pub fn may_have_trait_member(&self, ty: &str, member: &str) -> bool {
         self.is_trait_member(member)
             || self.of_type(ty).any(|one| !one.traits.is_empty() && one.members.contains(member))
@@ -132,21 +112,67 @@ fn lists(list: &str, name: &str) -> bool {
     list.split(' ').any(|one| one == name)
 }
 
+/// The names behind each name that `use … as` or `type` introduces.
+#[derive(Default)]
+struct Synonyms(FxHashMap<String, Vec<String>>);
+
+impl Synonyms {
+    /// `names`, and all that they may stand for.
+    fn of(&self, names: impl IntoIterator<Item = String>) -> FxHashSet<String> {
+        let (mut all, mut pending) = (FxHashSet::default(), Vec::from_iter(names));
+        while let Some(name) = pending.pop() {
+            if !all.contains(&name) {
+                pending.extend(self.0.get(&name).into_iter().flatten().cloned());
+                all.insert(name);
+            }
+        }
+        all
+    }
+
+    fn add(&mut self, name: &syn::Ident, meant: &impl ToTokens) {
+        let names = self.0.entry(name.unraw().to_string()).or_default();
+        names.extend(identifiers(meant.to_token_stream()));
+    }
+}
+
+impl Visit<'_> for Synonyms {
+    fn visit_use_rename(&mut self, import: &syn::UseRename) {
+        if import.rename != "_" {
+            self.add(&import.rename, &import.ident);
+        }
+    }
+
+    fn visit_item_type(&mut self, item: &syn::ItemType) {
+        self.add(&item.ident, &item.ty);
+    }
+}
+
 struct Survey<'a> {
     impls: Impls,
-    macros: &'a Macros,
-    file: usize,
-    invocations: Vec<Invocation>,
+    items: &'a Items,
+    synonyms: Synonyms,
+    file: &'a str,
+    module: Vec<String>,
 }
 
 impl Survey<'_> {
     fn add(&mut self, types: impl IntoIterator<Item = String>, found: Impl) {
-        self.impls.add(self.macros, types, found);
+        let found = Rc::new(Impl { traits: self.synonyms.of(found.traits), ..found });
+        self.impls.implemented.extend(found.traits.iter().cloned());
+        for name in self.synonyms.of(types) {
+            self.impls.by_type.entry(name).or_default().push(found.clone());
+        }
     }
 
-    fn invoked(&mut self, at: proc_macro2::Span, expansion: Expansion, types: Vec<String>) {
-        let position = Extent::of(at).start;
-        self.invocations.push(Invocation { file: self.file, position, expansion, types });
+    fn expansion(&self, at: proc_macro2::Span, code: &impl ToTokens) -> Expansion {
+        let scope =
+            self.items.scope_at(Home { file: self.file, module: &self.module }, Extent::of(at));
+        self.items.expansion(scope.unwrap_or(Items::ROOT), code.to_token_stream())
+    }
+
+    /// A macro that we know nothing of may implement anything for the types that it is given.
+    fn add_foreign(&mut self, types: impl IntoIterator<Item = String>) {
+        self.add(types, Impl { foreign: true, ..Impl::default() });
     }
 
     fn derives(&mut self, ty: &syn::Ident, attributes: &[syn::Attribute]) {
@@ -159,6 +185,12 @@ impl Survey<'_> {
 }
 
 impl Visit<'_> for Survey<'_> {
+    fn visit_item_mod(&mut self, item: &syn::ItemMod) {
+        self.module.push(item.ident.unraw().to_string());
+        syn::visit::visit_item_mod(self, item);
+        self.module.pop();
+    }
+
     fn visit_item_impl(&mut self, item: &syn::ItemImpl) {
         let name = item.trait_.as_ref().and_then(|(path, _)| path.segments.last());
         let traits = name.iter().map(|name| name.ident.unraw().to_string()).collect();
@@ -173,9 +205,11 @@ impl Visit<'_> for Survey<'_> {
                     found.members.insert(ident.unraw().to_string());
                 }
                 other => {
-                    let expansion = self.macros.expansion(other);
+                    let expansion = self.expansion(item.impl_token.span, other);
                     found.members.extend(expansion.words.iter().cloned());
-                    self.invoked(item.impl_token.span, expansion, types.clone());
+                    if expansion.foreign {
+                        self.add_foreign(types.clone());
+                    }
                 }
             }
         }
@@ -192,7 +226,10 @@ impl Visit<'_> for Survey<'_> {
                     sig: syn::Signature { ident, .. }, ..
                 }) => _ = self.impls.trait_members.insert(ident.unraw().to_string()),
                 syn::TraitItem::Type(_) => {}
-                other => self.impls.trait_members.extend(self.macros.expansion(other).words),
+                other => {
+                    let words = self.expansion(item.trait_token.span, other).words;
+                    self.impls.trait_members.extend(words);
+                }
             }
         }
         syn::visit::visit_item_trait(self, item);
@@ -214,7 +251,7 @@ impl Visit<'_> for Survey<'_> {
 
     /// Any word of an expansion may be the type, the trait or a member.
     fn visit_macro(&mut self, invocation: &syn::Macro) {
-        let expansion = self.macros.expansion(invocation);
+        let expansion = self.expansion(invocation.bang_token.span, invocation);
         let words = &expansion.words;
         if expansion.has("trait") {
             self.impls.trait_members.extend(words.iter().cloned());
@@ -223,7 +260,8 @@ impl Visit<'_> for Survey<'_> {
             let found = Impl { traits: words.clone(), members: words.clone(), foreign: false };
             self.add(words.iter().cloned(), found);
         }
-        let types = words.iter().cloned().collect();
-        self.invoked(invocation.bang_token.span, expansion, types);
+        if expansion.foreign {
+            self.add_foreign(expansion.words);
+        }
     }
 }

@@ -6,7 +6,7 @@
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use mcdc_decisions::Entry;
-use mcdc_source::Dependencies;
+use mcdc_source::Unit;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
@@ -16,13 +16,14 @@ use std::path::{Path, PathBuf};
 const ANNOUNCEMENT: &str = "cargo-mcdc unit: ";
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Unit {
+pub struct Record {
     pub entries: Vec<Entry>,
     /// The hash of each source file, by name.
     pub sources: BTreeMap<String, String>,
     /// The variables that rustc read, which show what macros expanded here.
     pub variables: BTreeSet<String>,
-    pub dependencies: Dependencies,
+    /// `None` for a crate of tests.
+    pub unit: Option<Unit>,
     /// `None` for the host.
     pub target: Option<String>,
     pub warnings: Vec<String>,
@@ -32,7 +33,7 @@ pub struct Unit {
     pub start_cargo: Vec<String>,
 }
 
-impl Unit {
+impl Record {
     /// Returns the diagnostic, as a line of rustc's JSON.
     pub(super) fn save(&self, path: &Path) -> Result<String> {
         fs::write(path, serde_json::to_vec(self)?)

@@ -1,0 +1,36 @@
+//! What the analysis finds: the checks that a pattern makes.
+
+use mcdc_logic::Formula;
+use mcdc_run::site::Role;
+use proc_macro2::{Span, TokenStream};
+
+#[derive(Clone, Debug)]
+pub struct Test {
+    /// The sub-pattern.
+    pub span: Span,
+    /// The sub-pattern. Equal tokens may well test different parts of the value.
+    pub tokens: TokenStream,
+    pub role: Role,
+    /// A pattern without bindings. Whenever this test is evaluated, it matches exactly when the
+    /// test holds.
+    pub probe: TokenStream,
+}
+
+impl PartialEq for Test {
+    fn eq(&self, other: &Self) -> bool {
+        (self.span.byte_range(), self.role, self.probe.to_string())
+            == (other.span.byte_range(), other.role, other.probe.to_string())
+    }
+}
+
+/// The tests of one pattern, in source order.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tests {
+    /// `None` if the pattern tests nothing.
+    pub formula: Option<Formula>,
+    pub tests: Vec<Test>,
+    /// The pattern is a list of alternatives, each one test, of which no two match one value.
+    pub disjoint: bool,
+    /// An or-pattern may match one value in several ways, so a guard may run more than once.
+    pub overlapping: bool,
+}

@@ -1,0 +1,267 @@
+//! What names and values are at a pattern's place, as a reader would take them.
+
+use mcdc_source::attributes::{has_cfg, may_rewrite};
+use mcdc_source::cfg::Reach;
+use mcdc_source::items::{Body, Certainty, Id, Items, Local, Meaning, Namespace, ScopeId, Type};
+use mcdc_source::tokens::{GLOBAL, segments_of, unraw};
+
+/// How far variables and calls are followed.
+const DEPTH: usize = 8;
+
+/// What a name in a pattern is, in every build.
+pub(super) enum Named<'a> {
+    /// A struct or a union, with its fields if it has only one declaration.
+    Record(Option<Fields<'a>>),
+    Variant(Id, usize),
+    /// With its definition, if that is the only one and is the same in every build.
+    Constant(Option<Id>),
+    /// Or a static.
+    Function(Option<Id>),
+    OtherItem,
+    /// As [`Meaning::Elsewhere`].
+    Elsewhere(Vec<String>),
+}
+
+/// With the scope in which their types are written.
+pub(super) type Fields<'a> = (&'a syn::Fields, ScopeId);
+
+#[derive(Clone, Copy)]
+pub(super) struct Viewpoint<'a> {
+    pub items: &'a Items,
+    /// `None` in a module that was never learnt.
+    pub scope: Option<ScopeId>,
+    pub self_type: Option<&'a str>,
+    /// Whether to leave out the variants that `cfg` removed from this build.
+    pub as_built: bool,
+}
+
+impl<'a> Viewpoint<'a> {
+    pub fn moved_to(self, scope: ScopeId) -> Self {
+        Self { scope: Some(scope), self_type: None, ..self }
+    }
+
+    pub fn is_in_macro(self) -> bool {
+        self.scope.is_some_and(|scope| self.items.is_in_macro(scope))
+    }
+
+    pub fn sees_everything(self) -> bool {
+        self.scope.is_some_and(|scope| self.items.sees_everything(scope))
+    }
+
+    pub fn sees_unknown_variants(self) -> bool {
+        self.scope.is_some_and(|scope| self.items.sees_unknown_variants(scope))
+    }
+
+    pub fn resolve(self, path: &[String], namespace: Namespace) -> Named<'a> {
+        let mut path = path.to_vec();
+        // In a macro, no `impl` has been learnt that `Self` could be of.
+        if let Some(own) = self.self_type.filter(|_| path[0] == "Self") {
+            path[0] = own.to_owned();
+        }
+        let name = &path[path.len() - 1];
+        let scope = self.scope.filter(|_| path[0] != "Self");
+        let found = scope.map(|scope| self.items.resolve(scope, &path, namespace));
+        let meanings = found.map_or(Vec::new(), |found| found.meanings(name, Certainty::Likely));
+        self.common(meanings, name, DEPTH).unwrap_or_else(|| {
+            Named::Elsewhere(path.iter().filter(|one| *one != GLOBAL).cloned().collect())
+        })
+    }
+
+    /// What holds of a name with these meanings, between which `cfg` chooses.
+    fn common(self, meanings: Vec<Meaning>, name: &str, depth: usize) -> Option<Named<'a>> {
+        use Named::{Constant, Elsewhere, Function, Record};
+        let named = meanings.into_iter().map(|meaning| self.named(meaning, name, depth));
+        named.reduce(|one, other| match (&one, &other) {
+            (Record(_), Record(_)) => Record(None),
+            (Elsewhere(left), Elsewhere(right)) if left.get(1..) == right.get(1..) => one,
+            (Function(_), Function(_)) => Function(None),
+            (Constant(_), _) | (_, Constant(_)) => Constant(None),
+            _ => Elsewhere(vec![name.to_owned()]),
+        })
+    }
+
+    fn named(self, meaning: Meaning, name: &str, depth: usize) -> Named<'a> {
+        let id = match meaning {
+            Meaning::Item(id) => id,
+            Meaning::Variant(id, index) => return Named::Variant(id, index),
+            Meaning::Associated(_) => return Named::Constant(None),
+            Meaning::Elsewhere(path) => return Named::Elsewhere(path),
+            Meaning::Module(_) | Meaning::Macro(_) => return Named::OtherItem,
+        };
+        let definition = self.items.get(id);
+        match &definition.body {
+            Body::Struct(fields) | Body::Union(fields) => {
+                Named::Record(Some((fields, definition.scope)))
+            }
+            Body::Constant(..) => Named::Constant(Some(id).filter(|_| !definition.conditional)),
+            Body::Function(_) | Body::Static => Named::Function(Some(id)),
+            Body::Alias(..) => {
+                let target = self.items.aliased(id).zip(depth.checked_sub(1));
+                let named = target.and_then(|(it, depth)| self.common(it.meanings, name, depth));
+                named.unwrap_or(Named::OtherItem)
+            }
+            _ => Named::OtherItem,
+        }
+    }
+
+    /// The variants that a value of this enum can be, unless a macro may have changed them.
+    pub fn inhabited_variants(self, id: Id) -> Option<Vec<String>> {
+        let definition = self.items.get(id);
+        let Body::Enum { variants, attributes } = &definition.body else { return None };
+        let is_empty = |field: &syn::Field| {
+            !has_cfg(&field.attrs)
+                && self.is_uninhabited(&self.moved_to(definition.scope).declared(&field.ty))
+        };
+        let exists = |one: &&syn::Variant| {
+            !(self.as_built && self.items.cfg().reach_under(&one.attrs) == Reach::Removed)
+                && !one.fields.iter().any(is_empty)
+        };
+        let names = variants.iter().filter(exists).map(|one| unraw(&one.ident));
+        (!is_rewritten(attributes)).then(|| names.collect())
+    }
+
+    pub fn is_uninhabited(self, ty: &Type) -> bool {
+        is_uninhabited(self.items, ty)
+    }
+
+    /// The type of a field, which is named by its identifier or its index.
+    pub fn field_type(self, (fields, scope): Fields, name: &str) -> Type {
+        let is_it = |(index, field): &(usize, &syn::Field)| match &field.ident {
+            Some(own) => unraw(own) == name,
+            None => index.to_string() == name,
+        };
+        match fields.iter().enumerate().find(is_it) {
+            Some((_, found)) if !fields.iter().any(|field| has_cfg(&field.attrs)) => {
+                self.moved_to(scope).declared(&found.ty)
+            }
+            _ => Type::Unknown,
+        }
+    }
+
+    /// As far as declarations show it.
+    pub fn type_of(self, value: &syn::Expr) -> Type {
+        self.value_type(value, DEPTH).unwrap_or_default()
+    }
+
+    fn declared(self, written: &syn::Type) -> Type {
+        let of_scope = |scope| self.items.type_of(scope, written, Certainty::Likely);
+        self.scope.map_or(Type::Unknown, of_scope)
+    }
+
+    fn value_type(self, value: &syn::Expr, depth: usize) -> Option<Type> {
+        let depth = depth.checked_sub(1)?;
+        let inner = |value: &syn::Expr| self.value_type(value, depth).unwrap_or_default();
+        Some(match value {
+            syn::Expr::Paren(value) => inner(&value.expr),
+            syn::Expr::Group(value) => inner(&value.expr),
+            syn::Expr::Reference(value) => inner(&value.expr),
+            syn::Expr::Unary(syn::ExprUnary { op: syn::UnOp::Deref(_), expr, .. }) => {
+                // One of the crate's types may implement `Deref`.
+                Some(inner(expr)).filter(|ty| !matches!(ty.referent(), Type::Declared(_)))?
+            }
+            syn::Expr::Cast(cast) => self.declared(&cast.ty),
+            syn::Expr::Tuple(tuple) => Type::Tuple(tuple.elems.iter().map(inner).collect()),
+            syn::Expr::Array(_) | syn::Expr::Repeat(_) => Type::Array(Box::default(), None),
+            syn::Expr::MethodCall(call) => {
+                self.method_type(inner(&call.receiver).referent(), &unraw(&call.method))?
+            }
+            syn::Expr::Index(index) => match (inner(&index.expr).referent(), &*index.index) {
+                (Type::Array(element, _) | Type::Slice(element), syn::Expr::Lit(_)) => {
+                    (**element).clone()
+                }
+                _ => return None,
+            },
+            syn::Expr::Field(access) => {
+                self.member_type(inner(&access.base).referent(), &access.member)?
+            }
+            syn::Expr::Call(call) => self.result_type(&call.func)?,
+            syn::Expr::Path(name) if name.path.is_ident("self") => {
+                self.items.type_named(self.scope?, &[self.self_type?.into()], Certainty::Likely)
+            }
+            syn::Expr::Path(name) => {
+                match self.items.local(self.scope?, &unraw(name.path.get_ident()?))? {
+                    Local::Typed(written) => self.declared(written),
+                    Local::Initialised(value) => inner(value),
+                    Local::Unknown => return None,
+                }
+            }
+            _ => return None,
+        })
+    }
+
+    fn member_type(self, whole: &Type, member: &syn::Member) -> Option<Type> {
+        let name = match member {
+            syn::Member::Named(name) => unraw(name),
+            syn::Member::Unnamed(at) => at.index.to_string(),
+        };
+        match whole {
+            Type::Tuple(fields) => fields.get(name.parse::<usize>().ok()?).cloned(),
+            Type::Declared(id)
+                if let Named::Record(fields) = self.named(Meaning::Item(*id), "", 0) =>
+            {
+                Some(self.field_type(fields?, &name))
+            }
+            _ => None,
+        }
+    }
+
+    fn result_type(self, function: &syn::Expr) -> Option<Type> {
+        let syn::Expr::Path(syn::ExprPath { qself: None, path, .. }) = function else {
+            return None;
+        };
+        let path = segments_of(path);
+        if self.is_in_macro() || self.items.local(self.scope?, &path[0]).is_some() {
+            return None;
+        }
+        let Named::Function(id) = self.resolve(&path, Namespace::Value) else { return None };
+        self.output(id?)
+    }
+
+    fn output(self, function: Id) -> Option<Type> {
+        let syn::ReturnType::Type(_, output) = &self.items.function(function)?.signature.output
+        else {
+            return None;
+        };
+        Some(self.moved_to(self.items.get(function).scope).declared(output))
+    }
+
+    fn method_type(self, receiver: &Type, method: &str) -> Option<Type> {
+        let is_address = |name: &str| ["Ipv4Addr", "Ipv6Addr"].contains(&name);
+        let array = Some(Type::Array(Box::default(), None));
+        match (receiver, method) {
+            (Type::Declared(_), _) => {
+                let owner = |id: Id| {
+                    self.items.type_named(
+                        self.items.get(id).scope,
+                        &["Self".into()],
+                        Certainty::Likely,
+                    )
+                };
+                let mut methods =
+                    self.items.members(method).iter().filter(|id| owner(**id) == *receiver);
+                self.output(*methods.next().filter(|_| methods.next().is_none())?)
+            }
+            (Type::Standard(name, _), "octets" | "segments") if is_address(name) => array,
+            (_, "to_be_bytes" | "to_le_bytes" | "to_ne_bytes") => array,
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn is_uninhabited(items: &Items, ty: &Type) -> bool {
+    match ty.referent() {
+        Type::Never => true,
+        Type::Standard(name, _) => name == "Infallible",
+        Type::Declared(id) if let Body::Enum { variants, attributes } = &items.get(*id).body => {
+            variants.is_empty() && !is_rewritten(attributes)
+        }
+        _ => false,
+    }
+}
+
+/// Attributes after a `derive` are taken for its helpers.
+fn is_rewritten(attributes: &[syn::Attribute]) -> bool {
+    let is_derive = |one: &syn::Attribute| one.path().is_ident("derive");
+    let leading = attributes.split(is_derive).next().unwrap_or_default();
+    leading.chunks(1).any(|one| !one[0].path().is_ident("cfg_attr") && may_rewrite(one))
+}

@@ -1,0 +1,62 @@
+//! What a path is sure to mean.
+
+use super::read::Program;
+use super::ty::Ty;
+use mcdc_source::items::{Body, Certainty, Id, Meaning, Namespace, ScopeId};
+use mcdc_source::tokens::segments_of;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Sure {
+    Defined(Id),
+    Variant(Id, usize),
+    /// Something in the standard library, by its last name.
+    Std(String),
+    /// Nothing has this name.
+    Absent,
+    Unknown,
+}
+
+impl Program {
+    pub fn resolve(&self, scope: ScopeId, path: &syn::Path, namespace: Namespace) -> Sure {
+        self.resolve_names(scope, &segments_of(path), namespace)
+    }
+
+    pub fn resolve_names(&self, scope: ScopeId, path: &[String], namespace: Namespace) -> Sure {
+        let found = self.items.resolve(scope, path, namespace);
+        let is_closed = !found.is_open && !found.is_unsure && path.len() == 1;
+        let is_followed = |id: Id| {
+            !matches!(self.items.get(id).body, Body::Static | Body::Trait | Body::TypeParameter)
+        };
+        match &found.meanings(&path.concat(), Certainty::Sure)[..] {
+            [] if is_closed => Sure::Absent,
+            [Meaning::Item(id)] if is_followed(*id) => Sure::Defined(*id),
+            [Meaning::Variant(id, index)] => Sure::Variant(*id, *index),
+            [only] if let Some(name) = only.standard_name() => Sure::Std(name.into()),
+            [Meaning::Item(first), others @ ..]
+                if others.iter().all(|it| self.are_twins(*first, it)) && is_followed(*first) =>
+            {
+                Sure::Defined(*first)
+            }
+            _ => Sure::Unknown,
+        }
+    }
+
+    /// For `Type::name`, the type and the name.
+    pub fn associated(&self, scope: ScopeId, path: &syn::Path) -> Option<(Ty, String)> {
+        let mut names = segments_of(path);
+        let last = names.pop().filter(|_| !names.is_empty())?;
+        let owner = self.modelled(&self.items.type_named(scope, &names, Certainty::Sure));
+        (owner != Ty::Unknown).then_some((owner, last))
+    }
+
+    /// Whether these are constants of one type, between which `cfg` chooses.
+    fn are_twins(&self, first: Id, other: &Meaning) -> bool {
+        let type_of = |id| match self.items.get(id) {
+            constant if let Body::Constant(ty, _) = &constant.body => {
+                constant.conditional.then(|| self.type_of(constant.scope, ty))
+            }
+            _ => None,
+        };
+        matches!(other, Meaning::Item(other) if type_of(first).is_some() && type_of(first) == type_of(*other))
+    }
+}

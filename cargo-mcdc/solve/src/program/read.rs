@@ -1,0 +1,106 @@
+//! Reads one crate for the solver.
+
+use super::code::{Bodies, Code};
+use super::impls::Impls;
+use mcdc_source::items::{Home, Id, Items, ScopeId};
+use mcdc_source::{Extent, Parsed, Source, Syntax, Unit};
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
+pub struct Program {
+    pub items: Items,
+    pub impls: Impls,
+    files: BTreeMap<String, File>,
+    /// Such a file may hold an `impl` or a macro that changes what code elsewhere means.
+    has_unread_file: bool,
+}
+
+struct File {
+    syntax: syn::File,
+    /// The first module that it is, or is included in.
+    module: Vec<String>,
+    /// Whether that is its only place, so that its names mean what they seem to.
+    is_one_module: bool,
+    /// With the extent of each body, in order.
+    functions: Vec<(Extent, Id)>,
+    bodies: OnceCell<Bodies>,
+}
+
+impl Program {
+    pub fn new(unit: &Unit, sources: &BTreeMap<String, Source>) -> Self {
+        let parse = |name: &String| {
+            let text = sources.get(name)?.text.clone();
+            match Parsed::new(name.into(), name.clone(), text, unit.edition).syntax {
+                Syntax::Items(file) => Some(file),
+                Syntax::Expression(value) => Some(syn::parse_quote!(const _: () = #value;)),
+                Syntax::Unreadable(..) => None,
+            }
+        };
+        Self::of(unit, parse)
+    }
+
+    /// A crate of one file.
+    pub fn of_file(syntax: &syn::File) -> Self {
+        let root = mcdc_source::ModuleFile::default();
+        let unit = Unit { edition: 2024, files: [root].into(), ..Unit::default() };
+        Self::of(&unit, |_| Some(syntax.clone()))
+    }
+
+    pub(super) fn of(unit: &Unit, parse: impl Fn(&String) -> Option<syn::File>) -> Self {
+        let mut items = Items::new(unit.edition, unit.cfg.clone(), unit.dependencies.clone());
+        let (mut files, mut has_unread_file) = (BTreeMap::<String, File>::new(), false);
+        for place in &unit.files {
+            if let Some(file) = files.get_mut(&place.file) {
+                file.is_one_module = false;
+            } else if let Some(syntax) = parse(&place.file) {
+                let (module, is_one_module) = (place.module.clone(), !place.is_included);
+                let (functions, bodies) = Default::default();
+                let file = File { syntax, module, is_one_module, functions, bodies };
+                files.insert(place.file.clone(), file);
+            } else {
+                has_unread_file = true;
+                continue;
+            }
+            items.learn(
+                Home { file: &place.file, module: &place.module },
+                &files[&place.file].syntax,
+            );
+        }
+        for (id, definition) in items.definitions() {
+            if let Some((function, file)) = items.function(id).zip(files.get_mut(&*definition.file))
+            {
+                file.functions.push((function.body, id));
+            }
+        }
+        files.values_mut().for_each(|file| file.functions.sort());
+        let homes =
+            files.iter().map(|(file, one)| (Home { file, module: &one.module }, &one.syntax));
+        Self { impls: Impls::of(&items, homes), items, files, has_unread_file }
+    }
+
+    /// The innermost function that holds `extent`.
+    pub fn function_at(&self, file: &str, extent: Extent) -> Option<Id> {
+        let functions = &self.files.get(file)?.functions;
+        let begun = functions.partition_point(|(body, _)| body.start <= extent.start);
+        functions[..begun].iter().rfind(|(body, _)| body.contains(extent)).map(|(_, id)| *id)
+    }
+
+    pub fn code(&self, function: Id) -> Option<&Code> {
+        let file = self.files.get(&*self.items.get(function).file)?;
+        let bodies = file.bodies.get_or_init(|| Bodies::of(&file.syntax));
+        bodies.code(&self.items, function)
+    }
+
+    /// Whether the code of `file` means what it seems to, so that a model of it can prove things.
+    pub fn trusts(&self, file: &str) -> bool {
+        !self.has_unread_file && self.files.get(file).is_some_and(|file| file.is_one_module)
+    }
+
+    /// `None` for a block that declares nothing, or that stands in a macro's arguments.
+    pub fn block_scope(&self, function: Id, block: &syn::Block) -> Option<ScopeId> {
+        let definition = self.items.get(function);
+        let home = Home { file: &definition.file, module: self.items.path_of(definition.scope) };
+        let scope = self.items.scope_at(home, Extent::of(block.brace_token.span.join()))?;
+        self.items.is_block(scope).then_some(scope)
+    }
+}

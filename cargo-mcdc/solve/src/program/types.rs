@@ -1,0 +1,210 @@
+//! The model's view of the crate's types: which it follows, and their fields and variants.
+
+use super::read::Program;
+use super::tokens::derived;
+use super::ty::{Scalar, Ty};
+use mcdc_source::attributes::has_cfg;
+use mcdc_source::items::{Body, Certainty, Definition, Id, Namespace, ScopeId, Type};
+use std::rc::Rc;
+use syn::ext::IdentExt;
+
+#[derive(Clone, Debug)]
+pub struct Variant {
+    /// As in `Mode::Run` or `Some`.
+    pub path: String,
+    /// The fields of a tuple are named by their numbers.
+    pub fields: Vec<(String, Ty)>,
+}
+
+impl Program {
+    pub fn type_of(&self, scope: ScopeId, ty: &syn::Type) -> Ty {
+        self.modelled(&self.items.type_of(scope, ty, Certainty::Sure))
+    }
+
+    /// The type that a struct, an enum or an alias is.
+    pub fn defined_type(&self, id: Id) -> Ty {
+        match self.items.get(id) {
+            Definition { conditional: true, .. } => Ty::Unknown,
+            Definition { body: Body::Alias(ty, _), scope, .. } => self.type_of(*scope, ty),
+            _ => self.modelled(&Type::Declared(id)),
+        }
+    }
+
+    pub(super) fn modelled(&self, ty: &Type) -> Ty {
+        match ty {
+            Type::Shared(inner) => self.modelled(inner),
+            Type::Slice(element) => Ty::Sequence(self.modelled(element).into(), None),
+            Type::Array(element, length) => Ty::Sequence(self.modelled(element).into(), *length),
+            Type::Tuple(parts) => Ty::Tuple(parts.iter().map(|part| self.modelled(part)).collect()),
+            Type::Standard(name, arguments) => {
+                let argument = |k: usize| {
+                    Rc::new(arguments.get(k).map_or(Ty::Unknown, |it| self.modelled(it)))
+                };
+                match name.as_str() {
+                    "Option" => Ty::Option(argument(0)),
+                    "Result" => Ty::Result(argument(0), argument(1)),
+                    "Vec" => Ty::Sequence(argument(0), None),
+                    "String" | "str" => Ty::Str,
+                    name => Scalar::named(name).map_or(Ty::Unknown, Ty::Scalar),
+                }
+            }
+            Type::Declared(id) => match &self.items.get(*id).body {
+                // With `Deref`, a name after a dot may belong to some other type.
+                _ if self.impls.may_implement(&self.items.get(*id).name, "Deref") => Ty::Unknown,
+                Body::Struct(_) => Ty::Struct(*id),
+                // An enum with no variant has no tag that the model could give a value.
+                Body::Enum { variants, .. }
+                    if !variants.is_empty() && !self.has_rival_variant(*id, variants) =>
+                {
+                    Ty::Enum(*id)
+                }
+                _ => Ty::Unknown,
+            },
+            Type::Unknown | Type::Never | Type::Exclusive(_) => Ty::Unknown,
+        }
+    }
+
+    /// Whether `cfg` may give the name of a variant to another, or to a constant.
+    fn has_rival_variant(&self, id: Id, variants: &[syn::Variant]) -> bool {
+        variants.iter().filter(|one| has_cfg(&one.attrs)).any(|one| {
+            variants.iter().filter(|other| other.ident.unraw() == one.ident.unraw()).count() > 1
+                || self
+                    .impls
+                    .may_have_member(&self.items.get(id).name, &one.ident.unraw().to_string())
+        })
+    }
+
+    pub fn fields(&self, ty: &Ty) -> Vec<(String, Ty)> {
+        match ty {
+            Ty::Tuple(types) => {
+                (0..).map(|k: usize| k.to_string()).zip(types.iter().cloned()).collect()
+            }
+            Ty::Struct(id) if let Body::Struct(fields) = &self.items.get(*id).body => {
+                self.listed(*id, fields)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn listed(&self, owner: Id, fields: &syn::Fields) -> Vec<(String, Ty)> {
+        // One `cfg` renumbers the fields of a tuple.
+        let sure = !fields.iter().any(|field| has_cfg(&field.attrs));
+        let field = |(k, field): (usize, &syn::Field)| {
+            let name = field.ident.as_ref().map_or(k.to_string(), |name| name.unraw().to_string());
+            (
+                name,
+                if sure {
+                    self.type_of(self.items.get(owner).scope, &field.ty)
+                } else {
+                    Ty::Unknown
+                },
+            )
+        };
+        fields.iter().enumerate().map(field).collect()
+    }
+
+    pub fn variant_count(&self, ty: &Ty) -> usize {
+        match ty {
+            Ty::Option(_) | Ty::Result(..) => 2,
+            _ => self.declared_variants(ty).len(),
+        }
+    }
+
+    fn declared_variants(&self, ty: &Ty) -> &[syn::Variant] {
+        match ty {
+            Ty::Enum(id) if let Body::Enum { variants, .. } = &self.items.get(*id).body => variants,
+            _ => &[],
+        }
+    }
+
+    pub fn variant_named(&self, ty: &Ty, name: &str) -> Option<usize> {
+        match (ty, name) {
+            (Ty::Option(_), "None") | (Ty::Result(..), "Err") => Some(0),
+            (Ty::Option(_), "Some") | (Ty::Result(..), "Ok") => Some(1),
+            _ => {
+                self.declared_variants(ty).iter().position(|variant| variant.ident.unraw() == name)
+            }
+        }
+    }
+
+    /// `None` and `Err` are variant 0, and `Some` and `Ok` variant 1.
+    pub fn variant(&self, ty: &Ty, index: usize) -> Option<Variant> {
+        let holding = |path: &str, ty: &Ty| Variant {
+            path: path.into(),
+            fields: vec![("0".into(), ty.clone())],
+        };
+        Some(match (ty, index) {
+            (Ty::Option(_), 0) => Variant { path: "None".into(), fields: Vec::new() },
+            (Ty::Option(inner), _) => holding("Some", inner),
+            (Ty::Result(_, error), 0) => holding("Err", error),
+            (Ty::Result(inner, _), _) => holding("Ok", inner),
+            (Ty::Enum(id), _) => {
+                let variant = self.declared_variants(ty).get(index)?;
+                let path = format!("{}::{}", self.items.get(*id).name, variant.ident);
+                Variant { path, fields: self.listed(*id, &variant.fields) }
+            }
+            _ => return None,
+        })
+    }
+
+    /// What `as` gives for each variant, if they have no fields and that is plain to see.
+    pub fn discriminants(&self, ty: &Ty) -> Option<Vec<u128>> {
+        let Ty::Enum(id) = ty else { return None };
+        let mut next = 0;
+        let discriminant = |variant: &syn::Variant| {
+            if !variant.fields.is_empty() || has_cfg(&variant.attrs) {
+                return None;
+            }
+            let stated = variant
+                .discriminant
+                .as_ref()
+                .map(|(_, value)| self.items.number(self.items.get(*id).scope, value));
+            let value = stated.unwrap_or(Some(next)).filter(|&value| value < u128::MAX)?;
+            next = value + 1;
+            Some(value)
+        };
+        self.declared_variants(ty).iter().map(discriminant).collect()
+    }
+
+    pub fn is_fieldless(&self, ty: &Ty) -> bool {
+        matches!(ty, Ty::Enum(_))
+            && self.declared_variants(ty).iter().all(|one| one.fields.is_empty())
+    }
+
+    /// Whether `ty` is an enum with the compiler's own implementation of this trait.
+    pub fn derives(&self, ty: &Ty, name: &str) -> bool {
+        let Ty::Enum(id) = ty else { return false };
+        let Definition { name: own, scope, body: Body::Enum { attributes, .. }, .. } =
+            self.items.get(*id)
+        else {
+            return false;
+        };
+        // Another crate may have a derive of the same name.
+        let is_built_in = |path: Vec<String>| {
+            let imported = self.items.resolve(*scope, &path, Namespace::Type).meanings;
+            path.last().is_some_and(|last| last == name)
+                && imported.iter().all(|one| one.standard_name().is_some())
+        };
+        let mut derives =
+            attributes.iter().filter(|one| one.path().is_ident("derive")).flat_map(derived);
+        derives.any(is_built_in) && !self.impls.may_implement(own, name)
+    }
+
+    /// Whether it is sure to hold no `&mut`, so that only its owner can change it.
+    pub fn is_plain(&self, ty: &Ty) -> bool {
+        let (mut pending, mut met) = (vec![ty.clone()], Vec::new());
+        while let Some(ty) = pending.pop() {
+            if ty == Ty::Unknown {
+                return false;
+            }
+            if !met.contains(&ty) {
+                let variants = (0..self.variant_count(&ty)).filter_map(|k| self.variant(&ty, k));
+                let fields = variants.flat_map(|variant| variant.fields).chain(self.fields(&ty));
+                pending.extend(fields.map(|field| field.1));
+                pending.extend(matches!(ty, Ty::Sequence(..)).then(|| ty.element()));
+                met.push(ty);
+            }
+        }
+        true
+    }
+}

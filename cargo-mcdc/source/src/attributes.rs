@@ -1,0 +1,37 @@
+//! What an attribute may do to the code that it stands on.
+
+use crate::cfg::unfold;
+use crate::tokens::last_segment;
+use syn::{Attribute, Meta};
+
+/// The compiler's own attributes, and its tools'. None is a macro, or holds code.
+const BUILT_IN: &str = "allow automatically_derived cfg cold deny deprecated derive doc expect \
+    export_name forbid inline link_section macro_export macro_use must_use no_implicit_prelude \
+    no_mangle no_std no_main non_exhaustive path recursion_limit repr target_feature track_caller \
+    unsafe warn feature crate_name crate_type clippy rustfmt diagnostic";
+
+/// Those of well-known derives, which only read them.
+const HELPERS: [&str; 2] = ["default", "serde"];
+
+/// Ours counts too, since it changes nothing that a program can observe.
+pub fn is_built_in(meta: &Meta) -> bool {
+    let first = meta.path().segments.first();
+    first.is_some_and(|first| BUILT_IN.split(' ').any(|name| first.ident == name))
+        || last_segment(meta.path()) == "mcdc"
+}
+
+/// Whether one of them may be a macro, which can change anything below it.
+pub fn may_rewrite(attributes: &[Attribute]) -> bool {
+    let is_helper = |meta: &Meta| HELPERS.iter().any(|name| meta.path().is_ident(name));
+    unfold(attributes).iter().any(|one| !is_built_in(&one.meta) && !is_helper(&one.meta))
+}
+
+/// Whether `cfg` may remove what they stand on.
+pub fn has_cfg(attributes: &[Attribute]) -> bool {
+    unfold(attributes).iter().any(|one| one.meta.path().is_ident("cfg"))
+}
+
+/// Whether what they stand on is there, and as it is written, in every build.
+pub fn are_inert(attributes: &[Attribute]) -> bool {
+    !has_cfg(attributes) && !may_rewrite(attributes)
+}
