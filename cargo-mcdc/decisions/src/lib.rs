@@ -13,6 +13,8 @@ mod macros;
 mod marked;
 mod options;
 mod patterns;
+#[cfg(feature = "sample")]
+pub mod sample;
 mod spans;
 mod survey;
 mod unfollowed;
