@@ -62,30 +62,29 @@ impl<'a> Viewpoint<'a> {
         let scope = self.scope.filter(|_| path[0] != "Self");
         let found = scope.map(|scope| self.items.resolve(scope, &path, namespace));
         let meanings = found.map_or(Vec::new(), |found| found.meanings(name, Certainty::Likely));
-        self.common(meanings, name, DEPTH).unwrap_or_else(|| {
-            Named::Elsewhere(path.iter().filter(|one| *one != GLOBAL).cloned().collect())
-        })
+        path.retain(|one| one != GLOBAL);
+        self.common(meanings, &path, DEPTH).unwrap_or(Named::Elsewhere(path))
     }
 
-    /// What holds of a name with these meanings, between which `cfg` chooses.
-    fn common(self, meanings: Vec<Meaning>, name: &str, depth: usize) -> Option<Named<'a>> {
+    /// What holds of a path with these meanings, between which `cfg` chooses.
+    fn common(self, meanings: Vec<Meaning>, path: &[String], depth: usize) -> Option<Named<'a>> {
         use Named::{Constant, Elsewhere, Function, Record};
-        let named = meanings.into_iter().map(|meaning| self.named(meaning, name, depth));
+        let named = meanings.into_iter().map(|meaning| self.named(meaning, path, depth));
         named.reduce(|one, other| match (&one, &other) {
             (Record(_), Record(_)) => Record(None),
             (Elsewhere(left), Elsewhere(right)) if left.get(1..) == right.get(1..) => one,
             (Function(_), Function(_)) => Function(None),
             (Constant(_), _) | (_, Constant(_)) => Constant(None),
-            _ => Elsewhere(vec![name.to_owned()]),
+            _ => Elsewhere(path.to_vec()),
         })
     }
 
-    fn named(self, meaning: Meaning, name: &str, depth: usize) -> Named<'a> {
+    fn named(self, meaning: Meaning, path: &[String], depth: usize) -> Named<'a> {
         let id = match meaning {
             Meaning::Item(id) => id,
             Meaning::Variant(id, index) => return Named::Variant(id, index),
             Meaning::Associated(_) => return Named::Constant(None),
-            Meaning::Elsewhere(path) => return Named::Elsewhere(path),
+            Meaning::Elsewhere(target) => return Named::Elsewhere(target),
             Meaning::Module(_) | Meaning::Macro(_) => return Named::OtherItem,
         };
         let definition = self.items.get(id);
@@ -97,7 +96,7 @@ impl<'a> Viewpoint<'a> {
             Body::Function(_) | Body::Static => Named::Function(Some(id)),
             Body::Alias(..) => {
                 let target = self.items.aliased(id).zip(depth.checked_sub(1));
-                let named = target.and_then(|(it, depth)| self.common(it.meanings, name, depth));
+                let named = target.and_then(|(it, depth)| self.common(it.meanings, path, depth));
                 named.unwrap_or(Named::OtherItem)
             }
             _ => Named::OtherItem,
@@ -197,7 +196,7 @@ impl<'a> Viewpoint<'a> {
         match whole {
             Type::Tuple(fields) => fields.get(name.parse::<usize>().ok()?).cloned(),
             Type::Declared(id)
-                if let Named::Record(fields) = self.named(Meaning::Item(*id), "", 0) =>
+                if let Named::Record(fields) = self.named(Meaning::Item(*id), &[], 0) =>
             {
                 Some(self.field_type(fields?, &name))
             }

@@ -20,3 +20,17 @@ async fn service(a: bool, b: bool) -> anyhow::Result<()> {
     unknown::quote!(a && b);
     Ok(())
 }
+
+mod own {
+    macro_rules! vec {
+        ($text:expr) => { stringify!($text) };
+    }
+    pub(crate) use vec;
+}
+
+fn hides_a_standard_one(a: bool, b: bool) {
+    use own::vec;
+    vec![a && b];
+    own::vec![a || b];
+    std::vec![a ^ b];
+}

@@ -314,10 +314,12 @@ impl<'a> Search<'a> {
             }
         }
         if is_macro {
-            if !all.is_settled {
+            // `use name;` is how a crate gives its own macro a path.
+            let is_own = items.macros.defines(name);
+            if !(all.is_settled || (is_own && is_import)) {
                 self.add_unimported(name, &mut all);
             }
-            all.meanings.extend(items.macros.defines(name).then(|| Meaning::Macro(name.into())));
+            all.meanings.extend(is_own.then(|| Meaning::Macro(name.into())));
         }
         all
     }
