@@ -1,6 +1,6 @@
 //! Holds coverage to its thresholds.
 
-use super::goal::{Goal, Subject};
+use super::goal::{Gated, Goal};
 use super::policy::Demand;
 use super::{Baseline, Changes, Coverage, Failure, Level, Policy, Ratio, Threshold, Verdict};
 use std::collections::BTreeMap;
@@ -35,21 +35,21 @@ impl Gate {
         let mut count = Count::default();
         for file in coverage.files() {
             let demands = Level::ALL.map(|level| self.policy.demand(file.name, level));
-            let subjects = Vec::from_iter(file.subjects());
-            let excuses = self.baseline.as_ref().map(|baseline| baseline.excuses(file, &subjects));
-            for mut subject in subjects {
-                let excuse = excuses.as_ref().and_then(|all| all.get(subject.id));
-                let had_gaps = subject.gaps().next().is_some();
+            let items = Vec::from_iter(file.gated());
+            let excuses = self.baseline.as_ref().map(|baseline| baseline.excuses(file, &items));
+            for mut item in items {
+                let excuse = excuses.as_ref().and_then(|all| all.get(item.id));
+                let had_gaps = item.gaps().next().is_some();
                 verdict.closed += usize::from(!had_gaps && excuse.is_some());
-                if self.changes.as_ref().is_some_and(|changes| !changes.affect(subject.id)) {
-                    subject.goals.clear();
+                if self.changes.as_ref().is_some_and(|changes| !changes.affect(item.id)) {
+                    item.goals.clear();
                 } else if let Some(excuse) = excuse {
-                    subject.goals.retain(|&(goal, met)| met || !excuse.holds(goal));
+                    item.goals.retain(|&(goal, met)| met || !excuse.holds(goal));
                 }
-                if had_gaps && subject.gaps().next().is_none() {
-                    verdict.old.insert(subject.id.into());
+                if had_gaps && item.gaps().next().is_none() {
+                    verdict.old.insert(item.id.into());
                 }
-                count.add(&subject, &demands);
+                count.add(&item, &demands);
             }
         }
         verdict.failures.extend(coverage.unfit_as_evidence());
@@ -74,11 +74,11 @@ impl Gate {
 
 impl<'a> Count<'a> {
     /// `demands` has one entry for each level.
-    fn add(&mut self, subject: &Subject<'a>, demands: &[Option<Demand<'a>>]) {
+    fn add(&mut self, item: &Gated<'a>, demands: &[Option<Demand<'a>>]) {
         let mcdc = demands[Level::Mcdc as usize];
         let wants_all = mcdc.is_some_and(|demand| demand.threshold == Threshold::FULL);
-        for &(goal, met) in &subject.goals {
-            let open = (!met).then_some(subject.id);
+        for &(goal, met) in &item.goals {
+            let open = (!met).then_some(item.id);
             match goal {
                 Goal::Entered if wants_all => self.never_entered.extend(open),
                 Goal::Measured if wants_all => self.unmeasured.extend(open),

@@ -6,7 +6,7 @@ use mcdc_source::Extent;
 use std::fmt;
 
 /// A decision, function or statement, with what is asked of it.
-pub struct Subject<'a> {
+pub struct Gated<'a> {
     pub id: &'a str,
     pub aliases: &'a Aliases,
     pub extent: Extent,
@@ -55,14 +55,14 @@ impl fmt::Display for Goal {
 }
 
 impl<'a> File<'a> {
-    pub fn subjects(&self) -> impl Iterator<Item = Subject<'a>> + use<'a> {
+    pub fn gated(&self) -> impl Iterator<Item = Gated<'a>> + use<'a> {
         let decisions = self.decisions.iter().map(|one| {
             let counted = (0..one.statuses.len()).filter(|&k| one.statuses[k] != Status::Constant);
             let pairs = counted.clone().map(|k| (Goal::Independent(k), !one.statuses[k].is_gap()));
             let outcomes = one.outcomes().map(|(outcome, met)| (Goal::Outcome(outcome), met));
             let values = counted
                 .flat_map(|k| one.values(k).map(move |(value, met)| (Goal::Value(k, value), met)));
-            Subject {
+            Gated {
                 id: &one.id,
                 aliases: &one.aliases,
                 extent: one.site.extent,
@@ -72,7 +72,7 @@ impl<'a> File<'a> {
             }
         });
         let at_run_time = self.unmeasured.iter().filter(|one| one.site.cause != Cause::CompileTime);
-        let unmeasured = at_run_time.map(|one| Subject {
+        let unmeasured = at_run_time.map(|one| Gated {
             id: &one.id,
             aliases: &one.aliases,
             extent: one.site.extent,
@@ -80,7 +80,7 @@ impl<'a> File<'a> {
             text: Some(&one.site.text),
             goals: vec![(Goal::Measured, !one.is_gap())],
         });
-        let functions = self.functions.iter().map(|one| Subject {
+        let functions = self.functions.iter().map(|one| Gated {
             id: &one.id,
             aliases: &one.aliases,
             extent: one.site.extent,
@@ -88,7 +88,7 @@ impl<'a> File<'a> {
             text: None,
             goals: vec![(Goal::Entered, !one.entered_by.is_empty())],
         });
-        let statements = self.statements.into_iter().flatten().map(|one| Subject {
+        let statements = self.statements.into_iter().flatten().map(|one| Gated {
             id: &one.id,
             aliases: &one.aliases,
             extent: one.extent,
@@ -100,7 +100,7 @@ impl<'a> File<'a> {
     }
 }
 
-impl Subject<'_> {
+impl Gated<'_> {
     pub fn gaps(&self) -> impl Iterator<Item = Goal> {
         self.goals.iter().filter(|(_, met)| !met).map(|(goal, _)| *goal)
     }

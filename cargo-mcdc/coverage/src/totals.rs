@@ -1,58 +1,8 @@
-//! The ladder of coverage levels, and the counts on each rung.
+//! The counts at each level of the ladder.
 
-use super::{Coverage, Decision, File, Function, Ratio, Statement, Status};
-use mcdc_logic::{Formula, Operator};
-use mcdc_run::site::{Condition, Role};
-use serde::Deserialize;
-use std::{fmt, ops::AddAssign};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    /// Each function was entered.
-    Function,
-    /// Each statement was reached.
-    Statement,
-    /// Each decision took each outcome that it can.
-    Decision,
-    /// Each condition took each value that it can.
-    Condition,
-    /// Each condition was shown to decide the outcome.
-    Mcdc,
-}
-
-impl Level {
-    pub const ALL: [Self; 5] =
-        [Self::Function, Self::Statement, Self::Decision, Self::Condition, Self::Mcdc];
-
-    /// Its name in flags, settings and JSON.
-    pub fn key(self) -> &'static str {
-        match self {
-            Self::Function => "function",
-            Self::Statement => "statement",
-            Self::Decision => "decision",
-            Self::Condition => "condition",
-            Self::Mcdc => "mcdc",
-        }
-    }
-
-    /// What its ratio counts.
-    pub fn unit(self) -> &'static str {
-        match self {
-            Self::Function => "function",
-            Self::Statement => "statement",
-            Self::Decision => "outcome",
-            Self::Condition => "value",
-            Self::Mcdc => "condition",
-        }
-    }
-}
-
-impl fmt::Display for Level {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(if *self == Self::Mcdc { "MC/DC" } else { self.key() })
-    }
-}
+use crate::level::Level;
+use crate::ratio::Ratio;
+use std::ops::AddAssign;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Totals {
@@ -86,22 +36,6 @@ impl Totals {
     pub fn ladder(&self) -> Vec<(Level, Ratio)> {
         Level::ALL.into_iter().filter_map(|level| Some((level, self.level(level)?))).collect()
     }
-
-    fn of(
-        decisions: &[Decision],
-        functions: &[Function],
-        statements: Option<&[Statement]>,
-    ) -> Self {
-        let mut totals = Self {
-            functions: functions.iter().map(|one| !one.entered_by.is_empty()).collect(),
-            statements: statements.map(|all| all.iter().map(|one| !one.is_gap()).collect()),
-            ..Self::default()
-        };
-        for decision in decisions {
-            totals += decision.totals();
-        }
-        totals
-    }
 }
 
 impl AddAssign for Totals {
@@ -115,86 +49,5 @@ impl AddAssign for Totals {
         if let Some(statements) = other.statements {
             *self.statements.get_or_insert_default() += statements;
         }
-    }
-}
-
-impl Coverage {
-    pub fn totals(&self) -> Totals {
-        Totals::of(&self.decisions, &self.functions, self.statements.as_deref())
-    }
-}
-
-impl File<'_> {
-    pub fn totals(&self) -> Totals {
-        Totals::of(self.decisions, self.functions, self.statements)
-    }
-}
-
-impl Decision {
-    pub fn totals(&self) -> Totals {
-        let count = |fits: fn(&Status) -> bool| self.statuses.iter().filter(|s| fits(s)).count();
-        let values = (0..self.statuses.len()).flat_map(|condition| self.values(condition));
-        Totals {
-            conditions: count(|status| *status != Status::Constant),
-            covered: count(|status| matches!(status, Status::Covered(_))),
-            justified: count(|status| matches!(status, Status::Justified { .. })),
-            outcomes: self.outcomes().map(|(_, met)| met).collect(),
-            values: values.map(|(_, met)| met).collect(),
-            ..Totals::default()
-        }
-    }
-
-    /// Each outcome that decision coverage asks for, and whether it is met. Justifying every gap
-    /// of a decision answers for its outcomes too, so that no rung is lower than the one above.
-    pub fn outcomes(&self) -> impl Iterator<Item = (bool, bool)> {
-        let counted = self.statuses.iter().any(|status| *status != Status::Constant);
-        let fixed = self.fixed_outcome();
-        let settled = !self.has_gaps();
-        let asked = move |outcome: &bool| counted && fixed.is_none_or(|only| only == *outcome);
-        [true, false]
-            .into_iter()
-            .filter(asked)
-            .map(move |outcome| (outcome, settled || self.took(outcome)))
-    }
-
-    /// The one outcome that its constants leave to it, if they leave only one.
-    pub fn fixed_outcome(&self) -> Option<bool> {
-        fixed_value(&self.site.formula, &self.site.conditions)
-    }
-
-    /// Each value that condition coverage asks of `condition`, and whether it is met.
-    pub fn values(&self, condition: usize) -> impl Iterator<Item = (bool, bool)> {
-        let asked: &[bool] = match self.site.conditions[condition].role {
-            Role::Ordinary => &[true, false],
-            Role::Alternative { .. } => &[true],
-            Role::Constant(_) => &[],
-        };
-        let settled = !self.statuses[condition].is_gap();
-        asked.iter().map(move |&value| {
-            let seen = || self.vectors.iter().any(|seen| seen.vector.0[condition] == Some(value));
-            (value, settled || seen())
-        })
-    }
-}
-
-fn fixed_value(formula: &Formula, conditions: &[Condition]) -> Option<bool> {
-    match formula {
-        Formula::Condition(index) => match conditions[*index].role {
-            Role::Constant(value) => value,
-            Role::Alternative { forced: true } => Some(true),
-            _ => None,
-        },
-        Formula::Not(inner) => fixed_value(inner, conditions).map(|value| !value),
-        Formula::Join(operator, operands) => {
-            let values = operands.iter().map(|operand| fixed_value(operand, conditions));
-            values.reduce(|left, right| combine(*operator, left, right)).flatten()
-        }
-    }
-}
-
-fn combine(operator: Operator, left: Option<bool>, right: Option<bool>) -> Option<bool> {
-    match (left, right) {
-        (Some(left), Some(right)) => Some(operator.apply(left, right)),
-        _ => left.or(right).filter(|&known| operator.dominant() == Some(known)),
     }
 }

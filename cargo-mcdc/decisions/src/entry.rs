@@ -17,7 +17,7 @@ pub struct Entry {
     /// The macro, attribute or predicate to name if this turns out not to be compiled.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub discarder: Option<String>,
-    pub subject: Subject,
+    pub content: Content,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,12 +28,12 @@ pub enum Presence {
     /// The same, but code outside this build may expand it, so it cannot be left out silently.
     Exported,
     /// The product has this code and its unit tests lack it. It counts as never run, unless the
-    /// product is built too and speaks for itself, by a [`Subject::Compiled`] with this probe.
+    /// product is built too and speaks for itself, by a [`Content::Compiled`] with this probe.
     Unless(u64),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Subject {
+pub enum Content {
     Decision(Decision, Decoding),
     Unmeasured(Unmeasured),
     Function(Function),
@@ -78,12 +78,12 @@ impl Entry {
     }
 
     pub fn extent(&self) -> Option<Extent> {
-        match &self.subject {
-            Subject::Decision(decision, _) => Some(decision.extent),
-            Subject::Unmeasured(unmeasured) => Some(unmeasured.extent),
-            Subject::Function(function) => Some(function.extent),
-            Subject::Statement(extent) => Some(*extent),
-            Subject::Passed(_) | Subject::NotCompiled(_) | Subject::Compiled(_) => None,
+        match &self.content {
+            Content::Decision(decision, _) => Some(decision.extent),
+            Content::Unmeasured(unmeasured) => Some(unmeasured.extent),
+            Content::Function(function) => Some(function.extent),
+            Content::Statement(extent) => Some(*extent),
+            Content::Passed(_) | Content::NotCompiled(_) | Content::Compiled(_) => None,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Instruments one crate, and answers what comes up while rustc compiles it.
 
 use crate::edits::{Edits, Rewritten};
-use crate::entry::Subject;
+use crate::entry::Content;
 use crate::walk::{Context, Found, Walker};
 use crate::{Entry, Options, RUNTIME};
 use mcdc_run::site::Cause;
@@ -79,9 +79,9 @@ impl Instrumenter {
         &self.walker.found.routes
     }
 
-    /// The ids of what may have caused an error at `bytes` of a rewritten file, in ever wider
-    /// circles: the probes there, those in the same function, and those in the file.
-    pub fn suspects(&self, file: &Path, bytes: Range<usize>) -> [BTreeSet<u64>; 3] {
+    /// The ids of what may have caused an error at `bytes` of a rewritten file, the nearest
+    /// first: the probes there, those in the same function, and those in the file.
+    pub fn probes_near(&self, file: &Path, bytes: Range<usize>) -> [BTreeSet<u64>; 3] {
         let Some((rewritten, source)) = self.rewritten.get(file).zip(self.walker.sources.get(file))
         else {
             return Default::default();
@@ -89,35 +89,35 @@ impl Instrumenter {
         let at = rewritten.original_offset(bytes.start).min(source.text.len());
         let place = source.extent(&(at..at));
         let function =
-            self.walker.found.entries.iter().rev().find_map(|entry| match &entry.subject {
-                Subject::Function(function)
+            self.walker.found.entries.iter().rev().find_map(|entry| match &entry.content {
+                Content::Function(function)
                     if entry.file == source.name && function.extent.contains(place) =>
                 {
                     Some(function.extent)
                 }
                 _ => None,
             });
-        let mut circles: [BTreeSet<u64>; 3] = Default::default();
+        let mut groups: [BTreeSet<u64>; 3] = Default::default();
         for splice in &rewritten.splices {
             let touches = splice.range.start <= bytes.end && bytes.start <= splice.range.end;
             let shares_function =
                 function.is_some_and(|extent| extent.contains(source.extent(&splice.original)));
-            for (circle, is_in) in circles.iter_mut().zip([touches, shares_function, true]) {
-                circle.extend(splice.owner.filter(|_| is_in));
+            for (group, is_in) in groups.iter_mut().zip([touches, shares_function, true]) {
+                group.extend(splice.owner.filter(|_| is_in));
             }
         }
         // The probes of a marked item are in no file.
         for (entry, extent) in self.probed().filter(|(entry, _)| entry.file == source.name) {
             let shares_function = function.is_some_and(|function| function.contains(extent));
-            circles[1].extend(Some(entry.id).filter(|_| shares_function));
-            circles[2].insert(entry.id);
+            groups[1].extend(Some(entry.id).filter(|_| shares_function));
+            groups[2].insert(entry.id);
         }
-        circles
+        groups
     }
 
     fn probed(&self) -> impl Iterator<Item = (&Entry, Extent)> {
         let entries = self.walker.found.entries.iter();
-        let probed = entries.filter(|entry| !matches!(entry.subject, Subject::Unmeasured(_)));
+        let probed = entries.filter(|entry| !matches!(entry.content, Content::Unmeasured(_)));
         probed.filter_map(|entry| Some((entry, entry.extent()?)))
     }
 

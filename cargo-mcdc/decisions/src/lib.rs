@@ -20,7 +20,7 @@ mod survey;
 mod unfollowed;
 mod walk;
 
-pub use entry::{Decoding, Entry, Presence, Subject};
+pub use entry::{Content, Decoding, Entry, Presence};
 pub use instrumenter::{Findings, Instrumenter};
 pub use marked::MarkedToken;
 pub use options::Options;

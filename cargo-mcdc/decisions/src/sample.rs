@@ -3,7 +3,7 @@
 //! A comment `//~ TF F-` gives the vectors that a test named `sample` saw for the first decision on
 //! its line. A function was entered if one of its decisions has a vector.
 
-use crate::entry::Subject;
+use crate::entry::Content;
 use crate::instrumenter::{Findings, Instrumenter};
 use crate::options::Options;
 use mcdc_run::{self as run, Evidence, Provenance, Run, Test, Witnesses};
@@ -47,15 +47,15 @@ pub fn evidence(root: &Path) -> Evidence {
     };
     for entry in entries {
         let (id, file) = (format!("{:016x}", entry.id), entry.file);
-        match entry.subject {
-            Subject::Decision(site, _) => {
+        match entry.content {
+            Content::Decision(site, _) => {
                 run.decisions.push(run::Decision { id, file, site, vectors: [].into() });
             }
-            Subject::Unmeasured(site) => run.unmeasured.push(run::Unmeasured { id, file, site }),
-            Subject::Function(site) => {
+            Content::Unmeasured(site) => run.unmeasured.push(run::Unmeasured { id, file, site }),
+            Content::Function(site) => {
                 run.functions.push(run::Function { id, file, site, entered_by: [].into() });
             }
-            Subject::NotCompiled(site) => run.not_compiled.push(run::NotCompiled { file, site }),
+            Content::NotCompiled(site) => run.not_compiled.push(run::NotCompiled { file, site }),
             _ => {}
         }
     }

@@ -1,6 +1,6 @@
 //! Lists the decisions of the files that rustc read and the walk did not reach as the product.
 
-use crate::entry::Subject;
+use crate::entry::Content;
 use crate::walk::{ComputedInclude, Context, Walker};
 use mcdc_run::site::Cause;
 use mcdc_source::{Parsed, Syntax};
@@ -74,7 +74,7 @@ impl Walker {
         let (home, first) = (self.context.source.clone(), self.found.entries.len());
         self.list_file(Rc::new(source), Cause::Generated, &reason);
         for mut entry in self.found.entries.split_off(first) {
-            if let Subject::Unmeasured(unmeasured) = &mut entry.subject {
+            if let Content::Unmeasured(unmeasured) = &mut entry.content {
                 (entry.file, unmeasured.extent) = (home.file().name.clone(), home.extent(call));
                 self.found.entries.push(entry);
             }

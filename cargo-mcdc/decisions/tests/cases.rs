@@ -1,7 +1,7 @@
 //! Each file in `cases/` holds what the `.snap` beside it says. `UPDATE_EXPECT=1` writes those.
 
 use expect_test::expect_file;
-use mcdc_decisions::{Entry, Subject, sample};
+use mcdc_decisions::{Content, Entry, sample};
 use mcdc_run::site::{Condition, Role};
 
 fn condition(Condition { text, role, .. }: &Condition) -> String {
@@ -14,16 +14,16 @@ fn condition(Condition { text, role, .. }: &Condition) -> String {
 }
 
 fn described(entry: &Entry) -> Option<(usize, String)> {
-    let (extent, words) = match &entry.subject {
-        Subject::Decision(site, _) => {
+    let (extent, words) = match &entry.content {
+        Content::Decision(site, _) => {
             let conditions = String::from_iter(site.conditions.iter().map(condition));
             let (kind, function) = (site.kind.name(), &site.function);
             (site.extent, format!("{kind} in {function}: {}\n{conditions}", site.formula))
         }
-        Subject::Unmeasured(site) => {
+        Content::Unmeasured(site) => {
             (site.extent, format!("unmeasured ({}): {}\n", site.cause.name(), site.text))
         }
-        Subject::NotCompiled(site) => {
+        Content::NotCompiled(site) => {
             (site.extent, format!("not compiled: {} needs {}\n", site.item, site.cfg))
         }
         _ => return None,

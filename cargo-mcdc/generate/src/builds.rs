@@ -4,13 +4,13 @@ use super::goals::Event;
 use super::harness::{Appendix, Item};
 use super::probes::events_by_test;
 use super::source::Crate;
-use super::subject::Subject;
+use super::under_test::CrateUnderTest;
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::diagnostic::{DiagnosticLevel, DiagnosticSpan};
 use mcdc_coverage::Coverage;
 use mcdc_measure::cargo::{Arguments, Compiler, Workspace};
 use mcdc_measure::instrument::{Options, is_libtest};
-use mcdc_measure::{Build, Catalog, Measurement, Output, Runner};
+use mcdc_measure::{Build, Catalog, Measurement, Output, Purpose, Runner};
 use mcdc_run::Run;
 use mcdc_settings::Settings;
 use mcdc_source::source_hash;
@@ -24,7 +24,7 @@ pub struct Builds<'a> {
     pub workspace: &'a Workspace,
     pub settings: &'a Settings,
     pub coverage: &'a Coverage,
-    pub subject: &'a Subject<'a>,
+    pub subject: &'a CrateUnderTest<'a>,
 }
 
 pub struct Built {
@@ -144,7 +144,7 @@ impl Builds<'_> {
 
     /// Of the subject's unit tests, with the features that were measured.
     fn build(&self, options: Options, more: &[&str], per_test: bool) -> Result<Measurement> {
-        let Subject { package, target, .. } = self.subject;
+        let CrateUnderTest { package, target, .. } = self.subject;
         let features = self.coverage.provenance.iter().flat_map(|run| &run.features);
         let features: Vec<_> = features
             .filter_map(|it| it.strip_prefix(package.name.as_str())?.strip_prefix('/'))
@@ -158,7 +158,14 @@ impl Builds<'_> {
         ];
         arguments
             .extend(inherited(self.coverage).into_iter().chain(more.iter().map(|&it| it.into())));
-        run(self.workspace, options, Arguments(arguments), per_test, Output::Captured)
+        run(
+            self.workspace,
+            Purpose::Generating,
+            options,
+            Arguments(arguments),
+            per_test,
+            Output::Captured,
+        )
     }
 
     /// It is an error if no error lies in a line that has an owner.
@@ -235,16 +242,15 @@ fn options(settings: &Settings) -> Options {
     Options { only_marked: settings.only_marked, enter, ignore, ..Options::default() }
 }
 
-/// In the directory of `cargo mcdc test`, which has built the dependencies already.
 fn run(
     workspace: &Workspace,
+    purpose: Purpose,
     options: Options,
     arguments: Arguments,
     per_test: bool,
     output: Output,
 ) -> Result<Measurement> {
-    Build { workspace, name: "build", options, arguments, runner: Runner::Cargo, per_test, output }
-        .run()
+    Build { workspace, purpose, options, arguments, runner: Runner::Cargo, per_test, output }.run()
 }
 
 /// Measures the existing tests, and keeps that as the last run.
@@ -255,9 +261,10 @@ pub fn measure_afresh(
 ) -> Result<()> {
     Run::forget_last(&workspace.our_directory())?;
     let options = Options { statements: settings.statements, ..options(settings) };
-    let (_, run) = run(workspace, options, arguments, settings.per_test, Output::Stderr)?
-        .result
-        .context(Exit::BuildFailed.because("the tests do not build"))?;
+    let (_, run) =
+        run(workspace, Purpose::Measuring, options, arguments, settings.per_test, Output::Stderr)?
+            .result
+            .context(Exit::BuildFailed.because("the tests do not build"))?;
     run.save_as_last(&workspace.our_directory())
 }
 

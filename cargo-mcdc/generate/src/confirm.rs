@@ -5,9 +5,11 @@ use super::builds::Builds;
 use super::emit::{self, Support};
 use super::harness::Appendix;
 use super::pending::PendingTest;
-use super::select::{Draft, Loss, Selection, drop_redundant, met, owed_to};
+use super::select::{Loss, Selection, drop_redundant, met, owed_to};
 use super::status::say;
-use super::subject::Subject;
+use super::under_test::CrateUnderTest;
+use crate::draft::Draft;
+use crate::prelude;
 use anyhow::Result;
 use mcdc_coverage::Coverage;
 use mcdc_system::exit::Exit;
@@ -66,7 +68,7 @@ fn name(number: usize) -> String {
 
 fn appendices(api: &Api, drafts: &BTreeMap<usize, Draft>) -> BTreeMap<usize, Appendix<usize>> {
     let appendix = |file: usize| {
-        let (mut appendix, prelude) = (Appendix::default(), emit::prelude(&api.krate, file));
+        let (mut appendix, prelude) = (Appendix::default(), prelude::prelude(&api.krate, file));
         appendix.push(None, format!("#[cfg(test)] mod {MODULE} {{ {}", quote!(#(#prelude)*)));
         let mut helpers = BTreeSet::new();
         for (&number, draft) in drafts.iter().filter(|(_, draft)| draft.file == file) {
@@ -93,7 +95,7 @@ fn appendices(api: &Api, drafts: &BTreeMap<usize, Draft>) -> BTreeMap<usize, App
 /// In each file, in the order of the code that they are about.
 pub fn pending_tests(
     root: &Path,
-    subject: &Subject<'_>,
+    subject: &CrateUnderTest<'_>,
     api: &Api,
     coverage: &Coverage,
     drafts: &[Draft],
@@ -109,7 +111,7 @@ pub fn pending_tests(
     let mut tests = Vec::new();
     for (index, mut titled) in by_file {
         titled.sort_by_key(|(order, ..)| *order);
-        let (file, prelude) = (&api.krate.files[index], emit::prelude(&api.krate, index));
+        let (file, prelude) = (&api.krate.files[index], prelude::prelude(&api.krate, index));
         let mut taken: BTreeSet<String> = file.generated.iter().cloned().collect();
         let (mut names, mut texts) = (Vec::new(), vec![emit::pretty(&quote!(#(#prelude)*))]);
         for (_, (stem, comment), draft) in &titled {

@@ -3,7 +3,7 @@
 //! Each item stands on a line of its own. An error therefore names its item, which is dropped.
 
 use super::api::{Api, NodeId, Operation, OperationId, Role, Speller, ident};
-use super::emit::prelude;
+use super::prelude::prelude;
 use super::types::{Ty, Variant};
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};

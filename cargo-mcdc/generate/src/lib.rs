@@ -7,6 +7,7 @@
 mod api;
 mod builds;
 mod confirm;
+mod draft;
 mod emit;
 mod findings;
 mod goals;
@@ -14,6 +15,7 @@ mod harness;
 mod insert;
 mod obstacle;
 mod pending;
+mod prelude;
 mod probes;
 mod sandbox;
 mod search;
@@ -21,9 +23,9 @@ mod select;
 mod session;
 mod source;
 mod status;
-mod subject;
 mod summary;
 mod types;
+mod under_test;
 
 pub use builds::measure_afresh;
 pub use emit::CAUTION;

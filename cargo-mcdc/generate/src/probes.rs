@@ -2,7 +2,7 @@
 
 use super::goals::{Event, Site};
 use mcdc_coverage::Coverage;
-use mcdc_decisions::Subject;
+use mcdc_decisions::Content;
 use mcdc_measure::{Catalog, public_id};
 use mcdc_run::Run;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -44,11 +44,11 @@ impl<'a> Keys<'a> {
 impl Probes {
     pub fn new(catalog: Catalog, coverage: &Coverage) -> Self {
         let keys = Keys::new(coverage);
-        let site = |entry: &mcdc_decisions::Entry| match &entry.subject {
-            Subject::Decision(site, _) => {
+        let site = |entry: &mcdc_decisions::Entry| match &entry.content {
+            Content::Decision(site, _) => {
                 keys.decision(&public_id(entry), site).map(Site::Decision)
             }
-            Subject::Function(_) => keys.sites.get(&*public_id(entry)).copied(),
+            Content::Function(_) => keys.sites.get(&*public_id(entry)).copied(),
             _ => None,
         };
         Self { sites: catalog.entries.iter().map(site).collect(), catalog }

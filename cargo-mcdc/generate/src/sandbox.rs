@@ -41,7 +41,7 @@ pub struct Sandbox<'a> {
     executable: &'a Executable,
     progress: NamedTempFile,
     /// Receives standard error, if that is kept.
-    last_words: Option<NamedTempFile>,
+    stderr: Option<NamedTempFile>,
     process: Option<Process>,
 }
 
@@ -60,15 +60,15 @@ impl Drop for Process {
 
 impl<'a> Sandbox<'a> {
     pub fn new(executable: &'a Executable) -> Result<Self> {
-        Ok(Self { executable, progress: NamedTempFile::new()?, last_words: None, process: None })
+        Ok(Self { executable, progress: NamedTempFile::new()?, stderr: None, process: None })
     }
 
-    pub fn keeping_last_words(executable: &'a Executable) -> Result<Self> {
-        Ok(Self { last_words: Some(NamedTempFile::new()?), ..Self::new(executable)? })
+    pub fn keeping_stderr(executable: &'a Executable) -> Result<Self> {
+        Ok(Self { stderr: Some(NamedTempFile::new()?), ..Self::new(executable)? })
     }
 
-    pub fn last_words(&self) -> String {
-        let bytes = self.last_words.as_ref().and_then(|file| std::fs::read(file).ok());
+    pub fn stderr(&self) -> String {
+        let bytes = self.stderr.as_ref().and_then(|file| std::fs::read(file).ok());
         String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
     }
 
@@ -88,7 +88,7 @@ impl<'a> Sandbox<'a> {
         command.env(progress::VARIABLE, self.progress.path()).env("RUST_BACKTRACE", "0");
         // Short of memory, glibc would read `/sys` to size a new arena, and die as a side effect.
         command.env("MALLOC_ARENA_MAX", "1");
-        let stderr = self.last_words.as_ref().map(NamedTempFile::reopen).transpose()?;
+        let stderr = self.stderr.as_ref().map(NamedTempFile::reopen).transpose()?;
         command.stdout(Stdio::null()).stderr(stderr.map_or_else(Stdio::null, Stdio::from));
         let cannot_start = || format!("cannot start the harness in {}", path.display());
         let (child, mut socket) = os::spawn(command).with_context(cannot_start)?;

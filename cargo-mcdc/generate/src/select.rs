@@ -5,24 +5,12 @@ use super::emit::{self, Inspection};
 use super::goals::{Event, Goal};
 use super::sandbox::{Outcome, Sandbox};
 use super::search::{Case, Corpus, Problem, case, shrink};
+use crate::draft::Draft;
 use anyhow::Result;
 use mcdc_coverage::Coverage;
 use mcdc_harness::Call;
 use mcdc_harness::protocol::{Detail, Hit, Report};
-use proc_macro2::TokenStream;
 use std::collections::{BTreeSet, HashMap};
-
-/// A test that still has to be compiled.
-pub struct Draft {
-    /// Indexes the crate's files.
-    pub file: usize,
-    /// The name of the function that it ends with, after its type's if it has namesakes.
-    pub subject: String,
-    pub body: TokenStream,
-    pub private: bool,
-    pub uses_deprecated: bool,
-    pub events: BTreeSet<Event>,
-}
 
 /// Why a goal that the search met has no test.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -14,9 +14,9 @@ use super::search::{Corpus, Dictionaries, Effort, Grammar, Limits, Problem, Tech
 use super::select::{met, select};
 use super::source::Crate;
 use super::status::{SearchBar, say, warn};
-use super::subject::Subject;
 use super::summary::Summary;
 use super::types::DebugInfo;
+use super::under_test::CrateUnderTest;
 use anyhow::Result;
 use mcdc_coverage::Coverage;
 use mcdc_measure::cargo::Workspace;
@@ -63,10 +63,10 @@ pub fn generate<'a>(
 ) -> Result<Summary<'a>> {
     let advice = &AdviceTable::for_every_gap(coverage);
     advice.warnings().for_each(|warning| warn(&warning));
-    let mut subjects = Subject::all(workspace, coverage, advice);
+    let mut subjects = CrateUnderTest::all(workspace, coverage, advice);
     // The time that a small crate does not need goes to the larger ones.
     subjects.sort_by_key(|(subject, _)| subject.goals.len());
-    let weight = |subject: &Subject<'_>| (subject.goals.len() as f64).sqrt();
+    let weight = |subject: &CrateUnderTest<'_>| (subject.goals.len() as f64).sqrt();
     let patterns = [&settings.generate.entry_points, &settings.generate.skip];
     let unmatched =
         patterns.into_iter().flat_map(|it| it.texts()).filter(|_| !subjects.is_empty()).collect();
@@ -110,7 +110,12 @@ pub fn generate<'a>(
 }
 
 impl Session<'_, '_> {
-    fn extend(&mut self, subject: &Subject<'_>, krate: Crate, budget: Duration) -> Result<()> {
+    fn extend(
+        &mut self,
+        subject: &CrateUnderTest<'_>,
+        krate: Crate,
+        budget: Duration,
+    ) -> Result<()> {
         let (coverage, root, settings) =
             (self.coverage, self.workspace.root(), &self.settings.generate);
         let builds =

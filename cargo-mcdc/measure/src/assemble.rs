@@ -2,7 +2,7 @@
 
 use super::catalog::{Catalog, reconcile};
 use super::witnesses::Hits;
-use mcdc_decisions::{Entry, Presence, Subject};
+use mcdc_decisions::{Content, Entry, Presence};
 use mcdc_logic::Vector;
 use mcdc_run as run;
 use mcdc_run::site::{self, Cause, Role};
@@ -39,8 +39,8 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
         let is_compiled = catalog.is_compiled(entry) || !seen.is_empty();
         let reached_by = seen.remove(&None).unwrap_or_default();
         note_discarded(&mut run, entry, is_compiled);
-        match &entry.subject {
-            Subject::Decision(site, _) if is_compiled => {
+        match &entry.content {
+            Content::Decision(site, _) if is_compiled => {
                 let new = || run::Decision {
                     id: id.clone(),
                     file,
@@ -60,7 +60,7 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
                     decision.vectors.entry(vector).or_default().extend(tests);
                 }
             }
-            Subject::Decision(site, _) if entry.presence == Presence::Exported => {
+            Content::Decision(site, _) if entry.presence == Presence::Exported => {
                 run.unmeasured.extend(never_expanded(site).map(|site| run::Unmeasured {
                     id,
                     file,
@@ -68,16 +68,16 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
                 }));
             }
             _ if !is_compiled => {}
-            Subject::Unmeasured(site) => {
+            Content::Unmeasured(site) => {
                 run.unmeasured.push(run::Unmeasured { id, file, site: site.clone() })
             }
-            Subject::Function(site) => run.functions.push(run::Function {
+            Content::Function(site) => run.functions.push(run::Function {
                 id,
                 file,
                 site: site.clone(),
                 entered_by: reached_by,
             }),
-            Subject::Statement(extent) => {
+            Content::Statement(extent) => {
                 run.statements.get_or_insert_default().push(run::Statement {
                     id,
                     file,
@@ -85,13 +85,13 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
                     reached_by,
                 });
             }
-            Subject::NotCompiled(site) => {
+            Content::NotCompiled(site) => {
                 run.not_compiled.push(run::NotCompiled { file, site: site.clone() })
             }
-            Subject::Compiled(extent) => {
+            Content::Compiled(extent) => {
                 run.compiled.entry(file).or_default().insert(*extent);
             }
-            Subject::Decision(..) | Subject::Passed(_) => {}
+            Content::Decision(..) | Content::Passed(_) => {}
         }
     }
     run.not_compiled.retain(|one| {
@@ -125,10 +125,10 @@ pub fn assemble(catalog: &Catalog, hits: &Hits, per_test: bool, statements: bool
 
 /// Records whether a function or a decision that a macro may discard was compiled.
 fn note_discarded(run: &mut Run, entry: &Entry, is_compiled: bool) {
-    let (extent, item) = match &entry.subject {
-        Subject::Decision(site, _) => (site.extent, &site.function),
-        Subject::Unmeasured(site) => (site.extent, &site.function),
-        Subject::Function(site) => (site.extent, &site.name),
+    let (extent, item) = match &entry.content {
+        Content::Decision(site, _) => (site.extent, &site.function),
+        Content::Unmeasured(site) => (site.extent, &site.function),
+        Content::Function(site) => (site.extent, &site.name),
         _ => return,
     };
     let Some(cfg) = entry.discarder.clone() else { return };
@@ -144,7 +144,7 @@ fn note_discarded(run: &mut Run, entry: &Entry, is_compiled: bool) {
 fn infallible_tries(catalog: &Catalog, hits: &Hits) -> BTreeSet<u64> {
     let mut proofs: HashMap<u64, bool> = HashMap::new();
     for (probe, mask) in hits.witnesses.keys() {
-        if let Some(Subject::Decision(_, decoding)) = catalog.entry(*probe).map(|one| &one.subject)
+        if let Some(Content::Decision(_, decoding)) = catalog.entry(*probe).map(|one| &one.content)
         {
             *proofs.entry(*probe).or_insert(true) &= decoding.proves_infallible(mask);
         }

@@ -4,7 +4,7 @@ use super::artifacts::{Artifacts, Crate, is_product};
 use super::assemble::assemble;
 use super::catalog::Catalog;
 use super::freshness::Freshness;
-use super::invoke::{Cargo, Output, Runner};
+use super::invoke::{Cargo, Output, Purpose, Runner};
 use super::trace::{Process, Trace};
 use super::witnesses::Hits;
 use super::{expansions, inputs, unbuilt};
@@ -23,8 +23,7 @@ use std::{env, thread};
 
 pub struct Build<'a> {
     pub workspace: &'a Workspace,
-    /// Of its directory. Builds with different options keep apart, so as not to undo each other.
-    pub name: &'a str,
+    pub purpose: Purpose,
     pub options: Options,
     /// With `--no-run` it only builds.
     pub arguments: Arguments,
@@ -44,7 +43,7 @@ pub struct Measurement {
 impl Build<'_> {
     pub fn run(&self) -> Result<Measurement> {
         let Self { workspace, ref arguments, runner, per_test, .. } = *self;
-        let directory = workspace.our_directory().join(self.name);
+        let directory = workspace.our_directory().join("build");
         let _lock = lock(&directory)
             .with_context(|| format!("cannot write in `{}`", directory.display()))?;
         let config = &arguments.config();
@@ -61,7 +60,15 @@ impl Build<'_> {
             }
             let commit =
                 scope.spawn(|| git::line(&session.workspace_root, &["rev-parse", "HEAD"]).ok());
-            let cargo = Cargo { workspace, session, config, arguments, runner, per_test };
+            let cargo = Cargo {
+                purpose: self.purpose,
+                workspace,
+                session,
+                config,
+                arguments,
+                runner,
+                per_test,
+            };
             let (finished, log) = cargo.run(self.output, &mut artifacts)?;
             anyhow::Ok((finished, log, commit.join().ok().flatten()))
         })?;

@@ -1,7 +1,7 @@
 //! Everything that the probes of one build can report on.
 
 use crate::instrument::Record;
-use mcdc_decisions::{Entry, Presence, Subject};
+use mcdc_decisions::{Content, Entry, Presence};
 use mcdc_logic::Vector;
 use mcdc_source::Unit;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -43,8 +43,8 @@ impl Catalog {
             (Presence::IfCompiled, _) | (_, Presence::Certain) => known.presence = entry.presence,
             _ => {}
         }
-        if let (Subject::Decision(known, decoding), Subject::Decision(other, theirs)) =
-            (&mut known.subject, &entry.subject)
+        if let (Content::Decision(known, decoding), Content::Decision(other, theirs)) =
+            (&mut known.content, &entry.content)
         {
             reconcile(known, other);
             // In another crate, the same text may have other types.
@@ -68,21 +68,21 @@ impl Catalog {
         }
     }
 
-    /// What a hit shows: its own subject, and then the miss of each arm above that it implies.
+    /// What a hit shows: its own content, and then the miss of each arm above that it implies.
     pub fn decode(&self, probe: u64, mask: &[u64]) -> impl Iterator<Item = Sighting> {
         let mut next = Some((probe, Some(mask)));
         std::iter::from_fn(move || {
             let (probe, mask) = next.take()?;
             let index = *self.by_probe.get(&probe)?;
-            let vector = match &self.entries[index].subject {
-                Subject::Decision(site, decoding) => {
+            let vector = match &self.entries[index].content {
+                Content::Decision(site, decoding) => {
                     let mask = mask.or(decoding.miss.as_deref())?;
                     next = decoding.above.map(|above| (above, None));
                     Some(Vector::observe(&site.formula, |condition| {
                         decoding.value(mask, condition)
                     }))
                 }
-                Subject::Passed(above) => {
+                Content::Passed(above) => {
                     next = Some((*above, None));
                     None
                 }

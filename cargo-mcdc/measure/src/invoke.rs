@@ -8,10 +8,10 @@ use anyhow::Result;
 use cargo_metadata::Message;
 use mcdc_system::exit::Exit;
 use mcdc_system::platform;
-use std::env;
 use std::io::{self, IsTerminal, Read, Seek, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::{env, fs};
 use tempfile::TempDir;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -29,7 +29,15 @@ pub enum Output {
     Captured,
 }
 
+/// The purposes share their dependencies, and each has its own builds of the workspace's crates.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Measuring,
+    Generating,
+}
+
 pub struct Cargo<'a> {
+    pub purpose: Purpose,
     pub workspace: &'a Workspace,
     pub session: &'a Session,
     pub config: &'a Config,
@@ -81,7 +89,7 @@ impl Cargo<'_> {
             Runner::Nextest => cargo.args(["nextest", "run", "--cargo-message-format"]),
         };
         let quoted = |path: &Path| toml::Value::from(path.to_string_lossy().as_ref());
-        let (ourselves, target) = (quoted(&env::current_exe()?), self.session.target());
+        let (ourselves, target) = (quoted(&self.wrapper()?), self.session.target());
         let (for_cargo, for_tests) = self.arguments.split();
         cargo.arg("json-diagnostic-rendered-ansi").arg("--target-dir").arg(&target);
         // Of two values of `--config` the later wins, so ours come after the user's.
@@ -106,6 +114,18 @@ impl Cargo<'_> {
             .env_remove("NEXTEST_TEST_NAME");
         self.session.hand_to(cargo.args(for_tests))?;
         Ok((cargo, runners))
+    }
+
+    /// Cargo keeps apart what it builds through wrappers of different paths.
+    fn wrapper(&self) -> Result<PathBuf> {
+        if self.purpose == Purpose::Measuring {
+            return Ok(env::current_exe()?);
+        }
+        let link = self.session.directory.join("generating-wrapper");
+        // It may be left from another copy of this program.
+        let _ = fs::remove_file(&link);
+        platform::symlink(env::current_exe()?, &link)?;
+        Ok(link)
     }
 
     fn check_accepted(&self, finished: &Finished) -> Result<()> {

@@ -19,6 +19,6 @@ mod witnesses;
 pub use assemble::public_id;
 pub use build::{Build, Measurement, lock};
 pub use catalog::Catalog;
-pub use invoke::{Output, Runner};
+pub use invoke::{Output, Purpose, Runner};
 pub use one_by_one::run_one_by_one;
 pub use runners::{RUNNER_FLAG, TestBinary};

@@ -1,6 +1,6 @@
 //! Cobertura XML, in which a line's branches are its conditions under MC/DC.
 
-use super::subject::Subject;
+use super::results::Results;
 use askama::Template;
 use mcdc_coverage::{File, Line, Ratio};
 use mcdc_system::wording::one_line;
@@ -51,15 +51,15 @@ struct Rates {
     branches: Ratio,
 }
 
-pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let mut document = Document {
-        source: one_line(&subject.repository.to_string_lossy()),
-        comments: subject.ladder_in_words().iter().map(|line| comment(line)).collect(),
+        source: one_line(&results.repository.to_string_lossy()),
+        comments: results.ladder_in_words().iter().map(|line| comment(line)).collect(),
         rates: Rates::default(),
         packages: BTreeMap::new(),
     };
-    for file in subject.coverage.files() {
-        let class = Class::new(subject, file);
+    for file in results.coverage.files() {
+        let class = Class::new(results, file);
         let directory = class.path.rsplit_once('/').map_or(".", |(directory, _)| directory);
         let package = document.packages.entry(directory.replace('/', ".")).or_default();
         package.rates.add(&class.lines);
@@ -71,20 +71,20 @@ pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
 }
 
 impl Class {
-    fn new(subject: &Subject, file: File) -> Self {
+    fn new(results: &Results, file: File) -> Self {
         let lines = file.lines();
         let methods = file.functions.iter().map(|function| {
             let lines: Vec<_> = lines.range(function.site.extent.lines()).map(Row::new).collect();
             let (name, id) = (one_line(&function.site.name), function.id.clone());
             Method { name, id, rates: Rates::of(&lines), lines }
         });
-        let findings = subject.findings_in(file.name).iter();
+        let findings = results.findings_in(file.name).iter();
         let comments = findings.filter(|one| !one.topic.shows_in_counts()).map(|finding| {
             comment(&format!("line {}: {}", finding.extent.start.line, finding.in_words("; ")))
         });
         let rows: Vec<_> = lines.iter().map(Row::new).collect();
         Self {
-            path: one_line(&subject.repository_path(file.name)),
+            path: one_line(&results.repository_path(file.name)),
             rates: Rates::of(&rows),
             comments: comments.collect(),
             methods: methods.collect(),

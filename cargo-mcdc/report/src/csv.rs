@@ -2,7 +2,7 @@
 
 use super::escape::CsvWriter;
 use super::finding::{Remark, uncovered_in_words};
-use super::subject::Subject;
+use super::results::Results;
 use mcdc_coverage::{Coverage, Decision, File, Status};
 use mcdc_run::Witnesses;
 use mcdc_solve::Advice;
@@ -52,15 +52,15 @@ struct Row<'a> {
     missing: String,
 }
 
-pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let mut writer = CsvWriter::new(out)?;
     writer.row(HEADER)?;
-    for file in subject.coverage.files() {
-        let coverage = subject.coverage;
+    for file in results.coverage.files() {
+        let coverage = results.coverage;
         let conditions = file
             .decisions
             .iter()
-            .flat_map(|decision| conditions(coverage, decision, subject.advice.of(decision)));
+            .flat_map(|decision| conditions(coverage, decision, results.advice.of(decision)));
         for row in conditions.chain(visits(coverage, file)).chain(exceptions(file)) {
             writer.row(row.cells(file.name))?;
         }

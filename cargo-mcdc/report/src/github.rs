@@ -1,7 +1,7 @@
 //! GitHub Actions: annotations as workflow commands, and the step summary.
 
 use super::finding::Finding;
-use super::{markdown, subject::Subject};
+use super::{markdown, results::Results};
 use mcdc_coverage::Standing;
 use std::fs::OpenOptions;
 use std::io::{self, Write};
@@ -14,15 +14,15 @@ const SHOWN: usize = 10;
 const SUMMARY_BYTES: usize = 1 << 20;
 
 /// Old gaps get none, so that they cannot crowd out what a change is to blame for.
-pub fn annotate(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
-    let mut summary = vec![subject.verdict_in_words()];
-    summary.extend(subject.verdict.failures.iter().map(ToString::to_string));
-    summary.extend(subject.ladder_in_words());
+pub fn annotate(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let mut summary = vec![results.verdict_in_words()];
+    summary.extend(results.verdict.failures.iter().map(ToString::to_string));
+    summary.extend(results.ladder_in_words());
     let mut unshown = 0;
     for (standing, command) in [(Standing::Failing, "error"), (Standing::Tolerated, "warning")] {
-        let mut findings = subject.findings.iter().filter(|one| one.standing == Some(standing));
+        let mut findings = results.findings.iter().filter(|one| one.standing == Some(standing));
         for finding in findings.by_ref().take(SHOWN) {
-            let (properties, text) = (properties(subject, finding), finding.in_words("\n"));
+            let (properties, text) = (properties(results, finding), finding.in_words("\n"));
             writeln!(out, "::{command} {properties}::{}", data(&text))?;
         }
         unshown += findings.count();
@@ -33,11 +33,11 @@ pub fn annotate(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "::notice title=MC/DC::{}", data(&summary.join("\n")))
 }
 
-pub fn add_summary(subject: &Subject, path: &Path) -> io::Result<()> {
+pub fn add_summary(results: &Results, path: &Path) -> io::Result<()> {
     let mut file = OpenOptions::new().create(true).append(true).open(path)?;
     let used = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
     // The blank line ends whatever block the step's earlier commands left open.
-    let mut text = format!("\n{}", markdown::render(subject).map_err(io::Error::other)?);
+    let mut text = format!("\n{}", markdown::render(results).map_err(io::Error::other)?);
     let room = SUMMARY_BYTES.saturating_sub(used);
     if text.len() > room {
         let note = "\n\nGitHub has no room for the rest. `--html` and `--markdown` list it all.\n";
@@ -48,9 +48,9 @@ pub fn add_summary(subject: &Subject, path: &Path) -> io::Result<()> {
     file.write_all(text.as_bytes())
 }
 
-fn properties(subject: &Subject, finding: &Finding) -> String {
+fn properties(results: &Results, finding: &Finding) -> String {
     let (start, end) = (finding.extent.start, finding.extent.end);
-    let file = property(&subject.repository_path(finding.file));
+    let file = property(&results.repository_path(finding.file));
     // Columns are allowed only within one line.
     let span = if start.line == end.line {
         format!("col={},endColumn={}", start.column, end.column)

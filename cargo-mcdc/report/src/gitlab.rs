@@ -1,19 +1,19 @@
 //! A GitLab Code Quality report, which brings the gaps into a merge request.
 
 use super::finding::Finding;
-use super::subject::Subject;
+use super::results::Results;
 use mcdc_coverage::Standing;
 use serde::Serializer;
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
-pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
-    let issues = subject.findings.iter().map(|finding| issue(subject, finding));
+pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let issues = results.findings.iter().map(|finding| issue(results, finding));
     serde_json::Serializer::new(&mut *out).collect_seq(issues)?;
     writeln!(out)
 }
 
-fn issue(subject: &Subject, finding: &Finding) -> Value {
+fn issue(results: &Results, finding: &Finding) -> Value {
     json!({
         "check_name": format!("mcdc/{}", finding.topic.name()),
         "description": finding.in_words("; "),
@@ -25,7 +25,7 @@ fn issue(subject: &Subject, finding: &Finding) -> Value {
             None => "info",
         },
         "location": {
-            "path": subject.repository_path(finding.file),
+            "path": results.repository_path(finding.file),
             "lines": { "begin": finding.extent.start.line, "end": finding.extent.end.line },
         },
     })

@@ -1,6 +1,6 @@
 //! The JSON report. Its types are its own, because its form is a promise and the model's is not.
 
-use super::subject::Subject;
+use super::results::Results;
 use mcdc_coverage as coverage;
 use mcdc_coverage::{Coverage, Standing, Status};
 use mcdc_logic::{Criterion, Pair, Vector};
@@ -180,8 +180,8 @@ struct Run<'a> {
     only_marked: bool,
 }
 
-pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
-    let Subject { coverage, verdict, .. } = subject;
+pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let Results { coverage, verdict, .. } = results;
     let standing = |id: &str, has_gap: bool| {
         has_gap.then(|| match verdict.standing(id) {
             Standing::Failing => "failing",
@@ -208,12 +208,12 @@ pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
     let files = coverage.sources.keys().map(|name| coverage.file(name)).map(|file| File {
         file: file.name,
         sha256: &file.source.hash,
-        totals: totals(file.totals(), subject.advice.infeasible_among(file.decisions)),
+        totals: totals(file.totals(), results.advice.infeasible_among(file.decisions)),
     });
     let report = Report {
         schema: SCHEMA,
         criterion: coverage.criterion,
-        totals: totals(subject.totals, subject.infeasible()),
+        totals: totals(results.totals, results.infeasible()),
         without_generated_tests: coverage.without_generated_tests.map(|by_hand| totals(by_hand, 0)),
         gate: Gate {
             passed: verdict.passed(),
@@ -222,7 +222,7 @@ pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
         },
         decisions: decisions
             .map(|one| {
-                decision(one, subject.advice.of(one), coverage, standing(&one.id, one.has_gaps()))
+                decision(one, results.advice.of(one), coverage, standing(&one.id, one.has_gaps()))
             })
             .collect(),
         unmeasured: (coverage.unmeasured.iter())

@@ -1,7 +1,7 @@
 //! JUnit XML: a suite for each file, a case for each decision, and one case for the gate.
 
 use super::finding::{Finding, Topic};
-use super::subject::Subject;
+use super::results::Results;
 use junit_report::{Duration, OffsetDateTime, Report, TestCase, TestCaseBuilder, TestSuite};
 use mcdc_coverage::{File, Standing};
 use mcdc_system::wording::{one_line, printable};
@@ -11,11 +11,11 @@ use std::io::{self, Write};
 /// CI servers keep names in columns of limited width.
 const NAME_CHARACTERS: usize = 120;
 
-pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
+pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
     let mut report = Report::new();
-    report.add_testsuite(suite("gate", vec![gate_case(subject)]));
-    for file in subject.coverage.files() {
-        let cases = file_cases(subject, file);
+    report.add_testsuite(suite("gate", vec![gate_case(results)]));
+    for file in results.coverage.files() {
+        let cases = file_cases(results, file);
         if !cases.is_empty() {
             report.add_testsuite(suite(file.name, cases));
         }
@@ -36,21 +36,21 @@ fn suite(name: &str, cases: Vec<TestCase>) -> TestSuite {
     suite
 }
 
-fn gate_case(subject: &Subject) -> TestCase {
-    let failures: Vec<_> = subject.verdict.failures.iter().map(ToString::to_string).collect();
+fn gate_case(results: &Results) -> TestCase {
+    let failures: Vec<_> = results.verdict.failures.iter().map(ToString::to_string).collect();
     let mut case = if failures.is_empty() {
         TestCase::success("gate", Duration::ZERO)
     } else {
         TestCase::failure("gate", Duration::ZERO, "gate", &one_line(&failures.join("; ")))
     };
     case.set_classname("mcdc");
-    case.set_system_out(&character_data(&subject.ladder_in_words().join("\n")));
+    case.set_system_out(&character_data(&results.ladder_in_words().join("\n")));
     case
 }
 
-fn file_cases(subject: &Subject, file: File) -> Vec<TestCase> {
+fn file_cases(results: &Results, file: File) -> Vec<TestCase> {
     let mut about = BTreeMap::<&str, Vec<&Finding>>::new();
-    for finding in subject.findings_in(file.name) {
+    for finding in results.findings_in(file.name) {
         about.entry(&finding.id).or_default().push(finding);
     }
     let mut cases = Vec::new();
@@ -65,7 +65,7 @@ fn file_cases(subject: &Subject, file: File) -> Vec<TestCase> {
         cases.push((*extent, case(&title, id, &findings)));
     }
     cases.sort_by_key(|(extent, _)| extent.start);
-    let path = one_line(&subject.repository_path(file.name));
+    let path = one_line(&results.repository_path(file.name));
     let placed = |(_, case)| TestCase {
         classname: Some(one_line(file.name)),
         filepath: Some(path.clone()),

@@ -1,6 +1,6 @@
 //! An LCOV tracefile with the MC/DC records of lcov 2.3. Every count is 0 or 1.
 
-use super::subject::Subject;
+use super::results::Results;
 use mcdc_coverage::{Decision, File, Line, Ratio, Status};
 use mcdc_system::wording::one_line;
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,12 +8,12 @@ use std::io::{self, Write};
 
 type Lines<'a> = BTreeMap<usize, Line<'a>>;
 
-pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
-    for line in subject.ladder_in_words() {
+pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    for line in results.ladder_in_words() {
         writeln!(out, "# {line}")?;
     }
-    for file in subject.coverage.files() {
-        for finding in subject.findings_in(file.name) {
+    for file in results.coverage.files() {
+        for finding in results.findings_in(file.name) {
             if !finding.topic.shows_in_counts() {
                 let (name, line) = (one_line(file.name), finding.extent.start.line);
                 writeln!(out, "# {name}:{line}: {}", finding.in_words("; "))?;

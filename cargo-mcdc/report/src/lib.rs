@@ -3,6 +3,7 @@
 mod cobertura;
 mod combined;
 mod csv;
+mod destination;
 pub mod escape;
 mod finding;
 mod github;
@@ -13,16 +14,17 @@ mod junit;
 mod lcov;
 mod markdown;
 mod outputs;
+mod results;
 mod sarif;
 mod sheet;
-mod subject;
 mod suggestions;
 mod suite;
 pub mod terminal;
 
 pub use combined::{CombinedFunction, CombinedSuggestions};
-pub use outputs::{Outputs, is_stdout, write_to};
+pub use destination::{is_stdout, write_to};
+pub use outputs::Outputs;
+pub use results::Results;
 pub use sheet::Cases;
-pub use subject::Subject;
 pub use suggestions::Suggestions;
 pub use terminal::Show;

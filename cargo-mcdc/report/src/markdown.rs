@@ -2,7 +2,7 @@
 
 use super::escape::{markdown_code_cell as code, markdown_text as prose};
 use super::finding::{Finding, Topic};
-use super::subject::Subject;
+use super::results::Results;
 use askama::Template;
 use mcdc_coverage::Standing;
 use std::io::{self, Write};
@@ -10,17 +10,17 @@ use std::io::{self, Write};
 #[derive(Template)]
 #[template(path = "report.md", escape = "none")]
 struct Document<'a> {
-    subject: &'a Subject<'a>,
+    results: &'a Results<'a>,
     sections: Vec<(&'static str, Vec<&'a Finding<'a>>)>,
 }
 
-pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
-    out.write_all(render(subject).map_err(io::Error::other)?.as_bytes())
+pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    out.write_all(render(results).map_err(io::Error::other)?.as_bytes())
 }
 
 /// What matters most comes first, since a host may cut the text short.
-pub fn render(subject: &Subject) -> askama::Result<String> {
-    let with = |standing| subject.findings.iter().filter(move |one| one.standing == standing);
+pub fn render(results: &Results) -> askama::Result<String> {
+    let with = |standing| results.findings.iter().filter(move |one| one.standing == standing);
     let mut sections = vec![
         ("Failing the gate", with(Some(Standing::Failing)).collect::<Vec<_>>()),
         ("Gaps that the gate allows", with(Some(Standing::Tolerated)).collect()),
@@ -30,7 +30,7 @@ pub fn render(subject: &Subject) -> askama::Result<String> {
     }
     sections.push(("Old gaps", with(Some(Standing::Old)).collect()));
     sections.retain(|(_, findings)| !findings.is_empty());
-    Document { subject, sections }.render()
+    Document { results, sections }.render()
 }
 
 impl Finding<'_> {

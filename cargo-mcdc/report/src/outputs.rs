@@ -1,14 +1,14 @@
 //! The report flags, and where each report goes.
 
-use super::subject::Subject;
+use super::results::Results;
 use super::{cobertura, csv, github, gitlab, html, json, junit, lcov, markdown, sarif};
+use crate::destination::{is_stdout, name, write_to};
 use anyhow::{Context, Result};
 use mcdc_system::exit::Exit;
 use mcdc_system::threads;
 use rayon::prelude::*;
 use std::env;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -46,7 +46,7 @@ pub struct Outputs {
     github: bool,
 }
 
-type Format = fn(&Subject, &mut dyn Write) -> io::Result<()>;
+type Format = fn(&Results, &mut dyn Write) -> io::Result<()>;
 
 impl Outputs {
     /// Whether a report goes to standard output, so that nothing else may.
@@ -78,18 +78,18 @@ impl Outputs {
     }
 
     /// Writes every report that was asked for. One that cannot be written does not stop the rest.
-    pub fn write(&self, subject: &Subject) -> Result<()> {
+    pub fn write(&self, results: &Results) -> Result<()> {
         self.check()?;
         if self.files().next().is_none() && self.html.is_none() && !self.github {
             return Ok(());
         }
-        let write = |(_, path, format): (_, _, Format)| write_to(path, |out| format(subject, out));
+        let write = |(_, path, format): (_, _, Format)| write_to(path, |out| format(results, out));
         let files = || Vec::from_iter(self.files()).into_par_iter().map(write).collect::<Vec<_>>();
-        let pages = || self.html.as_ref().map(|directory| html::write(subject, directory));
-        let (mut results, pages) = threads::in_parallel(|| rayon::join(files, pages))?;
-        results.extend(pages);
-        results.extend(self.github.then(|| write_to_github(subject)));
-        results.into_iter().collect()
+        let pages = || self.html.as_ref().map(|directory| html::write(results, directory));
+        let (mut outcomes, pages) = threads::in_parallel(|| rayon::join(files, pages))?;
+        outcomes.extend(pages);
+        outcomes.extend(self.github.then(|| write_to_github(results)));
+        outcomes.into_iter().collect()
     }
 
     /// The reports that are one file each, with the names of their flags.
@@ -108,43 +108,12 @@ impl Outputs {
     }
 }
 
-fn write_to_github(subject: &Subject) -> Result<()> {
-    write_to(Path::new("-"), |out| github::annotate(subject, out))?;
+fn write_to_github(results: &Results) -> Result<()> {
+    write_to(Path::new("-"), |out| github::annotate(results, out))?;
     let Some(path) = env::var_os("GITHUB_STEP_SUMMARY").filter(|path| !path.is_empty()) else {
         return Ok(());
     };
-    github::add_summary(subject, path.as_ref()).with_context(|| {
+    github::add_summary(results, path.as_ref()).with_context(|| {
         Exit::BadInput.because(format!("cannot add to the step summary {}", name(path.as_ref())))
     })
-}
-
-/// Whether the user named standard output in place of a file.
-pub fn is_stdout(path: &Path) -> bool {
-    path == Path::new("-")
-}
-
-fn name(path: &Path) -> String {
-    if is_stdout(path) { "standard output".into() } else { format!("`{}`", path.display()) }
-}
-
-/// Has `content` write to `path`, creating the directories above it. `-` is standard output,
-/// whose reader may leave early, as `head` does.
-pub fn write_to(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let write = || {
-        let sink: Box<dyn Write> = if is_stdout(path) {
-            Box::new(io::stdout().lock())
-        } else {
-            fs::create_dir_all(path.parent().unwrap_or(path))?;
-            Box::new(File::create(path)?)
-        };
-        let mut out = BufWriter::with_capacity(1 << 16, sink);
-        content(&mut out)?;
-        out.flush()
-    };
-    match write() {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => {
-            other.with_context(|| Exit::BadInput.because(format!("cannot write {}", name(path))))
-        }
-    }
 }

@@ -1,7 +1,7 @@
 //! SARIF 2.1.0: a result for each finding, suppressed where it is only listed.
 
 use super::finding::{Finding, Topic};
-use super::subject::Subject;
+use super::results::Results;
 use mcdc_coverage::Standing;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
@@ -22,11 +22,11 @@ struct Run<'a> {
     column_kind: &'static str,
     properties: Value,
     #[serde(serialize_with = "results")]
-    results: &'a Subject<'a>,
+    results: &'a Results<'a>,
 }
 
-pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
-    let ladder = subject.totals.ladder().into_iter().map(|(level, ratio)| {
+pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
+    let ladder = results.totals.ladder().into_iter().map(|(level, ratio)| {
         json!({ "level": level.to_string(), "met": ratio.met, "total": ratio.total })
     });
     let run = Run {
@@ -37,11 +37,11 @@ pub fn write(subject: &Subject, out: &mut dyn Write) -> io::Result<()> {
         } }),
         column_kind: "unicodeCodePoints",
         properties: json!({
-            "criterion": subject.coverage.criterion,
-            "passed": subject.verdict.passed(),
+            "criterion": results.coverage.criterion,
+            "passed": results.verdict.passed(),
             "ladder": ladder.collect::<Value>(),
         }),
-        results: subject,
+        results: results,
     };
     let schema = "https://json.schemastore.org/sarif-2.1.0.json";
     serde_json::to_writer(&mut *out, &Log { schema, version: "2.1.0", runs: [run] })?;
@@ -58,11 +58,11 @@ fn rule(topic: Topic) -> Value {
 }
 
 /// One at a time, as a tree of them all would be many times the size of its text.
-fn results<S: Serializer>(subject: &&Subject, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(subject.findings.iter().map(|finding| result(subject, finding)))
+fn results<S: Serializer>(results: &&Results, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(results.findings.iter().map(|finding| result(results, finding)))
 }
 
-fn result(subject: &Subject, finding: &Finding) -> Value {
+fn result(results: &Results, finding: &Finding) -> Value {
     let (start, end) = (finding.extent.start, finding.extent.end);
     let mut result = json!({
         "ruleId": format!("mcdc/{}", finding.topic.name()),
@@ -74,7 +74,7 @@ fn result(subject: &Subject, finding: &Finding) -> Value {
         "message": { "text": message(&finding.in_words("\n")) },
         "locations": [{ "physicalLocation": {
             "artifactLocation": {
-                "uri": uri(&subject.repository_path(finding.file)),
+                "uri": uri(&results.repository_path(finding.file)),
                 "uriBaseId": "%SRCROOT%",
             },
             "region": {

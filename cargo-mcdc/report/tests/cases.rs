@@ -6,7 +6,7 @@ use expect_test::expect_file;
 use mcdc_coverage::{Coverage, Gate};
 use mcdc_decisions::sample;
 use mcdc_logic::Criterion;
-use mcdc_report::{Outputs, Show, Subject, terminal};
+use mcdc_report::{Outputs, Results, Show, terminal};
 use mcdc_solve::AdviceTable;
 use std::fs;
 use std::path::Path;
@@ -29,18 +29,18 @@ fn each_case_has_its_reports() {
         let coverage = Coverage::new(sample::evidence(&case), Criterion::Masking, &[]).unwrap();
         let (verdict, advice) =
             (Gate::default().judge(&coverage), AdviceTable::for_every_gap(&coverage));
-        let subject = Subject::new(Path::new("/subject"), &coverage, &verdict, &advice);
+        let results = Results::new(Path::new("/subject"), &coverage, &verdict, &advice);
 
         for (name, show) in [("brief", Show::Brief), ("all", Show::All)] {
             let mut text = anstream::StripStream::new(Vec::new());
-            terminal::write(&subject, show, &[], &mut text).unwrap();
+            terminal::write(&results, show, &[], &mut text).unwrap();
             check(name, &String::from_utf8(text.into_inner()).unwrap());
         }
         let directory = tempfile::tempdir().unwrap();
         let flags = FORMATS.map(|it| format!("--{it}={}", directory.path().join(it).display()));
         Flags::parse_from([String::new()].into_iter().chain(flags))
             .outputs
-            .write(&subject)
+            .write(&results)
             .unwrap();
         for format in FORMATS {
             check(format, &fs::read_to_string(directory.path().join(format)).unwrap());

@@ -1,7 +1,7 @@
 //! Advises on the decisions of a workspace, one function at a time.
 
 use super::bits::{Assignment, Effort, Solver, Term, Terms};
-use super::cause::Inquiry;
+use super::cause::CauseFinder;
 use super::inputs::Writer;
 use super::model::{Configuration, Model, Reading, Readings, Stance};
 use super::plan::{Case, Plan, plan, tight};
@@ -61,7 +61,7 @@ pub struct Request<'a> {
 }
 
 /// One function's model, and a solver for its terms.
-pub(super) struct Bench<'a> {
+pub(super) struct FunctionSolver<'a> {
     program: &'a Program,
     pub solver: &'a mut Solver,
     model: &'a mut Model,
@@ -113,24 +113,24 @@ impl<'a> Advisor<'a> {
     /// vector skips are chosen too, to give those that value.
     pub fn advise(&mut self, decision: &Decision, fill: Option<bool>) -> Advice {
         let request = &self.request(decision);
-        let mut bench = self.bench_for(request);
-        let Study { problem, plan, proof } = bench.study(request);
+        let mut work = self.solver_for(request);
+        let Study { problem, plan, proof } = work.study(request);
         let proof = proof.as_ref().unwrap_or(&problem);
-        let mut inquiry = Inquiry { solver: bench.solver, model: bench.model, problem: proof };
+        let mut causes = CauseFinder { solver: work.solver, model: work.model, problem: proof };
         let infeasible: BTreeMap<_, _> =
-            plan.infeasible.iter().map(|&gap| (gap.condition, inquiry.cause(gap))).collect();
+            plan.infeasible.iter().map(|&gap| (gap.condition, causes.cause(gap))).collect();
         let mut warnings =
-            bench.flaws(request, &problem, &Vec::from_iter(infeasible.keys().copied()));
+            work.flaws(request, &problem, &Vec::from_iter(infeasible.keys().copied()));
         warnings.extend(plan.cases.iter().filter_map(Case::warning));
-        warnings.extend((bench.is_spent && !request.gaps.is_empty()).then(|| SPENT.into()));
+        warnings.extend((work.is_spent && !request.gaps.is_empty()).then(|| SPENT.into()));
         let missing = |case: Case| {
             let inputs = case
                 .inputs
-                .map(|found| bench.inputs(&[(&problem, &case.vector)], found, fill, &[&problem]).0);
+                .map(|found| work.inputs(&[(&problem, &case.vector)], found, fill, &[&problem]).0);
             Missing {
                 outcome: case.vector.outcome(&problem.formula),
                 vector: case.vector,
-                inputs: inputs.unwrap_or_else(|| bench.unknown_inputs(&problem)),
+                inputs: inputs.unwrap_or_else(|| work.unknown_inputs(&problem)),
             }
         };
         let mut missing: Vec<_> = plan.cases.into_iter().map(missing).collect();
@@ -150,7 +150,7 @@ impl<'a> Advisor<'a> {
         }
     }
 
-    pub(super) fn bench_for(&mut self, request: &Request) -> Bench<'_> {
+    pub(super) fn solver_for(&mut self, request: &Request) -> FunctionSolver<'_> {
         let (coverage, crates) = (self.coverage, self.crates_of.get(request.file));
         let number = crates.and_then(|all| all.first().copied());
         let program = number.map_or(&self.no_program, |number| {
@@ -173,11 +173,11 @@ impl<'a> Advisor<'a> {
             && crates.is_some_and(|all| all.len() == 1)
             && !function.and_then(|id| program.code(id)).is_some_and(|code| code.rewritten);
         let configuration = self.configuration.get(request.file);
-        Bench { program, solver, model, function, configuration, walks, trusted, is_spent }
+        FunctionSolver { program, solver, model, function, configuration, walks, trusted, is_spent }
     }
 }
 
-impl Bench<'_> {
+impl FunctionSolver<'_> {
     /// Advice rests on what the code is likely to do, and any claim that something cannot happen
     /// on all that it might do.
     pub(super) fn study(&mut self, request: &Request) -> Study {

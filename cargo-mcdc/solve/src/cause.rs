@@ -8,20 +8,20 @@ use super::plan::is_infeasible;
 use super::problem::Problem;
 use mcdc_logic::{Gap, Need, Rule};
 
-pub struct Inquiry<'a> {
+pub struct CauseFinder<'a> {
     pub solver: &'a mut Solver,
     pub model: &'a Model,
     pub problem: &'a Problem,
 }
 
-impl Inquiry<'_> {
+impl CauseFinder<'_> {
     /// `gap` must have been proved infeasible.
     pub fn cause(&mut self, gap: Gap) -> String {
         let (problem, index) = (self.problem, gap.condition);
         if self.solver.refutes(&problem.path_terms()) {
             return format!(
                 "the path contradicts it: the decision is never reached after {}",
-                self.culprits(&[])
+                self.contradicting(&[])
             );
         }
         if let Some(cause) = self.stuck(index) {
@@ -66,9 +66,9 @@ impl Inquiry<'_> {
         }
         let path = self.problem.path_terms();
         if self.solver.refutes(&[&[condition.defined], &path[..]].concat()) {
-            let culprits = self.culprits(&[condition.defined]);
+            let contradicting = self.contradicting(&[condition.defined]);
             return Some(format!(
-                "the path contradicts it: `{text}` always panics or leaves after {culprits}"
+                "the path contradicts it: `{text}` always panics or leaves after {contradicting}"
             ));
         }
         let (value, opposite) = opposites
@@ -76,12 +76,12 @@ impl Inquiry<'_> {
             .find(|(_, opposite)| self.solver.refutes(&[&opposite[..], &path].concat()))?;
         Some(format!(
             "the path contradicts it: `{text}` is always {value} after {}",
-            self.culprits(opposite)
+            self.contradicting(opposite)
         ))
     }
 
     /// Facts of the path that rule out `goals`, with none to spare.
-    fn culprits(&mut self, goals: &[Term]) -> String {
+    fn contradicting(&mut self, goals: &[Term]) -> String {
         let mut facts = self.problem.path.clone();
         for k in (0..facts.len()).rev() {
             let others = facts.iter().enumerate().filter(|(other, _)| *other != k);

@@ -1,6 +1,6 @@
 //! Merges the missing cases of one function's decisions, so that one test can be several of them.
 
-use super::advisor::{Bench, Study};
+use super::advisor::{FunctionSolver, Study};
 use super::bits::{Assignment, Node, Valuation};
 use super::plan::tight;
 use super::problem::Problem;
@@ -39,31 +39,36 @@ impl Advisor<'_> {
         let Some(first) = requests.iter().find(|request| !request.gaps.is_empty()) else {
             return Vec::new();
         };
-        let mut bench = self.bench_for(first);
-        let studies: Vec<Study> = requests.iter().map(|request| bench.study(request)).collect();
+        let mut work = self.solver_for(first);
+        let studies: Vec<Study> = requests.iter().map(|request| work.study(request)).collect();
         let problems: Vec<_> = studies.iter().map(|study| &study.problem).collect();
         let mut rows: Vec<Row> = Vec::new();
         // The deepest decisions go first, as their paths leave the least choice.
         for (decision, study) in studies.iter().enumerate().rev() {
-            bench.solver.renew();
+            work.solver.renew();
             for case in &study.plan.cases {
                 let new = (decision, &case.vector);
                 let mut open =
                     rows.iter_mut().filter(|_| study.problem.is_located && case.inputs.is_some());
-                if !open.any(|row| row.take(&mut bench, &problems, new)) {
+                if !open.any(|row| row.take(&mut work, &problems, new)) {
                     rows.push(Row { cases: vec![new], found: case.inputs.clone() });
                 }
             }
         }
         rows.iter_mut().for_each(|row| row.cases.sort());
         rows.sort_by(|a, b| a.cases.cmp(&b.cases));
-        rows.into_iter().map(|row| row.finish(&mut bench, &problems, fill)).collect()
+        rows.into_iter().map(|row| row.finish(&mut work, &problems, fill)).collect()
     }
 }
 
 impl<'a> Row<'a> {
     /// Adds a case, if one call can be that as well as those so far.
-    fn take(&mut self, bench: &mut Bench, problems: &[&Problem], new: (usize, &'a Vector)) -> bool {
+    fn take(
+        &mut self,
+        work: &mut FunctionSolver,
+        problems: &[&Problem],
+        new: (usize, &'a Vector),
+    ) -> bool {
         if self.found.is_none()
             || self.cases.iter().any(|old| old.0 == new.0 || !problems[old.0].is_located)
         {
@@ -71,27 +76,32 @@ impl<'a> Row<'a> {
         }
         let (mut goals, mut edges) = (Vec::new(), Vec::new());
         for &(decision, vector) in self.cases.iter().chain([&new]) {
-            goals.extend(problems[decision].goals_with_path(&mut bench.solver.terms, &vector.0));
+            goals.extend(problems[decision].goals_with_path(&mut work.solver.terms, &vector.0));
             edges.extend(tight(problems[decision], vector));
         }
-        let Some(found) = bench.solver.values(&goals, &edges, true).found() else { return false };
+        let Some(found) = work.solver.values(&goals, &edges, true).found() else { return false };
         self.found = Some(found);
         self.cases.push(new);
         true
     }
 
-    fn finish(self, bench: &mut Bench, problems: &[&Problem], fill: Option<bool>) -> Combined {
+    fn finish(
+        self,
+        work: &mut FunctionSolver,
+        problems: &[&Problem],
+        fill: Option<bool>,
+    ) -> Combined {
         let cases: Vec<_> =
             self.cases.iter().map(|&(decision, vector)| (problems[decision], vector)).collect();
         let mut expected = vec![Expected::Open; problems.len()];
         let inputs = match self.found {
-            None => bench.unknown_inputs(cases[0].0),
+            None => work.unknown_inputs(cases[0].0),
             Some(found) => {
-                let (inputs, found, chosen) = bench.inputs(&cases, found, fill, problems);
+                let (inputs, found, chosen) = work.inputs(&cases, found, fill, problems);
                 for (problem, expected) in
                     problems.iter().zip(&mut expected).filter(|one| one.0.is_located)
                 {
-                    let terms = &mut bench.solver.terms;
+                    let terms = &mut work.solver.terms;
                     let flow = problem.flow(terms);
                     let reached = terms
                         .all(problem.path.iter().filter(|fact| !fact.minor).map(|fact| fact.term));

@@ -1,7 +1,6 @@
 //! `cargo mcdc completions`: prints a script that completes our subcommands and flags.
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 use mcdc_report::write_to;
 use mcdc_system::exit::Exit;
@@ -14,10 +13,9 @@ pub struct Completions {
 }
 
 impl Completions {
-    pub fn run(self) -> Result<Exit> {
+    pub fn run(self, cargo: clap::Command) -> Result<Exit> {
         // In bash and zsh a script for `cargo` would replace cargo's own. In zsh that one calls
         // `_cargo-mcdc`, and in bash the few lines that we add call `_mcdc`.
-        let cargo = super::Cargo::command();
         let (mut command, name) = match (self.shell, cargo.find_subcommand("mcdc")) {
             (Shell::Bash, Some(mcdc)) => (mcdc.clone(), "mcdc"),
             (Shell::Zsh, Some(mcdc)) => (mcdc.clone(), "cargo-mcdc"),

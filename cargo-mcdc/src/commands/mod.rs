@@ -15,6 +15,7 @@ mod test;
 mod verdict;
 
 use anyhow::Result;
+use clap::CommandFactory;
 use clap::{Parser, Subcommand};
 use mcdc_measure::Runner;
 use mcdc_system::exit::Exit;
@@ -80,7 +81,7 @@ impl Command {
             Self::Suggest(command) => command.run(),
             Self::Minimize(command) => command.run(),
             Self::Clean(command) => command.run(),
-            Self::Completions(command) => command.run(),
+            Self::Completions(command) => command.run(Cargo::command()),
         }
     }
 }

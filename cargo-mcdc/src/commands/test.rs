@@ -4,7 +4,7 @@ use super::verdict::{ReportArgs, conclude, print};
 use anyhow::Result;
 use mcdc_measure::cargo::{Arguments, Compiler};
 use mcdc_measure::instrument::Options;
-use mcdc_measure::{Build, Output, Runner};
+use mcdc_measure::{Build, Output, Purpose, Runner};
 use mcdc_run::Run;
 use mcdc_settings::Settings;
 use mcdc_system::exit::Exit;
@@ -82,7 +82,7 @@ impl Test {
         let per_test = self.per_test || settings.per_test;
         let measurement = Build {
             workspace: &workspace,
-            name: "build",
+            purpose: Purpose::Measuring,
             options,
             arguments,
             runner,

@@ -6,7 +6,7 @@ use mcdc_coverage::{Baseline, Changes, Coverage, Gate, History, Level, Threshold
 use mcdc_logic::Criterion;
 use mcdc_measure::cargo::Workspace;
 use mcdc_report as report;
-use mcdc_report::{Outputs, Show, Subject};
+use mcdc_report::{Outputs, Results, Show};
 use mcdc_run::{Evidence, Run};
 use mcdc_settings::Settings;
 use mcdc_solve::AdviceTable;
@@ -150,9 +150,9 @@ pub fn conclude_from(
 
     let advice = args.advice(&coverage, &verdict);
     warnings.extend(advice.warnings());
-    let subject = Subject::new(workspace.root(), &coverage, &verdict, &advice);
-    let reports_written = args.outputs.write(&subject);
-    print(args.takes_stdout(), |out| report::terminal::write(&subject, args.show, &warnings, out))?;
+    let results = Results::new(workspace.root(), &coverage, &verdict, &advice);
+    let reports_written = args.outputs.write(&results);
+    print(args.takes_stdout(), |out| report::terminal::write(&results, args.show, &warnings, out))?;
     // A file that cannot be written stops none of the others.
     run_saved.and(baseline_saved).and(reports_written).map(|()| verdict.exit())
 }

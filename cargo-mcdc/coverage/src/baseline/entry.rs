@@ -1,6 +1,6 @@
 //! One line of a baseline.
 
-use crate::goal::Subject;
+use crate::goal::Gated;
 use serde::{Deserialize, Serialize};
 
 /// `function` and `decision` are for whoever reviews a diff. Nothing holds a line number, so that
@@ -28,14 +28,14 @@ pub enum Excuse<'a> {
 }
 
 impl Entry {
-    pub fn new(file: &str, subject: &Subject) -> Self {
+    pub fn new(file: &str, item: &Gated) -> Self {
         Self {
             file: file.into(),
-            function: subject.function.map(String::from),
-            decision: subject.text.map(unwrapped),
-            id: subject.id.into(),
-            context: subject.aliases.context.clone(),
-            gaps: subject.gaps().map(|gap| gap.to_string()).collect(),
+            function: item.function.map(String::from),
+            decision: item.text.map(unwrapped),
+            id: item.id.into(),
+            context: item.aliases.context.clone(),
+            gaps: item.gaps().map(|gap| gap.to_string()).collect(),
         }
     }
 }

@@ -5,7 +5,7 @@
 
 use super::entry::{Entry, Excuse, unwrapped};
 use crate::File;
-use crate::goal::{Goal, Subject};
+use crate::goal::{Gated, Goal};
 use mcdc_run::names;
 use mcdc_source::outline::Tokens;
 use std::collections::{BTreeSet, HashMap};
@@ -13,16 +13,16 @@ use std::ops::Range;
 
 type Excuses<'a> = HashMap<&'a str, Excuse<'a>>;
 
-pub fn excuses<'a>(entries: &'a [Entry], file: File<'a>, subjects: &[Subject<'a>]) -> Excuses<'a> {
-    let mut by_key = HashMap::<&str, Vec<&Subject>>::new();
-    for subject in subjects {
-        by_key.entry(&subject.aliases.key).or_default().push(subject);
+pub fn excuses<'a>(entries: &'a [Entry], file: File<'a>, items: &[Gated<'a>]) -> Excuses<'a> {
+    let mut by_key = HashMap::<&str, Vec<&Gated>>::new();
+    for item in items {
+        by_key.entry(&item.aliases.key).or_default().push(item);
     }
     let (mut excuses, mut unmeasured, mut displaced) = (Excuses::new(), Vec::new(), Vec::new());
     for entry in entries {
         let keyed = by_key.get(entry.id.as_str()).map_or(&[][..], Vec::as_slice);
-        let same = Vec::from_iter(keyed.iter().filter(|subject| entry.has_text_of(subject)));
-        excuses.extend(same.iter().map(|subject| (subject.id, entry.excuse())));
+        let same = Vec::from_iter(keyed.iter().filter(|item| entry.has_text_of(item)));
+        excuses.extend(same.iter().map(|item| (item.id, entry.excuse())));
         match entry.excuse() {
             // The decisions within it may have been listed as part of it.
             Excuse::Everything => unmeasured.push((entry, same.first().map(|one| one.extent))),
@@ -32,13 +32,13 @@ pub fn excuses<'a>(entries: &'a [Entry], file: File<'a>, subjects: &[Subject<'a>
     }
     // A new decision that differs only within a literal has taken the key.
     for entry in displaced {
-        let mut same = subjects.iter().filter(|one| entry.is_around(one) && entry.has_text_of(one));
+        let mut same = items.iter().filter(|one| entry.is_around(one) && entry.has_text_of(one));
         if let (Some(only), None) = (same.next(), same.next()) {
             excuses.entry(only.id).or_insert(entry.excuse());
         }
     }
     if !unmeasured.is_empty() {
-        let mut search = Search::new(file, subjects);
+        let mut search = Search::new(file, items);
         // Those that were found by their keys go first, and then the narrow before the wide.
         unmeasured
             .sort_by_key(|(entry, at)| (at.is_none(), entry.decision.as_ref().map(String::len)));
@@ -56,15 +56,15 @@ impl Entry {
         if is_unmeasured { Excuse::Everything } else { Excuse::Gaps(&self.gaps) }
     }
 
-    fn has_text_of(&self, subject: &Subject) -> bool {
-        match (&self.decision, subject.text) {
+    fn has_text_of(&self, item: &Gated) -> bool {
+        match (&self.decision, item.text) {
             (Some(recorded), Some(text)) => is_same_code(recorded, text),
             (recorded, text) => recorded.is_none() && text.is_none(),
         }
     }
 
-    fn is_around(&self, subject: &Subject) -> bool {
-        let both = subject.function.zip(self.function.as_ref());
+    fn is_around(&self, item: &Gated) -> bool {
+        let both = item.function.zip(self.function.as_ref());
         both.is_some_and(|(name, recorded)| names::is_within(name, recorded))
     }
 }
@@ -86,7 +86,7 @@ struct Search<'a, 's> {
     squeezed: String,
     origins: Vec<usize>,
     /// The decisions that format 1 may have left unmeasured, with their tokens, in source order.
-    decisions: Vec<(Range<usize>, &'s Subject<'a>)>,
+    decisions: Vec<(Range<usize>, &'s Gated<'a>)>,
     /// The bounds of each stretch of tokens that an entry has claimed.
     claimed: BTreeSet<(usize, usize)>,
 }
@@ -96,7 +96,7 @@ fn is_layout(letter: char) -> bool {
 }
 
 impl<'a, 's> Search<'a, 's> {
-    fn new(file: File<'a>, subjects: &'s [Subject<'a>]) -> Self {
+    fn new(file: File<'a>, items: &'s [Gated<'a>]) -> Self {
         let tokens = &file.source.outline().tokens;
         let (mut squeezed, mut origins) = (String::new(), Vec::new());
         for (at, letter) in tokens.source().char_indices().filter(|(_, one)| !is_layout(*one)) {
@@ -105,7 +105,7 @@ impl<'a, 's> Search<'a, 's> {
         }
         let measured = file.decisions.iter().filter(|one| one.site.once_a_gap).map(|one| &*one.id);
         let ids: BTreeSet<_> = measured.chain(file.unmeasured.iter().map(|one| &*one.id)).collect();
-        let eligible = subjects.iter().filter(|one| ids.contains(one.id));
+        let eligible = items.iter().filter(|one| ids.contains(one.id));
         let mut decisions = Vec::from_iter(eligible.map(|one| (tokens.in_extent(one.extent), one)));
         decisions.sort_by_key(|(code, _)| code.start);
         Self { tokens, squeezed, origins, decisions, claimed: BTreeSet::new() }
@@ -120,8 +120,8 @@ impl<'a, 's> Search<'a, 's> {
         let Some(code) = listed.or_else(|| self.places(entry).into_iter().find(is_free)) else {
             return;
         };
-        for subject in self.decisions_at(&code, entry) {
-            excuses.entry(subject.id).or_insert(Excuse::Everything);
+        for item in self.decisions_at(&code, entry) {
+            excuses.entry(item.id).or_insert(Excuse::Everything);
         }
         self.claimed.insert((code.start, code.end));
     }
@@ -144,13 +144,13 @@ impl<'a, 's> Search<'a, 's> {
         &self,
         listed: &Range<usize>,
         entry: &Entry,
-    ) -> impl Iterator<Item = &'s Subject<'a>> {
+    ) -> impl Iterator<Item = &'s Gated<'a>> {
         // The guess ended at these, even within a pattern or generic arguments.
         let may_be_cut = matches!(self.tokens.text(listed.end), "{" | ",");
         let first = self.decisions.partition_point(|(code, _)| code.start < listed.start);
         let starting =
             self.decisions[first..].iter().take_while(|(code, _)| code.start < listed.end);
         let inside = starting.filter(move |(code, _)| code.end <= listed.end || may_be_cut);
-        inside.map(|(_, subject)| *subject).filter(|subject| entry.is_around(subject))
+        inside.map(|(_, item)| *item).filter(|item| entry.is_around(item))
     }
 }

@@ -5,7 +5,7 @@ mod format_1;
 #[cfg(test)]
 mod tests;
 
-use super::goal::{Goal, Subject};
+use super::goal::{Gated, Goal};
 use super::{Coverage, File};
 use anyhow::Result;
 use entry::{Entry, Excuse};
@@ -72,15 +72,15 @@ impl Baseline {
     pub(super) fn excuses<'a>(
         &'a self,
         file: File<'a>,
-        subjects: &[Subject<'a>],
+        items: &[Gated<'a>],
     ) -> HashMap<&'a str, Excuse<'a>> {
         let Some(entries) = self.by_file.get(file.name) else { return HashMap::new() };
         if self.is_format_1 {
-            return format_1::excuses(entries, file, subjects);
+            return format_1::excuses(entries, file, items);
         }
         // The context goes first, since it follows a twin that has changed places with another.
         let by_context: HashMap<_, _> =
-            subjects.iter().map(|one| (&one.aliases.context, one.id)).collect();
+            items.iter().map(|one| (&one.aliases.context, one.id)).collect();
         let (placed, rest): (Vec<_>, Vec<_>) =
             entries.iter().partition(|entry| by_context.contains_key(&entry.context));
         let mut excuses = HashMap::new();
@@ -104,8 +104,8 @@ impl Excuse<'_> {
 fn write_content(coverage: &Coverage, out: &mut dyn Write) -> io::Result<()> {
     let mut entries = Vec::new();
     for file in coverage.files() {
-        let open = file.subjects().filter(|subject| subject.gaps().next().is_some());
-        entries.extend(open.map(|subject| Entry::new(file.name, &subject)));
+        let open = file.gated().filter(|item| item.gaps().next().is_some());
+        entries.extend(open.map(|item| Entry::new(file.name, &item)));
     }
     entries.sort();
     write!(out, r#"{{"criterion":"{}","entries":["#, coverage.criterion)?;

@@ -11,8 +11,7 @@ fn excused(baseline: &str, sample: Sample) -> Vec<usize> {
     let gate = Gate { baseline: Some(FORMAT.parse(baseline).unwrap()), ..Gate::default() };
     let coverage = sample.coverage();
     let verdict = gate.judge(&coverage);
-    let old =
-        coverage.file(FILE).subjects().filter(|one| verdict.standing(one.id) == Standing::Old);
+    let old = coverage.file(FILE).gated().filter(|one| verdict.standing(one.id) == Standing::Old);
     old.map(|one| one.extent.start.line).collect()
 }
 

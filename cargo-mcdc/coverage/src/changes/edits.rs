@@ -46,8 +46,8 @@ impl<'a> Edits<'a> {
     /// Their ids.
     pub fn affected(&self) -> HashSet<&'a str> {
         let (file, forks) = (self.file, self.file.forks());
-        let subjects = file.subjects().filter(|one| self.as_it_was(one.extent).is_none());
-        let mut ids: HashSet<_> = subjects.map(|one| one.id).collect();
+        let items = file.gated().filter(|one| self.as_it_was(one.extent).is_none());
+        let mut ids: HashSet<_> = items.map(|one| one.id).collect();
         ids.extend(forks.iter().filter(|&&fork| !self.means_the_same(fork)).map(|fork| fork.id()));
         let unexcused = self.unexcused(&forks);
         ids.extend(unexcused.iter().map(|&index| forks[index].id()));

@@ -51,7 +51,7 @@ impl Changes {
         let mut ids = HashSet::new();
         for file in coverage.files() {
             match earlier.version_of(file.name) {
-                None => ids.extend(file.subjects().map(|subject| subject.id.to_owned())),
+                None => ids.extend(file.gated().map(|item| item.id.to_owned())),
                 Some(old) if old.hash == file.source.hash && !earlier.settings.bear_on(old) => {}
                 Some(old) => {
                     let affected = Edits::new(file, old, &earlier.settings).affected();

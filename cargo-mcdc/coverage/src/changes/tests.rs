@@ -13,8 +13,8 @@ fn affected(earlier: &[(&str, &str)], sample: Sample) -> Vec<usize> {
     let coverage = sample.coverage();
     let texts = earlier.iter().map(|&(name, text)| (name.into(), text.into())).collect();
     let changes = Changes::between("HEAD", texts, &coverage);
-    let subjects = coverage.files().flat_map(|file| file.subjects());
-    subjects.filter(|one| changes.affect(one.id)).map(|one| one.extent.start.line).collect()
+    let items = coverage.files().flat_map(|file| file.gated());
+    items.filter(|one| changes.affect(one.id)).map(|one| one.extent.start.line).collect()
 }
 
 /// `diff` has `¦` between its lines. A `-` starts one that was removed, and a `+` a new one.

@@ -2,8 +2,6 @@
 
 use super::scan::{Comment, Module};
 
-pub const PREFIX: &str = "mcdc:";
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Directive {
     pub action: Action,
@@ -15,11 +13,6 @@ pub enum Action {
     /// One condition, counted from 0, or else the whole decision.
     Justify(Option<usize>),
     Exclude,
-}
-
-/// What follows the prefix, if this is the text of a directive and not, say, the path `mcdc::x`.
-pub fn body(comment: &str) -> Option<&str> {
-    comment.trim().strip_prefix(PREFIX).filter(|rest| !rest.starts_with(':'))
 }
 
 pub fn parse(comment: &Comment) -> Result<Directive, String> {

@@ -45,7 +45,7 @@ pub fn read<'a>(sources: impl Iterator<Item = (&'a String, &'a Source)>) -> Resu
 /// The sound directives, and what is wrong with each of the others.
 pub fn read_one(source: &Source) -> (Directives, Vec<(Position, String)>) {
     let (mut directives, mut problems) = (Directives::default(), Vec::new());
-    if source.text.contains(directive::PREFIX) {
+    if source.text.contains(scan::PREFIX) {
         directives.optional = scan::optional(&source.outline().tokens);
         for comment in scan::comments(source.outline()) {
             match directive::parse(&comment) {

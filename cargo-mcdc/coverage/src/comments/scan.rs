@@ -1,9 +1,15 @@
 //! Finds the comments that are directives, and the code that each stands before.
 
-use super::directive;
 use mcdc_source::outline::{Node, Outline, Shape, Tokens};
 use mcdc_source::{Extent, Position};
 use std::ops::Range;
+
+pub const PREFIX: &str = "mcdc:";
+
+/// What follows the prefix, if this is the text of a directive and not, say, the path `mcdc::x`.
+pub fn body(comment: &str) -> Option<&str> {
+    comment.trim().strip_prefix(PREFIX).filter(|rest| !rest.starts_with(':'))
+}
 
 #[derive(Debug)]
 pub struct Comment {
@@ -44,7 +50,7 @@ pub fn comments(outline: &Outline) -> Vec<Comment> {
             && is_line
             && !is_doc(whole)
             && !inside.trim().is_empty();
-        if let Some(body) = directive::body(inside) {
+        if let Some(body) = body(inside) {
             found.push(Comment::new(outline, index, body, extent));
         } else if let Some(above) = found.last_mut().filter(|_| continues) {
             above.continuation.push(inside.to_owned());

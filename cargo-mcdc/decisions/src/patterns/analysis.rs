@@ -1,13 +1,13 @@
 //! Takes the rows of a `match` through the steps of the analysis.
 
-use super::checks::Tests;
+use super::checks::Checks;
 use super::constructor::Trust;
 use super::plan::{self, Simulation};
 use super::row::{Row, Scope};
 use super::tree::Forest;
 
-/// The tests of each row of one `match`, which must be exhaustive.
-pub fn analyse(rows: &[Row], scope: &Scope) -> Vec<Tests> {
+/// The checks of each row of one `match`, which must be exhaustive.
+pub fn analyse(rows: &[Row], scope: &Scope) -> Vec<Checks> {
     let mut forest = Forest::read(rows, scope, Trust::Conventions);
     let mut simulation = Simulation::run(&forest, rows);
     // rustc warns of unreachable patterns, so one is more likely a wrong guess of ours.
@@ -15,7 +15,7 @@ pub fn analyse(rows: &[Row], scope: &Scope) -> Vec<Tests> {
         forest = Forest::read(rows, scope, Trust::Declarations);
         simulation = Simulation::run(&forest, rows);
     }
-    forest.trees.iter().zip(&simulation.plans).map(|(tree, plan)| plan.tests(tree)).collect()
+    forest.trees.iter().zip(&simulation.plans).map(|(tree, plan)| plan.checks(tree)).collect()
 }
 
 /// Whether `pattern` is sure to match every value.

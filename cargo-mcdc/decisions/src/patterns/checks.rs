@@ -5,31 +5,31 @@ use mcdc_run::site::Role;
 use proc_macro2::{Span, TokenStream};
 
 #[derive(Clone, Debug)]
-pub struct Test {
+pub struct Check {
     /// The sub-pattern.
     pub span: Span,
-    /// The sub-pattern. Equal tokens may well test different parts of the value.
+    /// The sub-pattern. Equal tokens may well check different parts of the value.
     pub tokens: TokenStream,
     pub role: Role,
-    /// A pattern without bindings. Whenever this test is evaluated, it matches exactly when the
-    /// test holds.
+    /// A pattern without bindings. Whenever this check is evaluated, it matches exactly when the
+    /// check holds.
     pub probe: TokenStream,
 }
 
-impl PartialEq for Test {
+impl PartialEq for Check {
     fn eq(&self, other: &Self) -> bool {
         (self.span.byte_range(), self.role, self.probe.to_string())
             == (other.span.byte_range(), other.role, other.probe.to_string())
     }
 }
 
-/// The tests of one pattern, in source order.
+/// The checks of one pattern, in source order.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Tests {
-    /// `None` if the pattern tests nothing.
+pub struct Checks {
+    /// `None` if the pattern checks nothing.
     pub formula: Option<Formula>,
-    pub tests: Vec<Test>,
-    /// The pattern is a list of alternatives, each one test, of which no two match one value.
+    pub checks: Vec<Check>,
+    /// The pattern is a list of alternatives, each one check, of which no two match one value.
     pub disjoint: bool,
     /// An or-pattern may match one value in several ways, so a guard may run more than once.
     pub overlapping: bool,

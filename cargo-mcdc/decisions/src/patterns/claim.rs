@@ -1,4 +1,4 @@
-//! What a test says about the matched value, in terms of numbers at places in it.
+//! What a check says about the matched value, in terms of numbers at places in it.
 
 use std::ops::RangeInclusive;
 
@@ -16,7 +16,7 @@ pub(super) enum Step {
     /// An element counted from the end. The length says which `Front` it is.
     Back(usize),
     Length,
-    /// The result of a test that is not understood, and so is independent of all others.
+    /// The result of a check that is not understood, and so is independent of all others.
     Opaque(String),
 }
 

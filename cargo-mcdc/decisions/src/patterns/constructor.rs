@@ -10,7 +10,7 @@ use mcdc_source::tokens::{METAVARIABLE, is_capitalised, unraw};
 pub(super) enum Trust {
     /// Rust's conventions for spelling.
     Conventions,
-    /// Nothing: such a name is a test that may go either way.
+    /// Nothing: such a name is a check that may go either way.
     Declarations,
 }
 
@@ -26,7 +26,7 @@ pub(super) enum Usage {
 
 pub(super) enum Constructor<'a> {
     Binding,
-    /// A struct or a union, whose name tests nothing.
+    /// A struct or a union, whose name checks nothing.
     Record(Option<Fields<'a>>),
     Variant(Variant<'a>),
     Constant(Value),
@@ -95,7 +95,7 @@ impl<'a> Constructor<'a> {
     }
 
     /// What spelling suggests for `written`, which leads to `target`, and whether that is sure.
-    /// Where it suggests little, the answer is a test: a needless one is seen, a missing one not.
+    /// Where it suggests little, the answer is a check: a needless one is seen, a missing one not.
     fn guess(
         written: &[String],
         target: &[String],

@@ -63,16 +63,16 @@ impl Diagram {
         self.choose(part, Set::EMPTY, whole)
     }
 
-    /// `inside` within `test`, and `outside` elsewhere.
-    fn choose(&mut self, test: Set, inside: Set, outside: Set) -> Set {
-        match (test, inside, outside) {
+    /// `inside` within `check`, and `outside` elsewhere.
+    fn choose(&mut self, check: Set, inside: Set, outside: Set) -> Set {
+        match (check, inside, outside) {
             (Set::FULL, ..) => return inside,
             (Set::EMPTY, ..) => return outside,
-            (_, Set::FULL, Set::EMPTY) => return test,
+            (_, Set::FULL, Set::EMPTY) => return check,
             _ if inside == outside || self.is_over_budget() => return inside,
             _ => {}
         }
-        let operands = [test, inside, outside];
+        let operands = [check, inside, outside];
         if let Some(&known) = self.choices.get(&operands) {
             return known;
         }

@@ -1,9 +1,9 @@
-//! Splits patterns into their tests, and finds the tests that can go only one way.
+//! Splits patterns into their checks, and finds the checks that can go only one way.
 //!
 //! `tree` reads each pattern, with `constructor` and `literal` saying what its names and values
-//! mean, and turns each test into a `claim` about the matched value. `model` makes sets of values
+//! mean, and turns each check into a `claim` about the matched value. `model` makes sets of values
 //! out of the claims, held in a `diagram`. `plan` follows those sets through the arms to find each
-//! test's role, and `probe` writes the patterns that observe the tests.
+//! check's role, and `probe` writes the patterns that observe the checks.
 
 mod analysis;
 mod checks;
@@ -22,6 +22,6 @@ mod tree;
 mod viewpoint;
 
 pub use analysis::{analyse, is_irrefutable};
-pub use checks::{Test, Tests};
+pub use checks::{Check, Checks};
 pub use row::{Row, Scope};
 pub(crate) use viewpoint::is_uninhabited;

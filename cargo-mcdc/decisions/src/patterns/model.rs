@@ -1,6 +1,6 @@
 //! Turns the claims of a match into sets of values.
 //!
-//! Each real value has a counterpart in the model on which every test gives the same result. The
+//! Each real value has a counterpart in the model on which every check gives the same result. The
 //! model may hold more besides, so only what it shows to be impossible can be relied on.
 
 use super::claim::{Atom, Claim, Place, Step};

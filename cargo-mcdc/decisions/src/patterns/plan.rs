@@ -1,4 +1,4 @@
-//! Follows the values through a match, to find which tests count and what covers each.
+//! Follows the values through a match, to find which checks count and what covers each.
 
 use super::diagram::Set;
 use super::model::Model;
@@ -6,13 +6,13 @@ use super::row::Row;
 use super::tree::{Forest, Form, Node, Tree};
 use mcdc_run::site::Role;
 
-/// Tests joined by AND. The whole of a pattern is one, and so is each alternative.
+/// Checks joined by AND. The whole of a pattern is one, and so is each alternative.
 pub(super) type Chain<'t> = Vec<Link<'t>>;
 
 pub(super) enum Link<'t> {
-    /// The node's own test, apart from its parts.
+    /// The node's own check, apart from its parts.
     Own(&'t Node<'t>, Role),
-    /// The node and all that is in it, as one test.
+    /// The node and all that is in it, as one check.
     Whole(&'t Node<'t>, Role),
     Alternatives(Vec<Chain<'t>>),
 }
@@ -25,7 +25,7 @@ pub(super) struct Plan<'t> {
 
 pub(super) struct Simulation<'t> {
     pub plans: Vec<Plan<'t>>,
-    /// Whether some row, alternative or test can never match.
+    /// Whether some row, alternative or check can never match.
     pub found_unreachable: bool,
 }
 
@@ -90,8 +90,8 @@ pub(super) fn always_matches(forest: &Forest) -> bool {
 #[derive(Clone, Copy)]
 struct Flow {
     reaching: Set,
-    /// Where the earlier tests hold that are no conditions of their own. A probe repeats the
-    /// earlier tests, so these become part of the next.
+    /// Where the earlier checks hold that are no conditions of their own. A probe repeats the
+    /// earlier checks, so these become part of the next.
     absorbed: Set,
     /// The values that a later alternative matches, whatever happens here.
     rescued: Set,
@@ -103,7 +103,7 @@ struct Walk {
 }
 
 impl Walk {
-    /// A test has a pair only if its failure can make the whole pattern fail. In `Some(0) | None`
+    /// A check has a pair only if its failure can make the whole pattern fail. In `Some(0) | None`
     /// that of `Some` cannot, so it is joined with its neighbour: `Some(0)` is one condition.
     fn chain<'t>(&mut self, root: &'t Node, mut flow: Flow) -> Chain<'t> {
         let nodes = links(root);
@@ -201,7 +201,7 @@ impl Walk {
     }
 }
 
-/// Makes room for a last test that never decides, and gives its role.
+/// Makes room for a last check that never decides, and gives its role.
 fn absorb_previous(chain: &mut Chain) -> Role {
     let is_counted = |link: &Link| !matches!(link, Link::Own(_, Role::Constant(_)));
     match chain.iter().rposition(is_counted) {
@@ -214,7 +214,7 @@ fn absorb_previous(chain: &mut Chain) -> Role {
     }
 }
 
-/// The tests and or-patterns that must all match for `node` to match, in source order.
+/// The checks and or-patterns that must all match for `node` to match, in source order.
 fn links<'t>(node: &'t Node) -> Vec<&'t Node<'t>> {
     match &node.form {
         Form::Alternatives(_) => vec![node],

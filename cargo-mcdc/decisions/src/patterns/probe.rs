@@ -1,6 +1,6 @@
-//! Numbers the tests of a pattern, and writes the pattern that observes each.
+//! Numbers the checks of a pattern, and writes the pattern that observes each.
 
-use super::checks::{Test, Tests};
+use super::checks::{Check, Checks};
 use super::plan::{Chain, Link, Plan};
 use super::tree::{Form, Node, Tree};
 use mcdc_logic::{Formula, Operator};
@@ -9,40 +9,41 @@ use quote::{ToTokens, quote};
 use syn::{Pat, spanned::Spanned};
 
 impl Plan<'_> {
-    pub(super) fn tests(&self, tree: &Tree) -> Tests {
-        let mut tests = Vec::new();
-        let formula = (!self.chain.is_empty()).then(|| number(&self.chain, &tree.root, &mut tests));
+    pub(super) fn checks(&self, tree: &Tree) -> Checks {
+        let mut checks = Vec::new();
+        let formula =
+            (!self.chain.is_empty()).then(|| number(&self.chain, &tree.root, &mut checks));
         let is_flat_list = match &tree.root.form {
-            Form::Alternatives(alternatives) => alternatives.len() == tests.len(),
+            Form::Alternatives(alternatives) => alternatives.len() == checks.len(),
             Form::Parts(_) => false,
         };
         let overlapping = self.overlapping;
-        Tests { formula, tests, disjoint: is_flat_list && !overlapping, overlapping }
+        Checks { formula, checks, disjoint: is_flat_list && !overlapping, overlapping }
     }
 }
 
-fn number(chain: &Chain, root: &Node, tests: &mut Vec<Test>) -> Formula {
+fn number(chain: &Chain, root: &Node, checks: &mut Vec<Check>) -> Formula {
     let formula = |link: &Link| {
         let (node, role, end) = match link {
             Link::Own(node, role) => (node, *role, node.numbers.start + 1),
             Link::Whole(node, role) => (node, *role, node.numbers.end),
             Link::Alternatives(chains) => {
-                let alternatives = chains.iter().map(|chain| number(chain, root, tests));
+                let alternatives = chains.iter().map(|chain| number(chain, root, checks));
                 return Formula::join(Operator::Or, alternatives);
             }
         };
         let tokens = node.pattern.to_token_stream();
-        let probe = Cut { test: node.numbers.start, end }.write(root);
-        tests.push(Test { span: tokens.span(), tokens, role, probe });
-        Formula::Condition(tests.len() - 1)
+        let probe = Cut { check: node.numbers.start, end }.write(root);
+        checks.push(Check { span: tokens.span(), tokens, role, probe });
+        Formula::Condition(checks.len() - 1)
     };
     Formula::join(Operator::And, chain.iter().map(formula))
 }
 
-/// A pattern up to and including one test, without the alternatives to that test.
+/// A pattern up to and including one check, without the alternatives to that check.
 struct Cut {
-    /// The number of the test's node.
-    test: usize,
+    /// The number of the check's node.
+    check: usize,
     /// The number of the first node that is left out.
     end: usize,
 }
@@ -54,8 +55,8 @@ impl Cut {
             _ if node.numbers.start >= self.end => return quote!(_),
             Form::Parts(parts) if parts.is_empty() && node.claim.is_none() => return quote!(_),
             Form::Parts(parts) => parts,
-            Form::Alternatives(alternatives) if node.numbers.contains(&self.test) => {
-                let chosen = alternatives.partition_point(|one| one.numbers.end <= self.test);
+            Form::Alternatives(alternatives) if node.numbers.contains(&self.check) => {
+                let chosen = alternatives.partition_point(|one| one.numbers.end <= self.check);
                 return self.write(&alternatives[chosen]);
             }
             Form::Alternatives(alternatives) => {

@@ -1,4 +1,4 @@
-//! Reads the patterns of a match into trees of tests.
+//! Reads the patterns of a match into trees of checks.
 
 use super::claim::{Atom, Claim, Place, Step};
 use super::constructor::{Constructor, Trust, Usage, Variant};
@@ -19,7 +19,7 @@ pub(super) struct Node<'p> {
     pub pattern: &'p Pat,
     /// The numbers of this node and of those in it, in source order.
     pub numbers: Range<usize>,
-    /// Its own test, as an index into [`Forest::claims`].
+    /// Its own check, as an index into [`Forest::claims`].
     pub claim: Option<usize>,
     pub form: Form<'p>,
 }
@@ -89,7 +89,7 @@ struct Reader<'a, 'p> {
     may_be_absent: bool,
 }
 
-/// A node's own test and its parts.
+/// A node's own check and its parts.
 type Reading<'p> = (Option<usize>, Vec<Node<'p>>);
 
 impl<'p> Reader<'_, 'p> {
@@ -300,7 +300,7 @@ impl<'p> Reader<'_, 'p> {
     fn claim(&mut self, claim: Claim) -> usize {
         let index = self.forest.claims.len();
         self.forest.claims.push(match self.may_be_absent {
-            true => vec![Atom::opaque(&Place::default(), format!("test {index}"))],
+            true => vec![Atom::opaque(&Place::default(), format!("check {index}"))],
             false => claim,
         });
         index

@@ -2,7 +2,7 @@
 
 use super::{Context, Walker};
 use crate::audit::{Omission, audit};
-use crate::entry::{Subject, stable_hash};
+use crate::entry::{Content, stable_hash};
 use crate::{Entry, Presence};
 use mcdc_run::site::{Cause, NotCompiled, Unmeasured};
 use mcdc_source::Extent;
@@ -99,8 +99,8 @@ impl Walker {
     /// The entry that says whether this build has the code at `site`.
     pub(super) fn compilation(&self, site: NotCompiled, is_compiled: bool) -> Entry {
         match is_compiled {
-            true => self.entry(self.key("compiled", site.extent), Subject::Compiled(site.extent)),
-            false => self.entry(self.key("not compiled", site.extent), Subject::NotCompiled(site)),
+            true => self.entry(self.key("compiled", site.extent), Content::Compiled(site.extent)),
+            false => self.entry(self.key("not compiled", site.extent), Content::NotCompiled(site)),
         }
     }
 
@@ -108,9 +108,9 @@ impl Walker {
         stable_hash([&*self.context.source.file().name, what, &format!("{extent:?}")])
     }
 
-    fn entry(&self, id: u64, subject: Subject) -> Entry {
+    fn entry(&self, id: u64, content: Content) -> Entry {
         let file = self.context.source.file().name.clone();
-        Entry { id, probe: id, file, presence: Presence::Certain, discarder: None, subject }
+        Entry { id, probe: id, file, presence: Presence::Certain, discarder: None, content }
     }
 
     /// Lists each decision of the context's source that `entries` lack, and that nothing excused.
@@ -121,10 +121,10 @@ impl Walker {
         let source = self.context.source.clone();
         let (mut listed, mut functions) = (Vec::new(), Vec::new());
         for index in entries {
-            match &self.found.entries[index].subject {
-                Subject::Decision(site, _) => listed.push((site.extent, site.kind)),
-                Subject::Unmeasured(site) => listed.push((site.extent, site.kind)),
-                Subject::Function(site) => functions.push(site.clone()),
+            match &self.found.entries[index].content {
+                Content::Decision(site, _) => listed.push((site.extent, site.kind)),
+                Content::Unmeasured(site) => listed.push((site.extent, site.kind)),
+                Content::Function(site) => functions.push(site.clone()),
                 _ => {}
             }
         }
@@ -144,7 +144,7 @@ impl Walker {
                 cause,
                 reason: reason.into(),
             };
-            let entry = self.entry(self.key("omitted", extent), Subject::Unmeasured(site));
+            let entry = self.entry(self.key("omitted", extent), Content::Unmeasured(site));
             self.found.entries.push(entry);
         }
     }

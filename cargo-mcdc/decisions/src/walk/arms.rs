@@ -10,8 +10,8 @@ use super::probe::{Probe, mask};
 use super::register::{Candidate, FoundCondition};
 use super::wiring::Ending;
 use super::{Context, Walker};
-use crate::entry::{Subject, stable_hash};
-use crate::patterns::{self, Row, Scope, Tests};
+use crate::entry::{Content, stable_hash};
+use crate::patterns::{self, Checks, Row, Scope};
 use crate::{Decoding, Presence, spans};
 use mcdc_logic::{Formula, Operator};
 use mcdc_run::site::{Kind, Role};
@@ -25,7 +25,7 @@ use syn::{Expr, Pat, Token, spanned::Spanned};
 struct Head<'a> {
     candidate: Candidate,
     pattern: &'a Pat,
-    tests: Tests,
+    checks: Checks,
     guard: Option<(&'a Expr, Node<'a>)>,
     /// May be absent or repeated, so that no other arm can speak for it.
     conditional: bool,
@@ -72,22 +72,22 @@ fn without_guard(pattern: &Pat) -> (&Pat, Option<&Expr>) {
 
 impl Head<'_> {
     fn method(&self) -> Method {
-        let Tests { formula: Some(formula), tests, disjoint, .. } = &self.tests else {
+        let Checks { formula: Some(formula), checks, disjoint, .. } = &self.checks else {
             return Method::Stored;
         };
         if self.guard.is_some() || self.conditional {
             return Method::Stored;
         }
-        let fixed = |index: usize| match tests[index].role {
+        let fixed = |index: usize| match checks[index].role {
             Role::Constant(value) => Some(value == Some(true)),
             Role::Alternative { forced: true } => Some(true),
             _ => None,
         };
-        if (0..tests.len()).filter(|index| fixed(*index).is_none()).count() <= 1 {
+        if (0..checks.len()).filter(|index| fixed(*index).is_none()).count() <= 1 {
             let mut masks: [Option<Vec<u64>>; 2] = [None, None];
             let agree = [false, true].into_iter().all(|free| {
                 let value = |index: usize| fixed(index).unwrap_or(free);
-                let bits = mask(tests.len(), (0..tests.len()).filter(|index| value(*index)));
+                let bits = mask(checks.len(), (0..checks.len()).filter(|index| value(*index)));
                 *masks[usize::from(formula.evaluate(&mut { value }))].get_or_insert(bits.clone())
                     == bits
             });
@@ -109,14 +109,14 @@ impl Walker {
             Row { pattern, guarded: guard.is_some(), conditional }
         });
         let rows: Vec<Row> = rows.collect();
-        let mut tests = self.analyse(&rows, &choice.expr, false);
-        let reshaped = self.apply_cfg(choice, &rows, &mut tests);
+        let mut checks = self.analyse(&rows, &choice.expr, false);
+        let reshaped = self.apply_cfg(choice, &rows, &mut checks);
         let mut above: Option<(u64, &syn::Arm)> = None;
-        for (index, (arm, tests)) in choice.arms.iter().zip(tests).enumerate() {
+        for (index, (arm, checks)) in choice.arms.iter().zip(checks).enumerate() {
             let stands_alone = rows[index].conditional || reshaped.contains(&index);
             let change = |context: &mut Context| context.once_a_gap |= has_cfg(choice);
             let walk = |this: &mut Self| {
-                above = this.arm(arm, stands_alone, tests, above).map(|miss| (miss, arm))
+                above = this.arm(arm, stands_alone, checks, above).map(|miss| (miss, arm))
             };
             let end = || arm_end(arm);
             self.attributed(&Attributed::nameless(&arm.attrs, &end), |this| {
@@ -134,7 +134,12 @@ impl Walker {
 
     /// Refines the roles by which arms this build has. Returns the arms whose roles then no longer
     /// say how to observe them.
-    fn apply_cfg(&self, choice: &syn::ExprMatch, rows: &[Row], tests: &mut [Tests]) -> Vec<usize> {
+    fn apply_cfg(
+        &self,
+        choice: &syn::ExprMatch,
+        rows: &[Row],
+        checks: &mut [Checks],
+    ) -> Vec<usize> {
         // An exported macro asks about the crate that expands it.
         if !has_cfg(choice) || self.context.presence == Presence::Exported {
             return Vec::new();
@@ -152,21 +157,21 @@ impl Walker {
             choice.arms.iter().enumerate().filter_map(built).unzip();
         let refined = kept.into_iter().zip(self.analyse(&rows, &choice.expr, true));
         refined
-            .filter_map(|(index, built)| tests[index].take_roles(built).then_some(index))
+            .filter_map(|(index, built)| checks[index].take_roles(built).then_some(index))
             .collect()
     }
 
     /// Where a file is several modules that disagree on a pattern, its names are taken as unknown.
-    fn analyse(&self, rows: &[Row], scrutinee: &Expr, as_built: bool) -> Vec<Tests> {
+    fn analyse(&self, rows: &[Row], scrutinee: &Expr, as_built: bool) -> Vec<Checks> {
         let nothing =
-            Tests { formula: None, tests: Vec::new(), disjoint: false, overlapping: false };
+            Checks { formula: None, checks: Vec::new(), disjoint: false, overlapping: false };
         let mut scopes = self.pattern_scopes(scrutinee).map(|scope| Scope { as_built, ..scope });
         let Some(first) = scopes.next().filter(|_| self.is_counting()) else {
             return vec![nothing; rows.len()];
         };
-        let tests = patterns::analyse(rows, &first);
-        if scopes.all(|other| patterns::analyse(rows, &other) == tests) {
-            return tests;
+        let checks = patterns::analyse(rows, &first);
+        if scopes.all(|other| patterns::analyse(rows, &other) == checks) {
+            return checks;
         }
         let nowhere = Home { module: &[String::new()], ..first.home };
         patterns::analyse(rows, &Scope { home: nowhere, self_type: None, ..first })
@@ -177,10 +182,10 @@ impl Walker {
         &mut self,
         arm: &syn::Arm,
         conditional: bool,
-        tests: Tests,
+        checks: Checks,
         above: Option<(u64, &syn::Arm)>,
     ) -> Option<u64> {
-        let mut head = self.head(Kind::Arm, arm.pat.span().byte_range(), &arm.pat, tests);
+        let mut head = self.head(Kind::Arm, arm.pat.span().byte_range(), &arm.pat, checks);
         let whole = spans::start_with(&arm.attrs, head.candidate.range.start)..arm_end(arm);
         head.candidate.crosses_seam |= self.crosses_seam(&whole);
         (head.conditional, head.attributes) = (conditional, conditional_attributes(&arm.attrs));
@@ -210,7 +215,7 @@ impl Walker {
 
     /// The statement that reports a miss of the arm with probe `above`.
     fn passed(&mut self, above: u64) -> Option<String> {
-        self.point(stable_hash([above.to_le_bytes()]), Subject::Passed(above))
+        self.point(stable_hash([above.to_le_bytes()]), Content::Passed(above))
     }
 
     fn head<'a>(
@@ -218,21 +223,21 @@ impl Walker {
         kind: Kind,
         range: Range<usize>,
         pattern: &'a Pat,
-        tests: Tests,
+        checks: Checks,
     ) -> Head<'a> {
         let (pattern, guard) = without_guard(pattern);
         self.bind(pattern, None);
-        let guard = guard.map(|guard| (guard, self.take_apart(guard, tests.tests.len())));
-        let width = tests.tests.len() + guard.as_ref().map_or(0, |(_, tree)| tree.leaves().len());
+        let guard = guard.map(|guard| (guard, self.take_apart(guard, checks.checks.len())));
+        let width = checks.checks.len() + guard.as_ref().map_or(0, |(_, tree)| tree.leaves().len());
         let mut candidate = self.candidate(kind, range, width);
         candidate.crosses_seam |=
             guard.as_ref().is_some_and(|(_, tree)| self.tree_crosses_seam(tree));
-        Head { candidate, pattern, tests, guard, conditional: false, attributes: String::new() }
+        Head { candidate, pattern, checks, guard, conditional: false, attributes: String::new() }
     }
 
     /// Registers the arm, and walks its guard.
     fn observe(&mut self, head: &Head, above: Option<u64>) -> ArmProbes {
-        let Head { candidate, tests, guard, .. } = head;
+        let Head { candidate, checks, guard, .. } = head;
         if candidate.width == 0 {
             let speaks_for_above = !head.conditional && !candidate.crosses_seam;
             let taken = above.filter(|_| speaks_for_above).and_then(|above| self.passed(above));
@@ -243,7 +248,7 @@ impl Walker {
             };
         }
         let method = head.method();
-        // Within a pattern, a repetition could change which tests there are.
+        // Within a pattern, a repetition could change which checks there are.
         let seam_in_pattern = self
             .context
             .seams
@@ -273,7 +278,7 @@ impl Walker {
             Method::Alternatives => {
                 let report = |index: usize| probe.report(&mask(candidate.width, [index]));
                 ArmProbes {
-                    before: test_arms(tests, "", report),
+                    before: check_arms(checks, "", report),
                     speaks_for_above,
                     ..ArmProbes::default()
                 }
@@ -286,17 +291,17 @@ impl Walker {
 
     fn measure_arm(&mut self, head: &Head, above: Option<u64>, miss: Option<Vec<u64>>) -> Probe {
         let guard = head.guard.as_ref().map(|(_, tree)| tree);
-        let describe = |test: &patterns::Test| FoundCondition {
-            range: test.span.byte_range(),
-            role: test.role,
+        let describe = |check: &patterns::Check| FoundCondition {
+            range: check.span.byte_range(),
+            role: check.role,
             tokens: None,
         };
-        let mut conditions: Vec<FoundCondition> = head.tests.tests.iter().map(describe).collect();
+        let mut conditions: Vec<FoundCondition> = head.checks.checks.iter().map(describe).collect();
         conditions
             .extend(guard.into_iter().flat_map(|tree| self.conditions(tree, head.candidate.width)));
         let formula = Formula::join(
             Operator::And,
-            head.tests.formula.clone().into_iter().chain(guard.map(Node::formula)),
+            head.checks.formula.clone().into_iter().chain(guard.map(Node::formula)),
         );
         let inverted = guard.map(Node::inverted).unwrap_or_default();
         let decoding = Decoding { inverted, above, miss, ..Decoding::default() };
@@ -304,9 +309,9 @@ impl Walker {
     }
 
     fn store(&mut self, head: &Head, probe: &Probe) -> ArmProbes {
-        let Head { tests, attributes, .. } = head;
+        let Head { checks, attributes, .. } = head;
         if let Some((_, tree)) = &head.guard
-            && tests.tests.is_empty()
+            && checks.checks.is_empty()
             && !tree.has_let()
         {
             self.wire(tree, probe, Ending::Report);
@@ -317,11 +322,11 @@ impl Walker {
         let mut probes = ArmProbes::default();
         match &head.guard {
             None => probes.before = report,
-            Some((guard, tree)) if tests.overlapping => {
+            Some((guard, tree)) if checks.overlapping => {
                 // The guard runs once for each alternative that matches. If only a later run
                 // succeeds, the mask mixes two evaluations, so it is not reported.
                 let runs = probe.spare_variable();
-                let again = probe.keep_only(&mask(head.candidate.width, 0..tests.tests.len()));
+                let again = probe.keep_only(&mask(head.candidate.width, 0..checks.checks.len()));
                 let (open, close) = if tree.has_let() { (" ", "") } else { ("(", ")") };
                 let text = [format!("{{{again}{runs}+=1;true}}&&{open}"), close.into()];
                 self.wrap(spans::range(guard), text, probe.id, |this| {
@@ -330,7 +335,7 @@ impl Walker {
                 start += &format!("{runs}=0;");
                 probes.taken = format!(
                     "if {runs}<2||{}{{{}}};",
-                    tests.tests.is_empty(),
+                    checks.checks.is_empty(),
                     probe.report_stored()
                 );
                 probes.after = report;
@@ -341,7 +346,7 @@ impl Walker {
             }
         }
         let finding = probe_arm(attributes, "_", &start)
-            + &test_arms(tests, attributes, |index| probe.set(index));
+            + &check_arms(checks, attributes, |index| probe.set(index));
         ArmProbes { before: finding + &probes.before, ..probes }
     }
 
@@ -359,10 +364,10 @@ impl Walker {
             guarded,
             conditional: false,
         });
-        let tests = self.analyse(&rows, &scrutinee, false).swap_remove(0);
+        let checks = self.analyse(&rows, &scrutinee, false).swap_remove(0);
         let walk = |this: &mut Self| {
             this.visit_expr(&scrutinee);
-            let mut head = this.head(Kind::Expression, range.clone(), &pattern, tests);
+            let mut head = this.head(Kind::Expression, range.clone(), &pattern, checks);
             head.candidate.crosses_seam |=
                 this.crosses_seam(&(spans::end(brackets.open())..spans::start(brackets.close())));
             if head.candidate.width == 0 {
@@ -371,7 +376,7 @@ impl Walker {
             let known = this.found.entries.len();
             let ArmProbes { before, taken, after, silent_miss, .. } = this.observe(&head, None);
             let is_measured = |entry: &crate::Entry| {
-                entry.id == head.candidate.id && matches!(entry.subject, Subject::Decision(..))
+                entry.id == head.candidate.id && matches!(entry.content, Content::Decision(..))
             };
             if !this.found.entries[known..].iter().any(is_measured) {
                 return;
@@ -392,11 +397,11 @@ impl Walker {
     }
 }
 
-fn test_arms(tests: &Tests, attributes: &str, action: impl Fn(usize) -> String) -> String {
-    let arm = |(index, test): (usize, &patterns::Test)| {
-        probe_arm(attributes, &spans::one_line(test.probe.clone()), &action(index))
+fn check_arms(checks: &Checks, attributes: &str, action: impl Fn(usize) -> String) -> String {
+    let arm = |(index, check): (usize, &patterns::Check)| {
+        probe_arm(attributes, &spans::one_line(check.probe.clone()), &action(index))
     };
-    tests.tests.iter().enumerate().map(arm).collect()
+    checks.checks.iter().enumerate().map(arm).collect()
 }
 
 fn arm_end(arm: &syn::Arm) -> usize {

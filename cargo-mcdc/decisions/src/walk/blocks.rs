@@ -3,7 +3,7 @@
 use super::Walker;
 use super::attributes::Attributed;
 use super::probe::Probe;
-use crate::entry::Subject;
+use crate::entry::Content;
 use crate::spans;
 use mcdc_source::tokens::last_segment;
 use quote::ToTokens;
@@ -158,7 +158,7 @@ impl Walker {
         if !self.is_counting() || self.obstacle().is_some() || self.crosses_seam(range) {
             return None;
         }
-        Some((id, self.point(id, Subject::Statement(self.context.source.extent(range)))?))
+        Some((id, self.point(id, Content::Statement(self.context.source.extent(range)))?))
     }
 
     fn local(&mut self, local: &syn::Local) {

@@ -1,10 +1,10 @@
 //! Items: where functions begin, what they are called, and which of them `#[mcdc]` takes.
 
 use super::attributes::Attributed;
+use super::errors::Errors;
 use super::impl_names::name_in_keys;
-use super::tries::Errors;
 use super::{Context, Mark, Walker};
-use crate::entry::Subject;
+use crate::entry::Content;
 use crate::survey::type_name;
 use crate::{Presence, spans};
 use mcdc_run::site::Function;
@@ -225,7 +225,7 @@ impl Walker {
             extent: self.context.source.extent(&range),
         };
         let is_counted = self.is_counting() && self.obstacle().is_none();
-        match is_counted.then(|| self.point(id, Subject::Function(function))).flatten() {
+        match is_counted.then(|| self.point(id, Content::Function(function))).flatten() {
             Some(entry) => self.block_starting_with(body, entry, id),
             None => self.block(body),
         }

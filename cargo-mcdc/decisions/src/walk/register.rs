@@ -2,7 +2,7 @@
 
 use super::Walker;
 use super::probe::Probe;
-use crate::entry::{Decoding, Subject, stable_hash};
+use crate::entry::{Content, Decoding, stable_hash};
 use crate::macros::Callee;
 use crate::{Entry, Presence, macros};
 use mcdc_logic::{Formula, MAX_CONDITIONS};
@@ -107,7 +107,7 @@ impl Walker {
             cause,
             reason,
         };
-        self.register(candidate.id, candidate.id, Subject::Unmeasured(unmeasured));
+        self.register(candidate.id, candidate.id, Content::Unmeasured(unmeasured));
     }
 
     /// Lists one stretch of code of which nothing is known.
@@ -167,14 +167,14 @@ impl Walker {
             once_a_gap: self.context.once_a_gap,
         };
         let probe = stable_hash([format!("{} {} {decoding:?}", candidate.id, decision.formula)]);
-        self.register(candidate.id, probe, Subject::Decision(decision, decoding));
+        self.register(candidate.id, probe, Content::Decision(decision, decoding));
         Probe::new(candidate.id, probe, candidate.width, self)
     }
 
     /// Registers a point that is reached or not. Returns the statement that reports it, unless
     /// that did not compile: then it stays in the count, and is never reached.
-    pub(super) fn point(&mut self, id: u64, subject: Subject) -> Option<String> {
-        self.register(id, id, subject);
+    pub(super) fn point(&mut self, id: u64, content: Content) -> Option<String> {
+        self.register(id, id, content);
         let refused = self.refused.contains_key(&id);
         if refused && let Some(entry) = self.found.entries.last_mut() {
             entry.presence = Presence::Certain;
@@ -182,9 +182,9 @@ impl Walker {
         (!refused).then(|| Probe::new(id, id, 1, self).report(&[0]))
     }
 
-    fn register(&mut self, id: u64, probe: u64, subject: Subject) {
+    fn register(&mut self, id: u64, probe: u64, content: Content) {
         let context = &self.context;
-        let has_probe = !matches!(subject, Subject::Unmeasured(_));
+        let has_probe = !matches!(content, Content::Unmeasured(_));
         let presence = match context.presence {
             // Only a probe can show that it was compiled.
             Presence::IfCompiled | Presence::Exported if !has_probe && !context.is_discarded => {
@@ -194,7 +194,7 @@ impl Walker {
         };
         let file = context.source.file().name.clone();
         let discarder = context.discarder.as_deref().map(String::from);
-        self.found.entries.push(Entry { id, probe, file, presence, discarder, subject });
+        self.found.entries.push(Entry { id, probe, file, presence, discarder, content });
     }
 
     /// The path of the runtime from here.

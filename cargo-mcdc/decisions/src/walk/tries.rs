@@ -5,7 +5,7 @@
 
 use super::Walker;
 use super::register::Candidate;
-use crate::entry::Subject;
+use crate::entry::Content;
 use crate::patterns::is_uninhabited;
 use crate::spans;
 use mcdc_run::site::{Kind, Role};
@@ -14,27 +14,8 @@ use mcdc_source::items::Certainty;
 use mcdc_source::tokens::{last_segment, segments_of, unraw};
 use quote::ToTokens;
 use std::ops::Range;
-use std::rc::Rc;
 use syn::visit::Visit;
 use syn::{Expr, GenericArgument, Generics, PathArguments, TypeParamBound, WherePredicate};
-
-/// What is known of the error types in some code.
-#[derive(Clone, Default)]
-pub(super) struct Errors {
-    /// Whether the code is compiled once, with no type left open.
-    is_concrete: bool,
-    /// The associated types that are declared to have no values, such as `["P", "Error"]`.
-    empty: Rc<[[String; 2]]>,
-    /// Whether the function's result has no way to hold an error.
-    pub are_impossible: bool,
-}
-
-impl Errors {
-    /// In an item that stands on its own.
-    pub fn of_item() -> Self {
-        Self { is_concrete: true, ..Self::default() }
-    }
-}
 
 impl Walker {
     pub(super) fn question_mark(&mut self, attempt: &syn::ExprTry) {
@@ -53,8 +34,8 @@ impl Walker {
             return self.visit_expr(operand);
         };
         let instances_agree = self.instances_agree();
-        if let Some(Subject::Decision(_, decoding)) =
-            self.found.entries.last_mut().map(|entry| &mut entry.subject)
+        if let Some(Content::Decision(_, decoding)) =
+            self.found.entries.last_mut().map(|entry| &mut entry.content)
         {
             decoding.one_instance_speaks_for_all = instances_agree;
         }

@@ -8,11 +8,10 @@ mod title;
 pub use assertion::Inspection;
 pub use body::body;
 
-use super::api::{Api, Speller};
+use super::api::Api;
 use super::goals::{Event, Goal};
 use super::search::Case;
-use super::select::Draft;
-use super::source::Crate;
+use crate::draft::Draft;
 use mcdc_coverage::{Coverage, GENERATED_MODULE};
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -46,30 +45,6 @@ const HELPERS: [(&[&str], &str, &str); 4] = [
     (&["write_until"], "fn write_until", "helpers/write_until.rs"),
     (&["hash_of"], "fn hash_of", "helpers/hash_of.rs"),
 ];
-
-/// What a module of generated code begins with.
-pub fn prelude(krate: &Crate, file: usize) -> Vec<TokenStream> {
-    let mut items = vec![quote!(
-        #[allow(unused_imports)]
-        use super::*;
-    )];
-    if krate.no_std {
-        let speller = Speller::new(krate, file);
-        let wanted = [
-            ("Box", quote!(boxed::Box)),
-            ("String", quote!(string::String)),
-            ("ToString", quote!(string::ToString)),
-            ("Vec", quote!(vec::Vec)),
-        ];
-        let free =
-            wanted.into_iter().filter(|(name, _)| !speller.is_taken(name)).map(|(_, path)| path);
-        items.push(quote!(
-            extern crate std;
-        ));
-        items.push(quote!(#[allow(unused_imports)] use self::std::{#(#free,)* format, vec};));
-    }
-    items
-}
 
 /// The helpers that `code` uses.
 pub fn helpers(code: &str) -> Vec<Support> {

@@ -1,10 +1,10 @@
 //! What the search has learnt: the cases worth changing, and the best case for each event.
 
 use super::case::{self, Case};
+use super::faults::Faults;
 use super::path_tree::PathTree;
 use super::{Problem, Technique};
 use crate::api::{NodeId, OperationId, Role};
-use crate::findings::Faults;
 use crate::goals::{Event, Goal, Site};
 use crate::sandbox::{Death, Outcome};
 use mcdc_harness::protocol::{Ending, Hit, Report};

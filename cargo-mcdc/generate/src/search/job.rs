@@ -16,7 +16,7 @@ use mcdc_harness::protocol::{Detail, Trial};
 
 const CASES: usize = 192;
 /// How many cases are made from one parent, in a row.
-const BROOD: usize = 6;
+const CHILDREN: usize = 6;
 /// A checksum, then a length, then a magic number.
 const REPAIRS: usize = 3;
 /// In the units of [`case::size`].
@@ -28,7 +28,7 @@ pub enum Job {
 }
 
 #[derive(Default)]
-pub struct Harvest {
+pub struct JobResult {
     pub trials: u64,
     pub outcomes: Vec<(Case, Outcome)>,
 }
@@ -40,18 +40,18 @@ pub struct Worker<'a> {
 }
 
 impl Worker<'_> {
-    pub fn run(&mut self, job: Job, corpus: &Corpus) -> Result<Harvest> {
+    pub fn run(&mut self, job: Job, corpus: &Corpus) -> Result<JobResult> {
         let (mut rng, mut cases) = match job {
             Job::Try(cases) => (Rng::with_seed(0), cases),
             Job::Explore { seed, privately } => {
                 let mut rng = Rng::with_seed(seed);
                 let broods =
-                    (0..CASES / BROOD).filter_map(|_| self.brood(corpus, privately, &mut rng));
+                    (0..CASES / CHILDREN).filter_map(|_| self.brood(corpus, privately, &mut rng));
                 let cases = broods.flatten().collect();
                 (rng, cases)
             }
         };
-        let mut harvest = Harvest::default();
+        let mut result = JobResult::default();
         for repairs in 0..=REPAIRS {
             cases.retain(|case| {
                 case::size(&case.call) <= MAX_SIZE
@@ -65,7 +65,7 @@ impl Worker<'_> {
                 Trial { call, private: grammar != 0, detail, fuel: FUEL }
             };
             let trials: Vec<_> = cases.drain(..).map(trial).collect();
-            harvest.trials += trials.len() as u64;
+            result.trials += trials.len() as u64;
             for (index, outcome) in self.sandbox.run(&trials, self.is_over)? {
                 let (call, grammar) = (&trials[index].call, grammars[index]);
                 if let Outcome::Reported(report) = &outcome {
@@ -79,10 +79,10 @@ impl Worker<'_> {
                         continue;
                     }
                 }
-                harvest.outcomes.push((Case { call: call.clone(), grammar }, outcome));
+                result.outcomes.push((Case { call: call.clone(), grammar }, outcome));
             }
         }
-        Ok(harvest)
+        Ok(result)
     }
 
     fn brood(&self, corpus: &Corpus, privately: bool, rng: &mut Rng) -> Option<Vec<Case>> {
@@ -112,7 +112,7 @@ impl Worker<'_> {
             mutator.mutate(&mut call);
             Some(call)
         };
-        Some((0..BROOD).filter_map(child).map(|call| Case { call, grammar }).collect())
+        Some((0..CHILDREN).filter_map(child).map(|call| Case { call, grammar }).collect())
     }
 
     /// `None` to start afresh.

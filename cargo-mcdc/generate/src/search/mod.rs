@@ -6,31 +6,32 @@
 pub mod case;
 mod corpus;
 mod dictionary;
+mod faults;
 mod grammar;
 mod job;
 mod leaves;
 mod mutate;
 mod path_tree;
+mod problem;
 mod repair;
 mod seeds;
 mod shrink;
 mod solution;
+mod technique;
 
 pub use case::Case;
 pub use corpus::Corpus;
 pub use dictionary::Dictionaries;
+pub use faults::{Fault, Faults, Kind};
 pub use grammar::{Grammar, Limits};
+pub use problem::Problem;
 pub use shrink::shrink;
+pub use technique::Technique;
 
-use super::api::{Api, OperationId};
-use super::goals::{Goal, Site};
-use super::probes::Probes;
-use super::sandbox::{Executable, Sandbox};
+use super::sandbox::Sandbox;
 use anyhow::{Result, anyhow};
-use job::{Harvest, Job, Worker};
-use mcdc_coverage::Coverage;
-use mcdc_solve::AdviceTable;
-use std::collections::{BTreeMap, HashMap};
+use job::{Job, JobResult, Worker};
+use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::sync::{Mutex, PoisonError, RwLock, mpsc};
 use std::thread;
@@ -41,41 +42,6 @@ const JOBS_IN_A_ROUND: usize = 32;
 const STALLED_ROUNDS: u64 = 50;
 /// With nothing left to meet, so many rounds are still spent on looking for findings.
 const MIN_ROUNDS: u64 = 16;
-
-/// A part of the search that can be switched off, to measure what it is worth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Technique {
-    Feedback,
-    Literals,
-    TestValues,
-    Comparisons,
-    PathTree,
-    Solver,
-}
-
-pub struct Problem<'a> {
-    pub api: &'a Api,
-    pub grammars: &'a [Grammar],
-    pub coverage: &'a Coverage,
-    pub advice: &'a AdviceTable,
-    pub goals: &'a [Goal],
-    pub probes: &'a Probes,
-    pub executable: &'a Executable,
-    pub dictionaries: Dictionaries,
-    pub without: &'a [Technique],
-    /// For each site of a goal, the operations that call the function it stands in.
-    pub around: HashMap<Site, Vec<OperationId>>,
-}
-
-impl Problem<'_> {
-    fn uses(&self, technique: Technique) -> bool {
-        !self.without.contains(&technique)
-    }
-
-    pub fn functions_around(&self, site: Site) -> impl Iterator<Item = OperationId> {
-        self.around.get(&site).into_iter().flatten().copied()
-    }
-}
 
 pub struct Effort<'a> {
     pub seed: u64,
@@ -92,7 +58,7 @@ pub fn search(problem: &Problem<'_>, effort: &Effort<'_>) -> Result<Corpus> {
     let is_over = move || start.elapsed() >= budget || is_interrupted();
     let workers = effort.workers.or(thread::available_parallelism().ok()).map_or(1, NonZero::get);
     let (job_sender, jobs) = mpsc::channel::<(usize, Job)>();
-    let (harvest_sender, harvests) = mpsc::channel::<(usize, Result<Harvest>)>();
+    let (harvest_sender, results) = mpsc::channel::<(usize, Result<JobResult>)>();
     let jobs = Mutex::new(jobs);
     let read = || corpus.read().unwrap_or_else(PoisonError::into_inner);
     thread::scope(|scope| -> Result<()> {
@@ -104,13 +70,13 @@ pub fn search(problem: &Problem<'_>, effort: &Effort<'_>) -> Result<Corpus> {
                 let mut worker = Worker { problem, sandbox, is_over: &is_over };
                 while let Some((number, job)) = jobs.lock().ok().and_then(|jobs| jobs.recv().ok()) {
                     let work = || {
-                        if is_over() { Ok(Harvest::default()) } else { worker.run(job, &read()) }
+                        if is_over() { Ok(JobResult::default()) } else { worker.run(job, &read()) }
                     };
-                    let harvest = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
+                    let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work));
                     // The receiver is gone only if the search has failed already.
                     let _ = harvest_sender.send((
                         number,
-                        harvest.unwrap_or_else(|_| Err(anyhow!("the search panicked"))),
+                        result.unwrap_or_else(|_| Err(anyhow!("the search panicked"))),
                     ));
                 }
             });
@@ -121,12 +87,12 @@ pub fn search(problem: &Problem<'_>, effort: &Effort<'_>) -> Result<Corpus> {
             jobs.into_iter().enumerate().try_for_each(|job| {
                 job_sender.send(job).map_err(|_| anyhow!("no worker is left"))
             })?;
-            let in_order: BTreeMap<_, _> = harvests.iter().take(count).collect();
+            let in_order: BTreeMap<_, _> = results.iter().take(count).collect();
             let mut corpus = corpus.write().unwrap_or_else(PoisonError::into_inner);
-            for harvest in in_order.into_values() {
-                let harvest = harvest?;
-                trials += harvest.trials;
-                harvest
+            for result in in_order.into_values() {
+                let result = result?;
+                trials += result.trials;
+                result
                     .outcomes
                     .into_iter()
                     .for_each(|(case, outcome)| corpus.learn(problem, case, outcome));

@@ -9,8 +9,11 @@ mod diagram;
 mod forest;
 mod links;
 mod slots;
+mod suite;
 #[cfg(test)]
 mod tests;
+
+pub use suite::Suite;
 
 use super::{Evaluation, Formula, Gap, Recording, Rule, Vector, construct};
 use candidates::Candidates;
@@ -28,13 +31,6 @@ const MOST_STEPS: usize = 4_000_000;
 /// Conflicts of the SAT solver: before a forest is worth its cost, and after.
 const FIRST_CONFLICTS: usize = 3_000;
 const MOST_CONFLICTS: usize = 500_000;
-
-#[derive(Clone, Debug)]
-pub struct Suite {
-    pub vectors: Vec<Vector>,
-    /// Whether it is proved that no fewer vectors will do.
-    pub minimal: bool,
-}
 
 /// The fewest new vectors that close `gaps`, if every vector can occur. Before a long search it
 /// asks whether those found so far `can_occur`, and if not, it stops there.

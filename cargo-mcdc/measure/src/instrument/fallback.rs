@@ -1,32 +1,30 @@
 //! Finds the probes to leave out when a crate compiles without them but not with them.
 
 use super::compile::Compiled;
-use super::wrapper::Product;
+use super::product::{Product, Refused};
 use anyhow::Result;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::iter;
 
-/// How many checks may go into clearing suspects who are innocent.
-const MAX_RETRIALS: usize = 24;
+/// How many compilations may go into putting back probes that did no harm.
+const MAX_RETRIES: usize = 24;
 
-/// The compiler's complaint about each thing that is left without probes, by id.
-pub type Refused = BTreeMap<u64, String>;
-
-/// Widens the circle round each error until the crate checks, then narrows it again.
-pub fn find_culprits(product: &mut Product, mut failed: Compiled) -> Result<Refused> {
+/// Drops the probes nearest to each error, and more until the crate compiles. Then it puts back
+/// those that it can.
+pub fn probes_to_drop(product: &mut Product, mut failed: Compiled) -> Result<Refused> {
     let mut refused = Refused::new();
     loop {
-        let accused: Refused = failed
+        let nearest: Refused = failed
             .errors()
             .iter()
-            .flat_map(|error| accuse(product, &failed, error, &refused))
+            .flat_map(|error| nearest_probes(product, &failed, error, &refused))
             .collect();
         drop(failed);
-        if accused.is_empty() {
+        if nearest.is_empty() {
             return Ok(refused);
         }
-        refused.extend(accused);
+        refused.extend(nearest);
         failed = product.check(refused.clone())?;
         if failed.succeeded {
             break;
@@ -34,9 +32,9 @@ pub fn find_culprits(product: &mut Product, mut failed: Compiled) -> Result<Refu
     }
     drop(failed);
 
-    // Taps go unreported, so clearing the innocent among them is not worth a check.
+    // Taps go unreported, so putting them back is not worth a compilation.
     let mut groups: Vec<Vec<u64>> = halves(&Vec::from_iter(refused.keys().copied()));
-    for _ in 0..if product.is_for_search() { 0 } else { MAX_RETRIALS } {
+    for _ in 0..if product.is_for_search() { 0 } else { MAX_RETRIES } {
         let Some(group) = groups.pop() else { break };
         let mut fewer = refused.clone();
         fewer.retain(|id, _| !group.contains(id));
@@ -53,9 +51,14 @@ fn halves(group: &[u64]) -> Vec<Vec<u64>> {
     parts.map(<[u64]>::to_vec).collect()
 }
 
-/// The narrowest circle round an error that holds anything not yet refused.
-fn accuse(product: &Product, failed: &Compiled, error: &Diagnostic, refused: &Refused) -> Refused {
-    let mut circles: [BTreeSet<u64>; 3] = Default::default();
+/// The probes still in place at an error, or else in its function, or else in its file.
+fn nearest_probes(
+    product: &Product,
+    failed: &Compiled,
+    error: &Diagnostic,
+    refused: &Refused,
+) -> Refused {
+    let mut ranges: [BTreeSet<u64>; 3] = Default::default();
     let spans = error.spans.iter().chain(error.children.iter().flat_map(|child| &child.spans));
     let with_callers = |span| {
         iter::successors(Some(span), |span: &&DiagnosticSpan| {
@@ -66,16 +69,17 @@ fn accuse(product: &Product, failed: &Compiled, error: &Diagnostic, refused: &Re
         let Some(file) = failed.mirror.original(&failed.directory, span.file_name.as_ref()) else {
             continue;
         };
-        let found =
-            product.instrumenter.suspects(&file, span.byte_start as usize..span.byte_end as usize);
-        circles.iter_mut().zip(found).for_each(|(circle, found)| circle.extend(found));
+        let found = product
+            .instrumenter
+            .probes_near(&file, span.byte_start as usize..span.byte_end as usize);
+        ranges.iter_mut().zip(found).for_each(|(range, found)| range.extend(found));
     }
-    let unrefused = |circle: BTreeSet<u64>| -> Refused {
-        circle
+    let unrefused = |range: BTreeSet<u64>| -> Refused {
+        range
             .into_iter()
             .filter(|id| !refused.contains_key(id))
             .map(|id| (id, error.message.clone()))
             .collect()
     };
-    circles.into_iter().map(unrefused).find(|circle| !circle.is_empty()).unwrap_or_default()
+    ranges.into_iter().map(unrefused).find(|range| !range.is_empty()).unwrap_or_default()
 }

@@ -2,12 +2,14 @@
 //!
 //! A [`Session`] goes from `cargo mcdc` to the wrapper, and a [`Record`] comes back for each crate.
 
+mod additions;
 mod attribute;
 mod compile;
 mod fallback;
 mod invocation;
 mod mirror;
 mod nested_cargo;
+mod product;
 mod record;
 mod session;
 mod toolchain;

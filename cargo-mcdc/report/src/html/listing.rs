@@ -3,7 +3,7 @@
 use super::highlight::Highlighted;
 use super::panel::Panel;
 use crate::finding::Finding;
-use crate::subject::Subject;
+use crate::results::Results;
 use mcdc_coverage::{File, Totals};
 use mcdc_solve::AdviceTable;
 use mcdc_source::Extent;
@@ -46,7 +46,7 @@ pub struct Stretch<'a> {
 }
 
 impl<'a> Listing<'a> {
-    pub fn new(subject: &'a Subject<'a>, file: File<'a>) -> Self {
+    pub fn new(results: &'a Results<'a>, file: File<'a>) -> Self {
         let source = Highlighted::new(&file.source.outline().tokens);
         let statuses = vec![None; source.letters.len()];
         let mut this = Self {
@@ -56,13 +56,13 @@ impl<'a> Listing<'a> {
             labels: BTreeMap::new(),
             margins: BTreeMap::new(),
         };
-        this.mark_conditions(file, subject.advice);
+        this.mark_conditions(file, results.advice);
         this.shade_lines(file);
         for decision in file.decisions {
             let margin = this.margins.entry(decision.site.extent.end.line).or_default();
-            margin.panels.push(Panel::new(subject, decision));
+            margin.panels.push(Panel::new(results, decision));
         }
-        for finding in subject.findings_in(file.name) {
+        for finding in results.findings_in(file.name) {
             let margin = this.margins.entry(finding.extent.start.line).or_default();
             if finding.standing.is_some() {
                 margin.shade = "flagged";

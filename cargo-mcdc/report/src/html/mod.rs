@@ -6,7 +6,7 @@ mod overview;
 mod page;
 mod panel;
 
-use super::{subject::Subject, write_to};
+use super::{destination::write_to, results::Results};
 use anyhow::{Context, Result};
 use askama::Template;
 use listing::Listing;
@@ -30,7 +30,7 @@ const SIGNATURE: &str = "<!DOCTYPE html>\n<!-- Written by cargo-mcdc. -->";
 #[derive(Template)]
 #[template(path = "html/source.html", whitespace = "minimize")]
 struct SourcePage<'a> {
-    subject: &'a Subject<'a>,
+    results: &'a Results<'a>,
     pages: &'a Pages<'a>,
     page: &'a Page<'a>,
     /// Every page of the same file.
@@ -38,17 +38,17 @@ struct SourcePage<'a> {
     listing: &'a Listing<'a>,
 }
 
-pub fn write(subject: &Subject, directory: &Path) -> Result<()> {
-    let pages = Pages::new(subject);
-    write_to(&directory.join("index.html"), |out| Overview::new(subject, &pages).write_into(out))?;
+pub fn write(results: &Results, directory: &Path) -> Result<()> {
+    let pages = Pages::new(results);
+    write_to(&directory.join("index.html"), |out| Overview::new(results, &pages).write_into(out))?;
     for (name, text) in ASSETS {
         write_to(&directory.join(name), |out| out.write_all(text.as_bytes()))?;
     }
     let sources = directory.join("source");
     Vec::from_iter(pages.by_file()).into_par_iter().try_for_each(|siblings| {
-        let listing = Listing::new(subject, siblings[0].file);
+        let listing = Listing::new(results, siblings[0].file);
         siblings.iter().try_for_each(|page| {
-            let source = SourcePage { subject, pages: &pages, page, siblings, listing: &listing };
+            let source = SourcePage { results, pages: &pages, page, siblings, listing: &listing };
             write_to(&sources.join(&page.name), |out| source.write_into(out))
         })
     })?;

@@ -2,14 +2,14 @@
 
 use super::page::Pages;
 use crate::finding::{Finding, Topic};
-use crate::subject::Subject;
+use crate::results::Results;
 use askama::Template;
 use mcdc_coverage::Totals;
 
 #[derive(Template)]
 #[template(path = "html/overview.html", whitespace = "minimize")]
 pub struct Overview<'a> {
-    subject: &'a Subject<'a>,
+    results: &'a Results<'a>,
     pages: &'a Pages<'a>,
     files: Vec<FileRow<'a>>,
     lists: Vec<(Topic, Vec<&'a Finding<'a>>)>,
@@ -26,11 +26,11 @@ struct FileRow<'a> {
 }
 
 impl<'a> Overview<'a> {
-    pub fn new(subject: &'a Subject<'a>, pages: &'a Pages<'a>) -> Self {
+    pub fn new(results: &'a Results<'a>, pages: &'a Pages<'a>) -> Self {
         let files = pages.by_file().map(|parts| {
             let file = parts[0].file;
             let (directory, name) = file.name.split_at(file.name.rfind('/').map_or(0, |at| at + 1));
-            let findings = subject.findings_in(file.name).iter();
+            let findings = results.findings_in(file.name).iter();
             let gaps = findings.filter(|finding| finding.standing.is_some()).count();
             FileRow { directory, name, page: &parts[0].name, totals: file.totals(), gaps }
         });
@@ -38,9 +38,9 @@ impl<'a> Overview<'a> {
         let listed = Topic::ALL
             .into_iter()
             .filter(|topic| !matches!(topic, Topic::Gap | Topic::NeverReached));
-        let about = |topic| subject.findings.iter().filter(|one| one.topic == topic).collect();
+        let about = |topic| results.findings.iter().filter(|one| one.topic == topic).collect();
         let mut lists: Vec<(_, Vec<_>)> = listed.map(|topic| (topic, about(topic))).collect();
         lists.retain(|(_, findings)| !findings.is_empty());
-        Self { subject, pages, files: files.collect(), lists }
+        Self { results, pages, files: files.collect(), lists }
     }
 }

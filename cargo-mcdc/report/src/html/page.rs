@@ -1,6 +1,6 @@
 //! Divides the sources into pages that open at once, and links to places in them.
 
-use crate::subject::Subject;
+use crate::results::Results;
 use mcdc_coverage::File;
 use mcdc_solve::AdviceTable;
 use mcdc_source::source_hash;
@@ -26,11 +26,11 @@ pub struct Pages<'a> {
 }
 
 impl<'a> Pages<'a> {
-    pub fn new(subject: &Subject<'a>) -> Self {
+    pub fn new(results: &Results<'a>) -> Self {
         let mut all = Vec::new();
-        for file in subject.coverage.files() {
+        for file in results.coverage.files() {
             let stem = stem(file.name);
-            for (part, lines) in divide(file, subject.advice).into_iter().enumerate() {
+            for (part, lines) in divide(file, results.advice).into_iter().enumerate() {
                 let name = match part {
                     0 => format!("{stem}.html"),
                     _ => format!("{stem}-{}.html", part + 1),
@@ -39,7 +39,7 @@ impl<'a> Pages<'a> {
             }
         }
         let mut pages = Self { all, with_gaps: Vec::new() };
-        let gaps = subject.findings.iter().filter(|finding| finding.standing.is_some());
+        let gaps = results.findings.iter().filter(|finding| finding.standing.is_some());
         pages.with_gaps = gaps.map(|gap| pages.at(gap.file, gap.extent.start.line).index).collect();
         pages.with_gaps.dedup();
         pages

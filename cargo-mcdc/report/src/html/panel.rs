@@ -1,7 +1,7 @@
 //! What a page shows of one decision: its conditions, and its truth table with the pairs marked.
 
 use crate::finding::{inputs_in_words, uncovered_in_words};
-use crate::subject::Subject;
+use crate::results::Results;
 use askama::Template;
 use mcdc_coverage::{Coverage, Decision, Ratio, Standing, Status};
 use mcdc_logic::Vector;
@@ -38,12 +38,12 @@ struct Cell {
 }
 
 impl<'a> Panel<'a> {
-    pub fn new(subject: &Subject<'a>, decision: &'a Decision) -> Self {
-        let standing = decision.has_gaps().then(|| subject.verdict.standing(&decision.id));
+    pub fn new(results: &Results<'a>, decision: &'a Decision) -> Self {
+        let standing = decision.has_gaps().then(|| results.verdict.standing(&decision.id));
         Self {
-            coverage: subject.coverage,
+            coverage: results.coverage,
             decision,
-            advice: subject.advice.of(decision),
+            advice: results.advice.of(decision),
             ratio: decision.totals().mcdc(),
             standing,
         }

@@ -1,76 +1,35 @@
 //! The report for a terminal: a table by file, the gaps, and the verdict.
 
+mod show;
 mod snippet;
+mod style;
 mod table;
 
+pub use show::Show;
+
 use super::finding::{Finding, Topic};
-use super::subject::Subject;
-use anstyle::{AnsiColor, Style};
-use mcdc_coverage::{Coverage, Decision, Standing, Status, Verdict};
+use super::results::Results;
+use anstyle::Style;
+use mcdc_coverage::{Decision, Standing, Status};
 use mcdc_source::Extent;
 use mcdc_system::wording::{count, one_line};
-use std::collections::HashMap;
+use snippet::Lines;
 use std::io::{self, Write};
-
-const BOLD: Style = Style::new().bold();
-const GREEN: Style = AnsiColor::BrightGreen.on_default().bold();
-const RED: Style = AnsiColor::BrightRed.on_default().bold();
-const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Show {
-    /// The first few of each kind of gap
-    #[default]
-    Brief,
-    /// Every gap, also those in the baseline or in unchanged code
-    Gaps,
-    /// Every decision, with the pair for each covered condition
-    All,
-}
-
-impl Show {
-    /// How many items to show, where a brief report has room for `few`.
-    fn limit(self, few: usize) -> usize {
-        if self == Self::Brief { few } else { usize::MAX }
-    }
-
-    /// Those that get a picture, with advice, and those that get a line.
-    pub fn decisions<'a>(
-        self,
-        coverage: &'a Coverage,
-        verdict: &Verdict,
-    ) -> (Vec<&'a Decision>, Vec<&'a Decision>) {
-        let standing = |decision: &Decision| verdict.standing(&decision.id);
-        let mut shown: Vec<&Decision> = coverage.decisions.iter().collect();
-        shown.retain(|decision| match self {
-            Show::Brief => decision.has_gaps() && standing(decision) != Standing::Old,
-            Show::Gaps => decision.has_gaps(),
-            Show::All => true,
-        });
-        if self == Show::Brief {
-            // A picture helps most where a decision ran, and has several conditions.
-            shown.sort_by_key(|one| {
-                (standing(one), one.vectors.is_empty(), one.statuses.len() == 1)
-            });
-        }
-        let rest = shown.split_off(shown.len().min(self.limit(5)));
-        (shown, rest)
-    }
-}
+use style::{BOLD, GREEN, RED, YELLOW};
 
 pub fn write(
-    subject: &Subject,
+    results: &Results,
     show: Show,
     warnings: &[String],
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    let sources = subject.coverage.sources.iter();
+    let sources = results.coverage.sources.iter();
     let lines =
         sources.map(|(file, source)| (&**file, source.text.split('\n').collect())).collect();
-    let mut page = Page { subject, show, lines: &lines, out };
+    let mut page = Page { results, show, lines: &lines, out };
     // Without a test, each gap would say only that nothing ran.
-    if subject.coverage.tests_run > 0 || show != Show::Brief {
-        table::write(subject, show, page.out)?;
+    if results.coverage.tests_run > 0 || show != Show::Brief {
+        table::write(results, show, page.out)?;
         for topic in Topic::ALL {
             match topic {
                 Topic::Gap => page.decisions()?,
@@ -87,11 +46,8 @@ pub fn write(
     page.verdict()
 }
 
-/// The lines of each source.
-type Lines<'a> = HashMap<&'a str, Vec<&'a str>>;
-
 struct Page<'a> {
-    subject: &'a Subject<'a>,
+    results: &'a Results<'a>,
     show: Show,
     lines: &'a Lines<'a>,
     out: &'a mut dyn Write,
@@ -99,9 +55,9 @@ struct Page<'a> {
 
 impl Page<'_> {
     fn decisions(&mut self) -> io::Result<()> {
-        let (drawn, rest) = self.show.decisions(self.subject.coverage, self.subject.verdict);
+        let (drawn, rest) = self.show.decisions(self.results.coverage, self.results.verdict);
         let painter =
-            snippet::Painter { subject: self.subject, show: self.show, lines: self.lines };
+            snippet::Painter { results: self.results, show: self.show, lines: self.lines };
         for decision in drawn {
             writeln!(self.out)?;
             painter.draw(decision, self.out)?;
@@ -119,7 +75,7 @@ impl Page<'_> {
             finding.topic == topic
                 && (self.show != Show::Brief || finding.standing != Some(Standing::Old))
         };
-        let mut shown: Vec<_> = self.subject.findings.iter().filter(is_shown).collect();
+        let mut shown: Vec<_> = self.results.findings.iter().filter(is_shown).collect();
         shown.sort_by_key(|finding| (finding.standing.is_none(), finding.standing));
         let style = if shown.iter().any(|one| one.standing.is_some()) { YELLOW } else { BOLD };
         let lines = shown.iter().map(|finding| {
@@ -141,7 +97,7 @@ impl Page<'_> {
 
     /// One line for each, and few of them, since most crates have such code and it fails no gate.
     fn not_compiled(&mut self) -> io::Result<()> {
-        let lines = self.subject.coverage.not_compiled.iter().map(|one| {
+        let lines = self.results.coverage.not_compiled.iter().map(|one| {
             let (place, site) = (place(&one.file, one.site.extent), &one.site);
             one_line(&format!("{place}  {}  `cfg({})`", site.item, site.cfg))
         });
@@ -150,7 +106,7 @@ impl Page<'_> {
 
     /// What is worth knowing, though it is no gap.
     fn remarks(&mut self) -> io::Result<()> {
-        let coverage = self.subject.coverage;
+        let coverage = self.results.coverage;
         let dormant = coverage.dormant_justifications.iter();
         let heading = "Justifications ignored, as their code was not compiled or not measured";
         self.list(heading, BOLD, dormant.map(|(file, line)| format!("{file}:{line}")).collect())
@@ -199,12 +155,12 @@ impl Page<'_> {
     }
 
     fn summary(&mut self) -> io::Result<()> {
-        let Subject { coverage, verdict, totals, .. } = self.subject;
+        let Results { coverage, verdict, totals, .. } = self.results;
         let mcdc = totals.mcdc();
         let mut parts =
             vec![format!("{} of {} covered", totals.covered, count(mcdc.total, "condition"))];
-        let (unmeasured, infeasible) = (coverage.unmeasured.len(), self.subject.infeasible());
-        let is_advised = |one: &Decision| !one.has_gaps() || self.subject.advice.has(one);
+        let (unmeasured, infeasible) = (coverage.unmeasured.len(), self.results.infeasible());
+        let is_advised = |one: &Decision| !one.has_gaps() || self.results.advice.has(one);
         let at_least = if coverage.decisions.iter().all(is_advised) { "" } else { "at least " };
         let extras = [
             (totals.justified, format!("{} justified", totals.justified)),
@@ -247,12 +203,12 @@ impl Page<'_> {
     }
 
     fn verdict(&mut self) -> io::Result<()> {
-        let verdict = self.subject.verdict;
+        let verdict = self.results.verdict;
         for failure in &verdict.failures {
             writeln!(self.out, "{RED}error{RED:#}: {}", one_line(&failure.to_string()))?;
         }
         let style = if verdict.passed() { GREEN } else { RED };
-        writeln!(self.out, "{style}{}{style:#}", one_line(&self.subject.verdict_in_words()))
+        writeln!(self.out, "{style}{}{style:#}", one_line(&self.results.verdict_in_words()))
     }
 }
 

@@ -1,8 +1,9 @@
 //! One decision as rustc would show it: its source, its vectors, and what is missing.
 
-use super::{BOLD, GREEN, Lines, Show, YELLOW};
+use super::show::Show;
+use super::style::{BOLD, GREEN, YELLOW};
 use crate::finding::{inputs_in_words, uncovered_in_words};
-use crate::subject::Subject;
+use crate::results::Results;
 use annotate_snippets::renderer::DEFAULT_LINE_NUM_STYLE as GUTTER;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet, Title};
 use anstyle::Style;
@@ -11,20 +12,24 @@ use mcdc_logic::Vector;
 use mcdc_solve::Advice;
 use mcdc_source::{Extent, Position};
 use mcdc_system::wording::{count, one_line};
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 /// Up to this many conditions, each has a column of its own.
 const MOST_COLUMNS: usize = 16;
 
+/// The lines of each source.
+pub type Lines<'a> = HashMap<&'a str, Vec<&'a str>>;
+
 pub struct Painter<'a> {
-    pub subject: &'a Subject<'a>,
+    pub results: &'a Results<'a>,
     pub show: Show,
     pub lines: &'a Lines<'a>,
 }
 
 impl Painter<'_> {
     pub fn draw(&self, decision: &Decision, out: &mut dyn Write) -> io::Result<()> {
-        let advice = self.subject.advice.of(decision);
+        let advice = self.results.advice.of(decision);
         let labelled = (0..decision.statuses.len())
             .filter(|&index| self.show == Show::All || decision.statuses[index].is_gap());
         let labelled: Vec<usize> = labelled.take(self.show.limit(8)).collect();
@@ -60,7 +65,7 @@ impl Painter<'_> {
 
     /// The heading and the annotated source, with the number of the last line that it shows.
     fn source(&self, decision: &Decision, labelled: &[usize]) -> (String, usize) {
-        let (site, advice) = (&decision.site, self.subject.advice.of(decision));
+        let (site, advice) = (&decision.site, self.results.advice.of(decision));
         let extents = || labelled.iter().map(|&index| site.conditions[index].extent);
         let start = extents().fold(site.extent.start, |start, one| start.min(one.start));
         let end = extents().fold(start, |end, one| end.max(one.end));
@@ -81,13 +86,13 @@ impl Painter<'_> {
             .line_start(start.line)
             .annotation(AnnotationKind::Visible.span(offset(start)..offset(start)))
             .annotations(annotations);
-        let report = title(self.subject, decision).element(snippet);
+        let report = title(self.results, decision).element(snippet);
         (Renderer::styled().note(GREEN).render(&[report]), end.line)
     }
 
     /// The vectors seen and missing, under a heading. Pairs refer to them by number.
     fn rows(&self, decision: &Decision) -> Vec<(Style, String)> {
-        let (width, advice) = (decision.statuses.len(), self.subject.advice.of(decision));
+        let (width, advice) = (decision.statuses.len(), self.results.advice.of(decision));
         let names = (1..=width).map(|number| format!("C{number}"));
         let heading = match width {
             ..=MOST_COLUMNS => names.collect::<Vec<_>>().join(" "),
@@ -106,7 +111,7 @@ impl Painter<'_> {
         };
         add(Style::new(), decision.vectors.len(), &|index| {
             let seen = &decision.vectors[index];
-            let tests = abridged(&self.subject.coverage.test_names(&seen.tests), self.show);
+            let tests = abridged(&self.results.coverage.test_names(&seen.tests), self.show);
             let lead = number((index + 1).to_string());
             format!("{lead}{}  {:<6}  {tests}", cells(&seen.vector), seen.outcome)
         });
@@ -124,11 +129,11 @@ impl Painter<'_> {
     }
 }
 
-fn title(subject: &Subject, decision: &Decision) -> Title<'static> {
+fn title(results: &Results, decision: &Decision) -> Title<'static> {
     let totals = decision.totals();
-    let (all, criterion) = (count(totals.conditions, "condition"), subject.coverage.criterion);
+    let (all, criterion) = (count(totals.conditions, "condition"), results.coverage.criterion);
     if decision.has_gaps() {
-        let is_old = subject.verdict.standing(&decision.id) == Standing::Old;
+        let is_old = results.verdict.standing(&decision.id) == Standing::Old;
         let level = if is_old { Level::NOTE.with_name("old gap") } else { Level::WARNING };
         let gaps = totals.mcdc().missed();
         return level.primary_title(format!("{gaps} of {all} not shown independent ({criterion})"));

@@ -1,15 +1,16 @@
 //! The ladder of each file, as a table.
 
-use super::{BOLD, Show};
-use crate::subject::Subject;
+use super::show::Show;
+use super::style::BOLD;
+use crate::results::Results;
 use comfy_table::{CellAlignment, Table, presets};
 use mcdc_coverage::{Level, Ratio, Totals};
 use mcdc_system::wording::{count, one_line};
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-pub fn write(subject: &Subject, show: Show, out: &mut dyn Write) -> io::Result<()> {
-    let files = subject.coverage.files().map(|file| (one_line(file.name), file.totals()));
+pub fn write(results: &Results, show: Show, out: &mut dyn Write) -> io::Result<()> {
+    let files = results.coverage.files().map(|file| (one_line(file.name), file.totals()));
     let mut rows: Vec<(String, Totals)> = files.collect();
     rows.retain(|(_, totals)| totals.ladder().iter().any(|(_, ratio)| ratio.total > 0));
     if rows.is_empty() {
@@ -19,10 +20,10 @@ pub fn write(subject: &Subject, show: Show, out: &mut dyn Write) -> io::Result<(
     if rows.len() - 1 > show.limit(20) {
         fold_best(&mut rows, show.limit(20));
     }
-    rows.extend(several.then(|| ("total".into(), subject.totals)));
+    rows.extend(several.then(|| ("total".into(), results.totals)));
 
     let mut table = Table::new();
-    let levels = subject.totals.ladder().into_iter().map(|(level, _)| level.to_string());
+    let levels = results.totals.ladder().into_iter().map(|(level, _)| level.to_string());
     table.load_style(presets::NOTHING).set_header(["file".into()].into_iter().chain(levels));
     for (name, totals) in rows {
         let cells = totals.ladder().into_iter().map(|(level, ratio)| cell(level, ratio));

@@ -306,7 +306,7 @@ fn sign_flipped(bits: &[Lit]) -> Vec<Lit> {
 mod tests {
     use super::*;
     use crate::bits::float_bits;
-    use crate::bits::valuation::apply;
+    use crate::bits::op::apply;
     use mcdc_logic::reference::Dice;
 
     /// With its inputs pinned, the circuit for `op` can give no result but the evaluator's.

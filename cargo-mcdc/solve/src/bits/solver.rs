@@ -1,25 +1,12 @@
 //! Answers queries within a fixed effort: by repair where that works, and else by SAT.
 
+use super::answer::Answer;
 use super::circuit::Circuit;
 use super::repair::{next_float, repair};
 use super::{Assignment, Node, Op, Term, Terms, Valuation, mask};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::rc::Rc;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer {
-    Found(Assignment),
-    Impossible,
-    /// The effort ran out, or the answer rests on float arithmetic.
-    Unknown,
-}
-
-impl Answer {
-    pub fn found(self) -> Option<Assignment> {
-        if let Self::Found(assignment) = self { Some(assignment) } else { None }
-    }
-}
 
 /// Limits on SAT solving. They count steps and not time, so that answers are reproducible.
 #[derive(Clone, Copy, Debug)]

@@ -1,6 +1,6 @@
 //! Expressions over bit vectors, each stored once. A Boolean is a vector of one bit.
 
-use super::valuation::apply;
+use super::op::{Op, apply, mask, signed};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -11,31 +11,6 @@ impl Term {
     pub(super) fn index(self) -> usize {
         self.0 as usize
     }
-}
-
-/// Both operands have one width. Every operation is total: arithmetic wraps, a shift takes its
-/// amount modulo the width, `x / 0` is all ones and `x % 0` is `x`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Op {
-    And,
-    Or,
-    Xor,
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-    Shl,
-    Shr,
-    Equal,
-    Less,
-    SignedLess,
-    FloatEqual,
-    FloatLess,
-    FloatAdd,
-    FloatSub,
-    FloatMul,
-    FloatDiv,
 }
 
 impl Op {
@@ -72,15 +47,6 @@ impl Node {
         };
         operands.into_iter().flatten()
     }
-}
-
-pub fn mask(width: u32) -> u128 {
-    u128::MAX >> (128 - width)
-}
-
-/// `bits` read as two's complement.
-pub fn signed(bits: u128, width: u32) -> i128 {
-    (bits << (128 - width)).cast_signed() >> (128 - width)
 }
 
 pub struct Terms {

@@ -1,6 +1,7 @@
 //! The value of a term, given values for its variables.
 
-use super::{Node, Op, Term, Terms, mask, signed};
+use super::op::{Op, apply, mask, signed};
+use super::{Node, Term, Terms};
 use rustc_hash::FxHashSet;
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -100,40 +101,5 @@ impl<'a> Valuation<'a> {
             }
         }
         met.into_iter().collect()
-    }
-}
-
-pub fn float_value(bits: u128, width: u32) -> f64 {
-    if width == 32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits as u64) }
-}
-
-pub fn float_bits(value: f64, width: u32) -> u128 {
-    if width == 32 { (value as f32).to_bits().into() } else { value.to_bits().into() }
-}
-
-/// The result may have bits beyond its width.
-pub(super) fn apply(op: Op, left: u128, right: u128, width: u32) -> u128 {
-    // An `f64` has so many more digits than an `f32` that rounding twice does no harm.
-    let float = |bits| float_value(bits, width);
-    match op {
-        Op::And => left & right,
-        Op::Or => left | right,
-        Op::Xor => left ^ right,
-        Op::Add => left.wrapping_add(right),
-        Op::Sub => left.wrapping_sub(right),
-        Op::Mul => left.wrapping_mul(right),
-        Op::Div => left.checked_div(right).unwrap_or(u128::MAX),
-        Op::Rem => left.checked_rem(right).unwrap_or(left),
-        Op::Shl => left << (right % u128::from(width)),
-        Op::Shr => left >> (right % u128::from(width)),
-        Op::Equal => (left == right).into(),
-        Op::Less => (left < right).into(),
-        Op::SignedLess => (signed(left, width) < signed(right, width)).into(),
-        Op::FloatEqual => (float(left) == float(right)).into(),
-        Op::FloatLess => (float(left) < float(right)).into(),
-        Op::FloatAdd => float_bits(float(left) + float(right), width),
-        Op::FloatSub => float_bits(float(left) - float(right), width),
-        Op::FloatMul => float_bits(float(left) * float(right), width),
-        Op::FloatDiv => float_bits(float(left) / float(right), width),
     }
 }

@@ -1,7 +1,7 @@
 //! Named things: constants, constructors and calls. A call to the user's code is never followed.
 
 use super::places::{Moment, member_name};
-use super::values::Access;
+use super::value::Access;
 use super::{Origin, Part, Shape, Stance, Value, Walker, source};
 use crate::bits::{Terms, float_bits};
 use crate::program::{Scalar, Sure, Ty, has_active_attribute};

@@ -4,8 +4,9 @@
 //! has ended: a driver does so with a buffer, and a C library with a callback. Only a wary walk
 //! allows for this.
 
-use super::places::{Moment, Place};
-use super::values::Access;
+use super::places::Moment;
+use super::value::Access;
+use super::variable::Place;
 use super::{Shape, Stance, Value, Walker};
 use crate::program::Ty;
 use mcdc_source::tokens::identifiers;

@@ -1,8 +1,7 @@
 //! The value of an expression.
 
-use super::integers::Arithmetic;
 use super::places::member_name;
-use super::values::Access;
+use super::value::{Access, Arithmetic};
 use super::{Origin, Part, Shape, Value, Walker, source};
 use crate::bits::{Op, Term, Terms};
 use crate::program::{Int, Scalar, Ty};
@@ -33,10 +32,10 @@ impl Walker<'_> {
             Expr::Group(inner) => self.peek(&inner.expr),
             Expr::Field(field) => {
                 let base = self.peek(&field.base);
-                let (glimpses, part) =
-                    (self.glimpses, self.field(base, &member_name(&field.member)));
+                let (unknown_fields_read, part) =
+                    (self.unknown_fields_read, self.field(base, &member_name(&field.member)));
                 // A field that we do not know may be behind someone's `Deref`.
-                if self.glimpses != glimpses {
+                if self.unknown_fields_read != unknown_fields_read {
                     self.interfere();
                 }
                 part

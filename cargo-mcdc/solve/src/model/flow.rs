@@ -1,7 +1,8 @@
 //! Statements and control flow.
 
-use super::places::{Moment, Variable};
-use super::values::Access;
+use super::places::Moment;
+use super::value::Access;
+use super::variable::Variable;
 use super::{Part, Value, Walker, source};
 use crate::bits::{Term, Terms};
 use crate::program::{Scalar, Ty};

@@ -3,24 +3,11 @@
 //! A result wraps, which covers every evaluation that completes whether or not overflow is
 //! checked. That it does not overflow is only expected.
 
+use super::value::Arithmetic;
 use super::{Origin, Shape, Value, Walker};
 use crate::bits::{Op, Term, Terms};
 use crate::program::{Int, Scalar, Ty};
 use syn::BinOp;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Arithmetic {
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Rem,
-    And,
-    Or,
-    Xor,
-    Shl,
-    Shr,
-}
 
 impl Arithmetic {
     /// The operation, and whether it also assigns.

@@ -1,7 +1,8 @@
 //! Macro invocations: the standard ones and logging are followed, and any other may do anything.
 
 use super::arguments::{list_arguments, log_arguments, matches_arguments};
-use super::places::{Moment, Place, Variable};
+use super::places::Moment;
+use super::variable::{Place, Variable};
 use super::{Stance, Value, Walker, source};
 use crate::bits::Terms;
 use crate::program::{Callee, Scalar, Ty};

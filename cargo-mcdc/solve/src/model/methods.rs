@@ -1,6 +1,6 @@
 //! The standard library's methods on primitives, options, slices and strings.
 
-use super::integers::Arithmetic;
+use super::value::Arithmetic;
 use super::{Origin, Part, Shape, Value, Walker};
 use crate::bits::{Op, Term, Terms, float_bits};
 use crate::program::{Int, Scalar, Ty};
@@ -278,7 +278,7 @@ impl Walker<'_> {
                 content
             }
             ("unwrap_or", &[default]) => self.merge(present, content, default),
-            ("as_ref" | "copied", []) => option.with(super::values::Access::Owned),
+            ("as_ref" | "copied", []) => option.with(super::value::Access::Owned),
             ("ok", []) if !of_option => self.maybe(present, content),
             ("ok_or" | "ok_or_else" | "map_err", [_]) => {
                 let ty = Ty::Result(inner.clone(), Ty::Unknown.into());
@@ -307,7 +307,7 @@ impl Walker<'_> {
                 // The variable that takes a slice can later take one of any length.
                 let slice =
                     if ty == Ty::Str { ty } else { Ty::Sequence(ty.element().into(), None) };
-                return Some(self.adopt(sequence, &slice).with(super::values::Access::Shared));
+                return Some(self.adopt(sequence, &slice).with(super::value::Access::Shared));
             }
             ("as_bytes", []) if ty == Ty::Str => {
                 return Some(self.object(

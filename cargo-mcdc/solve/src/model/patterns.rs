@@ -1,7 +1,8 @@
 //! Patterns: what each of their tests asks of a value, and the variables that they bind.
 
-use super::places::{Variable, member_name};
-use super::values::Access;
+use super::places::member_name;
+use super::value::Access;
+use super::variable::Variable;
 use super::{Part, Shape, Value, Walker, source};
 use crate::bits::{Op, Term, Terms};
 use crate::program::{Int, Scalar, Sure, Ty};

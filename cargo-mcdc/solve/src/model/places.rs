@@ -3,7 +3,8 @@
 //! While a `&mut` lives, Rust lets nobody else read what it points to. So it is enough to forget
 //! a place at the moment when it is lent, but for pointers that outlive the borrow.
 
-use super::values::{Access, Label};
+use super::value::{Access, Label};
+use super::variable::{Place, Variable};
 use super::{Origin, Part, Root, Shape, Value, Walker, source};
 use crate::bits::{Node, Term};
 use crate::program::Ty;
@@ -11,36 +12,6 @@ use mcdc_source::tokens::identifiers;
 use proc_macro2::Span;
 use quote::ToTokens;
 use syn::{Expr, ext::IdentExt};
-
-#[derive(Clone)]
-pub(super) struct Variable {
-    pub name: String,
-    pub value: Value,
-    pub mutable: bool,
-    /// Whether it may be no new variable at all, but the one that it seems to hide.
-    pub doubtful: bool,
-    /// The fields that lead to each place in it whose address has escaped.
-    pub escaped: Vec<Vec<String>>,
-}
-
-impl Variable {
-    pub fn new(name: String, value: Value, mutable: bool) -> Self {
-        Self { name, value, mutable, doubtful: false, escaped: Vec::new() }
-    }
-}
-
-/// A variable, and the known fields that lead into it.
-#[derive(Clone, PartialEq, Eq)]
-pub(super) struct Place {
-    pub variable: usize,
-    pub fields: Vec<String>,
-}
-
-impl Place {
-    pub fn whole(variable: usize) -> Self {
-        Self { variable, fields: Vec::new() }
-    }
-}
 
 /// Where an expression points.
 struct Target {
@@ -169,8 +140,8 @@ impl Walker<'_> {
         let part = match self.program.field(self.scope, &self.type_of(whole), name) {
             Some(ty) => self.part(whole, Part::Field(name.into()), &ty),
             None => {
-                self.glimpses += 1;
-                self.part(whole, Part::Glimpse(name.into(), self.glimpses), &Ty::Unknown)
+                self.unknown_fields_read += 1;
+                self.part(whole, Part::Glimpse(name.into(), self.unknown_fields_read), &Ty::Unknown)
             }
         };
         if whole.access == Access::Shared { part.with(Access::Shared) } else { part }

@@ -7,7 +7,7 @@ mod unify;
 pub use parse::Mistake;
 
 use super::bits::{Effort, Solver, Terms};
-use super::cause::Inquiry;
+use super::cause::CauseFinder;
 use super::inputs::Writer;
 use super::model::{Model, Reading};
 use super::plan::{Case, Plan, plan};
@@ -96,7 +96,7 @@ impl Table {
             let verdict = match pair {
                 Some(pair) => Ok(pair),
                 None if plan.infeasible.contains(&gap) => {
-                    Err(Inquiry { solver: &mut solver, model: &model, problem: &problem }
+                    Err(CauseFinder { solver: &mut solver, model: &model, problem: &problem }
                         .cause(gap))
                 }
                 None => bail!("the suite that was found does not show `{text}` independent"),

@@ -1,7 +1,7 @@
 //! Compares the analysis of random matches with running them on every value of a small type.
 
 use super::last_match;
-use crate::patterns::Tests;
+use crate::patterns::Checks;
 use fastrand::Rng;
 use mcdc_logic::Formula;
 use mcdc_run::site::Role;
@@ -140,7 +140,7 @@ fn parse(text: &str) -> Pat {
     Pat::parse_multi.parse_str(text).unwrap()
 }
 
-/// The tests that decided the outcome of `formula`, which had the value returned.
+/// The checks that decided the outcome of `formula`, which had the value returned.
 fn decisive(formula: &Formula, holds: &[bool]) -> (bool, Vec<usize>) {
     match formula {
         Formula::Condition(index) => (holds[*index], vec![*index]),
@@ -155,11 +155,11 @@ fn decisive(formula: &Formula, holds: &[bool]) -> (bool, Vec<usize>) {
 }
 
 /// Checks one arm against the values that reach it. With `is_exact`, nothing is left to guess.
-fn check_arm(arm: &Tests, pattern: &Pat, reaching: &[Value], is_exact: bool, source: &str) {
+fn check_arm(arm: &Checks, pattern: &Pat, reaching: &[Value], is_exact: bool, source: &str) {
     let Some(formula) = &arm.formula else {
         return assert!(reaching.iter().all(|value| ways(pattern, value) == 1), "{source}");
     };
-    let probes: Vec<_> = arm.tests.iter().map(|test| parse(&test.probe.to_string())).collect();
+    let probes: Vec<_> = arm.checks.iter().map(|check| parse(&check.probe.to_string())).collect();
     let mut results = vec![BTreeSet::new(); probes.len()];
     let mut deciding = results.clone();
     for value in reaching {
@@ -177,8 +177,8 @@ fn check_arm(arm: &Tests, pattern: &Pat, reaching: &[Value], is_exact: bool, sou
     }
     // rustc warns of a pattern with a part that never matches. Such a part has no pair.
     let is_live = deciding.iter().all(|seen| seen.contains(&true));
-    for (index, test) in arm.tests.iter().enumerate() {
-        let is_right = match test.role {
+    for (index, check) in arm.checks.iter().enumerate() {
+        let is_right = match check.role {
             Role::Constant(None) => results[index].is_empty(),
             Role::Constant(Some(result)) => !results[index].contains(&!result),
             Role::Alternative { forced } => {
@@ -188,7 +188,7 @@ fn check_arm(arm: &Tests, pattern: &Pat, reaching: &[Value], is_exact: bool, sou
             Role::Ordinary if is_exact && is_live => deciding[index].len() == 2,
             Role::Ordinary => !is_exact || results[index].len() == 2,
         };
-        assert!(is_right, "{:?} for `{}` in {source}", test.role, test.probe);
+        assert!(is_right, "{:?} for `{}` in {source}", check.role, check.probe);
     }
 }
 

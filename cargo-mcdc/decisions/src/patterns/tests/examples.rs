@@ -1,14 +1,14 @@
-//! Matches as people write them, with the role that each test must get.
+//! Matches as people write them, with the role that each check must get.
 
 use super::last_match;
-use crate::patterns::{Scope, Tests, is_irrefutable};
+use crate::patterns::{Checks, Scope, is_irrefutable};
 use mcdc_run::site::Role;
 use mcdc_source::items::{Home, Items};
 use syn::parse::Parser;
 
-/// A letter for each test and a word for each arm: `o` is ordinary, `T` and `F` are constant,
-/// `-` is never evaluated, `a` is an alternative and `A` a forced one, `_` is an arm with no test.
-fn roles(arms: &[Tests]) -> String {
+/// A letter for each check and a word for each arm: `o` is ordinary, `T` and `F` are constant,
+/// `-` is never evaluated, `a` is an alternative and `A` a forced one, `_` is an arm with no check.
+fn roles(arms: &[Checks]) -> String {
     let letter = |role| match role {
         Role::Ordinary => 'o',
         Role::Constant(Some(true)) => 'T',
@@ -17,8 +17,8 @@ fn roles(arms: &[Tests]) -> String {
         Role::Alternative { forced: false } => 'a',
         Role::Alternative { forced: true } => 'A',
     };
-    let word = |arm: &Tests| match arm.formula {
-        Some(_) => arm.tests.iter().map(|test| letter(test.role)).collect(),
+    let word = |arm: &Checks| match arm.formula {
+        Some(_) => arm.checks.iter().map(|check| letter(check.role)).collect(),
         None => "_".to_owned(),
     };
     arms.iter().map(word).collect::<Vec<_>>().join(" ")
@@ -29,7 +29,7 @@ fn expression(arms: &str) -> String {
     format!("match v {{ {} => {{}} }}", arms.replace(';', " => {}"))
 }
 
-fn analysed(items: &str, declared: &str, arms: &str) -> Vec<Tests> {
+fn analysed(items: &str, declared: &str, arms: &str) -> Vec<Checks> {
     last_match(&format!("{items} fn f(v: {declared}) {{ {} }}", expression(arms)))
 }
 
@@ -45,13 +45,13 @@ fn check_typed(items: &str, declared: &str, arms: &str, expected: &str) {
 
 fn probes(pattern: &str) -> Vec<String> {
     let arms = analysed("", "_", &format!("{pattern}; _"));
-    arms[0].tests.iter().map(|test| test.probe.to_string().replace(' ', "")).collect()
+    arms[0].checks.iter().map(|check| check.probe.to_string().replace(' ', "")).collect()
 }
 
 const MODE: &str = "enum Mode { Off, Idle, Run }";
 
 #[test]
-fn arms_above_force_tests() {
+fn arms_above_force_checks() {
     check("", "None; Some(1..=9); Some(_)", "o To T");
     check("", "Ok(true); Ok(false); Err(_)", "oo oT T");
     check("", "(None, _); (_, None); (Some(a), Some(b)) if a > b; _", "o o TT _");
@@ -147,7 +147,7 @@ fn alternatives_that_cannot_fail_count_once_each() {
 }
 
 #[test]
-fn a_test_that_could_have_no_pair_joins_its_neighbour() {
+fn a_check_that_could_have_no_pair_joins_its_neighbour() {
     check("", "Some(0) | None; _", "oo _");
     check("", "None | Some(0); _", "oTo _");
     check("", "Some(0 | 1) | None; _", "ooo _");
@@ -218,7 +218,7 @@ fn cyclic_imports_end() {
 }
 
 #[test]
-fn probes_keep_earlier_tests_and_bind_nothing() {
+fn probes_keep_earlier_checks_and_bind_nothing() {
     assert_eq!(probes("(Some(ref mut n @ 1..=5), x)"), ["(Some(_),_)", "(Some(1..=5),_)"]);
     assert_eq!(probes("[a, rest @ .., 0]"), ["[_,..,_]", "[_,..,0]"]);
     assert_eq!(probes("(1 | 2, &(3..))"), ["(1,_)", "(2,_)", "((1|2),&(3..))"]);

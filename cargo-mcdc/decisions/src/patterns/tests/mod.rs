@@ -3,13 +3,13 @@
 mod brute_force;
 mod examples;
 
-use super::{Row, Scope, Tests, analyse};
+use super::{Checks, Row, Scope, analyse};
 use mcdc_source::attributes::has_cfg;
 use mcdc_source::items::{Home, Items};
 use syn::visit::{self, Visit};
 
 /// The analysis of the last `match` in `source`.
-fn last_match(source: &str) -> Vec<Tests> {
+fn last_match(source: &str) -> Vec<Checks> {
     let file = syn::parse_file(source).unwrap();
     let mut items = Items::new(2024, Default::default(), Default::default());
     items.learn(Home::default(), &file);
@@ -22,7 +22,7 @@ struct Finder<'a> {
     items: &'a Items,
     module: Vec<String>,
     self_type: Option<String>,
-    found: Option<Vec<Tests>>,
+    found: Option<Vec<Checks>>,
 }
 
 impl Visit<'_> for Finder<'_> {

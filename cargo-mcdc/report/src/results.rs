@@ -5,7 +5,7 @@ use mcdc_coverage::{Coverage, Totals, Verdict};
 use mcdc_solve::AdviceTable;
 use std::path::Path;
 
-pub struct Subject<'a> {
+pub struct Results<'a> {
     pub coverage: &'a Coverage,
     pub verdict: &'a Verdict,
     pub advice: &'a AdviceTable,
@@ -17,7 +17,7 @@ pub struct Subject<'a> {
     root: &'a Path,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> Results<'a> {
     pub fn new(
         root: &'a Path,
         coverage: &'a Coverage,

@@ -10,14 +10,14 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-pub struct Subject<'a> {
+pub struct CrateUnderTest<'a> {
     pub package: &'a Package,
     pub target: &'a Target,
     pub declarations: Vec<Declaration>,
     pub goals: Vec<Goal>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> CrateUnderTest<'a> {
     /// Each with its source. A goal belongs to the first crate that has its file, or else to the
     /// first in whose package the file stands, as one that is `include!`d does.
     pub fn all(

@@ -1,0 +1,52 @@
+//! The ladder of coverage levels.
+
+use serde::Deserialize;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// Each function was entered.
+    Function,
+    /// Each statement was reached.
+    Statement,
+    /// Each decision took each outcome that it can.
+    Decision,
+    /// Each condition took each value that it can.
+    Condition,
+    /// Each condition was shown to decide the outcome.
+    Mcdc,
+}
+
+impl Level {
+    pub const ALL: [Self; 5] =
+        [Self::Function, Self::Statement, Self::Decision, Self::Condition, Self::Mcdc];
+
+    /// Its name in flags, settings and JSON.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Function => "function",
+            Self::Statement => "statement",
+            Self::Decision => "decision",
+            Self::Condition => "condition",
+            Self::Mcdc => "mcdc",
+        }
+    }
+
+    /// What its ratio counts.
+    pub fn unit(self) -> &'static str {
+        match self {
+            Self::Function => "function",
+            Self::Statement => "statement",
+            Self::Decision => "outcome",
+            Self::Condition => "value",
+            Self::Mcdc => "condition",
+        }
+    }
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(if *self == Self::Mcdc { "MC/DC" } else { self.key() })
+    }
+}

@@ -1,0 +1,127 @@
+//! A library or binary of the workspace, as it is compiled with probes.
+
+use super::additions::{append, footer};
+use super::compile::{Compilation, Compiled};
+use super::invocation::Invocation;
+use super::session::Session;
+use super::toolchain::{self, Runtime};
+use anyhow::{Context, Result};
+use mcdc_decisions::{Instrumenter, Options};
+use mcdc_source::Dependencies;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, thread};
+
+/// The compiler's complaint about each thing that is left without probes, by id.
+pub type Refused = BTreeMap<u64, String>;
+
+pub(super) struct Product<'a> {
+    session: &'a Session,
+    pub instrumenter: Instrumenter,
+    /// With the runtime.
+    invocation: Invocation,
+    real_root: PathBuf,
+    has_attribute: bool,
+}
+
+impl<'a> Product<'a> {
+    /// `None` if the first file cannot be read, which is for rustc to say.
+    pub fn new(
+        session: &'a Session,
+        plain: &Invocation,
+        root: &Path,
+        real_root: PathBuf,
+    ) -> Result<Option<Self>> {
+        let chosen = &session.options;
+        let has_attribute = chosen.only_marked
+            || plain.values("--extern").any(|library| library.contains("mcdc_macros"));
+        let mut options = Options {
+            crate_name: plain.value("--crate-name").unwrap_or_default().to_owned(),
+            edition: plain.value("--edition").and_then(|year| year.parse().ok()).unwrap_or(2015),
+            cfg: toolchain::cfg(session, plain)?,
+            workspace_root: session.workspace_root.clone(),
+            dependencies: dependencies(session, plain),
+            has_attribute,
+            only_marked: chosen.only_marked,
+            statements: chosen.statements,
+            taps: chosen.taps,
+            const_probes: true,
+            enter: chosen.enter.clone(),
+            ignore: chosen.ignore.clone(),
+        };
+        // On a first build the runtime is still being compiled, so the walk goes on meanwhile.
+        let (runtime, mut instrumenter) = thread::scope(|scope| {
+            let runtime = scope.spawn(|| toolchain::runtime(session, plain));
+            let instrumenter = Instrumenter::new(root, options.clone());
+            (runtime.join(), instrumenter)
+        });
+        let Runtime { library, is_const } = runtime.ok().context("cannot build the runtime")??;
+        if !is_const {
+            options.const_probes = false;
+            instrumenter = Instrumenter::new(root, options);
+        }
+        let mut invocation = plain.clone();
+        invocation.link(&library);
+        invocation.arguments.extend_from_slice(&chosen.rustc_arguments);
+        Ok(instrumenter.map(|instrumenter| Self {
+            session,
+            instrumenter,
+            invocation,
+            real_root,
+            has_attribute,
+        }))
+    }
+
+    pub fn is_for_search(&self) -> bool {
+        self.session.options.taps
+    }
+
+    /// Compiles for cargo, or with `trial` for our own information.
+    pub fn compile(&mut self, trial: Option<&Invocation>) -> Result<Compiled> {
+        let is_needed =
+            |(path, _, is_changed): &(&Path, &str, bool)| *is_changed || *path == self.real_root;
+        let files = self.instrumenter.files().filter(is_needed);
+        let texts = self
+            .completed(files.map(|(path, text, _)| (path.to_owned(), text.to_owned())).collect())?;
+        let (invocation, mirror) =
+            (trial.unwrap_or(&self.invocation), self.invocation.output("mirror"));
+        let routes = self.instrumenter.routes().to_vec();
+        let compilation = Compilation { invocation, mirror, texts, is_final: trial.is_none() };
+        compilation.run(&routes, self.has_attribute.then_some(&mut self.instrumenter))
+    }
+
+    fn completed(&self, mut texts: BTreeMap<PathBuf, String>) -> Result<BTreeMap<PathBuf, String>> {
+        append(self.session, &mut texts, true)?;
+        if !texts.contains_key(&self.real_root) {
+            texts.insert(self.real_root.clone(), fs::read_to_string(&self.real_root)?);
+        }
+        texts
+            .entry(self.real_root.clone())
+            .and_modify(|text| *text += &footer(self.session, &self.invocation));
+        Ok(texts)
+    }
+
+    pub fn check(&mut self, refused: Refused) -> Result<Compiled> {
+        let scratch = tempfile::tempdir_in(self.invocation.out_directory())?;
+        self.instrumenter.refuse(refused);
+        self.compile(Some(&self.invocation.only_checking(scratch.path())))
+    }
+
+    /// Checks the user's own text, so that their own errors reach them in rustc's own words.
+    pub fn check_without_probes(&self, plain: &Invocation) -> Result<Compiled> {
+        let scratch = tempfile::tempdir_in(plain.out_directory())?;
+        let (invocation, texts) = match self.session.options.appendices.is_empty() {
+            true => (plain, BTreeMap::new()),
+            false => (&self.invocation, self.completed(BTreeMap::new())?),
+        };
+        let invocation = &invocation.only_checking(scratch.path());
+        Compilation { invocation, mirror: plain.output("mirror"), texts, is_final: false }
+            .run(self.instrumenter.routes(), None)
+    }
+}
+
+/// A member of the workspace has no name here: it is no published crate, whatever its name.
+fn dependencies(session: &Session, invocation: &Invocation) -> Dependencies {
+    let outside = |own_name: String| Some(own_name).filter(|it| !session.members.contains(it));
+    invocation.externs().map(|(name, own_name)| (name, outside(own_name))).collect()
+}
