@@ -1,10 +1,9 @@
 //! Every decision is in some list of the report, and the macros of published crates are measured.
 
 use crate::measuring::{all, snapshot};
-use crate::project::Project;
+use crate::project::{Project, skip};
 use serde_json::Value;
 use std::collections::BTreeSet;
-use std::io::Write;
 
 fn text(value: &Value) -> &str {
     value.as_str().unwrap()
@@ -100,9 +99,7 @@ fn a_member_is_not_the_published_crate_of_its_name() {
 fn the_macros_of_published_crates_are_measured() {
     let project = Project::fixture("everyday-macros");
     if project.cargo(&["fetch"]).code != 0 {
-        // The test harness would swallow an `eprintln!`.
-        let notice = "skipped the macros of published crates: cargo cannot fetch those crates\n";
-        return std::io::stderr().write_all(notice.as_bytes()).unwrap();
+        return skip("the macros of published crates: cargo cannot fetch those crates");
     }
     report_as_marked(&project);
 }

@@ -21,6 +21,15 @@ fn assert_holds(text: &str, code: &str) {
 }
 
 #[test]
+fn test_and_generate_leave_each_others_builds_fresh() {
+    let project =
+        Project::library("pub fn f(a: bool) -> u8 { if a { 1 } else { 0 } } #[test] fn t() {}");
+    project.mcdc(&["test", "--lib"]).exits(1).says("Compiling subject");
+    project.mcdc(&["generate", "--budget=1"]).exits(0);
+    assert!(!project.mcdc(&["test", "--lib"]).exits(1).stderr.contains("Compiling"));
+}
+
+#[test]
 fn accepted_tests_close_every_gap() {
     let project = Project::fixture("every-kind-of-caller");
     let state = "src/valve/state.rs";

@@ -12,6 +12,7 @@ mod generate;
 mod layouts;
 mod macro_arguments;
 mod measuring;
+mod nextest;
 mod project;
 mod reports;
 mod setups;

@@ -1,6 +1,7 @@
 //! A scratch crate, and `cargo mcdc` run in it.
 
 use serde_json::Value;
+use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -17,6 +18,11 @@ pub struct Outcome {
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Says what a test leaves out. The test harness would swallow an `eprintln!`.
+pub fn skip(what: &str) {
+    io::stderr().write_all(format!("skipped {what}\n").as_bytes()).unwrap();
 }
 
 impl Project {

@@ -1,7 +1,8 @@
 //! Drives the chromium on the path through its DevTools protocol, over a pair of pipes.
 
+use crate::project::skip;
 use serde_json::{Value, json};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
@@ -28,9 +29,7 @@ impl Browser {
         let path = env::var_os("PATH").unwrap();
         let mut candidates = env::split_paths(&path).map(|directory| directory.join("chromium"));
         let Some(chromium) = candidates.find(|candidate| candidate.is_file()) else {
-            // The test harness would swallow an `eprintln!`.
-            let notice = format!("skipped {test}: there is no `chromium` on the path\n");
-            io::stderr().write_all(notice.as_bytes()).unwrap();
+            skip(&format!("{test}: there is no `chromium` on the path"));
             return None;
         };
         let profile = tempfile::tempdir().unwrap();

@@ -41,7 +41,7 @@ pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
             "passed": results.verdict.passed(),
             "ladder": ladder.collect::<Value>(),
         }),
-        results: results,
+        results,
     };
     let schema = "https://json.schemastore.org/sarif-2.1.0.json";
     serde_json::to_writer(&mut *out, &Log { schema, version: "2.1.0", runs: [run] })?;

@@ -112,8 +112,9 @@ impl<'a> Viewpoint<'a> {
                 && self.is_uninhabited(&self.moved_to(definition.scope).declared(&field.ty))
         };
         let exists = |one: &&syn::Variant| {
-            !(self.as_built && self.items.cfg().reach_under(&one.attrs) == Reach::Removed)
-                && !one.fields.iter().any(is_empty)
+            let is_removed =
+                self.as_built && self.items.cfg().reach_under(&one.attrs) == Reach::Removed;
+            !is_removed && !one.fields.iter().any(is_empty)
         };
         let names = variants.iter().filter(exists).map(|one| unraw(&one.ident));
         (!is_rewritten(attributes)).then(|| names.collect())

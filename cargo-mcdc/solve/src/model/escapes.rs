@@ -49,9 +49,8 @@ impl Walker<'_> {
 
     /// A closure or a future has the address of each place that it changed since `mark`.
     pub(super) fn capture_since(&mut self, mark: usize) {
-        for place in self.changed[mark..].to_vec() {
-            self.escape(&place);
-        }
+        let captured = self.changed[mark..].to_vec();
+        captured.iter().for_each(|place| self.escape(place));
     }
 
     /// Whether `value`, which comes from `source`, may refer to an escaped place or own its buffer.

@@ -23,6 +23,9 @@ pub struct Home<'a> {
 /// way to a macro.
 type Question = (ScopeId, String, Namespace, Option<Reach>, bool);
 
+/// A glob's scope, its place there, and the reach of the code if one build is asked about.
+type Glob = (ScopeId, usize, Option<Reach>);
+
 pub struct Items {
     pub(super) edition: u16,
     /// Only a definition's `reach` goes by this, and a question about one build.
@@ -36,8 +39,8 @@ pub struct Items {
     pub(super) extern_crates: Vec<ExternCrate>,
     pub(super) macros: Macros,
     pub(super) answers: RefCell<FxHashMap<Question, Resolution>>,
-    /// What each glob is of, by its scope and its place there.
-    pub(super) glob_owners: RefCell<FxHashMap<(ScopeId, usize, Option<Reach>), Rc<Resolution>>>,
+    /// What each glob is of.
+    pub(super) glob_owners: RefCell<FxHashMap<Glob, Rc<Resolution>>>,
 }
 
 impl Items {
