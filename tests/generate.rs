@@ -25,6 +25,7 @@ fn test_and_generate_leave_each_others_builds_fresh() {
     let project =
         Project::library("pub fn f(a: bool) -> u8 { if a { 1 } else { 0 } } #[test] fn t() {}");
     project.mcdc(&["test", "--lib"]).exits(1).says("Compiling subject");
+    assert!(!project.mcdc(&["test", "--lib"]).exits(1).stderr.contains("Compiling"));
     project.mcdc(&["generate", "--budget=1"]).exits(0);
     assert!(!project.mcdc(&["test", "--lib"]).exits(1).stderr.contains("Compiling"));
 }

@@ -295,3 +295,37 @@ fn bad_arguments_are_exit_2() {
         .exits(2)
         .says("`--message-format` cannot be set");
 }
+
+#[test]
+fn arms_that_share_a_mask_keep_their_misses_when_a_guard_below_panics() {
+    let arms: String = (2..40).map(|n| format!("({n}, 1) => {n},\n")).collect();
+    let project = Project::library(&format!(
+        "pub fn pick(a: u8, b: u8) -> u8 {{ match (a, b) {{\n{arms}\
+         (_, 7) if 1 / (a - 2) == 0 => 1,\n_ => 0 }} }}
+         #[test] #[should_panic] fn divides() {{ pick(2, 7); }}
+         #[test] fn last() {{ pick(39, 1); }}"
+    ));
+    let report = project.json(&["test", "--lib"]);
+    let vectors = |arm: usize| {
+        let all = report["decisions"][arm]["vectors"].as_array().unwrap();
+        Vec::from_iter(all.iter().map(|one| one["values"].as_str().unwrap()))
+    };
+    assert_eq!(vectors(0), ["F-", "TF"]);
+    (1..37).for_each(|arm| assert_eq!(vectors(arm), ["F-"]));
+    assert_eq!(vectors(37), ["F-", "TT"]);
+    assert!(vectors(38).is_empty());
+}
+
+#[test]
+fn a_backtrace_names_the_same_functions_and_lines() {
+    let project = Project::library(
+        "pub fn trace(on: bool) -> String {
+             if on { std::backtrace::Backtrace::force_capture().to_string() } else { String::new() }
+         }
+         #[test] fn t() {
+             let trace = trace(true);
+             assert!(trace.contains(\"subject::trace\") && trace.contains(\"src/lib.rs:2\"), \"{trace}\");
+         }",
+    );
+    project.mcdc(&["test", "--lib", "--fail-under=0"]).exits(0);
+}

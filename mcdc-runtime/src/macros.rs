@@ -17,27 +17,23 @@ macro_rules! compiled {
     }};
 }
 
-/// Expanded at the root of a test binary, where `std` is at hand: libtest names each thread
-/// after its test. It moves whenever the root file grows, and is then compiled again; in a module
-/// of its own, it does not take the root module's code with it.
+/// Expanded in a test binary, where `std` is at hand: libtest names each thread after its test.
 #[macro_export]
 macro_rules! name_threads {
     () => {
-        mod __mcdc_threads {
-            extern crate std;
+        extern crate std;
 
-            extern "C" fn start() {
-                $crate::name_threads_with(|take| {
-                    // It panics in the very last destructors of a thread.
-                    let thread = std::panic::catch_unwind(std::thread::current).ok();
-                    take(thread.as_ref().and_then(std::thread::Thread::name))
-                });
-            }
-
-            #[used]
-            #[cfg_attr(target_vendor = "apple", link_section = "__DATA,__mod_init_func")]
-            #[cfg_attr(not(target_vendor = "apple"), link_section = ".init_array")]
-            static START: extern "C" fn() = start;
+        extern "C" fn start() {
+            $crate::name_threads_with(|take| {
+                // It panics in the very last destructors of a thread.
+                let thread = std::panic::catch_unwind(std::thread::current).ok();
+                take(thread.as_ref().and_then(std::thread::Thread::name))
+            });
         }
+
+        #[used]
+        #[cfg_attr(target_vendor = "apple", link_section = "__DATA,__mod_init_func")]
+        #[cfg_attr(not(target_vendor = "apple"), link_section = ".init_array")]
+        static START: extern "C" fn() = start;
     };
 }

@@ -49,7 +49,7 @@ probe! {
     /// In the test generator's build a probe may unwind: that is how it stops an endless loop.
     #[inline(never)]
     fn hit(id: u64, mask: u64) {
-        recorder::record_narrow(id, mask);
+        recorder::record(id, &[mask]);
     }
 }
 

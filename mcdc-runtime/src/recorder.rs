@@ -69,8 +69,10 @@ pub fn observe(observer: Observer) {
     seen::empty_cache();
 }
 
+/// It cannot unwind, so [`hit`](crate::hit) jumps here and needs no frame of its own.
+#[cfg(not(mcdc_search))]
 #[inline(never)]
-pub fn record_narrow(id: u64, mask: u64) {
+pub extern "C" fn record_narrow(id: u64, mask: u64) {
     record(id, &[mask]);
 }
 

@@ -7,7 +7,10 @@ use core::ptr;
 use core::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
 
 /// Small, so that the probes of a hot loop stay within few pages.
-static CACHE: [AtomicU64; 1 << 14] = [const { AtomicU64::new(0) }; 1 << 14];
+static CACHE: [AtomicU64; 1 << CACHE_BITS] = [const { AtomicU64::new(0) }; 1 << CACHE_BITS];
+const CACHE_BITS: u32 = 14;
+
+const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
 
 type Overflow = [AtomicU64; 1 << 20];
 
@@ -29,16 +32,16 @@ pub fn key(id: u64, mask: &[u64]) -> u64 {
 /// A product alone would move no bit downward, and one bit of the next word could undo a change.
 #[inline(always)]
 fn mix(key: u64) -> u64 {
-    let round = |key: u64| (key ^ key >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let round = |key: u64| (key ^ key >> 32).wrapping_mul(ODD);
     round(round(key))
 }
 
+/// The keys of one probe may differ only in their high bits.
 #[inline(always)]
 fn cache_slot(key: u64) -> &'static AtomicU64 {
-    &CACHE[key as usize % CACHE.len()]
+    &CACHE[(key.wrapping_mul(ODD) >> (64 - CACHE_BITS)) as usize]
 }
 
-/// The keys of a wide decision may differ only in their high bits.
 #[inline(always)]
 fn overflow_slot(table: &Overflow, key: u64, step: usize) -> &AtomicU64 {
     &table[((mix(key) >> (64 - table.len().ilog2())) as usize + step) % table.len()]

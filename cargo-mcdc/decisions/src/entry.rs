@@ -54,8 +54,11 @@ pub struct Decoding {
     /// The probe of the arm above, if that arm reports only its matches: any evaluation of this
     /// arm shows that it did not match.
     pub above: Option<u64>,
-    /// For an arm that reports only its matches, the mask of its one way not to match.
+    /// For an arm that reports only its matches, the mask of its one way not to match. If it has
+    /// several, it shares the mask of the arm below.
     pub miss: Option<Vec<u64>>,
+    /// Where its conditions start in a mask that it shares with the arms above.
+    pub offset: usize,
     /// For a `?`: whether its error type has no values anywhere, if it has none in one instance.
     pub one_instance_speaks_for_all: bool,
 }
@@ -67,7 +70,8 @@ impl Decoding {
     }
 
     pub fn value(&self, mask: &[u64], condition: usize) -> bool {
-        let bit = mask.get(condition / 64).is_some_and(|word| word >> (condition % 64) & 1 == 1);
+        let place = self.offset + condition;
+        let bit = mask.get(place / 64).is_some_and(|word| word >> (place % 64) & 1 == 1);
         bit != self.inverted.contains(&condition)
     }
 }

@@ -72,7 +72,7 @@ impl Build<'_> {
             let (finished, log) = cargo.run(self.output, &mut artifacts)?;
             anyhow::Ok((finished, log, commit.join().ok().flatten()))
         })?;
-        freshness.record(inputs::read_by(&artifacts, workspace, &session.target()))?;
+        freshness.record(inputs::read_by(&artifacts, workspace, &session.directory))?;
         let packages = cargo::selected_packages(workspace, arguments, &artifacts.built)?;
         if finished.built != Some(true) {
             return Ok(Measurement { artifacts, log, result: None, warnings: Vec::new() });
@@ -140,6 +140,7 @@ impl Build<'_> {
                 .filter_map(|target| fs::canonicalize(&target.src_path).ok())
                 .collect(),
             toolchain: Compiler::of(config).version()?,
+            needs_types: self.purpose == Purpose::Generating,
             tool: format!(
                 "{} {} {:?}",
                 env!("CARGO_PKG_VERSION"),

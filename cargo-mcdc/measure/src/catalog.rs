@@ -70,20 +70,20 @@ impl Catalog {
 
     /// What a hit shows: its own content, and then the miss of each arm above that it implies.
     pub fn decode(&self, probe: u64, mask: &[u64]) -> impl Iterator<Item = Sighting> {
-        let mut next = Some((probe, Some(mask)));
+        let mut next = Some((probe, false));
         std::iter::from_fn(move || {
-            let (probe, mask) = next.take()?;
+            let (probe, has_missed) = next.take()?;
             let index = *self.by_probe.get(&probe)?;
             let vector = match &self.entries[index].content {
                 Content::Decision(site, decoding) => {
-                    let mask = mask.or(decoding.miss.as_deref())?;
-                    next = decoding.above.map(|above| (above, None));
+                    let mask = decoding.miss.as_deref().filter(|_| has_missed).unwrap_or(mask);
+                    next = decoding.above.map(|above| (above, true));
                     Some(Vector::observe(&site.formula, |condition| {
                         decoding.value(mask, condition)
                     }))
                 }
                 Content::Passed(above) => {
-                    next = Some((*above, None));
+                    next = Some((*above, true));
                     None
                 }
                 _ => None,

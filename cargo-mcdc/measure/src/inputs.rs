@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 pub type Inputs = BTreeMap<Utf8PathBuf, BTreeSet<PathBuf>>;
 
 /// Of every package that comes from a path, in the workspace or not. What the build itself wrote
-/// in `target` is left out.
-pub fn read_by(artifacts: &Artifacts, workspace: &Workspace, target: &Path) -> Inputs {
+/// in `ours` is left out.
+pub fn read_by(artifacts: &Artifacts, workspace: &Workspace, ours: &Path) -> Inputs {
     let (mut inputs, mut listings) = (Inputs::new(), HashMap::new());
     for artifact in artifacts.built.iter().filter(|one| one.package_id.repr.contains("path+file:"))
     {
@@ -31,7 +31,7 @@ pub fn read_by(artifacts: &Artifacts, workspace: &Workspace, target: &Path) -> I
                 }
             }
         }
-        files.retain(|file| !file.starts_with(target));
+        files.retain(|file| !file.starts_with(ours));
     }
     inputs
 }

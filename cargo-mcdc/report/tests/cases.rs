@@ -24,7 +24,9 @@ struct Flags {
 fn each_case_has_its_reports() {
     for case in sample::cases("tests/cases") {
         let check = |format: &str, text: &str| {
-            expect_file![case.with_extension(format!("{format}.snap"))].assert_eq(text);
+            // expect-test reads a snapshot with LF for CRLF.
+            expect_file![case.with_extension(format!("{format}.snap"))]
+                .assert_eq(&text.replace("\r\n", "\n"));
         };
         let coverage = Coverage::new(sample::evidence(&case), Criterion::Masking, &[]).unwrap();
         let (verdict, advice) =

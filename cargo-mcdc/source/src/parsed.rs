@@ -1,7 +1,7 @@
 //! A parsed text: its tokens, its syntax, and its places in the user's files.
 
 use crate::extent::{Extent, Position};
-use crate::tables::without_tables;
+use crate::tables::lex_without_tables;
 use crate::text::{normalise, relative_name};
 use crate::tokens::{is_punct, is_word, refilled};
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
@@ -119,8 +119,10 @@ pub fn lex(text: &str) -> Result<TokenStream, String> {
     }
     let tokens = match text.strip_prefix("#!") {
         // A comment of the same length as the shebang leaves every offset as it is.
-        Some(rest) if !rest.trim_start().starts_with('[') => format!("//{rest}").parse(),
-        _ => text.parse::<TokenStream>(),
+        Some(rest) if !rest.trim_start().starts_with('[') => {
+            lex_without_tables(&format!("//{rest}"))
+        }
+        _ => lex_without_tables(text),
     };
     let tokens = tokens.map_err(|error| error.to_string())?;
     let mut open = vec![tokens.clone().into_iter()];
@@ -134,7 +136,7 @@ pub fn lex(text: &str) -> Result<TokenStream, String> {
             return Err(format!("its brackets nest more than {MAX_NESTING} deep"));
         }
     }
-    Ok(without_tables(tokens))
+    Ok(tokens)
 }
 
 fn parse(tokens: TokenStream) -> Syntax {

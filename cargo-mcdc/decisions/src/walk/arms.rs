@@ -1,63 +1,19 @@
 //! Match arms, and `matches!`.
-//!
-//! A real arm never gains a guard, since a guard borrows its bindings. What its body cannot tell
-//! is found by probe arms, `PATTERN if { ACTION; false } => loop {}`, which are never taken.
 
+use super::arm_probes::{ArmProbes, Head, Silent, probe_arm};
 use super::attributes::Attributed;
 use super::blocks::conditional_attributes;
-use super::operands::Node;
-use super::probe::{Probe, mask};
-use super::register::{Candidate, FoundCondition};
-use super::wiring::Ending;
 use super::{Context, Walker};
-use crate::entry::{Content, stable_hash};
+use crate::entry::Content;
 use crate::patterns::{self, Checks, Row, Scope};
-use crate::{Decoding, Presence, spans};
-use mcdc_logic::{Formula, Operator};
-use mcdc_run::site::{Kind, Role};
+use crate::{Presence, spans};
+use mcdc_run::site::Kind;
 use mcdc_source::cfg::{Predicate, Reach, unfold};
 use mcdc_source::items::Home;
 use std::ops::Range;
 use syn::parse::{ParseStream, Parser};
 use syn::visit::Visit;
 use syn::{Expr, Pat, Token, spanned::Spanned};
-
-struct Head<'a> {
-    candidate: Candidate,
-    pattern: &'a Pat,
-    checks: Checks,
-    guard: Option<(&'a Expr, Node<'a>)>,
-    /// May be absent or repeated, so that no other arm can speak for it.
-    conditional: bool,
-    /// For its probe arms.
-    attributes: String,
-}
-
-/// How an arm is observed.
-enum Method {
-    /// It can match in one way, which its body reports, and fail in one, which a later arm implies.
-    Body { taken: Option<Vec<u64>>, miss: Option<Vec<u64>> },
-    /// Alternatives that exclude each other report themselves, and a later arm implies the miss.
-    Alternatives,
-    /// Probe arms and the guard build up the mask.
-    Stored,
-}
-
-/// The text to go round an arm.
-#[derive(Default)]
-struct ArmProbes {
-    before: String,
-    taken: String,
-    after: String,
-    /// Whether the text reports that the arm above missed.
-    speaks_for_above: bool,
-    /// This arm's probe, if a later arm has to report its misses.
-    silent_miss: Option<u64>,
-}
-
-fn probe_arm(attributes: &str, pattern: &str, action: &str) -> String {
-    format!(" {attributes}{pattern} if{{{action}false}}=>loop{{}} ")
-}
 
 fn has_cfg(choice: &syn::ExprMatch) -> bool {
     choice.arms.iter().any(|arm| !conditional_attributes(&arm.attrs).is_empty())
@@ -67,35 +23,6 @@ fn without_guard(pattern: &Pat) -> (&Pat, Option<&Expr>) {
     match pattern {
         Pat::Guard(guarded) => (&guarded.pat, Some(&guarded.guard)),
         _ => (pattern, None),
-    }
-}
-
-impl Head<'_> {
-    fn method(&self) -> Method {
-        let Checks { formula: Some(formula), checks, disjoint, .. } = &self.checks else {
-            return Method::Stored;
-        };
-        if self.guard.is_some() || self.conditional {
-            return Method::Stored;
-        }
-        let fixed = |index: usize| match checks[index].role {
-            Role::Constant(value) => Some(value == Some(true)),
-            Role::Alternative { forced: true } => Some(true),
-            _ => None,
-        };
-        if (0..checks.len()).filter(|index| fixed(*index).is_none()).count() <= 1 {
-            let mut masks: [Option<Vec<u64>>; 2] = [None, None];
-            let agree = [false, true].into_iter().all(|free| {
-                let value = |index: usize| fixed(index).unwrap_or(free);
-                let bits = mask(checks.len(), (0..checks.len()).filter(|index| value(*index)));
-                *masks[usize::from(formula.evaluate(&mut { value }))].get_or_insert(bits.clone())
-                    == bits
-            });
-            if let (true, [miss, taken]) = (agree, masks) {
-                return Method::Body { taken, miss };
-            }
-        }
-        if *disjoint { Method::Alternatives } else { Method::Stored }
     }
 }
 
@@ -111,7 +38,7 @@ impl Walker {
         let rows: Vec<Row> = rows.collect();
         let mut checks = self.analyse(&rows, &choice.expr, false);
         let reshaped = self.apply_cfg(choice, &rows, &mut checks);
-        let mut above: Option<(u64, &syn::Arm)> = None;
+        let mut above: Option<(Silent, &syn::Arm)> = None;
         for (index, (arm, checks)) in choice.arms.iter().zip(checks).enumerate() {
             let stands_alone = rows[index].conditional || reshaped.contains(&index);
             let change = |context: &mut Context| context.once_a_gap |= has_cfg(choice);
@@ -177,14 +104,14 @@ impl Walker {
         patterns::analyse(rows, &Scope { home: nowhere, self_type: None, ..first })
     }
 
-    /// Returns the arm's probe if a later arm has to report its misses.
+    /// Returns the arm if a later arm has to report its misses.
     fn arm(
         &mut self,
         arm: &syn::Arm,
         conditional: bool,
         checks: Checks,
-        above: Option<(u64, &syn::Arm)>,
-    ) -> Option<u64> {
+        above: Option<(Silent, &syn::Arm)>,
+    ) -> Option<Silent> {
         let mut head = self.head(Kind::Arm, arm.pat.span().byte_range(), &arm.pat, checks);
         let whole = spans::start_with(&arm.attrs, head.candidate.range.start)..arm_end(arm);
         head.candidate.crosses_seam |= self.crosses_seam(&whole);
@@ -192,12 +119,11 @@ impl Walker {
         if head.candidate.width == 0 {
             self.excuse(arm.fat_arrow_token.spans[0].byte_range());
         }
-        let probes = self.observe(&head, above.map(|(probe, _)| probe));
-        if let Some((probe, upper)) = above.filter(|_| !probes.speaks_for_above) {
-            let owner = stable_hash([probe.to_le_bytes()]);
-            if let Some(report) = self.passed(probe) {
-                self.insert_after(upper, probe_arm("", "_", &report), owner);
-            }
+        let probes = self.observe(&head, above.map(|(silent, _)| silent));
+        if let Some((silent, upper)) = above.filter(|_| !probes.speaks_for_above)
+            && let Some(report) = self.passed(silent)
+        {
+            self.insert_after(upper, probe_arm("", "_", &report), silent.passing());
         }
         let owner = head.candidate.id;
         self.edits.insert(whole.start, probes.before, owner);
@@ -211,11 +137,6 @@ impl Walker {
     fn insert_after(&mut self, arm: &syn::Arm, arms: String, owner: u64) {
         let comma = if arm.comma.is_some() { "" } else { "," };
         self.edits.insert(arm_end(arm), format!("{comma}{arms}"), owner);
-    }
-
-    /// The statement that reports a miss of the arm with probe `above`.
-    fn passed(&mut self, above: u64) -> Option<String> {
-        self.point(stable_hash([above.to_le_bytes()]), Content::Passed(above))
     }
 
     fn head<'a>(
@@ -233,121 +154,6 @@ impl Walker {
         candidate.crosses_seam |=
             guard.as_ref().is_some_and(|(_, tree)| self.tree_crosses_seam(tree));
         Head { candidate, pattern, checks, guard, conditional: false, attributes: String::new() }
-    }
-
-    /// Registers the arm, and walks its guard.
-    fn observe(&mut self, head: &Head, above: Option<u64>) -> ArmProbes {
-        let Head { candidate, checks, guard, .. } = head;
-        if candidate.width == 0 {
-            let speaks_for_above = !head.conditional && !candidate.crosses_seam;
-            let taken = above.filter(|_| speaks_for_above).and_then(|above| self.passed(above));
-            return ArmProbes {
-                taken: taken.unwrap_or_default(),
-                speaks_for_above,
-                ..ArmProbes::default()
-            };
-        }
-        let method = head.method();
-        // Within a pattern, a repetition could change which checks there are.
-        let seam_in_pattern = self
-            .context
-            .seams
-            .as_ref()
-            .is_some_and(|seams| seams.within(&head.pattern.span().byte_range()));
-        let lacks_room = matches!(method, Method::Stored) && self.context.declarations.is_none();
-        let crosses_seam = candidate.crosses_seam || seam_in_pattern || lacks_room;
-        if !self.admit(&Candidate { crosses_seam, range: candidate.range.clone(), ..*candidate }) {
-            guard.iter().for_each(|(_, tree)| self.walk_operands(tree));
-            return ArmProbes::default();
-        }
-
-        let speaks_for_above = !matches!(method, Method::Stored);
-        let miss = match &method {
-            Method::Body { miss, .. } => miss.clone(),
-            Method::Alternatives => Some(mask(candidate.width, [])),
-            Method::Stored => None,
-        };
-        let can_miss = miss.is_some();
-        let probe = self.measure_arm(head, above.filter(|_| speaks_for_above), miss);
-        let probes = match method {
-            Method::Body { taken, .. } => ArmProbes {
-                taken: taken.map(|mask| probe.report(&mask)).unwrap_or_default(),
-                speaks_for_above,
-                ..ArmProbes::default()
-            },
-            Method::Alternatives => {
-                let report = |index: usize| probe.report(&mask(candidate.width, [index]));
-                ArmProbes {
-                    before: check_arms(checks, "", report),
-                    speaks_for_above,
-                    ..ArmProbes::default()
-                }
-            }
-            Method::Stored => self.store(head, &probe),
-        };
-        self.declare(&probe);
-        ArmProbes { silent_miss: can_miss.then_some(probe.number), ..probes }
-    }
-
-    fn measure_arm(&mut self, head: &Head, above: Option<u64>, miss: Option<Vec<u64>>) -> Probe {
-        let guard = head.guard.as_ref().map(|(_, tree)| tree);
-        let describe = |check: &patterns::Check| FoundCondition {
-            range: check.span.byte_range(),
-            role: check.role,
-            tokens: None,
-        };
-        let mut conditions: Vec<FoundCondition> = head.checks.checks.iter().map(describe).collect();
-        conditions
-            .extend(guard.into_iter().flat_map(|tree| self.conditions(tree, head.candidate.width)));
-        let formula = Formula::join(
-            Operator::And,
-            head.checks.formula.clone().into_iter().chain(guard.map(Node::formula)),
-        );
-        let inverted = guard.map(Node::inverted).unwrap_or_default();
-        let decoding = Decoding { inverted, above, miss, ..Decoding::default() };
-        self.measure(&head.candidate, formula, conditions, decoding)
-    }
-
-    fn store(&mut self, head: &Head, probe: &Probe) -> ArmProbes {
-        let Head { checks, attributes, .. } = head;
-        if let Some((_, tree)) = &head.guard
-            && checks.checks.is_empty()
-            && !tree.has_let()
-        {
-            self.wire(tree, probe, Ending::Report);
-            return ArmProbes::default();
-        }
-        let mut start = probe.store(&probe.empty_mask());
-        let report = probe_arm(attributes, "_", &probe.report_stored());
-        let mut probes = ArmProbes::default();
-        match &head.guard {
-            None => probes.before = report,
-            Some((guard, tree)) if checks.overlapping => {
-                // The guard runs once for each alternative that matches. If only a later run
-                // succeeds, the mask mixes two evaluations, so it is not reported.
-                let runs = probe.spare_variable();
-                let again = probe.keep_only(&mask(head.candidate.width, 0..checks.checks.len()));
-                let (open, close) = if tree.has_let() { (" ", "") } else { ("(", ")") };
-                let text = [format!("{{{again}{runs}+=1;true}}&&{open}"), close.into()];
-                self.wrap(spans::range(guard), text, probe.id, |this| {
-                    this.wire(tree, probe, Ending::Leave)
-                });
-                start += &format!("{runs}=0;");
-                probes.taken = format!(
-                    "if {runs}<2||{}{{{}}};",
-                    checks.checks.is_empty(),
-                    probe.report_stored()
-                );
-                probes.after = report;
-            }
-            Some((_, tree)) => {
-                self.wire(tree, probe, Ending::Leave);
-                (probes.taken, probes.after) = (probe.report_stored(), report);
-            }
-        }
-        let finding = probe_arm(attributes, "_", &start)
-            + &check_arms(checks, attributes, |index| probe.set(index));
-        ArmProbes { before: finding + &probes.before, ..probes }
     }
 
     /// Rewrites `matches!` to the `match` that it stands for. False if the arguments do not parse.
@@ -381,7 +187,7 @@ impl Walker {
             if !this.found.entries[known..].iter().any(is_measured) {
                 return;
             }
-            let missed = silent_miss.and_then(|probe| this.passed(probe)).unwrap_or_default();
+            let missed = silent_miss.and_then(|silent| this.passed(silent)).unwrap_or_default();
             let end = spans::start(trailing.map_or(brackets.close(), |comma| comma.span));
             let owner = Some(head.candidate.id);
             this.edits.replace(range.start..spans::end(brackets.open()), "(match(", owner);
@@ -395,13 +201,6 @@ impl Walker {
         self.with_declarations(range.clone(), |this| this.binding(walk));
         true
     }
-}
-
-fn check_arms(checks: &Checks, attributes: &str, action: impl Fn(usize) -> String) -> String {
-    let arm = |(index, check): (usize, &patterns::Check)| {
-        probe_arm(attributes, &spans::one_line(check.probe.clone()), &action(index))
-    };
-    checks.checks.iter().enumerate().map(arm).collect()
 }
 
 fn arm_end(arm: &syn::Arm) -> usize {

@@ -3,6 +3,7 @@
 //! `state` is what it keeps, and `visit` hands each family of syntax to a file of its own.
 
 mod accounts;
+mod arm_probes;
 mod arms;
 mod attributes;
 mod blocks;

@@ -16,6 +16,8 @@ pub(super) struct Probe {
     pub argument: String,
     pub runtime: &'static str,
     words: usize,
+    /// The id that names its variables, and the bit of its first condition.
+    home: (u64, usize),
     /// How many of its variables the probe has used.
     variables: Cell<usize>,
 }
@@ -29,7 +31,17 @@ impl Probe {
                 format!("{runtime}::compiled!({number:#x} \"{}\")", Entry::witness_variable(number))
             }
         };
-        Self { id, number, argument, runtime, words: words(width), variables: Cell::new(0) }
+        let (words, home) = (words(width), (id, 0));
+        Self { id, number, argument, runtime, words, home, variables: Cell::new(0) }
+    }
+
+    /// Keeps its mask in the variable of the probe `owner`, from bit `offset` on.
+    pub fn sharing(self, owner: u64, offset: usize) -> Self {
+        Self { home: (owner, offset), ..self }
+    }
+
+    pub fn bit(&self, condition: usize) -> u64 {
+        bit(self.home.1 + condition)
     }
 
     pub fn empty_mask(&self) -> Vec<u64> {
@@ -39,7 +51,7 @@ impl Probe {
     /// One word of the stored mask. Each decision has its own, so nested ones cannot clash.
     pub fn variable(&self, word: usize) -> String {
         self.variables.set(self.variables.get().max(word + 1));
-        format!("__mcdc_{:x}_{word}", self.id)
+        format!("__mcdc_{:x}_{word}", self.home.0)
     }
 
     /// A variable that is no part of the mask.
@@ -68,7 +80,7 @@ impl Probe {
     }
 
     pub fn set(&self, condition: usize) -> String {
-        format!("{}|={};", self.variable(condition / 64), bit(condition))
+        format!("{}|={};", self.variable(condition / 64), self.bit(condition))
     }
 
     pub fn stored_words(&self) -> String {

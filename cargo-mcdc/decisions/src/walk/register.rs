@@ -174,12 +174,16 @@ impl Walker {
     /// Registers a point that is reached or not. Returns the statement that reports it, unless
     /// that did not compile: then it stays in the count, and is never reached.
     pub(super) fn point(&mut self, id: u64, content: Content) -> Option<String> {
+        self.point_probe(id, content).map(|probe| probe.report(&[0]))
+    }
+
+    pub(super) fn point_probe(&mut self, id: u64, content: Content) -> Option<Probe> {
         self.register(id, id, content);
         let refused = self.refused.contains_key(&id);
         if refused && let Some(entry) = self.found.entries.last_mut() {
             entry.presence = Presence::Certain;
         }
-        (!refused).then(|| Probe::new(id, id, 1, self).report(&[0]))
+        (!refused).then(|| Probe::new(id, id, 1, self))
     }
 
     fn register(&mut self, id: u64, probe: u64, content: Content) {

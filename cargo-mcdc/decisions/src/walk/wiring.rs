@@ -118,7 +118,7 @@ impl Walker {
             }
             Node::Leaf(leaf) => {
                 let close =
-                    format!(",&mut {},{})", probe.variable(leaf.index / 64), bit(leaf.index));
+                    format!(",&mut {},{})", probe.variable(leaf.index / 64), probe.bit(leaf.index));
                 self.surround(node, format!("{}::operand(", probe.runtime), close, probe, walk);
             }
         }

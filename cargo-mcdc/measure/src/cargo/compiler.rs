@@ -6,7 +6,7 @@ use mcdc_system::exit::Exit;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
-use std::{process::Command, thread};
+use std::{env, fs, process::Command, thread};
 
 static VERSIONS: Mutex<BTreeMap<PathBuf, String>> = Mutex::new(BTreeMap::new());
 
@@ -14,7 +14,7 @@ pub struct Compiler(PathBuf);
 
 impl Compiler {
     pub fn of(config: &Config) -> Self {
-        Self(config.tool("rustc").unwrap_or_else(|| "rustc".into()))
+        Self(config.tool("rustc").or_else(behind_rustup).unwrap_or_else(|| "rustc".into()))
     }
 
     pub fn command(&self) -> Command {
@@ -32,11 +32,22 @@ impl Compiler {
         Ok(versions[&self.0].clone())
     }
 
-    /// Asks for the version while `work` goes on: behind rustup, rustc is slow to start.
+    /// Asks for the version while `work` goes on, since rustc is slow to start.
     pub fn asking_version<T>(&self, work: impl FnOnce() -> T) -> T {
         thread::scope(|scope| {
             scope.spawn(|| self.version());
             work()
         })
     }
+}
+
+/// The program that rustup's proxy would start. Cargo takes the same short cut, by the same test.
+fn behind_rustup() -> Option<PathBuf> {
+    let paths = env::var_os("PATH")?;
+    let size = |name: &str| {
+        env::split_paths(&paths).find_map(|path| Some(fs::metadata(path.join(name)).ok()?.len()))
+    };
+    let toolchains = PathBuf::from(env::var_os("RUSTUP_HOME")?).join("toolchains");
+    let rustc = toolchains.join(env::var_os("RUSTUP_TOOLCHAIN")?).join("bin/rustc");
+    (size("rustc")? == size("rustup")? && rustc.exists()).then_some(rustc)
 }

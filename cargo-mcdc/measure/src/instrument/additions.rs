@@ -2,7 +2,7 @@
 
 use super::invocation::Invocation;
 use super::session::Session;
-use super::toolchain::{self};
+use super::toolchain::{self, Runtime};
 use anyhow::Result;
 use mcdc_decisions::RUNTIME;
 use std::collections::BTreeMap;
@@ -10,9 +10,11 @@ use std::fs;
 use std::path::PathBuf;
 
 /// What the first file of a crate ends in. It starts a line, in case the file ends in a comment.
-pub(super) fn footer(session: &Session, invocation: &Invocation) -> String {
-    let names_threads = invocation.has("--test") && toolchain::can_name_threads(session);
-    let naming = if names_threads { format!("{RUNTIME}::name_threads!();") } else { String::new() };
+pub(super) fn footer(session: &Session, runtime: &Runtime, invocation: &Invocation) -> String {
+    let naming = match invocation.has("--test") && toolchain::can_name_threads(session) {
+        true => format!("#[path = {:?}] mod __mcdc_threads;", runtime.thread_module),
+        false => String::new(),
+    };
     // The root of a procedural macro may export nothing else.
     let is_macro = invocation.values("--extern").any(|name| name == "proc_macro");
     format!(

@@ -117,6 +117,13 @@ impl Invocation {
         self.arguments.push(format!("--extern={RUNTIME}={}", runtime.display()));
     }
 
+    /// Leaves out variables and types, which cost more time than the probes do. Backtraces stay as
+    /// they are. `RUSTFLAGS` come after the profile's flags, and can ask for everything again.
+    pub fn limit_debug_information(&mut self) {
+        let profile = self.arguments.iter_mut().take_while(|argument| *argument != "--out-dir");
+        profile.filter(|it| *it == "debuginfo=2").for_each(|it| *it = "debuginfo=1".into());
+    }
+
     /// The same compilation, stopping before code generation and writing only into `scratch`.
     pub fn only_checking(&self, scratch: &Path) -> Self {
         let mut checking = self.clone();

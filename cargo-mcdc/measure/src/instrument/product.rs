@@ -20,6 +20,7 @@ pub(super) struct Product<'a> {
     pub instrumenter: Instrumenter,
     /// With the runtime.
     invocation: Invocation,
+    runtime: Runtime,
     real_root: PathBuf,
     has_attribute: bool,
 }
@@ -55,18 +56,19 @@ impl<'a> Product<'a> {
             let instrumenter = Instrumenter::new(root, options.clone());
             (runtime.join(), instrumenter)
         });
-        let Runtime { library, is_const } = runtime.ok().context("cannot build the runtime")??;
-        if !is_const {
+        let runtime = runtime.ok().context("cannot build the runtime")??;
+        if !runtime.is_const {
             options.const_probes = false;
             instrumenter = Instrumenter::new(root, options);
         }
         let mut invocation = plain.clone();
-        invocation.link(&library);
+        invocation.link(&runtime.library);
         invocation.arguments.extend_from_slice(&chosen.rustc_arguments);
         Ok(instrumenter.map(|instrumenter| Self {
             session,
             instrumenter,
             invocation,
+            runtime,
             real_root,
             has_attribute,
         }))
@@ -97,7 +99,7 @@ impl<'a> Product<'a> {
         }
         texts
             .entry(self.real_root.clone())
-            .and_modify(|text| *text += &footer(self.session, &self.invocation));
+            .and_modify(|text| *text += &footer(self.session, &self.runtime, &self.invocation));
         Ok(texts)
     }
 

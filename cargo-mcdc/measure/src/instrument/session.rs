@@ -41,6 +41,8 @@ pub struct Session {
     pub members: BTreeSet<String>,
     /// As `rustc -vV` prints it.
     pub toolchain: String,
+    /// Whether the build's debug information will be read for its types.
+    pub needs_types: bool,
     /// Differs between builds of this program.
     pub tool: String,
     /// The user's own workspace wrapper, which ours takes the place of and then calls.

@@ -8,14 +8,21 @@ use mcdc_source::cfg::Cfg;
 use mcdc_source::source_hash;
 use std::env;
 use std::fs::{self, File};
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::UNIX_EPOCH;
 
 pub struct Runtime {
     pub library: PathBuf,
     /// Whether its probes can stand in a `const fn`.
     pub is_const: bool,
+    /// The module that a test binary needs to name its threads. rustc compiles again what has moved
+    /// in its file, so this has a file of its own.
+    pub thread_module: PathBuf,
 }
+
+const THREAD_MODULE: &str = "thread_module.rs";
 
 /// The directory for `key`, filled by `make` unless some process has already done that.
 fn cached(
@@ -55,6 +62,10 @@ fn build_runtime(
         for (name, text) in mcdc_runtime::SOURCES {
             fs::write(home.join(name), text)?;
         }
+        let mut module = File::create(home.join(THREAD_MODULE))?;
+        write!(module, "crate::{RUNTIME}::name_threads!();")?;
+        // Else cargo would take it for an edit made during the build.
+        module.set_modified(UNIX_EPOCH)?;
         let attempt = |is_const: bool| {
             let mut command = rustc();
             command.arg(home.join("lib.rs")).arg("--out-dir").arg(home);
@@ -97,7 +108,8 @@ pub fn runtime(session: &Session, invocation: &Invocation) -> Result<Runtime> {
         fs::copy(home.join(name), &copy)?;
         copy.persist(&library)?;
     }
-    Ok(Runtime { library, is_const: fs::read(home.join("const"))? == b"true" })
+    let is_const = fs::read(home.join("const"))? == b"true";
+    Ok(Runtime { library, is_const, thread_module: home.join(THREAD_MODULE) })
 }
 
 /// As rustc prints it for these arguments, however they are spelled.

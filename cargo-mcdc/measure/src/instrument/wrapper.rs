@@ -25,7 +25,12 @@ pub fn wrap(mut arguments: Vec<String>) -> Result<bool> {
     let program = session.inner_wrapper.iter().cloned().chain([rustc]).collect();
     let given = Invocation::new(program, arguments);
     let outcome = match given.expanded() {
-        Ok(invocation) if is_for_our_cargo(&invocation) => compile(&session, &invocation)?,
+        Ok(mut invocation) if is_for_our_cargo(&invocation) => {
+            if !session.needs_types && invocation.value("--target").is_none() {
+                invocation.limit_debug_information();
+            }
+            compile(&session, &invocation)?
+        }
         _ => None,
     };
     outcome.ok_or_else(|| {
@@ -66,10 +71,11 @@ fn compile_test(
 ) -> Result<Option<bool>> {
     let Ok(text) = fs::read_to_string(&real_root) else { return Ok(None) };
     let mut invocation = plain.clone();
-    invocation.link(&toolchain::runtime(session, plain)?.library);
+    let runtime = toolchain::runtime(session, plain)?;
+    invocation.link(&runtime.library);
     invocation.trace = plain.output("trace");
     fs::write(&invocation.trace, "")?;
-    let mut texts = BTreeMap::from([(real_root, text + &footer(session, plain))]);
+    let mut texts = BTreeMap::from([(real_root, text + &footer(session, &runtime, plain))]);
     append(session, &mut texts, false)?;
     let compilation = Compilation {
         invocation: &invocation,
