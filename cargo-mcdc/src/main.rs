@@ -2,7 +2,7 @@
 
 mod commands;
 
-use mcdc_measure::{self as measure, instrument};
+use mcdc_measure::{self as measure, device, instrument};
 use mcdc_system::threads::STACK_BYTES;
 use mcdc_system::{exit::Exit, interrupt, platform};
 use std::io::Write;
@@ -34,7 +34,10 @@ fn run() -> anyhow::Result<Exit> {
         }
         [flag, runner, test, arguments @ ..] if flag == measure::RUNNER_FLAG => {
             let binary = measure::TestBinary::new(runner.parse()?, test.as_ref())?;
-            measure::run_one_by_one(&binary, arguments)?
+            measure::run_test_binary(&binary, arguments)?
+        }
+        [flag, inbox, test, command @ ..] if flag == device::RELAY_FLAG => {
+            device::relay(inbox.as_ref(), test.as_ref(), command)?
         }
         [first, _, ..] if first != "mcdc" && instrument::Session::is_open() => {
             instrument::wrap(words)?

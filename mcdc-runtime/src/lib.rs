@@ -1,32 +1,49 @@
-//! The probes that instrumented code calls, and both ends of the trace format.
+//! The probes that instrumented code calls, the transports, and both ends of their formats.
 //!
-//! `cargo mcdc` compiles these sources with the user's own rustc, under the name `__mcdc`. The
-//! crate is internal to that tool: its API changes with every release.
+//! `cargo mcdc` compiles these sources with the user's own rustc, under the name `__mcdc`, so they
+//! keep to Rust 1.75. The crate is internal to that tool: its API changes with every release.
 //!
-//! A probe may run anywhere: in an allocator, before `main`, or in a signal handler. So it never
-//! allocates, locks, panics, keeps a file open or changes `errno`.
+//! A probe may run anywhere: in an allocator, before `main`, or in a handler of a signal or an
+//! interrupt. So it never allocates, waits for a lock, panics or changes `errno`.
 
 #![no_std]
-#![cfg_attr(mcdc_const, feature(core_intrinsics, const_eval_select))]
+#![cfg_attr(mcdc_const, feature(core_intrinsics, const_eval_select), allow(internal_features))]
 
+#[cfg(not(mcdc_lines))]
+mod file;
+#[cfg(any(mcdc_lines, feature = "tool"))]
+pub mod line;
+#[cfg(mcdc_lines)]
+mod lines;
 mod macros;
-mod os;
 mod probes;
-mod recorder;
-mod seen;
+#[cfg(mcdc_search)]
+mod search;
+#[cfg(unix)]
+mod threads;
+#[cfg(not(mcdc_lines))]
 pub mod trace;
 
+#[cfg(not(mcdc_lines))]
+pub use file::{introduce, Id};
+#[cfg(mcdc_lines)]
+pub use lines::{introduce, Crate, Id, Shared, Test};
 pub use probes::*;
-pub use recorder::{name_threads_with, observe, ThreadNamer};
+#[cfg(mcdc_search)]
+pub use search::{observe, observe_operands, tap};
+#[cfg(unix)]
+pub use threads::name_threads_with;
 
-/// This crate's sources, by file name.
 #[cfg(feature = "tool")]
-pub const SOURCES: [(&str, &str); 7] = [
-    ("lib.rs", include_str!("lib.rs")),
-    ("macros.rs", include_str!("macros.rs")),
-    ("os.rs", include_str!("os.rs")),
-    ("probes.rs", include_str!("probes.rs")),
-    ("recorder.rs", include_str!("recorder.rs")),
-    ("seen.rs", include_str!("seen.rs")),
-    ("trace.rs", include_str!("trace.rs")),
-];
+macro_rules! sources {
+    ($($file:literal)*) => { &[$(($file, include_str!($file))),*] };
+}
+
+/// The path and text of each file that the user's rustc may read.
+#[cfg(feature = "tool")]
+pub const SOURCES: &[(&str, &str)] = sources!(
+    "lib.rs" "line.rs" "macros.rs" "probes.rs" "search.rs" "threads.rs" "trace.rs"
+    "file/mod.rs" "file/os.rs" "file/seen.rs"
+    "lines/mod.rs" "lines/console.rs" "lines/interrupts.rs" "lines/semihosting.rs"
+    "lines/senders.rs" "lines/shared.rs" "lines/naming.rs" "lines/vector.rs"
+);

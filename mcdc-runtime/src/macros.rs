@@ -17,23 +17,56 @@ macro_rules! compiled {
     }};
 }
 
-/// Expanded in a test binary, where `std` is at hand: libtest names each thread after its test.
+/// Expanded in a test binary, which so shows that it ran even if it meets no probe.
 #[macro_export]
-macro_rules! name_threads {
-    () => {
-        extern crate std;
-
+macro_rules! test_binary {
+    ($($more:tt)*) => {
         extern "C" fn start() {
-            $crate::name_threads_with(|take| {
-                // It panics in the very last destructors of a thread.
-                let thread = std::panic::catch_unwind(std::thread::current).ok();
-                take(thread.as_ref().and_then(std::thread::Thread::name))
-            });
+            $crate::introduce();
+            $($more)*
         }
 
         #[used]
         #[cfg_attr(target_vendor = "apple", link_section = "__DATA,__mod_init_func")]
         #[cfg_attr(not(target_vendor = "apple"), link_section = ".init_array")]
         static START: extern "C" fn() = start;
+    };
+}
+
+/// The same with libtest, where `std` is at hand and each thread is named after its test.
+#[macro_export]
+macro_rules! libtest_binary {
+    () => {
+        extern crate std;
+
+        $crate::test_binary!($crate::name_threads_with(|take| {
+            // It panics in the very last destructors of a thread.
+            let thread = std::panic::catch_unwind(std::thread::current).ok();
+            take(thread.as_ref().and_then(std::thread::Thread::name).unwrap_or(""))
+        }));
+    };
+}
+
+/// Expanded at the root of a crate whose vectors leave as lines: a bit for each of its slots.
+#[cfg(mcdc_lines)]
+#[macro_export]
+macro_rules! slots {
+    ($stamp:literal $bytes:literal) => {
+        #[doc(hidden)]
+        pub fn __mcdc_crate() -> &'static $crate::Crate {
+            static SENT: $crate::Shared<[u8; $bytes]> = $crate::Shared::new([0; $bytes]);
+            static SENT_FOR: $crate::Shared<usize> = $crate::Shared::new(0);
+            static CRATE: $crate::Crate = $crate::Crate::new($stamp, &SENT, &SENT_FOR);
+            &CRATE
+        }
+    };
+}
+
+/// The first statement of a test whose harness gives it no thread.
+#[cfg(mcdc_lines)]
+#[macro_export]
+macro_rules! begin_test {
+    ($name:literal) => {
+        let _test = $crate::Test::begin(&$crate::concat!($crate::module_path!(), "::", $name));
     };
 }

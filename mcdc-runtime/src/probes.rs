@@ -3,73 +3,67 @@
 //! A mask has one bit for each condition, set if it was true. Which conditions were evaluated
 //! follows from the decision's structure, so no bit is spent on that.
 
-use crate::{recorder, seen};
-use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
-use core::{any, borrow::Borrow, mem, ops::ControlFlow, ptr, task::Poll};
+#[cfg(not(any(mcdc_lines, mcdc_search)))]
+use crate::file as recorder;
+#[cfg(mcdc_lines)]
+use crate::lines as recorder;
+#[cfg(mcdc_search)]
+use crate::search as recorder;
+use crate::Id;
+use core::{borrow::Borrow, mem, ops::ControlFlow, task::Poll};
 
 // The user's crate may have no prelude, or its own macros of these names.
-pub use core::{concat, include_bytes, option_env, stringify};
+pub use core::{concat, include_bytes, module_path, option_env, stringify};
 
 /// Defines a probe that does nothing while the compiler evaluates a constant. That takes an
 /// intrinsic, which is why this crate alone is built with `RUSTC_BOOTSTRAP`. Without it, probes
 /// are not `const`.
+///
+/// A probe is optimised and out of line, so a debug build pays for a call and no more.
 macro_rules! probe {
-    ($(#[$attribute:meta])* $(extern $abi:literal)? fn $name:ident $(<$T:ident>)?
-        ($($argument:ident: $type:ty),*) $body:block
-    ) => {
+    ($(#[$attribute:meta])* $(extern $abi:literal)? fn $name:ident($($argument:ident: $type:ty),*)) => {
         #[cfg(mcdc_const)]
         $(#[$attribute])*
-        pub const $(extern $abi)? fn $name $(<$T: Borrow<bool> + Copy>)? ($($argument: $type),*) {
-            const fn skip $(<$T: Copy>)? ($(_: $type),*) {}
-            #[inline(always)]
-            fn run $(<$T: Borrow<bool>>)? ($($argument: $type),*) $body
-            core::intrinsics::const_eval_select(($($argument,)*), skip, run)
+        #[inline(never)]
+        pub const $(extern $abi)? fn $name($($argument: $type),*) {
+            const fn skip($(_: $type),*) {}
+            // SAFETY: no constant can tell the two apart. Only older compilers ask for this.
+            #[allow(unused_unsafe)]
+            unsafe {
+                core::intrinsics::const_eval_select(($($argument,)*), skip, recorder::$name)
+            }
         }
 
         #[cfg(not(mcdc_const))]
         $(#[$attribute])*
-        pub $(extern $abi)? fn $name $(<$T: Borrow<bool> + Copy>)? ($($argument: $type),*) $body
+        #[inline(never)]
+        pub $(extern $abi)? fn $name($($argument: $type),*) {
+            recorder::$name($($argument),*)
+        }
     };
 }
 
-#[cfg(not(mcdc_search))]
+#[cfg(not(any(mcdc_lines, mcdc_search)))]
 probe! {
-    /// Reports one evaluation. It is optimised and out of line, so a debug build pays for a call
-    /// and no more; it cannot unwind, so the caller needs no clean-up path.
-    #[inline(never)]
-    extern "C" fn hit(id: u64, mask: u64) {
-        if !seen::is_cached(seen::key(id, &[mask])) {
-            recorder::record_narrow(id, mask);
-        }
-    }
+    /// Reports one evaluation. It cannot unwind, so the caller needs no clean-up path.
+    extern "C" fn hit(id: Id, mask: u64)
 }
 
-#[cfg(mcdc_search)]
+#[cfg(any(mcdc_lines, mcdc_search))]
 probe! {
     /// In the test generator's build a probe may unwind: that is how it stops an endless loop.
-    #[inline(never)]
-    fn hit(id: u64, mask: u64) {
-        recorder::record(id, &[mask]);
-    }
+    fn hit(id: Id, mask: u64)
 }
 
 probe! {
     /// [`hit`] for a mask of any width, with its lowest word first.
-    #[inline(never)]
-    fn hit_wide(id: u64, mask: &[u64]) {
-        if !seen::is_cached(seen::key(id, mask)) {
-            recorder::record(id, mask);
-        }
-    }
+    fn hit_wide(id: Id, mask: &[u64])
 }
 
+#[cfg(mcdc_lines)]
 probe! {
-    #[inline]
-    fn set_if<T>(value: T, word: &mut u64, bit: u64) {
-        if *value.borrow() {
-            *word |= bit;
-        }
-    }
+    /// [`hit`] for a mask that is known where the probe stands, and has a slot to itself.
+    fn mark(owner: recorder::Owner, slot: u32)
 }
 
 /// Declares functions that are `const` whenever the probes are.
@@ -88,13 +82,6 @@ macro_rules! like_probes {
 // The operands of `&`, `|` and `^` keep their temporaries to the end of the statement. So do the
 // arguments of a call, which is why these are functions where other probes are blocks.
 like_probes! {
-    /// Notes the value of one operand, and passes it on.
-    #[inline]
-    fn operand[<T: Borrow<bool> + Copy>(value: T, word: &mut u64, bit: u64) -> T] {
-        set_if(value, word, bit);
-        value
-    }
-
     /// Lets an assignment come before `value`.
     #[inline]
     fn after[(_assignment: (), value: bool) -> bool] {
@@ -103,15 +90,24 @@ like_probes! {
 
     /// Reports a decision whose outermost operator is eager, and passes on its outcome.
     #[inline]
-    fn decided[(outcome: bool, id: u64, mask: &[u64]) -> bool] {
+    fn decided[(outcome: bool, id: Id, mask: &[u64]) -> bool] {
         hit_wide(id, mask);
         outcome
     }
 }
 
+/// Notes the value of one operand, and passes it on.
+#[inline]
+pub fn operand<T: Borrow<bool> + Copy>(value: T, word: &mut u64, bit: u64) -> T {
+    if *value.borrow() {
+        *word |= bit;
+    }
+    value
+}
+
 /// Reports the lone condition that a macro tests, and passes it on.
 #[inline]
-pub fn tested<T: Borrow<bool>>(value: T, id: u64) -> T {
+pub fn tested<T: Borrow<bool>>(value: T, id: Id) -> T {
     hit(id, u64::from(*value.borrow()));
     value
 }
@@ -126,7 +122,7 @@ macro_rules! condition_failed {
 
 /// Reports that the condition of an `ensure!` failed, when the macro's `return` drops it.
 pub struct Failure {
-    pub id: u64,
+    pub id: Id,
     /// A panic drops it too, and then the condition has no value.
     pub is_panicking: fn() -> bool,
 }
@@ -166,14 +162,14 @@ pub fn held(failure: Failure, _ensured: ()) {
 pub trait Tried {
     /// Reports whether `?` will go on, and gives the value back. The mask's second bit says that
     /// it must, since the type that it would leave with has no values.
-    fn tried(self, id: u64) -> Self;
+    fn tried(self, id: Id) -> Self;
 }
 
 macro_rules! tried {
     ($(<$($T:ident),*> $type:ty, leaves on $pattern:pat, with $error:ty,)*) => {$(
         impl<$($T),*> Tried for $type {
             #[inline]
-            fn tried(self, id: u64) -> Self {
+            fn tried(self, id: Id) -> Self {
                 hit(id, match self {
                     $pattern => 0,
                     // It takes a byte to tell `None` from a `Some` that can exist.
@@ -192,32 +188,4 @@ tried! {
     <B, C> ControlFlow<B, C>, leaves on ControlFlow::Break(_), with B,
     <T, E> Poll<Result<T, E>>, leaves on Poll::Ready(Err(_)), with E,
     <T, E> Poll<Option<Result<T, E>>>, leaves on Poll::Ready(Some(Err(_))), with E,
-}
-
-/// Sees an operand of a comparison: its site, its type's name, its address and its size. The site
-/// of a left operand is even, and that of its right operand is the next number.
-pub type OperandObserver = fn(u32, &'static str, *const u8, usize);
-
-static OPERAND_OBSERVER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
-
-pub fn observe_operands(observer: OperandObserver) {
-    OPERAND_OBSERVER.store(observer as *mut (), Relaxed);
-}
-
-/// Shows an operand to the test generator. With no bound on `T`, inference is undisturbed.
-#[inline]
-pub fn tap<T: ?Sized>(site: u32, operand: &T) -> &T {
-    let address = ptr::from_ref(operand).cast();
-    show_operand(site, any::type_name::<T>(), address, mem::size_of_val(operand));
-    operand
-}
-
-#[inline(never)]
-fn show_operand(site: u32, type_name: &'static str, address: *const u8, size: usize) {
-    // SAFETY: the pointer is null, which is `None`, or was stored from this very type.
-    let observer: Option<OperandObserver> =
-        unsafe { mem::transmute(OPERAND_OBSERVER.load(Relaxed)) };
-    if let Some(observer) = observer {
-        observer(site, type_name, address, size);
-    }
 }

@@ -7,21 +7,12 @@
 //!
 //! Numbers are little-endian. A trace lasts for one build, so the format has no version.
 
-use core::ffi::CStr;
-
-/// Names the one test that a process runs.
-pub const TEST_VARIABLE: &CStr = name(b"__MCDC_TEST\0");
+/// Names the one test that a process runs. Like the other names here, it ends in a zero.
+pub const TEST_VARIABLE: &str = "__MCDC_TEST\0";
+pub const NEXTEST_VARIABLE: &str = "NEXTEST_TEST_NAME\0";
 
 /// Names the trace for procedural macros in one run of the compiler, in place of the tests' trace.
-pub const COMPILER_TRACE_VARIABLE: &CStr = name(b"__MCDC_COMPILER_TRACE\0");
-
-/// In place of `c""`, which older compilers lack.
-pub(crate) const fn name(terminated: &[u8]) -> &CStr {
-    match CStr::from_bytes_with_nul(terminated) {
-        Ok(name) => name,
-        Err(_) => panic!("a name ends in a zero"),
-    }
-}
+pub const COMPILER_TRACE_VARIABLE: &str = "__MCDC_COMPILER_TRACE\0";
 
 /// The widest mask, in words of 64 conditions.
 pub const MAX_WORDS: usize = 16;
@@ -30,33 +21,33 @@ pub(crate) const PROCESS: u8 = b'P';
 pub(crate) const HIT: u8 = b'H';
 const MAGIC: u8 = 0xdc;
 
-pub(crate) struct Header {
-    pub kind: u8,
-    pub lengths: [u16; 4],
-    pub process: u64,
-}
+#[repr(C, packed)]
+pub(crate) struct Header([u8; 2], [u16; 4], u64);
 
 impl Header {
-    pub fn encode(&self) -> [u8; 18] {
-        let mut bytes = [MAGIC; 18];
-        bytes[1] = self.kind;
-        for (bytes, length) in bytes[2..].chunks_exact_mut(2).zip(self.lengths) {
-            bytes.copy_from_slice(&length.to_le_bytes());
-        }
-        bytes[10..].copy_from_slice(&self.process.to_le_bytes());
-        bytes
+    pub const BYTES: usize = 18;
+
+    pub fn new(kind: u8, [a, b, c, d]: [usize; 4], process: u64) -> Self {
+        let [a, b, c, d] = [a as u16, b as u16, c as u16, d as u16];
+        Self([MAGIC, kind], [a.to_le(), b.to_le(), c.to_le(), d.to_le()], process.to_le())
     }
 }
 
 #[cfg(feature = "tool")]
-pub use reading::{records, Damaged, Record};
+pub use reading::{records, variable, Damaged, Record};
 
 #[cfg(feature = "tool")]
+#[clippy::msrv = "1.95"]
 mod reading {
     extern crate alloc;
 
     use super::{HIT, MAGIC, MAX_WORDS, PROCESS};
     use alloc::vec::Vec;
+
+    /// One of the names above, as `std` takes it.
+    pub fn variable(name: &str) -> &str {
+        name.trim_end_matches('\0')
+    }
 
     #[derive(Debug, PartialEq, Eq)]
     pub enum Record<'a> {
@@ -127,8 +118,10 @@ mod reading {
         use crate::trace::Header;
 
         fn one_hit() -> Vec<u8> {
-            let header = Header { kind: HIT, lengths: [8, 8, 4, 0], process: 7 };
-            [&header.encode()[..], &9u64.to_le_bytes(), &5u64.to_le_bytes(), b"idle"].concat()
+            let header = Header::new(HIT, [8, 8, 4, 0], 7);
+            // SAFETY: it is packed, and all numbers.
+            let header: [u8; Header::BYTES] = unsafe { core::mem::transmute(header) };
+            [&header[..], &9u64.to_le_bytes(), &5u64.to_le_bytes(), b"idle"].concat()
         }
 
         #[test]

@@ -38,6 +38,11 @@ impl Coverage {
         let without_generated_tests = by_hand.map(|coverage| coverage.totals());
         Ok(Self { without_generated_tests, ..analyse(run)? })
     }
+
+    /// Whether some tests ran where our files are not at hand.
+    pub fn is_from_device(&self) -> bool {
+        self.provenance.iter().any(|run| run.transport.sends_lines())
+    }
 }
 
 impl Decision {

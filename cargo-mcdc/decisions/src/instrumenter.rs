@@ -3,7 +3,7 @@
 use crate::edits::{Edits, Rewritten};
 use crate::entry::Content;
 use crate::walk::{Context, Found, Walker};
-use crate::{Entry, Options, RUNTIME};
+use crate::{Entry, Options, RUNTIME, Slots};
 use mcdc_run::site::Cause;
 use mcdc_source::cfg::Reach;
 use mcdc_source::{Extent, ModuleFile, Parsed, Unit};
@@ -72,6 +72,11 @@ impl Instrumenter {
         self.rewritten
             .iter()
             .map(|(path, new)| (path.as_path(), new.text.as_str(), !new.splices.is_empty()))
+    }
+
+    /// All that have been given out so far, if probes report slots. `#[mcdc]` adds to them.
+    pub fn slots(&self) -> Option<Slots> {
+        self.walker.numbering.as_ref().map(|numbering| numbering.borrow().slots.clone())
     }
 
     /// The files' paths as rustc will spell them, which may go through symbolic links.

@@ -15,8 +15,10 @@ mod options;
 mod patterns;
 #[cfg(feature = "sample")]
 pub mod sample;
+mod slots;
 mod spans;
 mod survey;
+mod test_names;
 mod unfollowed;
 mod walk;
 
@@ -24,6 +26,8 @@ pub use entry::{Content, Decoding, Entry, Presence};
 pub use instrumenter::{Findings, Instrumenter};
 pub use marked::MarkedToken;
 pub use options::Options;
+pub use slots::Slots;
+pub use test_names::with_test_names;
 
 /// The name under which instrumented code knows the runtime.
 pub const RUNTIME: &str = "__mcdc";

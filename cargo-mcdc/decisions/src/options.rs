@@ -18,6 +18,8 @@ pub struct Options {
     pub statements: bool,
     /// Show the operands of comparisons to the test generator.
     pub taps: bool,
+    /// Whether probes report [slots](crate::Slots) in place of ids.
+    pub slots: bool,
     /// Whether the runtime's probes can be called from a `const fn`.
     pub const_probes: bool,
     /// Macros whose arguments the user declares to be ordinary code.

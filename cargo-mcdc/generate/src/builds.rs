@@ -11,7 +11,7 @@ use mcdc_coverage::Coverage;
 use mcdc_measure::cargo::{Arguments, Compiler, Workspace};
 use mcdc_measure::instrument::{Options, is_libtest};
 use mcdc_measure::{Build, Catalog, Measurement, Output, Purpose, Runner};
-use mcdc_run::Run;
+use mcdc_run::{Run, Transports};
 use mcdc_settings::Settings;
 use mcdc_source::source_hash;
 use mcdc_system::exit::Exit;
@@ -151,21 +151,24 @@ impl Builds<'_> {
             .collect();
         let mut arguments = vec![
             format!("--manifest-path={}", package.manifest_path),
-            format!("--package={}", package.id),
+            format!("--package={}@{}", package.name, package.version),
             if target.is_bin() { format!("--bin={}", target.name) } else { "--lib".into() },
             "--no-default-features".into(),
             format!("--features={}", features.join(",")),
         ];
-        arguments
-            .extend(inherited(self.coverage).into_iter().chain(more.iter().map(|&it| it.into())));
-        run(
-            self.workspace,
-            Purpose::Generating,
+        arguments.extend(inherited(self.coverage)?);
+        arguments.extend(more.iter().map(|&it| it.into()));
+        Build {
+            workspace: self.workspace,
+            purpose: Purpose::Generating,
             options,
-            Arguments(arguments),
+            arguments: Arguments(arguments),
+            runner: Runner::Cargo,
             per_test,
-            Output::Captured,
-        )
+            transports: Transports::default(),
+            output: Output::Captured,
+        }
+        .run()
     }
 
     /// It is an error if no error lies in a line that has an owner.
@@ -225,16 +228,18 @@ fn texts<T>(krate: &Crate, appendices: &BTreeMap<usize, Appendix<T>>) -> BTreeMa
 
 /// Of the measured run's arguments, those that choose neither packages nor tests. Its profile is
 /// left out too: a generated test must pass under plain `cargo test`, with overflow checks.
-fn inherited(coverage: &Coverage) -> Vec<String> {
+/// After a run on a device, the target is the host.
+fn inherited(coverage: &Coverage) -> Result<Vec<String>> {
     let measured =
         Arguments(coverage.provenance.first().map(|run| run.arguments.clone()).unwrap_or_default());
-    let flags = ["--offline", "--locked", "--frozen"]
-        .into_iter()
-        .filter(|flag| measured.has(flag))
-        .map(String::from);
-    let valued = ["--target", "--config"]
-        .map(|flag| measured.values(flag).into_iter().map(move |value| format!("{flag}={value}")));
-    flags.chain(valued.into_iter().flatten()).collect()
+    let flags = ["--offline", "--locked", "--frozen"].into_iter().filter(|flag| measured.has(flag));
+    let targets = match coverage.is_from_device() {
+        true => vec![Compiler::of(&measured.config()).version()?.host().to_owned()],
+        false => measured.values("--target"),
+    };
+    let targets = targets.into_iter().map(|target| format!("--target={target}"));
+    let config = measured.values("--config").into_iter().map(|value| format!("--config={value}"));
+    Ok(flags.map(String::from).chain(targets).chain(config).collect())
 }
 
 fn options(settings: &Settings) -> Options {
@@ -242,35 +247,32 @@ fn options(settings: &Settings) -> Options {
     Options { only_marked: settings.only_marked, enter, ignore, ..Options::default() }
 }
 
-fn run(
-    workspace: &Workspace,
-    purpose: Purpose,
-    options: Options,
-    arguments: Arguments,
-    per_test: bool,
-    output: Output,
-) -> Result<Measurement> {
-    Build { workspace, purpose, options, arguments, runner: Runner::Cargo, per_test, output }.run()
-}
-
 /// Measures the existing tests, and keeps that as the last run.
 pub fn measure_afresh(
     workspace: &Workspace,
     settings: &Settings,
     arguments: Arguments,
+    transports: Transports,
 ) -> Result<()> {
     Run::forget_last(&workspace.our_directory())?;
-    let options = Options { statements: settings.statements, ..options(settings) };
+    let build = Build {
+        workspace,
+        purpose: Purpose::Measuring,
+        options: Options { statements: settings.statements, ..options(settings) },
+        arguments,
+        runner: Runner::Cargo,
+        per_test: settings.per_test,
+        transports,
+        output: Output::Stderr,
+    };
     let (_, run) =
-        run(workspace, Purpose::Measuring, options, arguments, settings.per_test, Output::Stderr)?
-            .result
-            .context(Exit::BuildFailed.because("the tests do not build"))?;
+        build.run()?.result.context(Exit::BuildFailed.because("the tests do not build"))?;
     run.save_as_last(&workspace.our_directory())
 }
 
 /// The library that the harness calls, built once for each toolchain.
 pub fn harness_library(workspace: &Workspace, coverage: &Coverage) -> Result<PathBuf> {
-    let arguments = Arguments(inherited(coverage));
+    let arguments = Arguments(inherited(coverage)?);
     let rustc = Compiler::of(&arguments.config());
     let target: Vec<_> =
         arguments.0.into_iter().filter(|flag| flag.starts_with("--target=")).collect();
@@ -291,7 +293,7 @@ pub fn harness_library(workspace: &Workspace, coverage: &Coverage) -> Result<Pat
     command.args([
         "--crate-name=mcdc_harness",
         "--crate-type=rlib",
-        "--edition=2024",
+        "--edition=2021",
         "--cap-lints=allow",
         "-Copt-level=2",
     ]);

@@ -16,6 +16,8 @@ pub enum Obstacle {
     Infeasible(String),
     NotCallable(String),
     SideEffects(&'static str),
+    /// The run was on a device, and the search is on the host.
+    NotOnHost(&'static str),
     NotFound,
 }
 

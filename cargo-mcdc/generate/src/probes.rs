@@ -5,7 +5,7 @@ use mcdc_coverage::Coverage;
 use mcdc_decisions::Content;
 use mcdc_measure::{Catalog, public_id};
 use mcdc_run::Run;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub struct Probes {
     catalog: Catalog,
@@ -59,6 +59,15 @@ impl Probes {
             Site::Decision(decision) => Some(Event::Vector(decision, vector?)),
             Site::Function(function) => Some(Event::Entry(function)),
         })
+    }
+
+    /// What this build has compiled.
+    pub fn sites(&self) -> HashSet<Site> {
+        let entries = self.catalog.entries.iter().zip(&self.sites);
+        entries
+            .filter(|(entry, _)| self.catalog.is_compiled(entry))
+            .filter_map(|it| *it.1)
+            .collect()
     }
 
     pub fn site(&self, probe: u64) -> Option<Site> {

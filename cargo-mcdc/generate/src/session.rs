@@ -4,7 +4,7 @@ use super::api::{Api, Operation, OperationId};
 use super::builds::{Builds, Built, harness_library};
 use super::confirm::{confirm, pending_tests};
 use super::emit::Inspection;
-use super::goals::Site;
+use super::goals::{Goal, Site};
 use super::harness::{Harness, Item, SERVE};
 use super::obstacle::{Diagnosis, Obstacle};
 use super::pending::PendingTest;
@@ -87,12 +87,17 @@ pub fn generate<'a>(
         if !interrupt::is_requested() {
             let share = session.budget_left.mul_f64(weight(&subject) / weight_left);
             match session.extend(&subject, krate, share) {
-                Err(error) if has_others && Exit::of(&error) == Exit::BuildFailed => {
+                Err(error)
+                    if (has_others || coverage.is_from_device())
+                        && Exit::of(&error) == Exit::BuildFailed =>
+                {
                     warn(&format!("{error:#}"));
-                    session
-                        .summary
-                        .left
-                        .extend(subject.goals.iter().map(|goal| (*goal, Obstacle::unbuilt())));
+                    let obstacle = match coverage.is_from_device() {
+                        true => Obstacle::NotOnHost("its crate's unit tests do not build there"),
+                        false => Obstacle::unbuilt(),
+                    };
+                    let left = subject.goals.iter().map(|goal| (*goal, obstacle.clone()));
+                    session.summary.left.extend(left);
                 }
                 other => other?,
             }
@@ -159,23 +164,25 @@ impl Session<'_, '_> {
         let grammars = self
             .grammars(&api, &|id| harness.has(Item::Operation(id)), &|it| inspection.can_check(it));
 
+        let probes = &Probes::new(built.catalog, coverage);
+        let compiled = probes.sites();
+        let is_here = |goal: &&Goal| !coverage.is_from_device() || compiled.contains(&goal.site);
+        let (goals, absent): (Vec<Goal>, Vec<Goal>) = subject.goals.iter().partition(is_here);
+        let obstacle =
+            Obstacle::NotOnHost("the host does not compile this code, or compiles it differently");
+        self.summary.left.extend(absent.into_iter().map(|goal| (goal, obstacle.clone())));
+
         let problem = Problem {
             api: &api,
             grammars: &grammars,
             coverage,
             advice: self.advice,
-            goals: &subject.goals,
-            probes: &Probes::new(built.catalog, coverage),
+            goals: &goals,
+            probes,
             executable: &executable,
-            dictionaries: Dictionaries::new(
-                coverage,
-                &subject.goals,
-                &literals,
-                self.options.without,
-            ),
+            dictionaries: Dictionaries::new(coverage, &goals, &literals, self.options.without),
             without: self.options.without,
-            around: subject
-                .goals
+            around: goals
                 .iter()
                 .map(|goal| (goal.site, functions_around(&api, coverage, goal.site)))
                 .collect::<HashMap<_, _>>(),
@@ -185,7 +192,7 @@ impl Session<'_, '_> {
         self.summary.findings.extend(corpus.faults.findings(&problem)?);
         let mut selection = select(&problem, &corpus, &inspection)?;
         confirm(&builds, &api, &mut selection)?;
-        let met = met(coverage, &subject.goals, &selection.drafts);
+        let met = met(coverage, &goals, &selection.drafts);
         let diagnosis = Diagnosis {
             problem: &problem,
             corpus: &corpus,
@@ -194,10 +201,14 @@ impl Session<'_, '_> {
             errors: &errors,
             lost: &selection.lost,
         };
-        self.summary
-            .left
-            .extend(subject.goals.iter().map(|&goal| (goal, diagnosis.obstacle(goal))));
+        self.summary.left.extend(goals.iter().map(|&goal| (goal, diagnosis.obstacle(goal))));
         self.summary.left.retain(|goal, _| !met.contains(goal));
+        if !subject.target.test && !selection.drafts.is_empty() {
+            warn(&format!(
+                "`{}` has `test = false`, so its new tests run only with `--lib`, on the host",
+                subject.name()
+            ));
+        }
         self.summary.tests.extend(pending_tests(root, subject, &api, coverage, &selection.drafts));
         Ok(())
     }

@@ -66,7 +66,9 @@ impl<'a> Summary<'a> {
                 Obstacle::Infeasible(detail) | Obstacle::NotCallable(detail) => {
                     format!(": {}", printable(detail))
                 }
-                Obstacle::SideEffects(detail) => format!(": {detail}"),
+                Obstacle::SideEffects(detail) | Obstacle::NotOnHost(detail) => {
+                    format!(": {detail}")
+                }
                 Obstacle::NotFound => String::new(),
             };
             writeln!(out, "\n{BOLD}{}{BOLD:#}{detail}", heading(obstacle))?;
@@ -162,6 +164,7 @@ fn heading(obstacle: &Obstacle) -> &'static str {
         Obstacle::Infeasible(_) => "infeasible",
         Obstacle::NotCallable(_) => "not callable",
         Obstacle::SideEffects(_) => "has side effects",
+        Obstacle::NotOnHost(_) => "not on the host",
         Obstacle::NotFound => "not found in time",
     }
 }

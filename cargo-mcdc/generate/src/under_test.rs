@@ -33,7 +33,9 @@ impl<'a> CrateUnderTest<'a> {
                     || target.is_example()
                     || target.is_custom_build())
             };
-            for target in package.targets.iter().filter(is_code).filter(|target| target.test) {
+            // Firmware has `test = false` because its target has no libtest, which the host has.
+            let has_tests = |it: &&Target| it.test || (coverage.is_from_device() && !it.is_bin());
+            for target in package.targets.iter().filter(is_code).filter(has_tests) {
                 let entry = workspace.name_of(target.src_path.as_ref());
                 let Some(unit) = coverage.crates.iter().find(|unit| unit.root == entry) else {
                     continue;

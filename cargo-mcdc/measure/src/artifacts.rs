@@ -5,7 +5,8 @@ use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId, Target};
 use mcdc_system::exit::Exit;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs;
 use std::path::PathBuf;
 
 #[derive(Default)]
@@ -51,6 +52,16 @@ impl Artifacts {
             _ => {}
         }
         None
+    }
+
+    /// By its path without links, each program that was built.
+    pub fn by_executable(&self) -> HashMap<PathBuf, &Artifact> {
+        let path = |one: &Artifact| fs::canonicalize(one.executable.as_ref()?).ok();
+        self.built.iter().filter_map(|one| Some((path(one)?, one))).collect()
+    }
+
+    pub fn has_test_binary(&self) -> bool {
+        self.built.iter().any(|one| one.profile.test && one.executable.is_some())
     }
 
     /// The test binaries without libtest. They print no summary, so each counts as one test.

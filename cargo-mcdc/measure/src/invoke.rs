@@ -2,10 +2,11 @@
 
 use super::artifacts::Artifacts;
 use super::runners;
-use crate::cargo::{self, Arguments, Workspace, config::Config, output::Finished};
-use crate::instrument::{Session, WRAPPER_VARIABLE};
+use crate::cargo::{self, Arguments, MessageFormat, Workspace, config::Config, output::Finished};
+use crate::instrument::{Record, Session, WRAPPER_VARIABLE};
 use anyhow::Result;
 use cargo_metadata::Message;
+use mcdc_runtime::trace::{NEXTEST_VARIABLE, TEST_VARIABLE, variable};
 use mcdc_system::exit::Exit;
 use mcdc_system::platform;
 use std::io::{self, IsTerminal, Read, Seek, Write};
@@ -18,6 +19,8 @@ use tempfile::TempDir;
 pub enum Runner {
     Cargo,
     Nextest,
+    /// The user runs what `cargo build` makes, and captures its output.
+    Rig,
 }
 
 /// Where the tests' output goes.
@@ -44,10 +47,13 @@ pub struct Cargo<'a> {
     pub arguments: &'a Arguments,
     pub runner: Runner,
     pub per_test: bool,
+    pub format: &'a MessageFormat,
+    /// For the lines that the tests send, if they may.
+    pub inbox: Option<&'a Path>,
 }
 
 impl Cargo<'_> {
-    /// Also gives the log, which is empty unless the output is captured.
+    /// Also gives the log: the output if that is captured, or cargo's JSON if the user wants it.
     pub fn run(&self, output: Output, artifacts: &mut Artifacts) -> Result<(Finished, String)> {
         let (mut cargo, _runners) = self.command()?;
         let mut capture = (output == Output::Captured)
@@ -61,10 +67,18 @@ impl Cargo<'_> {
             None if output == Output::Stderr => Box::new(io::stderr()),
             None => Box::new(io::stdout()),
         };
-        let mut hear = |message: Message| {
+        let (format, mut log) = (self.format, Vec::new());
+        let mut hear = |message: Message, json: &[u8]| {
+            let is_withheld = matches!(&message, Message::CompilerMessage(about)
+                if format.renders() || Record::announced_in(&about.message).is_some());
+            if format.is_json && !is_withheld {
+                log.extend_from_slice(json);
+            }
             let rendered =
                 artifacts.hear(message).and_then(|diagnostic| diagnostic.rendered.as_ref());
-            if let Some(rendered) = rendered.filter(|_| output != Output::Captured) {
+            if let Some(rendered) =
+                rendered.filter(|_| output != Output::Captured && format.renders())
+            {
                 // With stderr closed there is nobody to tell.
                 let _ = write!(anstream::stderr(), "{rendered}");
             }
@@ -73,7 +87,6 @@ impl Cargo<'_> {
         let is_one_log = output == Output::Stderr || platform::stdout_is_stderr();
         let and_stderr = capture.is_some() || (is_one_log && !io::stderr().is_terminal());
         let finished = cargo::output::run(cargo, and_stderr, &mut hear, &mut out)?;
-        let mut log = Vec::new();
         capture.iter_mut().try_for_each(|file| {
             file.rewind().and_then(|()| file.read_to_end(&mut log)).map(drop)
         })?;
@@ -87,11 +100,12 @@ impl Cargo<'_> {
         match self.runner {
             Runner::Cargo => cargo.args(["test", "--message-format"]),
             Runner::Nextest => cargo.args(["nextest", "run", "--cargo-message-format"]),
+            Runner::Rig => cargo.args(["build", "--message-format"]),
         };
         let quoted = |path: &Path| toml::Value::from(path.to_string_lossy().as_ref());
         let (ourselves, target) = (quoted(&self.wrapper()?), self.session.target());
         let (for_cargo, for_tests) = self.arguments.split();
-        cargo.arg("json-diagnostic-rendered-ansi").arg("--target-dir").arg(&target);
+        cargo.arg(self.format.value()).arg("--target-dir").arg(&target);
         // Of two values of `--config` the later wins, so ours come after the user's.
         cargo
             .args(for_cargo)
@@ -105,13 +119,16 @@ impl Cargo<'_> {
         {
             cargo.arg(format!("--config=build.build-dir={}", quoted(&target)));
         }
-        let runners = (self.per_test && self.runner == Runner::Cargo)
-            .then(|| runners::replace(self.config, &mut cargo))
+        let is_per_test = self.per_test && self.runner == Runner::Cargo;
+        let runners = (is_per_test || self.inbox.is_some())
+            .then(|| runners::replace(self.config, &mut cargo, is_per_test, self.inbox))
             .transpose()?;
+        if self.purpose == Purpose::Generating {
+            // Its harness is built against the toolchain's own `std`.
+            cargo.env_remove("CARGO_UNSTABLE_BUILD_STD");
+        }
         // Left over if we ourselves run in a test.
-        cargo
-            .env_remove(mcdc_runtime::trace::TEST_VARIABLE.to_str()?)
-            .env_remove("NEXTEST_TEST_NAME");
+        cargo.env_remove(variable(TEST_VARIABLE)).env_remove(variable(NEXTEST_VARIABLE));
         self.session.hand_to(cargo.args(for_tests))?;
         Ok((cargo, runners))
     }
@@ -132,6 +149,9 @@ impl Cargo<'_> {
         let refusal = match (self.runner, finished.built, finished.status.code()) {
             (Runner::Cargo, None, Some(1)) => {
                 "cargo did not accept these arguments\nhelp: `cargo mcdc test --help` lists our own"
+            }
+            (Runner::Rig, None, Some(1)) => {
+                "cargo did not accept these arguments\nhelp: `cargo mcdc build --help` lists our own"
             }
             (Runner::Nextest, None, Some(2 | 94)) => {
                 "nextest did not accept these arguments; is it up to date?"

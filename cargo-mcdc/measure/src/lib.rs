@@ -5,6 +5,7 @@ mod assemble;
 mod build;
 pub mod cargo;
 mod catalog;
+pub mod device;
 mod expansions;
 mod freshness;
 mod inputs;
@@ -17,8 +18,8 @@ mod unbuilt;
 mod witnesses;
 
 pub use assemble::public_id;
-pub use build::{Build, Measurement, lock};
+pub use build::{Build, Images, Measurement, lock};
 pub use catalog::Catalog;
 pub use invoke::{Output, Purpose, Runner};
-pub use one_by_one::run_one_by_one;
+pub use one_by_one::run_test_binary;
 pub use runners::{RUNNER_FLAG, TestBinary};

@@ -7,7 +7,7 @@ use crate::cargo::flag_values;
 use crate::cargo::libtest::{self, Summary};
 use crate::instrument::is_libtest;
 use anyhow::{Context, Result, anyhow};
-use mcdc_runtime::trace::TEST_VARIABLE;
+use mcdc_runtime::trace::{TEST_VARIABLE, variable};
 use mcdc_system::platform::replace_process;
 use mcdc_system::wording::count;
 use std::io::{self, Read, Seek, Write};
@@ -24,10 +24,10 @@ enum Shown {
     Report,
 }
 
-/// Returns whether every test passed.
-pub fn run_one_by_one(binary: &TestBinary, arguments: &[String]) -> Result<bool> {
+/// Runs the binary whole, unless its tests can and are to run apart. Returns whether all passed.
+pub fn run_test_binary(binary: &TestBinary, arguments: &[String]) -> Result<bool> {
     let has = |flags: &[&str]| arguments.iter().any(|argument| flags.contains(&argument.as_str()));
-    if !is_libtest(binary.path) || has(&["--list", "--help", "-h"]) {
+    if !binary.is_per_test || !is_libtest(binary.path) || has(&["--list", "--help", "-h"]) {
         return Err(anyhow!(replace_process(binary.command().args(arguments)))
             .context("cannot run the test"));
     }
@@ -83,7 +83,7 @@ fn run_one(binary: &TestBinary, test: &str, arguments: &[String], shown: Shown) 
     // A file, since a process that the test leaves running would keep a pipe open.
     let mut capture = tempfile::tempfile()?;
     let mut command = binary.command();
-    command.args(libtest::only(test, arguments)).env(TEST_VARIABLE.to_str()?, test);
+    command.args(libtest::only(test, arguments)).env(variable(TEST_VARIABLE), test);
     if shown != Shown::Report {
         command.stderr(capture.try_clone()?);
     }

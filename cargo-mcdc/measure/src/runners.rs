@@ -4,12 +4,14 @@
 //! cargo chooses among them by its own rules.
 
 use crate::cargo::config::{Config, Place};
+use crate::device::RELAY_FLAG;
 use anyhow::{Context, Result};
 use cargo_metadata::cargo_platform::Platform;
 use mcdc_system::platform::symlink;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 use std::{env, process::Command};
 use tempfile::TempDir;
 use toml::Value;
@@ -22,10 +24,18 @@ struct Replaced {
     /// By number. One is empty, for the tests that have no runner.
     runners: Vec<Vec<String>>,
     variables: BTreeMap<String, String>,
+    is_per_test: bool,
+    inbox: Option<PathBuf>,
 }
 
-/// Sets ours on `cargo`. They work for as long as the result is kept.
-pub fn replace(config: &Config, cargo: &mut Command) -> Result<TempDir> {
+/// Sets ours on `cargo`. They work for as long as the result is kept. With an `inbox`, each test
+/// binary runs behind a relay.
+pub fn replace(
+    config: &Config,
+    cargo: &mut Command,
+    is_per_test: bool,
+    inbox: Option<&Path>,
+) -> Result<TempDir> {
     // Cargo splits a string at its spaces, and our own path may have some.
     let directory = tempfile::tempdir()?;
     let ourselves = directory.path().join("cargo-mcdc");
@@ -33,7 +43,8 @@ pub fn replace(config: &Config, cargo: &mut Command) -> Result<TempDir> {
 
     let mut runners: Vec<_> = config.runners().into_iter().map(|it| (it.place, it.words)).collect();
     runners.push((otherwise(runners.iter().map(|(place, _)| place)), Vec::new()));
-    let mut replaced = Replaced::default();
+    let inbox = inbox.map(Path::to_owned);
+    let mut replaced = Replaced { is_per_test, inbox, ..Replaced::default() };
     for (number, (place, words)) in runners.into_iter().enumerate() {
         let ours = [ourselves.display().to_string(), RUNNER_FLAG.into(), number.to_string()];
         replaced.runners.push(words);
@@ -69,19 +80,29 @@ fn otherwise<'a>(places: impl Iterator<Item = &'a Place>) -> Place {
     Place::Table { keys: vec![format!("cfg(not(any({})))", predicates.join(", "))], is_list: true }
 }
 
-/// A test binary, as cargo would have started it without us.
+/// A test binary, with the runner that cargo would have given it without us.
 pub struct TestBinary<'a> {
     pub path: &'a Path,
-    runner: Vec<String>,
+    pub is_per_test: bool,
+    /// What stands before its path.
+    runner: Vec<OsString>,
     variables: BTreeMap<String, String>,
 }
 
 impl<'a> TestBinary<'a> {
     /// `number` is what follows [`RUNNER_FLAG`].
     pub fn new(number: usize, path: &'a Path) -> Result<Self> {
-        let Replaced { runners, variables } = serde_json::from_str(&env::var(VARIABLE)?)?;
-        let runner = runners.into_iter().nth(number).context("there is no such runner")?;
-        Ok(Self { path, runner, variables })
+        let Replaced { runners, variables, is_per_test, inbox } =
+            serde_json::from_str(&env::var(VARIABLE)?)?;
+        let users = runners.into_iter().nth(number).context("there is no such runner")?;
+        let mut runner = Vec::new();
+        if let Some(inbox) = inbox {
+            runner.extend(
+                [env::current_exe()?, RELAY_FLAG.into(), inbox, path.into()].map(OsString::from),
+            );
+        }
+        runner.extend(users.into_iter().map(OsString::from));
+        Ok(Self { path, is_per_test, runner, variables })
     }
 
     pub fn command(&self) -> Command {

@@ -34,25 +34,22 @@ impl Process {
     }
 }
 
-pub struct Trace<'a> {
-    session: &'a Session,
-    mark: Mark,
-}
+pub struct Trace(Mark);
 
-impl<'a> Trace<'a> {
-    pub fn start(session: &'a Session) -> Result<Self> {
+impl Trace {
+    pub fn start(session: &Session) -> Result<Self> {
         session.empty_trace()?;
         let intact = session.intact();
         fs::write(&intact, "").with_context(|| format!("cannot write `{}`", intact.display()))?;
-        Ok(Self { session, mark: Mark::renew() })
+        Ok(Self(Mark::renew()))
     }
 
     /// The processes of this run, in the order in which they introduced themselves.
-    pub fn finish(self) -> Result<Vec<Process>> {
-        let path = self.session.trace();
+    pub fn processes(&self, session: &Session) -> Result<Vec<Process>> {
+        let path = session.trace();
         let mut processes = read(&path)?;
-        ensure!(self.session.intact().exists(), incomplete(&path));
-        processes.retain(|process| !self.mark.is_of_another_run(process.mark));
+        ensure!(session.intact().exists(), incomplete(&path));
+        processes.retain(|process| !self.0.is_of_another_run(process.mark));
         Ok(processes)
     }
 }

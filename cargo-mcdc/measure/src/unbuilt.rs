@@ -36,8 +36,7 @@ pub fn note(
     let mut warnings = Vec::new();
     for target in targets.filter(|target| is_product(target) && !is_built(target)) {
         let name = format!("the {} `{}`", target.kind[0], target.name);
-        warnings
-            .push(format!("{name} is not measured, since this run does not build it for tests"));
+        warnings.push(format!("{name} is not measured, since this run does not build it"));
         if is_chosen || !target.required_features.is_empty() {
             continue;
         }

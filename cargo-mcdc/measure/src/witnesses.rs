@@ -1,12 +1,12 @@
 //! Works out which test is behind each hit.
 
+use super::artifacts::Artifacts;
 use super::trace::{Hit, Process};
 use crate::cargo::libtest;
 use crate::instrument::is_libtest;
 use cargo_metadata::{Artifact, Target};
 use mcdc_run::Test;
 use std::collections::{BTreeSet, HashMap};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -19,19 +19,18 @@ pub struct Hits {
     /// May hold tests that witnessed nothing.
     pub tests: Vec<Test>,
     pub witnesses: HashMap<(u64, Vec<u64>), BTreeSet<usize>>,
-    /// The tests that a runner gave a process of their own.
+    /// The tests that ran with no other beside them.
     pub isolated: BTreeSet<usize>,
+    /// Whether any test binary has shown that it can reach us.
+    pub has_heard: bool,
     indexes: HashMap<Test, usize>,
 }
 
 impl Hits {
-    pub fn of(processes: Vec<Process>, built: &[Artifact]) -> Self {
-        let executables = built
-            .iter()
-            .filter_map(|one| Some((fs::canonicalize(one.executable.as_ref()?).ok()?, one)));
+    pub fn of(processes: Vec<Process>, artifacts: &Artifacts) -> Self {
         let mut reader = Reader {
-            hits: Self::default(),
-            executables: executables.collect(),
+            hits: Self { has_heard: !processes.is_empty(), ..Self::default() },
+            executables: artifacts.by_executable(),
             families: HashMap::new(),
             listed: HashMap::new(),
         };

@@ -178,6 +178,7 @@ struct Run<'a> {
     arguments: &'a [String],
     commit: Option<&'a str>,
     only_marked: bool,
+    transport: run::Transport,
 }
 
 pub fn write(results: &Results, out: &mut dyn Write) -> io::Result<()> {
@@ -336,5 +337,6 @@ fn provenance(run: &run::Provenance) -> Run<'_> {
         arguments: &run.arguments,
         commit: run.commit.as_deref(),
         only_marked: run.only_marked,
+        transport: run.transport,
     }
 }

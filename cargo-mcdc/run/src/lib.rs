@@ -8,7 +8,9 @@ pub mod names;
 pub mod sample;
 mod saved;
 pub mod site;
+mod transport;
 
 pub use merge::outer_first;
 pub use model::*;
 pub use saved::Evidence;
+pub use transport::{Transport, Transports};

@@ -55,6 +55,8 @@ pub struct Provenance {
     pub arguments: Vec<String>,
     pub commit: Option<String>,
     pub only_marked: bool,
+    #[serde(default)]
+    pub transport: crate::Transport,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

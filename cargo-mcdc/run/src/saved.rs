@@ -1,7 +1,7 @@
 //! Runs on disk: the last one, and those that the user saved.
 
 use crate::checkout::Checkout;
-use crate::{Decision, Run, Witnesses};
+use crate::{Decision, Provenance, Run, Witnesses};
 use anyhow::{Context, Result};
 use mcdc_logic::Vector;
 use mcdc_source::{Extent, Source};
@@ -26,11 +26,17 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// Of a run that has just ended.
-    pub fn fresh(root: &Path, run: Run) -> Result<Self> {
+    /// Of a run that has just been gathered. An error calls it `name`.
+    pub fn fresh(root: &Path, run: Run, name: &str) -> Result<Self> {
         let mut checkout = Checkout::new(root);
-        checkout.read(&run.sources, "this run")?;
+        checkout.read(&run.sources, name)?;
         Ok(Self { run, sources: checkout.sources })
+    }
+
+    /// Both are of the sources as they are now.
+    pub fn merged(mut self, other: Self) -> Self {
+        self.sources.extend(other.sources);
+        Self { run: Run::merged(vec![self.run, other.run]), sources: self.sources }
     }
 
     /// Merges the runs saved in `files`. With none, loads the last run from our `directory`.
@@ -68,10 +74,9 @@ impl Run {
         self.save(&last_run(directory))
     }
 
-    /// What the last run passed on to cargo, even if its sources have changed since.
-    pub fn last_arguments(directory: &Path) -> Option<Vec<String>> {
-        let run = FORMAT.read(&last_run(directory)).ok()?;
-        Some(run.provenance.into_iter().next()?.arguments)
+    /// How the last run was made, even if its sources have changed since.
+    pub fn last_provenance(directory: &Path) -> Option<Provenance> {
+        FORMAT.read(&last_run(directory)).ok()?.provenance.into_iter().next()
     }
 
     /// Call this before a run, so that an earlier one cannot stand in for it if it fails.

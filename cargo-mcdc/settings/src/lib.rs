@@ -7,6 +7,7 @@ pub use generate::Generate;
 use anyhow::{Context, Result};
 use mcdc_coverage::{ExcludedFiles, Level, PathThresholds, Policy, Thresholds};
 use mcdc_logic::Criterion;
+use mcdc_run::Transports;
 use mcdc_system::exit::Exit;
 use serde::Deserialize;
 use std::path::{Path, PathBuf};
@@ -23,6 +24,7 @@ pub struct Settings {
     /// Also true when some threshold is on statements.
     pub statements: bool,
     pub per_test: bool,
+    pub transport: Transports,
     pub path: Vec<PathThresholds>,
     pub exclude: Vec<ExcludedFiles>,
     pub macros: Macros,
@@ -102,6 +104,7 @@ mod tests {
             ("[[exclude]]\nfiles = ['a']\nreason = ' '", "needs a reason"),
             ("[[exclude]]\nfiles = ['a[']\nreason = 'x'", "unclosed character class"),
             ("[[path]]\nfiles = []\nfail-under = 1", "at least one"),
+            ("transport = 'uart'", "\"console\" or \"function\""),
             ("[macros]\nskip = []", "unknown field `skip`"),
         ] {
             let error = Settings::parse(text).unwrap_err().to_string();

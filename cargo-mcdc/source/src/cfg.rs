@@ -163,6 +163,21 @@ impl Cfg {
         self.holds_if_test(predicate, self.is_test())
     }
 
+    /// As `rustc --print=cfg` prints it.
+    pub fn printed(text: &str) -> Self {
+        // rustc prints a value with no escapes.
+        let option = |line: &str| match line.strip_suffix('"').and_then(|it| it.split_once("=\"")) {
+            Some((name, value)) => (name.into(), Some(value.into())),
+            None => (line.into(), None),
+        };
+        Self(text.lines().map(option).collect())
+    }
+
+    /// Whether `name = "value"` is set, for any of the values.
+    pub fn has(&self, name: &str, values: &[&str]) -> bool {
+        values.iter().any(|value| self.0.contains(&(name.into(), Some((*value).into()))))
+    }
+
     pub fn is_test(&self) -> bool {
         self.0.contains(&("test".to_owned(), None))
     }

@@ -6,7 +6,7 @@ use mcdc_generate as generate;
 use mcdc_generate::{Options, Pending, Technique};
 use mcdc_logic::Criterion;
 use mcdc_measure::cargo::Arguments;
-use mcdc_run::Run;
+use mcdc_run::{Run, Transports};
 use mcdc_settings::Settings;
 use mcdc_system::exit::Exit;
 use std::num::NonZero;
@@ -51,13 +51,18 @@ impl Generate {
         let manifest =
             self.manifest_path.iter().map(|path| format!("--manifest-path={}", path.display()));
         let mut arguments = Arguments(manifest.collect());
-        let workspace = arguments.workspace()?;
+        let workspace = super::building::workspace(&mut arguments)?;
         let settings = Settings::load(workspace.root())?;
         let coverage = match last_coverage(&workspace, &settings, self.criterion) {
             Err(error) if Exit::of(&error) == Exit::NoData => {
-                let arguments =
-                    Run::last_arguments(&workspace.our_directory()).map_or(arguments, Arguments);
-                generate::measure_afresh(&workspace, &settings, arguments)?;
+                let (arguments, transports) = match Run::last_provenance(&workspace.our_directory())
+                {
+                    Some(last) => {
+                        (Arguments(last.arguments), Transports::Everywhere(last.transport))
+                    }
+                    None => (arguments, settings.transport.clone()),
+                };
+                generate::measure_afresh(&workspace, &settings, arguments, transports)?;
                 last_coverage(&workspace, &settings, self.criterion)
             }
             other => other,

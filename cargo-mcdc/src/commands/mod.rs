@@ -1,5 +1,7 @@
 //! The command line: one thin file for each subcommand.
 
+mod build;
+mod building;
 mod cases;
 mod clean;
 mod completions;
@@ -35,7 +37,9 @@ pub enum Command {
     Test(test::Test),
     /// The same with `cargo nextest run`
     Nextest(test::Test),
-    /// Report and gate again without building, from the last run or from saved runs
+    /// Run `cargo build` with probes, for a rig that runs the image and captures a log
+    Build(build::Build),
+    /// Report and gate without building, from the last run, saved runs or logs
     Report(report::Report),
     /// Find tests that close the gaps, and keep them pending
     Generate(generate::Generate),
@@ -60,10 +64,13 @@ pub enum Command {
 impl Command {
     /// Exits with clap's message if the arguments are bad, or ask for help.
     pub fn from_arguments(mut arguments: Vec<OsString>) -> Self {
-        if arguments.get(2).is_some_and(|word| word == "test" || word == "nextest") {
-            let rest = arguments.split_off(3);
-            arguments.extend(test::Test::sort_arguments(rest));
-        }
+        let rest = arguments.split_off(arguments.len().min(3));
+        let sorted = match arguments.get(2).and_then(|word| word.to_str()) {
+            Some("test" | "nextest") => building::sort_arguments::<test::Test>(rest),
+            Some("build") => building::sort_arguments::<build::Build>(rest),
+            _ => rest,
+        };
+        arguments.extend(sorted);
         let Cargo::Mcdc(command) = Cargo::parse_from(arguments);
         command
     }
@@ -72,6 +79,7 @@ impl Command {
         match self {
             Self::Test(command) => command.run(Runner::Cargo),
             Self::Nextest(command) => command.run(Runner::Nextest),
+            Self::Build(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Generate(command) => command.run(),
             Self::Review(command) => command.run(),

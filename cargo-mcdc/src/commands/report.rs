@@ -1,8 +1,10 @@
-//! `cargo mcdc report`: reports and the gate again, without building.
+//! `cargo mcdc report`: reports and the gate, without building.
 
-use super::verdict::{ReportArgs, conclude_from};
+use super::verdict::{ReportArgs, conclude_from, warn};
 use anyhow::Result;
 use mcdc_measure::cargo::Workspace;
+use mcdc_measure::device::{Logged, read_logs};
+use mcdc_run::{Evidence, Run};
 use mcdc_settings::Settings;
 use mcdc_system::exit::Exit;
 use std::path::PathBuf;
@@ -12,6 +14,9 @@ pub struct Report {
     /// Merge these runs from `--save-run`, and leave the last run aside
     #[arg(long, value_name = "FILE", num_args = 1..)]
     run: Vec<PathBuf>,
+    /// Read the captured output of images from `cargo mcdc build`; it becomes the last run
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    log: Vec<PathBuf>,
     /// Path to Cargo.toml
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
@@ -23,11 +28,23 @@ impl Report {
     pub fn run(self) -> Result<Exit> {
         let workspace = Workspace::find(self.manifest_path.as_deref())?;
         let settings = Settings::load(workspace.root())?;
-        conclude_from(
-            &workspace,
-            &settings,
-            &self.report,
-            super::evidence::load(&workspace, &self.run)?,
-        )
+        let saved = || super::evidence::load(&workspace, &self.run);
+        let evidence = match (&self.log[..], &self.run[..]) {
+            ([], _) => saved()?,
+            (logs, []) => logged(&workspace, logs)?,
+            (logs, _) => logged(&workspace, logs)?.merged(saved()?),
+        };
+        conclude_from(&workspace, &settings, &self.report, evidence)
     }
+}
+
+fn logged(workspace: &Workspace, logs: &[PathBuf]) -> Result<Evidence> {
+    let directory = workspace.our_directory();
+    // An earlier run must not stand in for logs that are refused.
+    Run::forget_last(&directory)?;
+    let Logged { run, warnings } = read_logs(&directory, logs)?;
+    warn(&warnings)?;
+    let evidence = Evidence::fresh(workspace.root(), run, "the image")?;
+    evidence.run.save_as_last(&directory)?;
+    Ok(evidence)
 }

@@ -117,7 +117,7 @@ pub fn conclude(
     args: &ReportArgs,
     run: Run,
 ) -> Result<Exit> {
-    conclude_from(workspace, settings, args, Evidence::fresh(workspace.root(), run)?)
+    conclude_from(workspace, settings, args, Evidence::fresh(workspace.root(), run, "this run")?)
 }
 
 pub fn conclude_from(
@@ -184,6 +184,13 @@ fn outdated_justifications(coverage: &Coverage) -> Option<String> {
             "{} no longer needed with this version of cargo-mcdc",
             count(number, "justification")
         )
+    })
+}
+
+pub fn warn(warnings: &[String]) -> Result<()> {
+    let yellow = anstyle::AnsiColor::Yellow.on_default().bold();
+    print(true, |out| {
+        warnings.iter().try_for_each(|text| writeln!(out, "{yellow}warning{yellow:#}: {text}"))
     })
 }
 

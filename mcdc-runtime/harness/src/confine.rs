@@ -11,7 +11,7 @@ use std::{env, io, ptr};
 /// Bounds what the code under test can print while its last words are being kept.
 const MAX_OUTPUT: u64 = 16 << 20;
 
-unsafe extern "C" {
+extern "C" {
     fn dup2(from: c_int, to: c_int) -> c_int;
     fn mmap(
         at: *mut c_void,
@@ -25,7 +25,11 @@ unsafe extern "C" {
 }
 
 fn checked(result: impl Into<i64>) -> io::Result<()> {
-    if result.into() == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+    if result.into() == 0 {
+        Ok(())
+    } else {
+        Err(io::Error::last_os_error())
+    }
 }
 
 /// Moves the search's socket out of the way of code that reads standard input.
@@ -46,7 +50,7 @@ pub(crate) fn map_progress() -> io::Result<&'static Page> {
     // SAFETY: a new mapping, at an address of the kernel's choice, disturbs nothing.
     let page =
         unsafe { mmap(ptr::null_mut(), progress::BYTES, READ_WRITE, SHARED, file.as_raw_fd(), 0) };
-    checked(page.addr() == usize::MAX)?;
+    checked(page as usize == usize::MAX)?;
     // SAFETY: it is aligned, long enough and never unmapped, and any bytes make a `Page`.
     Ok(unsafe { &*page.cast() })
 }
@@ -113,7 +117,7 @@ mod seccomp {
     #[repr(C)]
     struct Program(u16, *const Instruction);
 
-    unsafe extern "C" {
+    extern "C" {
         fn prctl(option: c_int, ...) -> c_int;
         fn syscall(number: c_long, ...) -> c_long;
     }
@@ -143,7 +147,7 @@ mod seccomp {
         unsafe {
             checked(prctl(SET_PARENT_DEATH_SIGNAL, kill))?;
             checked(prctl(SET_NO_NEW_PRIVILEGES, yes, zero, zero, zero))?;
-            checked(syscall(SECCOMP, set_filter, on_all_threads, &raw const program))
+            checked(syscall(SECCOMP, set_filter, on_all_threads, std::ptr::addr_of!(program)))
         }
     }
 }

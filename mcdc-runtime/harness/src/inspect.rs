@@ -1,8 +1,8 @@
 //! Describes the values that the code under test gives back, so that a test can assert them.
 
-use crate::Value;
 use crate::protocol::{Seen, Traits};
 use crate::recorder::Recorder;
+use crate::Value;
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::fmt::{self, Debug, Display, Write};
@@ -104,10 +104,8 @@ impl Inspectors {
         let Some(inspector) = self.by_type.get(&value.type_id()) else { return seen };
         seen.debug = inspector.debug.and_then(|format| text(value, format));
         seen.display = inspector.display.and_then(|format| text(value, format));
-        if let Some((variant, parts)) = inspector.open.and_then(|open| open(value))
-            && depth > 0
-            && parts.len() <= MAX_PARTS
-        {
+        let opened = inspector.open.and_then(|open| open(value));
+        if let Some((variant, parts)) = opened.filter(|it| depth > 0 && it.1.len() <= MAX_PARTS) {
             seen.variant = Some(variant);
             seen.parts = parts.into_iter().map(|part| self.see_within(part, depth - 1)).collect();
         }
@@ -120,13 +118,25 @@ struct Bounded(String);
 impl Write for Bounded {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > MAX_TEXT { Err(fmt::Error) } else { Ok(()) }
+        if self.0.len() > MAX_TEXT {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+struct Formatted<'a>(&'a dyn Any, Format);
+
+impl fmt::Display for Formatted<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (self.1)(self.0, out)
     }
 }
 
 fn text(value: &dyn Any, format: Format) -> Option<String> {
     let mut out = Bounded(String::new());
-    let write = AssertUnwindSafe(|| write!(out, "{}", fmt::from_fn(|out| format(value, out))));
+    let write = AssertUnwindSafe(|| write!(out, "{}", Formatted(value, format)));
     panic::catch_unwind(write).ok()?.ok()?;
     Some(out.0)
 }

@@ -2,8 +2,8 @@
 //!
 //! `cargo mcdc generate` searches in its own process, and sends each candidate here as a tree of
 //! calls. The code that it generates for the user's crate is only a table of one-line operations.
-//! This crate is compiled with the user's rustc, so it has no dependencies. It is internal to
-//! `cargo mcdc`: its API changes with every release.
+//! This crate is compiled with the user's rustc, so it has no dependencies and keeps to Rust 1.75.
+//! It is internal to `cargo mcdc`: its API changes with every release.
 
 #[cfg(unix)]
 mod confine;

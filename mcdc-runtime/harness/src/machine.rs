@@ -9,7 +9,7 @@ use crate::inspect::Inspectors;
 use crate::progress::Page;
 use crate::protocol::Seen;
 use crate::{Call, Float, Value};
-use std::any::{Any, type_name};
+use std::any::{type_name, Any};
 
 /// Takes its arguments from the machine, the last first, and gives it one result.
 pub type Operation = fn(&mut Machine);
@@ -75,7 +75,7 @@ impl Machine {
             return Err(Unmade);
         }
         for step in &call.steps {
-            let receiver = &raw mut *self.stack[depth];
+            let receiver = std::ptr::addr_of_mut!(*self.stack[depth]);
             self.call(step, Some(receiver))?;
             self.discard_result();
         }
@@ -129,12 +129,20 @@ impl Machine {
 
     /// A first argument of type `&mut T`, which in a step is the value that it is applied to.
     pub fn receiver_mut<T: 'static>(&mut self) -> &'static mut T {
-        if self.receiver.is_some() { Self::borrow(self.receiver.take()) } else { self.take() }
+        if self.receiver.is_some() {
+            Self::borrow(self.receiver.take())
+        } else {
+            self.take()
+        }
     }
 
     /// As [`Self::receiver_mut`], for `&T`.
     pub fn receiver<T: 'static>(&mut self) -> &'static T {
-        if self.receiver.is_some() { Self::borrow(self.receiver.take()) } else { self.take() }
+        if self.receiver.is_some() {
+            Self::borrow(self.receiver.take())
+        } else {
+            self.take()
+        }
     }
 
     fn borrow<T: 'static>(value: Option<*mut dyn Any>) -> &'static mut T {

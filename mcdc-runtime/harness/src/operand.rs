@@ -48,7 +48,7 @@ impl Reader {
             "char" => (Kind::Unsigned, 4),
             "f32" => (Kind::Float, 4),
             "f64" => (Kind::Float, 8),
-            "alloc::string::String" => (Kind::String, size_of::<String>()),
+            "alloc::string::String" => (Kind::String, std::mem::size_of::<String>()),
             other => match other.strip_prefix("[u8; ") {
                 Some(length) => (Kind::Bytes, length.strip_suffix(']')?.parse().ok()?),
                 None => {
@@ -136,7 +136,10 @@ mod tests {
     fn read<T: ?Sized>(value: &T) -> Option<Value> {
         let reader = Reader::for_type(std::any::type_name::<T>())?;
         // SAFETY: the reader was made for this very type.
-        Some(unsafe { reader.read(std::ptr::from_ref(value).cast(), size_of_val(value)) }.value())
+        Some(
+            unsafe { reader.read((value as *const T).cast(), std::mem::size_of_val(value)) }
+                .value(),
+        )
     }
 
     #[test]

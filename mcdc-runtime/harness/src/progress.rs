@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// The variable that holds the file's path.
 pub const VARIABLE: &str = "MCDC_PROGRESS";
-pub const BYTES: usize = size_of::<Page>();
+pub const BYTES: usize = std::mem::size_of::<Page>();
 const RECENT: usize = 16;
 
 #[repr(C)]
@@ -53,7 +53,7 @@ pub struct Progress {
 
 impl Progress {
     pub fn read(bytes: &[u8; BYTES]) -> Self {
-        let word = |index: usize| u64::from_ne_bytes(bytes.as_chunks().0[index]);
+        let word = |index: usize| u64::from_ne_bytes(std::array::from_fn(|k| bytes[8 * index + k]));
         let recent = (word(3)..word(2)).rev().take(RECENT).map(|k| word(4 + k as usize % RECENT));
         Self { trial: word(0) as usize, operation: word(1) as u32, recent: recent.collect() }
     }

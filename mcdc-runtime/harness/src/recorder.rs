@@ -152,8 +152,9 @@ impl Recorder {
         let site = self.sites.entry((number & !1).into()).or_default();
         let reader = &mut site.reader[number as usize & 1];
         // In generic code one site sees several types, and a name's address tells them apart.
-        if reader.0 != type_name.as_ptr().addr() + type_name.len() {
-            *reader = (type_name.as_ptr().addr() + type_name.len(), Reader::for_type(type_name));
+        let end = type_name.as_ptr() as usize + type_name.len();
+        if reader.0 != end {
+            *reader = (end, Reader::for_type(type_name));
         }
         let operand = reader.1.map(read);
         if number & 1 == 0 {
@@ -196,7 +197,8 @@ pub fn on_hit(probe: u64, mask: &[u64]) {
 }
 
 /// The observer of operands. A left operand has an even `site`, and its right one the next.
-#[allow(unsafe_code, clippy::not_unsafe_ptr_arg_deref, reason = "the hook's type is a safe `fn`")]
+// The hook's type is a safe `fn`.
+#[allow(unsafe_code, clippy::not_unsafe_ptr_arg_deref)]
 pub fn on_operand(site: u32, type_name: &'static str, address: *const u8, size: usize) {
     Recorder::with(|recorder| {
         if recorder.active {

@@ -28,8 +28,10 @@ pub fn serve(
     let (traits, inspectors) = (inspectors.traits.clone(), &*inspectors);
     Recorder::install(page);
     panic::set_hook(Box::new(|panic| {
+        let formatted = panic.payload().downcast_ref::<String>().map(String::as_str);
+        let message = formatted.or(panic.payload().downcast_ref::<&str>().copied());
         LAST_PANIC.set(Panic {
-            message: panic.payload_as_str().unwrap_or("a value that is not text").into(),
+            message: message.unwrap_or("a value that is not text").into(),
             file: panic.location().map_or("", |place| place.file()).into(),
             line: panic.location().map_or(0, |place| place.line()),
             last_probe: page.last_probe(),

@@ -41,6 +41,12 @@ pub fn put_all<T: Wire>(items: &[T], out: &mut Vec<u8>) {
     items.iter().for_each(|item| item.put(out));
 }
 
+fn take<'a>(input: &mut &'a [u8], length: usize) -> Option<&'a [u8]> {
+    let taken = input.get(..length)?;
+    *input = &input[length..];
+    Some(taken)
+}
+
 macro_rules! numbers {
     ($($number:ty)*) => {$(
         impl Wire for $number {
@@ -49,9 +55,7 @@ macro_rules! numbers {
             }
 
             fn get(input: &mut &[u8]) -> Option<Self> {
-                let (bytes, rest) = input.split_first_chunk()?;
-                *input = rest;
-                Some(Self::from_le_bytes(*bytes))
+                Some(Self::from_le_bytes(take(input, std::mem::size_of::<Self>())?.try_into().ok()?))
             }
         }
     )*};
@@ -86,7 +90,7 @@ impl Wire for String {
 
     fn get(input: &mut &[u8]) -> Option<Self> {
         let length = u32::get(input)? as usize;
-        Self::from_utf8(input.split_off(..length)?.to_vec()).ok()
+        Self::from_utf8(take(input, length)?.to_vec()).ok()
     }
 }
 

@@ -77,14 +77,15 @@ pub(super) fn probe_arm(attributes: &str, pattern: &str, action: &str) -> String
 }
 
 impl Head<'_> {
-    fn method(&self) -> Method {
+    fn method(&self, may_share: bool) -> Method {
         let Checks { formula: Some(formula), checks, disjoint, .. } = &self.checks else {
             return Method::Stored;
         };
         if self.conditional {
             return Method::Stored;
         }
-        let built_up = if self.candidate.width <= 64 { Method::Shared } else { Method::Stored };
+        let can_share = may_share && self.candidate.width <= 64;
+        let built_up = if can_share { Method::Shared } else { Method::Stored };
         if let Some((_, guard)) = &self.guard {
             // Guards that fail in several ways would multiply each other's masks.
             let is_plain = guard.leaves().len() == 1 && !guard.has_let();
@@ -133,7 +134,8 @@ impl Walker {
                 ..ArmProbes::default()
             };
         }
-        let method = head.method();
+        // A shared mask would be too wide to have a slot for each value.
+        let method = head.method(!self.options.slots);
         // Within a pattern, a repetition could change which checks there are.
         let seam_in_pattern = self
             .context

@@ -46,7 +46,7 @@ impl Walker {
         };
         if candidate.width == 1 {
             // These macros also take a `&bool`, which `&&` does not.
-            let call = [format!("{}::tested(", probe.runtime), format!(",{})", probe.argument)];
+            let call = [format!("{}::tested(", probe.runtime), format!(",{})", probe.argument())];
             self.wrap(tree.range(), call, probe.id, |this| this.walk_operands(&tree));
         } else {
             self.report_value(&candidate, &tree, &probe);
@@ -67,7 +67,7 @@ impl Walker {
         let Some(probe) = self.measure_tree(&candidate, &tree) else {
             return self.list_operands(&tree);
         };
-        let (runtime, id) = (probe.runtime, &probe.argument);
+        let (runtime, id) = (probe.runtime, probe.argument());
         let mut text = [format!("{runtime}::held({runtime}::failure!({id}),"), ")".to_owned()];
         // A call in braces ends its statement, and so must what takes its place.
         if matches!(call.delimiter, syn::MacroDelimiter::Brace(_)) {

@@ -4,18 +4,21 @@
 //! nothing but the runtime and their own variables, so no name of the user's can capture them.
 
 use super::Walker;
+use crate::slots::{Numbering, WIDEST_NARROW};
 use crate::{Entry, Presence};
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
 pub(super) struct Probe {
     /// Owns the edits.
     pub id: u64,
     /// As the trace will have it.
     pub number: u64,
-    /// The expression for that number.
-    pub argument: String,
     pub runtime: &'static str,
-    words: usize,
+    width: usize,
+    /// Whether rustc is to show that it compiled this probe.
+    needs_witness: bool,
+    numbering: Option<Rc<RefCell<Numbering>>>,
     /// The id that names its variables, and the bit of its first condition.
     home: (u64, usize),
     /// How many of its variables the probe has used.
@@ -24,15 +27,38 @@ pub(super) struct Probe {
 
 impl Probe {
     pub fn new(id: u64, number: u64, width: usize, walker: &Walker) -> Self {
-        let runtime = walker.runtime();
-        let argument = match walker.context.presence {
-            Presence::Certain | Presence::Unless(_) => format!("{number:#x}"),
-            _ => {
-                format!("{runtime}::compiled!({number:#x} \"{}\")", Entry::witness_variable(number))
-            }
-        };
-        let (words, home) = (words(width), (id, 0));
-        Self { id, number, argument, runtime, words, home, variables: Cell::new(0) }
+        let presence = walker.context.presence;
+        Self {
+            id,
+            number,
+            runtime: walker.runtime(),
+            width,
+            needs_witness: !matches!(presence, Presence::Certain | Presence::Unless(_)),
+            numbering: walker.numbering.clone(),
+            home: (id, 0),
+            variables: Cell::new(0),
+        }
+    }
+
+    /// For a probe whose mask has more bits than its decision has conditions.
+    pub fn with_width(self, width: usize) -> Self {
+        Self { width, ..self }
+    }
+
+    /// What the runtime takes for this probe, beside a mask.
+    pub fn argument(&self) -> String {
+        let Self { runtime, number, width, .. } = *self;
+        let Some(numbering) = &self.numbering else { return self.witnessed(number) };
+        let first = numbering.borrow_mut().of_any_mask(number, width);
+        format!("{runtime}::Id({runtime}_crate,{})", self.witnessed(first.into()))
+    }
+
+    fn witnessed(&self, literal: u64) -> String {
+        if !self.needs_witness {
+            return format!("{literal:#x}");
+        }
+        let variable = Entry::witness_variable(self.number);
+        format!("{}::compiled!({literal:#x} \"{variable}\")", self.runtime)
     }
 
     /// Keeps its mask in the variable of the probe `owner`, from bit `offset` on.
@@ -45,7 +71,7 @@ impl Probe {
     }
 
     pub fn empty_mask(&self) -> Vec<u64> {
-        vec![0; self.words]
+        vec![0; words(self.width)]
     }
 
     /// One word of the stored mask. Each decision has its own, so nested ones cannot clash.
@@ -56,7 +82,7 @@ impl Probe {
 
     /// A variable that is no part of the mask.
     pub fn spare_variable(&self) -> String {
-        self.variable(self.words)
+        self.variable(words(self.width))
     }
 
     pub fn declarations(&self) -> String {
@@ -84,11 +110,15 @@ impl Probe {
     }
 
     pub fn stored_words(&self) -> String {
-        (0..self.words).map(|word| self.variable(word)).collect::<Vec<_>>().join(",")
+        (0..words(self.width)).map(|word| self.variable(word)).collect::<Vec<_>>().join(",")
     }
 
     pub fn report(&self, mask: &[u64]) -> String {
-        self.call(&mask.iter().map(u64::to_string).collect::<Vec<_>>().join(","))
+        let Some(numbering) = &self.numbering else {
+            return self.call(&mask.iter().map(u64::to_string).collect::<Vec<_>>().join(","));
+        };
+        let (runtime, slot) = (self.runtime, numbering.borrow_mut().of_mask(self.number, mask));
+        format!("{runtime}::mark({runtime}_crate,{});", self.witnessed(slot.into()))
     }
 
     pub fn report_stored(&self) -> String {
@@ -96,10 +126,10 @@ impl Probe {
     }
 
     fn call(&self, words: &str) -> String {
-        let Self { runtime, argument, .. } = self;
-        match self.words {
-            1 => format!("{runtime}::hit({argument},{words});"),
-            _ => format!("{runtime}::hit_wide({argument},&[{words}]);"),
+        let (runtime, argument) = (self.runtime, self.argument());
+        match self.width <= if self.numbering.is_some() { WIDEST_NARROW } else { 64 } {
+            true => format!("{runtime}::hit({argument},{words});"),
+            false => format!("{runtime}::hit_wide({argument},&[{words}]);"),
         }
     }
 }

@@ -3,12 +3,14 @@
 use super::errors::Errors;
 use crate::edits::{Edits, Slot};
 use crate::macros::{Definition, Seams};
+use crate::slots::Numbering;
 use crate::survey::Survey;
 use crate::{Entry, Options, Presence, spans};
 use mcdc_run::site::Cause;
 use mcdc_source::cfg::Reach;
 use mcdc_source::items::{Home, Items};
 use mcdc_source::{Directory, Extent, Parsed};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -24,6 +26,8 @@ pub(crate) struct Walker {
     pub surveying: bool,
     /// What must stay without probes, with the compiler's complaint about each.
     pub refused: BTreeMap<u64, String>,
+    /// If probes report slots.
+    pub numbering: Option<Rc<RefCell<Numbering>>>,
     pub sources: HashMap<PathBuf, Rc<Parsed>>,
     pub found: Found,
     pub context: Context,
@@ -202,6 +206,7 @@ impl Walker {
         Self {
             context: Context::root(root.clone(), &options.crate_name),
             items: Items::new(options.edition, options.cfg.clone(), options.dependencies.clone()),
+            numbering: options.slots.then(Rc::default),
             options,
             survey: Survey::default(),
             surveying: true,

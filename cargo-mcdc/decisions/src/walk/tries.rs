@@ -39,7 +39,9 @@ impl Walker {
         {
             decoding.one_instance_speaks_for_all = instances_agree;
         }
-        let call = [format!("{}::Tried::tried(", probe.runtime), format!(",{})", probe.argument)];
+        // The second bit says that the error type has no values.
+        let probe = probe.with_width(2);
+        let call = [format!("{}::Tried::tried(", probe.runtime), format!(",{})", probe.argument())];
         self.wrap(range, call, id, |this| this.visit_expr(operand));
     }
 

@@ -83,7 +83,7 @@ impl Walker {
                 self.act_on(node, &actions, probe, |this| this.walk_operands(node));
             } else if steps.len() == 1 && ending == Ending::Report {
                 // With no `&&` or `||` round it, its temporaries live on, so none may be added.
-                let close = format!(",{},&[{}])", probe.argument, probe.stored_words());
+                let close = format!(",{},&[{}])", probe.argument(), probe.stored_words());
                 self.surround(node, format!("{}::decided(", probe.runtime), close, probe, |this| {
                     this.eager_step(node, before, probe);
                 });
@@ -113,7 +113,8 @@ impl Walker {
                     .iter()
                     .for_each(|operand| self.note_operands(operand, operator.is_lazy(), probe));
             }
-            Node::Leaf(leaf) if is_lazy => {
+            // A `const fn` has no temporaries to drop, and before Rust 1.83 no `&mut`.
+            Node::Leaf(leaf) if is_lazy || self.context.in_const_fn => {
                 self.act_on(node, &[String::new(), probe.set(leaf.index)], probe, walk)
             }
             Node::Leaf(leaf) => {

@@ -1,14 +1,19 @@
 //! The rustc that cargo will use.
 
 use super::config::Config;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use mcdc_source::cfg::Cfg;
 use mcdc_system::exit::Exit;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::{env, fs, process::Command, thread};
 
-static VERSIONS: Mutex<BTreeMap<PathBuf, String>> = Mutex::new(BTreeMap::new());
+static VERSIONS: Mutex<BTreeMap<PathBuf, Version>> = Mutex::new(BTreeMap::new());
+
+/// The runtime and the generator's harness keep to this version of Rust 1.
+const OLDEST: u32 = 75;
 
 pub struct Compiler(PathBuf);
 
@@ -21,23 +26,59 @@ impl Compiler {
         Command::new(&self.0)
     }
 
-    /// As `rustc -vV` prints it.
-    pub fn version(&self) -> Result<String> {
+    /// It is an error if it is older than we support.
+    pub fn version(&self) -> Result<Version> {
         let mut versions = VERSIONS.lock().unwrap_or_else(PoisonError::into_inner);
         if !versions.contains_key(&self.0) {
             let missing = || Exit::BadInput.because(format!("cannot run `{}`", self.0.display()));
             let output = self.command().arg("-vV").output().with_context(missing)?;
-            versions.insert(self.0.clone(), String::from_utf8_lossy(&output.stdout).into_owned());
+            let text = String::from_utf8_lossy(&output.stdout).into_owned();
+            versions.insert(self.0.clone(), Version(text));
         }
-        Ok(versions[&self.0].clone())
+        let version = &versions[&self.0];
+        let too_old = format!(
+            "cargo mcdc needs Rust 1.{OLDEST} or later, and this project uses {}",
+            version.name()
+        );
+        ensure!(version.is_at_least(OLDEST), Exit::BadInput.because(too_old));
+        Ok(version.clone())
     }
 
-    /// Asks for the version while `work` goes on, since rustc is slow to start.
-    pub fn asking_version<T>(&self, work: impl FnOnce() -> T) -> T {
-        thread::scope(|scope| {
+    /// Asks for the version while `work` goes on, since rustc is slow to start. If it is too old,
+    /// that is the error.
+    pub fn asking_version<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let result = thread::scope(|scope| {
             scope.spawn(|| self.version());
             work()
-        })
+        });
+        self.version().and(result)
+    }
+
+    /// `None` if rustc does not know the target.
+    pub fn cfg_of(&self, target: &str) -> Option<Cfg> {
+        let output = self.command().args(["--print=cfg", "--target", target]).output().ok()?;
+        output.status.success().then(|| Cfg::printed(&String::from_utf8_lossy(&output.stdout)))
+    }
+}
+
+/// What `rustc -vV` prints.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Version(String);
+
+impl Version {
+    pub fn name(&self) -> &str {
+        self.0.lines().next().unwrap_or_default()
+    }
+
+    pub fn host(&self) -> &str {
+        self.0.lines().find_map(|line| line.strip_prefix("host: ")).unwrap_or_default()
+    }
+
+    /// Whether it is Rust 1.`minor` or later. One that states no number is taken to be.
+    pub fn is_at_least(&self, minor: u32) -> bool {
+        let release = self.0.lines().find_map(|line| line.strip_prefix("release: 1."));
+        let own = release.and_then(|release| release.split('.').next()?.parse::<u32>().ok());
+        own.is_none_or(|own| own >= minor)
     }
 }
 

@@ -88,6 +88,14 @@ impl Config {
         (!name.is_empty()).then(|| program(name, base))
     }
 
+    /// What `build.target` names. Where a list is joined from several files, the strongest's.
+    pub fn targets(&self) -> Vec<String> {
+        let variable = || Some(vec![self.variables.get("CARGO_BUILD_TARGET")?.clone()]);
+        let targets = (self.arguments.iter().find_map(Layer::targets).or_else(variable))
+            .or_else(|| self.files.iter().find_map(Layer::targets));
+        targets.unwrap_or_default()
+    }
+
     /// Leaves out what a file says where something stronger overrides it.
     pub fn runners(&self) -> Vec<Runner> {
         let mut tables = BTreeMap::new();
@@ -114,6 +122,16 @@ impl Config {
 impl Layer {
     fn tool(&self, key: &str) -> Option<(&str, &Path)> {
         Some((self.table.get("build")?.get(key)?.as_str()?, &self.base))
+    }
+
+    fn targets(&self) -> Option<Vec<String>> {
+        let value = self.table.get("build")?.get("target")?;
+        let names = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let target = |name: &str| match name.ends_with(".json") {
+            true => self.base.join(name).to_string_lossy().into_owned(),
+            false => name.to_owned(),
+        };
+        Some(names.iter().filter_map(Value::as_str).map(target).collect())
     }
 
     fn add_runners(&self, runners: &mut BTreeMap<Vec<String>, Runner>) {

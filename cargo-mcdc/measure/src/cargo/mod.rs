@@ -6,11 +6,13 @@ pub mod config;
 pub mod dep_info;
 mod directory;
 pub mod libtest;
+mod message_format;
 pub mod output;
 mod selection;
 mod workspace;
 
 pub use arguments::{Arguments, flag_values};
-pub use compiler::Compiler;
+pub use compiler::{Compiler, Version};
+pub use message_format::MessageFormat;
 pub use selection::selected_packages;
 pub use workspace::{Workspace, command};

@@ -3,14 +3,10 @@
 use super::libtest::{SUMMARY, Summary};
 use anyhow::{Context, Result};
 use cargo_metadata::Message;
-use mcdc_system::interrupt;
+use mcdc_system::{interrupt, platform::ChildOutput};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Command, ExitStatus};
 use std::{panic, thread};
-
-/// We write this line once cargo has ended, since a process that a test left running may hold
-/// the pipe open for ever.
-const END: &[u8] = b"\0cargo-mcdc\0\n";
 
 pub struct Finished {
     pub status: ExitStatus,
@@ -20,23 +16,26 @@ pub struct Finished {
     pub tests_run: usize,
 }
 
+/// Is given a message, and its line.
+pub type Hear<'a> = dyn FnMut(Message, &[u8]) + Send + 'a;
+
 /// `hear` gets each message up to the end of the build, and `out` all the rest. With `and_stderr`
 /// that includes cargo's standard error, which then cannot overtake the tests' output.
 pub fn run(
     mut cargo: Command,
     and_stderr: bool,
-    hear: &mut (dyn FnMut(Message) + Send),
+    hear: &mut Hear,
     out: &mut (dyn Write + Send),
 ) -> Result<Finished> {
-    let (reader, mut writer) = io::pipe()?;
+    let (output, writer) = ChildOutput::new()?;
     if and_stderr {
         cargo.stderr(writer.try_clone()?);
     }
-    let mut child = cargo.stdout(writer.try_clone()?).spawn().context("cannot run cargo")?;
+    let mut child = cargo.stdout(writer).spawn().context("cannot run cargo")?;
     thread::scope(|scope| {
-        let listener = scope.spawn(|| listen(reader, hear, out));
+        let listener = scope.spawn(|| listen(&output, hear, out));
         let status = interrupt::wait_for(&mut child);
-        writer.write_all(END)?;
+        output.end();
         let (built, tests_run) =
             listener.join().unwrap_or_else(|payload| panic::resume_unwind(payload))?;
         Ok(Finished { status: status?, built, tests_run })
@@ -45,7 +44,7 @@ pub fn run(
 
 fn listen(
     pipe: impl Read,
-    hear: &mut dyn FnMut(Message),
+    hear: &mut Hear,
     out: &mut dyn Write,
 ) -> io::Result<(Option<bool>, usize)> {
     let (mut pipe, mut built, mut tests_run) = (BufReader::new(pipe), None, 0);
@@ -58,25 +57,30 @@ fn listen(
             available.iter().position(|byte| *byte == b'\n').map_or(available.len(), |at| at + 1);
         line.extend_from_slice(&available[..length]);
         pipe.consume(length);
-        if length == 0 || line.ends_with(END) {
-            show(line.get(shown..line.len().saturating_sub(END.len())).unwrap_or_default());
+        if length == 0 {
+            show(&line[shown..]);
             return Ok((built, tests_run));
         }
         if !line.ends_with(b"\n") {
             // libtest names a test before it runs, and ends the line afterwards. Its summary is
             // held until it is whole, or cargo's next status line could land in the middle.
             let is_summary = line.iter().zip(SUMMARY.as_bytes()).all(|(ours, its)| ours == its);
-            if built.is_some() && !is_summary && !line[shown..].contains(&0) {
+            if built.is_some() && !is_summary {
                 show(&line[shown..]);
                 shown = line.len();
             }
             continue;
         }
         // A progress bar leaves its line unfinished.
-        let message = line.iter().position(|byte| *byte == b'{').filter(|_| built.is_none());
-        match message.and_then(|start| serde_json::from_slice(&line[start..]).ok()) {
-            Some(Message::BuildFinished(build)) => built = Some(build.success),
-            Some(message) => hear(message),
+        let start = line.iter().position(|byte| *byte == b'{').filter(|_| built.is_none());
+        let json = start.map(|start| &line[start..]);
+        match json.and_then(|json| Some((serde_json::from_slice(json).ok()?, json))) {
+            Some((message, json)) => {
+                if let Message::BuildFinished(build) = &message {
+                    built = Some(build.success);
+                }
+                hear(message, json);
+            }
             None => show(&line[shown..]),
         }
         tests_run += Summary::of(&String::from_utf8_lossy(&line))
@@ -115,9 +119,9 @@ mod tests {
             "tail",
         ];
         let [a, b, c, d, e, f] = pieces.map(str::as_bytes);
-        let pipe = built.chain(a).chain(b).chain(c).chain(d).chain(e).chain(f).chain(END).chain(a);
+        let pipe = built.chain(a).chain(b).chain(c).chain(d).chain(e).chain(f);
         let mut writes = Writes(Vec::new());
-        assert_eq!(listen(pipe, &mut |_| {}, &mut writes).unwrap(), (Some(true), 3));
-        assert_eq!(writes.0, [pieces[0], pieces[1], &pieces[2..5].concat(), pieces[5]]);
+        assert_eq!(listen(pipe, &mut |_, _| {}, &mut writes).unwrap(), (Some(true), 3));
+        assert_eq!(writes.0, [pieces[0], pieces[1], &pieces[2..5].concat(), pieces[5], ""]);
     }
 }

@@ -54,6 +54,7 @@ fn members(workspace: &Workspace, specification: &str) -> Result<BTreeSet<Packag
     let pattern = Glob::new(specification).map(|glob| glob.compile_matcher());
     let named = matching(&|package| {
         package.id.repr == specification
+            || format!("{}@{}", package.name, package.version) == specification
             || pattern.as_ref().is_ok_and(|pattern| pattern.is_match(package.name.as_str()))
     });
     if !named.is_empty() {

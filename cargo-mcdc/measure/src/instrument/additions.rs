@@ -1,26 +1,82 @@
 //! What the wrapper adds to a crate's text, besides probes.
 
+use super::cfg::cfg;
 use super::invocation::Invocation;
+use super::runtime::{Runtime, TestModule};
 use super::session::Session;
-use super::toolchain::{self, Runtime};
 use anyhow::Result;
-use mcdc_decisions::RUNTIME;
+use mcdc_decisions::{RUNTIME, Slots, with_test_names};
+use mcdc_source::{ModuleFile, Unit, relative_name};
+use sha2::{Digest, Sha256};
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// What the first file of a crate ends in. It starts a line, in case the file ends in a comment.
-pub(super) fn footer(session: &Session, runtime: &Runtime, invocation: &Invocation) -> String {
-    let naming = match invocation.has("--test") && toolchain::can_name_threads(session) {
-        true => format!("#[path = {:?}] mod __mcdc_threads;", runtime.thread_module),
-        false => String::new(),
-    };
+pub(super) fn footer(
+    session: &Session,
+    runtime: &Runtime,
+    invocation: &Invocation,
+) -> Result<String> {
     // The root of a procedural macro may export nothing else.
     let is_macro = invocation.values("--extern").any(|name| name == "proc_macro");
-    format!(
-        "\n#[doc(hidden)] {} extern crate {RUNTIME}; {naming}\n",
-        if is_macro { "" } else { "pub" }
+    let visibility = if is_macro { "" } else { "pub" };
+    let mut footer = format!(
+        "
+#[doc(hidden)] {visibility} extern crate {RUNTIME};
+"
+    );
+    let sends_lines = runtime.transport.sends_lines();
+    let module = if invocation.has("--test") && session.names_threads {
+        let is_unix = !sends_lines || cfg(session, invocation)?.has("target_family", &["unix"]);
+        is_unix.then_some(TestModule::Libtest)
+    } else {
+        (invocation.is_test() && !sends_lines).then_some(TestModule::Plain)
+    };
+    if let Some(module) = module {
+        footer += &format!(
+            "#[path = {:?}] mod __mcdc_test_binary;
+",
+            runtime.file_of(module)
+        );
+    }
+    Ok(footer)
+}
+
+/// The item that keeps a bit for each slot, and the stamp by which lines name this build of the crate.
+pub(super) fn room_for(slots: &Slots, texts: &BTreeMap<PathBuf, String>) -> (String, u32) {
+    let hash = Sha256::digest(format!("{slots:?} {:?}", Vec::from_iter(texts.values())));
+    let stamp = u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]);
+    (
+        format!(
+            "crate::{RUNTIME}::slots!({stamp} {});
+",
+            slots.bytes()
+        ),
+        stamp,
     )
+}
+
+/// Whether this is a test binary whose tests must say their own names.
+pub(super) fn names_its_tests(runtime: &Runtime, invocation: &Invocation) -> bool {
+    runtime.transport.sends_lines() && invocation.is_test() && !invocation.has("--test")
+}
+
+/// The files of an integration test that have such tests, with their names added.
+pub(super) fn named_tests(
+    session: &Session,
+    root: &Path,
+    edition: u16,
+) -> BTreeMap<PathBuf, String> {
+    let workspace = &session.workspace_root;
+    let mut unit = Unit { root: relative_name(root, workspace), edition, ..Unit::default() };
+    unit.find_files(workspace, &|_| true);
+    let named = |one: &ModuleFile| {
+        let path = fs::canonicalize(workspace.join(&one.file)).ok()?;
+        let text = with_test_names(&fs::read_to_string(&path).ok()?, edition)?;
+        Some((path, text))
+    };
+    unit.files.iter().filter_map(named).collect()
 }
 
 /// Adds the session's appendices: to any file if `anywhere`, or else to those in `texts`.

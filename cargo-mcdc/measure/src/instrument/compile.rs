@@ -95,7 +95,8 @@ fn watch(mut rustc: Child, is_final: bool) -> io::Result<(bool, Vec<u8>)> {
     let mut held = Vec::new();
     for line in rustc.stderr.take().into_iter().flat_map(|pipe| BufReader::new(pipe).split(b'\n')) {
         let line = [&line?[..], b"\n"].concat();
-        if !line.starts_with(br#"{"$message_type":"artifact""#) {
+        let starts = [r#"{"$message_type":"artifact""#, r#"{"artifact":"#];
+        if !starts.iter().any(|start| line.starts_with(start.as_bytes())) {
             held.extend(line);
         } else if is_final {
             io::stderr().write_all(&line)?;

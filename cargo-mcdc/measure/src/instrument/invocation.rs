@@ -2,7 +2,7 @@
 
 use crate::cargo::flag_values;
 use mcdc_decisions::RUNTIME;
-use mcdc_runtime::trace::COMPILER_TRACE_VARIABLE;
+use mcdc_runtime::trace::{COMPILER_TRACE_VARIABLE, variable};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
@@ -46,9 +46,7 @@ impl Invocation {
     /// rustc with no arguments yet.
     pub fn bare(&self) -> Command {
         let mut command = Command::new(&self.program[0]);
-        command
-            .args(&self.program[1..])
-            .env(&*COMPILER_TRACE_VARIABLE.to_string_lossy(), &self.trace);
+        command.args(&self.program[1..]).env(variable(COMPILER_TRACE_VARIABLE), &self.trace);
         command
     }
 
@@ -88,11 +86,16 @@ impl Invocation {
         })
     }
 
-    /// The position of the crate's first file. Cargo puts it right after the edition.
+    /// The position of the crate's first file. Cargo puts it after the name and the edition, which
+    /// an older cargo leaves out for 2015.
     pub fn source_index(&self) -> Option<usize> {
-        let edition =
-            self.arguments.iter().position(|argument| argument.starts_with("--edition="))?;
-        Some(edition + 1).filter(|index| *index < self.arguments.len())
+        let after = self.arguments.iter().position(|argument| argument == "--crate-name")? + 2;
+        let index = after + usize::from(self.arguments.get(after)?.starts_with("--edition="));
+        Some(index).filter(|index| *index < self.arguments.len())
+    }
+
+    pub fn edition(&self) -> u16 {
+        self.value("--edition").and_then(|year| year.parse().ok()).unwrap_or(2015)
     }
 
     pub fn out_directory(&self) -> &Path {

@@ -4,6 +4,8 @@
 
 mod additions;
 mod attribute;
+mod cache;
+mod cfg;
 mod compile;
 mod fallback;
 mod invocation;
@@ -11,11 +13,11 @@ mod mirror;
 mod nested_cargo;
 mod product;
 mod record;
+mod runtime;
 mod session;
-mod toolchain;
 mod wrapper;
 
 pub use record::{Record, is_libtest};
+pub use runtime::prepare_runtime;
 pub use session::{Options, Session, WRAPPER_VARIABLE};
-pub use toolchain::prepare_runtime;
 pub use wrapper::wrap;

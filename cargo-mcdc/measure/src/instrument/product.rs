@@ -1,12 +1,13 @@
 //! A library or binary of the workspace, as it is compiled with probes.
 
-use super::additions::{append, footer};
+use super::additions::{append, footer, names_its_tests, room_for};
+use super::cfg::{cfg, transport};
 use super::compile::{Compilation, Compiled};
 use super::invocation::Invocation;
+use super::runtime::Runtime;
 use super::session::Session;
-use super::toolchain::{self, Runtime};
-use anyhow::{Context, Result};
-use mcdc_decisions::{Instrumenter, Options};
+use anyhow::{Context, Result, ensure};
+use mcdc_decisions::{Instrumenter, Options, Slots, with_test_names};
 use mcdc_source::Dependencies;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -20,7 +21,9 @@ pub(super) struct Product<'a> {
     pub instrumenter: Instrumenter,
     /// With the runtime.
     invocation: Invocation,
-    runtime: Runtime,
+    pub runtime: Runtime,
+    /// With the crate's stamp, those that the last compilation had room for.
+    pub slots: Option<(u32, Slots)>,
     real_root: PathBuf,
     has_attribute: bool,
 }
@@ -36,23 +39,25 @@ impl<'a> Product<'a> {
         let chosen = &session.options;
         let has_attribute = chosen.only_marked
             || plain.values("--extern").any(|library| library.contains("mcdc_macros"));
+        let transport = transport(session, plain)?;
         let mut options = Options {
             crate_name: plain.value("--crate-name").unwrap_or_default().to_owned(),
-            edition: plain.value("--edition").and_then(|year| year.parse().ok()).unwrap_or(2015),
-            cfg: toolchain::cfg(session, plain)?,
+            edition: plain.edition(),
+            cfg: cfg(session, plain)?,
             workspace_root: session.workspace_root.clone(),
             dependencies: dependencies(session, plain),
             has_attribute,
             only_marked: chosen.only_marked,
             statements: chosen.statements,
             taps: chosen.taps,
+            slots: transport.sends_lines(),
             const_probes: true,
             enter: chosen.enter.clone(),
             ignore: chosen.ignore.clone(),
         };
         // On a first build the runtime is still being compiled, so the walk goes on meanwhile.
         let (runtime, mut instrumenter) = thread::scope(|scope| {
-            let runtime = scope.spawn(|| toolchain::runtime(session, plain));
+            let runtime = scope.spawn(|| Runtime::new(session, plain, transport));
             let instrumenter = Instrumenter::new(root, options.clone());
             (runtime.join(), instrumenter)
         });
@@ -69,6 +74,7 @@ impl<'a> Product<'a> {
             instrumenter,
             invocation,
             runtime,
+            slots: None,
             real_root,
             has_attribute,
         }))
@@ -78,18 +84,42 @@ impl<'a> Product<'a> {
         self.session.options.taps
     }
 
+    /// `#[mcdc]` takes its slots while rustc runs, too late to make room for them. So a trial takes
+    /// them first.
+    pub fn reserve_slots(&mut self) -> Result<()> {
+        if self.has_attribute && self.runtime.transport.sends_lines() {
+            self.check(Refused::new())?;
+            self.instrumenter.refuse(Refused::new());
+        }
+        Ok(())
+    }
+
     /// Compiles for cargo, or with `trial` for our own information.
     pub fn compile(&mut self, trial: Option<&Invocation>) -> Result<Compiled> {
-        let is_needed =
-            |(path, _, is_changed): &(&Path, &str, bool)| *is_changed || *path == self.real_root;
-        let files = self.instrumenter.files().filter(is_needed);
-        let texts = self
-            .completed(files.map(|(path, text, _)| (path.to_owned(), text.to_owned())).collect())?;
+        let names_tests = names_its_tests(&self.runtime, &self.invocation);
+        let changed = |(path, text, is_changed): (&Path, &str, bool)| {
+            let named = names_tests.then(|| with_test_names(text, self.invocation.edition()));
+            let is_needed = is_changed || path == self.real_root;
+            Some((path.to_owned(), named.flatten().or(is_needed.then(|| text.into()))?))
+        };
+        let mut texts = self.completed(self.instrumenter.files().filter_map(changed).collect())?;
+        if let Some(slots) = self.instrumenter.slots() {
+            let (room, stamp) = room_for(&slots, &texts);
+            texts.entry(self.real_root.clone()).or_default().push_str(&room);
+            self.slots = Some((stamp, slots));
+        }
         let (invocation, mirror) =
             (trial.unwrap_or(&self.invocation), self.invocation.output("mirror"));
         let routes = self.instrumenter.routes().to_vec();
         let compilation = Compilation { invocation, mirror, texts, is_final: trial.is_none() };
-        compilation.run(&routes, self.has_attribute.then_some(&mut self.instrumenter))
+        let compiled =
+            compilation.run(&routes, self.has_attribute.then_some(&mut self.instrumenter))?;
+        let has_room = self.instrumenter.slots().as_ref() == self.slots.as_ref().map(|it| &it.1);
+        ensure!(
+            has_room || trial.is_some(),
+            "`#[mcdc]` was given other code on a second compilation"
+        );
+        Ok(compiled)
     }
 
     fn completed(&self, mut texts: BTreeMap<PathBuf, String>) -> Result<BTreeMap<PathBuf, String>> {
@@ -97,9 +127,8 @@ impl<'a> Product<'a> {
         if !texts.contains_key(&self.real_root) {
             texts.insert(self.real_root.clone(), fs::read_to_string(&self.real_root)?);
         }
-        texts
-            .entry(self.real_root.clone())
-            .and_modify(|text| *text += &footer(self.session, &self.runtime, &self.invocation));
+        let footer = footer(self.session, &self.runtime, &self.invocation)?;
+        texts.entry(self.real_root.clone()).or_default().push_str(&footer);
         Ok(texts)
     }
 

@@ -5,7 +5,8 @@
 
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
-use mcdc_decisions::Entry;
+use mcdc_decisions::{Entry, Slots};
+use mcdc_run::Transport;
 use mcdc_source::Unit;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -26,6 +27,9 @@ pub struct Record {
     pub unit: Option<Unit>,
     /// `None` for the host.
     pub target: Option<String>,
+    pub transport: Transport,
+    /// With the crate's stamp, if its vectors leave as lines.
+    pub slots: Option<(u32, Slots)>,
     pub warnings: Vec<String>,
     /// The trace of the procedural macros that ran while this test was compiled, if any did.
     pub expansions: Option<PathBuf>,

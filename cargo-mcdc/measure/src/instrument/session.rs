@@ -1,6 +1,8 @@
 //! What `cargo mcdc` tells the wrapper.
 
+use crate::cargo::Version;
 use anyhow::{Context, Result};
+use mcdc_run::Transport;
 use mcdc_source::source_hash;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -39,8 +41,13 @@ pub struct Session {
     pub product_roots: BTreeSet<PathBuf>,
     /// The names of the workspace's libraries, as crates.
     pub members: BTreeSet<String>,
-    /// As `rustc -vV` prints it.
-    pub toolchain: String,
+    pub toolchain: Version,
+    /// By the name of the target. Any other has its usual one.
+    pub transports: BTreeMap<String, Transport>,
+    /// Whether a test on a device sends a vector that an earlier test has sent.
+    pub resends_for_each_test: bool,
+    /// Whether a probe may ask `std` for the name of its thread.
+    pub names_threads: bool,
     /// Whether the build's debug information will be read for its types.
     pub needs_types: bool,
     /// Differs between builds of this program.

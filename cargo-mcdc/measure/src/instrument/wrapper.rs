@@ -1,15 +1,16 @@
 //! What runs in place of rustc for each crate of the workspace.
 
-use super::additions::{append, footer};
+use super::additions::{append, footer, named_tests, names_its_tests};
+use super::cfg::transport;
 use super::compile::{Compilation, Compiled};
 use super::fallback::probes_to_drop;
 use super::invocation::Invocation;
 use super::nested_cargo::files_that_start_cargo;
 use super::product::{Product, Refused};
 use super::record::{LIBTEST, Record};
+use super::runtime::Runtime;
 use super::session::{Session, WRAPPER_VARIABLE};
-use super::toolchain::{self};
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use mcdc_decisions::Findings;
 use mcdc_source::source_hash;
 use mcdc_system::platform::replace_process;
@@ -62,7 +63,7 @@ fn compile(session: &Session, invocation: &Invocation) -> Result<Option<bool>> {
     }
 }
 
-/// A test gets no probes, only the means to name its threads. `None` leaves it to plain rustc.
+/// A test gets no probes, only the means to name its tests. `None` leaves it to plain rustc.
 fn compile_test(
     session: &Session,
     plain: &Invocation,
@@ -71,11 +72,15 @@ fn compile_test(
 ) -> Result<Option<bool>> {
     let Ok(text) = fs::read_to_string(&real_root) else { return Ok(None) };
     let mut invocation = plain.clone();
-    let runtime = toolchain::runtime(session, plain)?;
+    let runtime = Runtime::new(session, plain, transport(session, plain)?)?;
     invocation.link(&runtime.library);
     invocation.trace = plain.output("trace");
     fs::write(&invocation.trace, "")?;
-    let mut texts = BTreeMap::from([(real_root, text + &footer(session, &runtime, plain))]);
+    let mut texts = match names_its_tests(&runtime, plain) {
+        true => named_tests(session, &real_root, plain.edition()),
+        false => BTreeMap::new(),
+    };
+    *texts.entry(real_root).or_insert(text) += &footer(session, &runtime, plain)?;
     append(session, &mut texts, false)?;
     let compilation = Compilation {
         invocation: &invocation,
@@ -85,11 +90,12 @@ fn compile_test(
     };
     let compiled = compilation.run(&[root], None)?;
     if !compiled.succeeded {
-        return Ok(None);
+        return if lacks_writer(&compiled) { Err(anyhow!(NO_WRITER)) } else { Ok(None) };
     }
     let inputs = compiled.settle_dependencies(plain)?;
     let record = Record {
         variables: inputs.variables,
+        transport: runtime.transport,
         expansions: (fs::metadata(&invocation.trace)?.len() > 0).then_some(invocation.trace),
         start_cargo: files_that_start_cargo(&inputs.files, false, &session.workspace_root),
         ..Record::default()
@@ -114,7 +120,9 @@ fn compile_product(
     real_root: PathBuf,
 ) -> Result<Option<bool>> {
     let Some(mut product) = Product::new(session, plain, root, real_root)? else { return Ok(None) };
+    product.reserve_slots()?;
     let mut compiled = product.compile(None)?;
+    ensure!(!lacks_writer(&compiled), NO_WRITER);
     let mut refused = Refused::new();
     if !compiled.succeeded {
         let errors = compiled.stderr;
@@ -157,10 +165,21 @@ fn compile_product(
     let warnings = entries.iter().filter_map(warning).collect();
     let (variables, unit) = (inputs.variables, Some(unit));
     let mut record = Record { entries, sources, variables, unit, warnings, ..Record::default() };
+    (record.transport, record.slots) = (product.runtime.transport, product.slots);
     if plain.is_test() {
         record.start_cargo = files_that_start_cargo(&inputs.files, true, &session.workspace_root);
     }
     deliver(plain, &compiled, record).map(Some)
+}
+
+const NO_WRITER: &str = "the transport `function` needs `mcdc_write`, and this program has none\n\
+    help: define `#[no_mangle] unsafe extern \"C\" fn mcdc_write(bytes: *const u8, length: usize)`";
+
+fn lacks_writer(compiled: &Compiled) -> bool {
+    let names_it = |line: &str| line.contains("undefined") && line.contains("mcdc_write");
+    let errors = if compiled.succeeded { Vec::new() } else { compiled.errors() };
+    let mut notes = errors.iter().flat_map(|error| &error.children);
+    notes.any(|note| note.message.lines().any(names_it))
 }
 
 fn fail(compiled: &Compiled) -> Result<Option<bool>> {

@@ -2,6 +2,7 @@
 
 mod guard;
 mod mark;
+mod output;
 mod stamp;
 
 #[cfg(not(unix))]
@@ -9,6 +10,7 @@ compile_error!("cargo mcdc runs only on Unix-like systems; on Windows, use WSL")
 
 pub use guard::{GUARD_FLAG, Guard, stand_guard};
 pub use mark::Mark;
+pub use output::ChildOutput;
 pub use stamp::{FileStamp, stamp};
 pub use std::os::unix::fs::symlink;
 pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};

@@ -2,49 +2,47 @@
 //!
 //! A repeated evaluation only reads here, so threads never write to a shared cache line for it.
 
-use crate::os;
-use core::ptr;
+use super::os;
 use core::sync::atomic::{AtomicPtr, AtomicU64, Ordering::Relaxed};
+use core::{mem, ptr};
+
+const CACHE_BITS: u32 = 14;
+const OVERFLOW_BITS: u32 = 20;
 
 /// Small, so that the probes of a hot loop stay within few pages.
-static CACHE: [AtomicU64; 1 << CACHE_BITS] = [const { AtomicU64::new(0) }; 1 << CACHE_BITS];
-const CACHE_BITS: u32 = 14;
-
-const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-
-type Overflow = [AtomicU64; 1 << 20];
+// SAFETY: zero is a value of an atomic.
+static CACHE: [AtomicU64; 1 << CACHE_BITS] = unsafe { mem::transmute([0u64; 1 << CACHE_BITS]) };
 
 /// For keys whose place in the cache is taken. It is mapped when first needed: as a static it
 /// would double the time that this crate takes to compile.
-static OVERFLOW: AtomicPtr<Overflow> = AtomicPtr::new(ptr::null_mut());
+static OVERFLOW: AtomicPtr<[AtomicU64; 1 << OVERFLOW_BITS]> = AtomicPtr::new(ptr::null_mut());
 
 /// After this many taken slots a key is not kept, and its evaluation is reported again.
 const LONGEST_SEARCH: usize = 64;
 
+const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+
 /// Ids are hashes already, so a mask of one word needs no mixing. Should two keys collide, a vector
 /// is lost but none is invented.
 #[inline(always)]
-pub fn key(id: u64, mask: &[u64]) -> u64 {
-    let rest = mask.iter().skip(1).fold(id, |key, word| mix(key ^ word));
-    rest ^ mask.first().unwrap_or(&0)
+pub fn key(mut key: u64, mut mask: &[u64]) -> u64 {
+    while let [rest @ .., word] = mask {
+        key = if rest.is_empty() { key ^ word } else { mix(key ^ word) };
+        mask = rest;
+    }
+    key
 }
 
 /// A product alone would move no bit downward, and one bit of the next word could undo a change.
-#[inline(always)]
 fn mix(key: u64) -> u64 {
-    let round = |key: u64| (key ^ key >> 32).wrapping_mul(ODD);
-    round(round(key))
+    let key = (key ^ key >> 32).wrapping_mul(ODD);
+    (key ^ key >> 32).wrapping_mul(ODD)
 }
 
 /// The keys of one probe may differ only in their high bits.
 #[inline(always)]
 fn cache_slot(key: u64) -> &'static AtomicU64 {
     &CACHE[(key.wrapping_mul(ODD) >> (64 - CACHE_BITS)) as usize]
-}
-
-#[inline(always)]
-fn overflow_slot(table: &Overflow, key: u64, step: usize) -> &AtomicU64 {
-    &table[((mix(key) >> (64 - table.len().ilog2())) as usize + step) % table.len()]
 }
 
 #[inline(always)]
@@ -56,41 +54,34 @@ pub fn is_cached(key: u64) -> bool {
 /// another thread could skip the evaluation and end the process before it is written.
 #[inline(always)]
 pub fn once(key: u64, report: impl FnOnce()) {
-    for step in 0..=LONGEST_SEARCH {
-        let slot = match step {
-            0 => cache_slot(key),
-            _ => match overflow() {
-                Some(table) => overflow_slot(table, key, step),
-                None => break,
-            },
-        };
-        match slot.load(Relaxed) {
-            0 => {
-                report();
-                // If another key won the slot, this one finds a later slot next time.
-                let _ = slot.compare_exchange(0, key, Relaxed, Relaxed);
-                return;
-            }
+    let (mut slot, mut step) = (Some(cache_slot(key)), 0);
+    while let Some(taken) = slot {
+        match taken.load(Relaxed) {
+            0 => break,
             kept if kept == key => return,
-            _ => {}
+            _ => (slot, step) = (overflow_slot(key, step), step + 1),
         }
     }
     report();
-}
-
-fn overflow() -> Option<&'static Overflow> {
-    if OVERFLOW.load(Relaxed).is_null() {
-        // Of two threads that race here, one wastes pages that it never touches.
-        let pages = os::zeroed_pages(size_of::<Overflow>()).cast();
-        let _ = OVERFLOW.compare_exchange(ptr::null_mut(), pages, Relaxed, Relaxed);
+    if let Some(free) = slot {
+        // Of two keys that race here, the loser is reported once more.
+        free.store(key, Relaxed);
     }
-    // SAFETY: it is null, or zeroed pages of this size that are never unmapped.
-    unsafe { OVERFLOW.load(Relaxed).as_ref() }
 }
 
-/// Sends every later evaluation past the cache.
-pub fn empty_cache() {
-    CACHE.iter().for_each(|slot| slot.store(0, Relaxed));
+fn overflow_slot(key: u64, step: usize) -> Option<&'static AtomicU64> {
+    let mut table = OVERFLOW.load(Relaxed);
+    if table.is_null() {
+        // Of two threads that race here, one loses what it keeps, and reports that once more.
+        table = os::zeroed_pages(8 << OVERFLOW_BITS) as *mut _;
+        OVERFLOW.store(table, Relaxed);
+    }
+    if table.is_null() || step == LONGEST_SEARCH {
+        return None;
+    }
+    let index = ((mix(key) >> (64 - OVERFLOW_BITS)) as usize + step) % (1 << OVERFLOW_BITS);
+    // SAFETY: these are zeroed pages of this size, which are never unmapped.
+    Some(unsafe { &(*table)[index] })
 }
 
 #[cfg(test)]

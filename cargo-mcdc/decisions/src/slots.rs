@@ -1,0 +1,68 @@
+//! Numbers the vectors that a crate's probes can report, for a device with little memory. It then
+//! keeps one bit for each, and sends its number.
+
+use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
+
+/// The most conditions for which each mask gets a slot: past this, the bits would take more than
+/// two bytes for each condition.
+pub(crate) const WIDEST_NARROW: usize = 6;
+
+/// The slots of wider probes start here, as the runtime knows.
+const WIDE: u32 = 1 << 31;
+
+/// What each slot stands for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Slots {
+    /// A probe and a mask.
+    narrow: Vec<(u64, Vec<u64>)>,
+    /// A probe that sends its mask.
+    wide: Vec<u64>,
+}
+
+impl Slots {
+    /// Of RAM, for the bits.
+    pub fn bytes(&self) -> usize {
+        self.narrow.len().div_ceil(8)
+    }
+
+    /// The probe and the mask, given those of a line.
+    pub fn meaning(&self, slot: u32, mask: &[u64]) -> Option<(u64, Vec<u64>)> {
+        match slot.checked_sub(WIDE) {
+            Some(index) => Some((*self.wide.get(index as usize)?, mask.into())),
+            None => self.narrow.get(slot as usize).cloned(),
+        }
+    }
+}
+
+/// Gives the same slots when it is asked again, as it is when a crate is walked once more.
+#[derive(Default)]
+pub(crate) struct Numbering {
+    pub slots: Slots,
+    /// By probe and mask, or by probe alone for all of its masks.
+    given: HashMap<(u64, Option<Vec<u64>>), u32>,
+}
+
+impl Numbering {
+    pub fn of_mask(&mut self, probe: u64, mask: &[u64]) -> u32 {
+        let narrow = &mut self.slots.narrow;
+        *self.given.entry((probe, Some(mask.into()))).or_insert_with(|| {
+            narrow.push((probe, mask.into()));
+            narrow.len() as u32 - 1
+        })
+    }
+
+    /// The first slot of a probe whose mask, of `width` bits, is known only at run time.
+    pub fn of_any_mask(&mut self, probe: u64, width: usize) -> u32 {
+        let Slots { narrow, wide } = &mut self.slots;
+        *self.given.entry((probe, None)).or_insert_with(|| {
+            if width > WIDEST_NARROW {
+                wide.push(probe);
+                return WIDE + wide.len() as u32 - 1;
+            }
+            let first = narrow.len() as u32;
+            narrow.extend((0..1 << width).map(|mask| (probe, vec![mask])));
+            first
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! What came from one test binary, and the hits that it stands for.
+
+use super::sieve::{Event, Sent};
+use crate::instrument::Record;
+use crate::witnesses::Hits;
+use anyhow::{Context, Result, ensure};
+use mcdc_decisions::Slots;
+use mcdc_run::Test;
+use mcdc_system::exit::Exit;
+use mcdc_system::wording::count;
+use serde::{Deserialize, Serialize};
+use std::collections::{BTreeSet, HashMap};
+
+#[derive(Default)]
+pub struct Received {
+    pub sent: BTreeSet<Sent>,
+    pub damaged: usize,
+    /// Those that libtest named. Any other name is that of a thread which a test started.
+    tests: BTreeSet<String>,
+}
+
+/// The binary that sent some lines.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Sender {
+    pub binary: String,
+    pub is_libtest: bool,
+}
+
+/// The slots of each crate of a build, by its stamp.
+pub struct Owners<'a>(HashMap<u32, &'a Slots>);
+
+impl Received {
+    pub fn note(&mut self, event: Event) {
+        match event {
+            Event::Sent(sent) => drop(self.sent.insert(sent)),
+            Event::Damaged => self.damaged += 1,
+            Event::Test(name) => drop(self.tests.insert(name)),
+        }
+    }
+
+    /// Adds the hit of one of its lines. `alone` is the test that a runner gave the whole process.
+    pub fn credit(
+        &self,
+        sent: &Sent,
+        (sender, alone): (&Sender, Option<&str>),
+        owners: &Owners,
+        hits: &mut Hits,
+    ) -> Result<()> {
+        let hit = owners.0.get(&sent.owner).and_then(|slots| slots.meaning(sent.slot, &sent.mask));
+        let foreign = format!(
+            "the device sent vectors of another build than `{}`\n\
+             help: see that it is given the new image",
+            sender.binary
+        );
+        let hit = hit.context(Exit::NoData.because(foreign))?;
+        let name = alone.or(match sender.is_libtest {
+            true => self.tests.get(&sent.test).map(String::as_str),
+            // The name starts with that of its crate.
+            false => sent.test.split_once("::").map(|(_, name)| name),
+        });
+        let test = hits.index(Test { name: name.map(String::from), binary: sender.binary.clone() });
+        hits.witnesses.entry(hit).or_default().insert(test);
+        hits.isolated.extend((name.is_some() && !sender.is_libtest).then_some(test));
+        Ok(())
+    }
+}
+
+/// `None` if no line was damaged.
+pub fn damage_warning(lines: usize, place: &str) -> Option<String> {
+    let lines = (lines > 0).then(|| count(lines, "damaged line"))?;
+    Some(format!("{lines} {place} earned nothing, so some gaps may be none"))
+}
+
+impl<'a> Owners<'a> {
+    pub fn of(records: impl Iterator<Item = &'a Record>) -> Result<Self> {
+        let mut owners = HashMap::new();
+        for (stamp, slots) in records.flat_map(|record| &record.slots) {
+            let is_alone = owners.insert(*stamp, slots).is_none_or(|other| other == slots);
+            ensure!(is_alone, "two crates have the same stamp by chance; any edit will part them");
+        }
+        Ok(Self(owners))
+    }
+}

@@ -1,0 +1,211 @@
+//! Sifts our lines out of a device's output, which comes in pieces of any size.
+//!
+//! Ours may stand anywhere: after a time stamp, or in the middle of a line of the firmware's.
+
+use mcdc_runtime::line::{self, CLOSING, LONGEST, OPENING};
+use memchr::{memchr, memchr3, memmem};
+use serde::{Deserialize, Serialize};
+use std::io::{self, Read};
+
+/// One line that arrived whole.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Sent {
+    pub image: u32,
+    pub owner: u32,
+    pub slot: u32,
+    pub mask: Vec<u64>,
+    /// A test's name, or else a thread's or nothing.
+    pub test: String,
+}
+
+#[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Event {
+    Sent(Sent),
+    Damaged,
+    /// libtest has printed this as the name of a test.
+    Test(String),
+}
+
+/// What one piece of output held.
+#[derive(Default)]
+pub struct Sifted {
+    pub events: Vec<Event>,
+    /// Everything that is not ours.
+    pub rest: Vec<u8>,
+}
+
+/// Gives each piece of `output` as soon as it has come. Its memory does not grow with the output.
+pub fn sift(mut output: impl Read) -> impl Iterator<Item = io::Result<Sifted>> {
+    let (mut sieve, mut buffer) = (Some(Sieve::default()), vec![0; 1 << 16]);
+    std::iter::from_fn(move || {
+        let open = sieve.as_mut()?;
+        Some(match output.read(&mut buffer) {
+            Ok(0) => Ok(sieve.take()?.finish()),
+            read => read.map(|length| open.sift(&buffer[..length])),
+        })
+    })
+}
+
+#[derive(Default)]
+struct Sieve {
+    /// What may be the start of one of our lines.
+    held: Vec<u8>,
+    /// Whether the next line break is that of one of our lines.
+    owns_line_break: bool,
+    /// The end of what is not ours in the current line.
+    line: Vec<u8>,
+    /// Whether damage to that line has been counted.
+    is_line_damaged: bool,
+}
+
+impl Sieve {
+    fn sift(&mut self, piece: &[u8]) -> Sifted {
+        let (mut sifted, all) = (Sifted::default(), [&self.held, piece].concat());
+        let mut rest = &all[..];
+        loop {
+            rest = self.without_line_break(rest);
+            let Some(start) = memmem::find(rest, OPENING) else {
+                let begun = (1..OPENING.len()).find(|&n| rest.ends_with(&OPENING[..n]));
+                self.pass(take(&mut rest, |all| all - begun.unwrap_or(0)), &mut sifted);
+                break;
+            };
+            self.pass(take(&mut rest, |_| start), &mut sifted);
+            let within = &rest[..rest.len().min(LONGEST)];
+            let length = match memchr3(b'>', b'<', b'\n', &within[1..]).map(|at| at + 1) {
+                Some(at) => at + usize::from(rest[at] == b'>'),
+                None if within.len() == LONGEST => LONGEST,
+                None => break,
+            };
+            self.read(take(&mut rest, |_| length), &mut sifted);
+        }
+        self.held = rest.into();
+        sifted
+    }
+
+    /// Comes after the last piece.
+    fn finish(mut self) -> Sifted {
+        let (mut sifted, held) = (Sifted::default(), std::mem::take(&mut self.held));
+        match held.starts_with(OPENING) {
+            true => self.read(&held, &mut sifted),
+            false => self.pass(&held, &mut sifted),
+        }
+        self.end_line(&mut sifted);
+        sifted
+    }
+
+    fn without_line_break<'a>(&mut self, mut bytes: &'a [u8]) -> &'a [u8] {
+        while let (true, [first, rest @ ..]) = (self.owns_line_break, bytes) {
+            self.owns_line_break = *first == b'\r';
+            bytes = if b"\r\n".contains(first) { rest } else { bytes };
+        }
+        bytes
+    }
+
+    fn read(&mut self, text: &[u8], sifted: &mut Sifted) {
+        let sent = line::read(text, |it| {
+            let (mask, test) = (it.mask.into(), it.test.into());
+            Event::Sent(Sent { image: it.image, owner: it.owner, slot: it.slot, mask, test })
+        });
+        self.owns_line_break = sent.is_some();
+        match sent {
+            Some(sent) => sifted.events.push(sent),
+            None => {
+                self.is_line_damaged = true;
+                sifted.events.push(Event::Damaged);
+            }
+        }
+    }
+
+    fn pass(&mut self, mut bytes: &[u8], sifted: &mut Sifted) {
+        sifted.rest.extend_from_slice(bytes);
+        while let Some(end) = memchr(b'\n', bytes) {
+            self.line.extend_from_slice(take(&mut bytes, |_| end + 1));
+            self.end_line(sifted);
+        }
+        self.line.extend_from_slice(bytes);
+        self.line.drain(..self.line.len().saturating_sub(LONGEST));
+    }
+
+    fn end_line(&mut self, sifted: &mut Sifted) {
+        let line = self.line.trim_ascii_end();
+        // A line whose opening was damaged still has its closing.
+        if !std::mem::take(&mut self.is_line_damaged) && line.ends_with(CLOSING) {
+            sifted.events.push(Event::Damaged);
+        }
+        sifted.events.extend(test_named_in(line).map(Event::Test));
+        self.line.clear();
+    }
+}
+
+/// Takes the start of `bytes`, of a length that may depend on theirs.
+fn take<'a>(bytes: &mut &'a [u8], length: impl FnOnce(usize) -> usize) -> &'a [u8] {
+    bytes.split_off(..length(bytes.len())).unwrap_or_default()
+}
+
+fn test_named_in(line: &[u8]) -> Option<String> {
+    let line = line.strip_suffix(b" ... ok").or(line.strip_suffix(b" ... FAILED"))?;
+    let line = str::from_utf8(line.strip_suffix(b" - should panic").unwrap_or(line)).ok()?;
+    line.rsplit_once(' ').filter(|(before, _)| before.ends_with("test")).map(|it| it.1.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::cell::RefCell;
+
+    thread_local!(static WRITTEN: RefCell<Vec<u8>> = RefCell::default());
+
+    fn ours(slot: u32) -> (Vec<u8>, Event) {
+        let line = line::Line { image: 1, owner: 2, slot, mask: &[], test: "t" };
+        line.write(&mut [0; LONGEST], |bytes| WRITTEN.set(bytes.into()));
+        let sent = Sent { image: 1, owner: 2, slot, mask: Vec::new(), test: "t".into() };
+        (WRITTEN.take(), Event::Sent(sent))
+    }
+
+    fn sifted(output: &[u8], piece: usize) -> (Vec<Event>, Vec<u8>) {
+        let mut sieve = Sieve::default();
+        let mut all = Vec::from_iter(output.chunks(piece).map(|piece| sieve.sift(piece)));
+        all.push(sieve.finish());
+        let rest = all.iter().flat_map(|one| one.rest.clone()).collect();
+        (all.into_iter().flat_map(|one| one.events).collect(), rest)
+    }
+
+    #[test]
+    fn the_rest_comes_through_whole_however_it_is_cut() {
+        let ((first, one), (second, two)) = (ours(1), ours(2));
+        let second = [second.trim_ascii_end(), b"\r\n"].concat();
+        let parts: [&[u8]; 5] = [b"<m \xff\n\ntest a::b ... ", &first, b"o", &second, b"k\n<mc"];
+        let expected = (
+            vec![one, two, Event::Test("a::b".into())],
+            b"<m \xff\n\ntest a::b ... ok\n<mc".to_vec(),
+        );
+        (1..120).for_each(|piece| assert_eq!(sifted(&parts.concat(), piece), expected));
+    }
+
+    #[test]
+    fn a_wrong_bit_costs_its_own_line_and_is_counted() {
+        let (bad, _) = ours(1);
+        for (at, bit) in (0..bad.len() - 1).flat_map(|at| (0..8).map(move |bit| (at, bit))) {
+            let (mut output, (good, event)) = (bad.clone(), ours(2));
+            output[at] ^= 1 << bit;
+            let (mut events, _) = sifted(&[output, good].concat(), 7);
+            events.dedup();
+            assert_eq!(events, [Event::Damaged, event], "bit {bit} of byte {at}");
+        }
+    }
+
+    #[test]
+    fn a_line_that_a_reset_cuts_short_takes_no_other_with_it() {
+        let (line, event) = ours(1);
+        let (events, _) = sifted(&[&line[..12], &line, &line[..20]].concat(), 5);
+        assert_eq!(events, [Event::Damaged, event, Event::Damaged]);
+    }
+
+    #[test]
+    fn output_with_no_line_break_is_not_kept() {
+        let mut sieve = Sieve::default();
+        sieve.sift(OPENING);
+        (0..100).for_each(|_| drop(sieve.sift(&[b'x'; 500])));
+        assert!(sieve.held.len() + sieve.line.len() <= 2 * LONGEST);
+    }
+}

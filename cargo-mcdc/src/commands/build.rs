@@ -1,0 +1,63 @@
+//! `cargo mcdc build`: makes images with probes, for a rig that flashes and runs them itself.
+
+use super::building::{self, BuildArgs};
+use super::verdict::{print, warn};
+use anyhow::Result;
+use mcdc_measure::cargo::{Arguments, MessageFormat};
+use mcdc_measure::{Images, Output, Purpose, Runner};
+use mcdc_settings::Settings;
+use mcdc_system::exit::Exit;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Every other argument goes to `cargo build`: --target TRIPLE, --release, --test NAME, \
+    --features LIST, --message-format json."
+)]
+pub struct Build {
+    #[command(flatten)]
+    build: BuildArgs,
+}
+
+impl Build {
+    pub fn run(self) -> Result<Exit> {
+        let mut arguments = Arguments(self.build.passed_on.clone());
+        let formats = Vec::from_iter(std::iter::from_fn(|| arguments.take("--message-format")));
+        let format = MessageFormat::of(&formats)?;
+        let workspace = building::workspace(&mut arguments)?;
+        let settings = Settings::load(workspace.root())?;
+        let build = mcdc_measure::Build {
+            workspace: &workspace,
+            purpose: Purpose::Measuring,
+            options: self.build.options(&settings),
+            arguments,
+            runner: Runner::Rig,
+            per_test: false,
+            transports: self.build.transports(&settings),
+            output: Output::Stderr,
+        };
+        let Images { images, json, mut warnings } = build.images(&format)?;
+        print(false, |out| out.write_all(json.as_bytes()))?;
+        let Some(images) = images else { return Ok(Exit::BuildFailed) };
+        let (probed, bare): (Vec<_>, Vec<_>) = images.iter().partition(|it| it.stamp.is_some());
+        warnings.extend(bare.iter().map(|it| format!("`{}` runs no measured code", it.path)));
+        warnings.extend(images.is_empty().then(|| NO_IMAGE.into()));
+        warn(&warnings)?;
+        let green = anstyle::AnsiColor::BrightGreen.on_default().bold();
+        print(true, |out| {
+            for image in &probed {
+                writeln!(out, "{green}{:>12}{green:#} {}", "Image", image.path)?;
+            }
+            if !probed.is_empty() {
+                writeln!(
+                    out,
+                    "help: run it, capture its output, and give that to `cargo mcdc report --log FILE`"
+                )?;
+            }
+            Ok(())
+        })?;
+        Ok(Exit::Passed)
+    }
+}
+
+const NO_IMAGE: &str =
+    "this build made no program; choose one with `--bin`, `--test` or `--example`";

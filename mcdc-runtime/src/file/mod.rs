@@ -1,0 +1,118 @@
+//! The transport `file`: appends each new evaluation to the trace at once, so that it survives any
+//! end of the process.
+//!
+//! Every first build waits for this module to compile, so it has few generics and no iterators.
+
+mod os;
+mod seen;
+
+use crate::threads;
+use crate::trace::{self, Header};
+use core::ptr;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU64};
+use os::Bytes;
+
+pub type Id = u64;
+
+/// What ties this process's records together; 0 until it has introduced itself.
+static PROCESS: AtomicU64 = AtomicU64::new(0);
+/// Whether the wrapper has named another trace. Only then is the environment read for each record,
+/// since a test may be changing it.
+static IN_COMPILER: AtomicBool = AtomicBool::new(false);
+
+/// Paths are compiled in, since a test may clear its child's environment.
+#[cfg(mcdc_transport = "file")]
+const PATHS: [&str; 2] =
+    [concat!(env!("__MCDC_TRACE"), "\0"), concat!(env!("__MCDC_INTACT"), "\0")];
+#[cfg(not(mcdc_transport = "file"))]
+const PATHS: [&str; 2] = ["\0"; 2];
+const TRACE: &str = PATHS[0];
+/// An empty file that is removed when a record is lost: that works even on a full disk.
+const INTACT: &str = PATHS[1];
+
+#[inline(always)]
+pub fn hit(id: Id, mask: u64) {
+    if !seen::is_cached(id ^ mask) {
+        record_narrow(id, mask);
+    }
+}
+
+#[inline(always)]
+pub fn hit_wide(id: Id, mask: &[u64]) {
+    if !seen::is_cached(seen::key(id, mask)) {
+        record(id, mask);
+    }
+}
+
+/// It cannot unwind, so [`hit`] jumps here and needs no frame of its own.
+#[inline(never)]
+extern "C" fn record_narrow(id: Id, mask: u64) {
+    record(id, &[mask]);
+}
+
+#[inline(never)]
+fn record(id: Id, mask: &[u64]) {
+    seen::once(seen::key(id, mask), || write_hit(id, mask));
+}
+
+#[cold]
+#[inline(never)]
+fn write_hit(id: Id, mask: &[u64]) {
+    let errno = os::errno();
+    let (mut words, mut length) = ([0; trace::MAX_WORDS], 0);
+    while length < mask.len() && length < trace::MAX_WORDS {
+        words[length] = mask[length].to_le();
+        length += 1;
+    }
+    let id = id.to_le();
+    let (id, mask) = (Bytes::of(&id, 8), Bytes::of(&words, 8 * length));
+    threads::with_name(&mut |thread| {
+        append(trace::HIT, process(), [id, mask, Bytes::of(thread, thread.len()), Bytes::NONE]);
+    });
+    os::set_errno(errno);
+}
+
+/// Says that this process runs, so that its children can be traced to it.
+pub fn introduce() {
+    let errno = os::errno();
+    process();
+    os::set_errno(errno);
+}
+
+/// Two threads may both introduce the process, which does no harm.
+#[inline(never)]
+fn process() -> u64 {
+    if PROCESS.load(Acquire) == 0 {
+        IN_COMPILER.store(os::variable(trace::COMPILER_TRACE_VARIABLE).length > 0, Relaxed);
+        let [id, parent, group] = os::family();
+        // The address tells apart processes that got the same id, and libraries in one process.
+        let process = seen::key(os::seconds(), &[ptr::addr_of!(PROCESS) as u64, id as u64]);
+        let numbers = [id.to_le(), parent.to_le(), group.to_le(), os::mark().to_le()];
+        let mut test = os::variable(trace::TEST_VARIABLE);
+        if test.length == 0 {
+            test = os::variable(trace::NEXTEST_VARIABLE);
+        }
+        let (package, mut buffer) = (os::variable("CARGO_PKG_NAME\0"), [0; 1024]);
+        let parts = [Bytes::of(&numbers, 16), os::executable(&mut buffer), test, package];
+        append(trace::PROCESS, process, parts);
+        PROCESS.store(process, Release);
+    }
+    PROCESS.load(Relaxed)
+}
+
+#[inline(never)]
+fn append(kind: u8, process: u64, [a, b, c, d]: [Bytes; 4]) {
+    let header = Header::new(kind, [a.length, b.length, c.length, d.length], process);
+    let mut path = TRACE.as_ptr();
+    if IN_COMPILER.load(Relaxed) {
+        let other = os::variable(trace::COMPILER_TRACE_VARIABLE);
+        path = if other.length > 0 { other.start } else { path };
+    }
+    // SAFETY: both paths end in a zero, and the callers keep their parts alive.
+    unsafe {
+        if !os::append(path, &[Bytes::of(&header, Header::BYTES), a, b, c, d]) {
+            os::remove(INTACT.as_ptr());
+        }
+    }
+}

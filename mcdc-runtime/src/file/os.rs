@@ -1,0 +1,150 @@
+//! All that the trace file asks of the operating system.
+//!
+//! The numbers are those of macOS, and of Linux on the architectures for which the tool chooses
+//! this transport. Others, such as MIPS and SPARC, have their own.
+
+use core::ffi::{c_int, c_long};
+use core::ptr;
+
+const WRITE_ONLY: c_int = 1;
+const APPEND: c_int = if cfg!(target_os = "linux") { 0o2000 } else { 0x8 };
+const CLOSE_ON_EXEC: c_int = if cfg!(target_os = "linux") { 0o2000000 } else { 0x100_0000 };
+const READ_AND_WRITE: c_int = 3;
+const PRIVATE_ANONYMOUS: c_int = if cfg!(target_os = "linux") { 0x22 } else { 0x1002 };
+/// The resource limit whose value marks a run: on file locks, or else on processor time.
+const MARK: c_int = if cfg!(target_os = "linux") { 10 } else { 0 };
+
+/// As wide as `off_t` and `rlim_t`, which have 64 bits in musl and x32 whatever a `long` has.
+#[cfg(any(target_env = "musl", target_env = "ohos", target_arch = "x86_64"))]
+type Size = i64;
+#[cfg(not(any(target_env = "musl", target_env = "ohos", target_arch = "x86_64")))]
+type Size = c_long;
+
+/// C's `iovec`. Its length fits a record's header.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Bytes {
+    pub start: *const u8,
+    pub length: usize,
+}
+
+impl Bytes {
+    pub const NONE: Self = Self { start: ptr::null(), length: 0 };
+
+    pub fn of<T: ?Sized>(start: *const T, length: usize) -> Self {
+        Self { start: start as *const u8, length: if length > 0xffff { 0xffff } else { length } }
+    }
+}
+
+// Named, since a `no_std` crate may link no C library of its own accord.
+#[cfg_attr(not(target_feature = "crt-static"), link(name = "c"))]
+extern "C" {
+    fn open(path: *const u8, flags: c_int, ...) -> c_int;
+    fn writev(file: c_int, parts: *const Bytes, count: c_int) -> isize;
+    fn close(file: c_int) -> c_int;
+    fn unlink(path: *const u8) -> c_int;
+    fn mmap(
+        at: *mut u8,
+        size: usize,
+        access: c_int,
+        flags: c_int,
+        file: c_int,
+        offset: Size,
+    ) -> *mut u8;
+    fn getenv(name: *const u8) -> *const u8;
+    fn strlen(text: *const u8) -> usize;
+    fn getpid() -> u32;
+    fn getppid() -> u32;
+    fn getpgrp() -> u32;
+    fn getrlimit(resource: c_int, limits: *mut [Size; 2]) -> c_int;
+    fn time(result: *mut u8) -> c_long;
+    #[cfg_attr(target_vendor = "apple", link_name = "__error")]
+    fn __errno_location() -> *mut c_int;
+    #[cfg(target_os = "linux")]
+    fn readlink(path: *const u8, buffer: *mut [u8; 1024], size: usize) -> isize;
+    #[cfg(target_vendor = "apple")]
+    fn _NSGetExecutablePath(buffer: *mut [u8; 1024], size: *mut u32) -> c_int;
+}
+
+pub fn errno() -> c_int {
+    // SAFETY: the location is valid for as long as this thread lives.
+    unsafe { *__errno_location() }
+}
+
+pub fn set_errno(value: c_int) {
+    // SAFETY: as in `errno`.
+    unsafe { *__errno_location() = value };
+}
+
+/// Appends in one write, which other processes cannot interleave, and leaves no file open.
+///
+/// # Safety
+///
+/// `path` ends in a zero, and every part can be read.
+pub unsafe fn append(path: *const u8, parts: &[Bytes; 5]) -> bool {
+    let [a, b, c, d, e] = parts;
+    let length = a.length + b.length + c.length + d.length + e.length;
+    let file = open(path, WRITE_ONLY | APPEND | CLOSE_ON_EXEC);
+    file >= 0 && (writev(file, parts as *const Bytes, 5) == length as isize) & (close(file) == 0)
+}
+
+/// # Safety
+///
+/// `path` ends in a zero.
+pub unsafe fn remove(path: *const u8) {
+    unlink(path);
+}
+
+/// Memory from the kernel and not from the user's allocator. Null if there is none.
+pub fn zeroed_pages(size: usize) -> *mut u8 {
+    let (errno, none) = (errno(), ptr::null_mut());
+    // SAFETY: with no address given, no existing memory is affected.
+    let pages = unsafe { mmap(none, size, READ_AND_WRITE, PRIVATE_ANONYMOUS, -1, 0) };
+    set_errno(errno);
+    if pages as isize == -1 {
+        none
+    } else {
+        pages
+    }
+}
+
+/// `name` ends in a zero, and one follows the value.
+pub fn variable(name: &str) -> Bytes {
+    // SAFETY: `getenv` gives null or a terminated string, which lasts until the variable is set
+    // again, and only test runners and the wrapper set the ones that we read.
+    unsafe {
+        let value = getenv(name.as_ptr());
+        Bytes::of(value, if value.is_null() { 0 } else { strlen(value) })
+    }
+}
+
+/// The ids of this process, its parent and its group.
+pub fn family() -> [u32; 3] {
+    // SAFETY: these calls take nothing and cannot fail.
+    unsafe { [getpid(), getppid(), getpgrp()] }
+}
+
+/// What this process has inherited from the run that started it.
+pub fn mark() -> u32 {
+    let mut limits = [0; 2];
+    // SAFETY: there is room for both limits.
+    unsafe { getrlimit(MARK, &mut limits) };
+    limits[0] as u32
+}
+
+pub fn seconds() -> u64 {
+    // SAFETY: null is allowed.
+    unsafe { time(ptr::null_mut()) as u64 }
+}
+
+/// The path of the running program, or nothing if it cannot be had. `buffer` comes zeroed.
+pub fn executable(buffer: &mut [u8; 1024]) -> Bytes {
+    // SAFETY: the size given is within the buffer, and leaves it a last zero.
+    unsafe {
+        #[cfg(target_os = "linux")]
+        readlink("/proc/self/exe\0".as_ptr(), buffer, 1023);
+        #[cfg(target_vendor = "apple")]
+        _NSGetExecutablePath(buffer, &mut 1023);
+        Bytes::of(buffer, strlen(buffer as *const u8))
+    }
+}

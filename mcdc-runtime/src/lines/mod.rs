@@ -1,0 +1,119 @@
+//! The transports that send each new vector as a line of text, at once, so that it survives a fault
+//! or a reset.
+//!
+//! The tool gives each vector that a probe can report a slot in its crate, and a slot has one bit of
+//! RAM. Only a wide decision whose mask is built up at run time shares a small cache instead.
+
+#[cfg_attr(mcdc_transport = "console", path = "console.rs")]
+#[cfg_attr(mcdc_transport = "semihosting", path = "semihosting.rs")]
+#[cfg_attr(all(mcdc_transport = "function", unix), path = "senders.rs")]
+#[cfg_attr(all(mcdc_transport = "function", not(unix)), path = "interrupts.rs")]
+mod transport;
+
+mod naming;
+mod shared;
+mod vector;
+
+pub use naming::Test;
+pub use shared::Shared;
+use vector::Vector;
+
+/// The slots of wide decisions start here, and have no bits.
+const WIDE: u32 = 1 << 31;
+
+const WIDE_KEYS: usize = if cfg!(target_os = "none") { 16 } else { 4096 };
+/// The keys of the wide vectors that were sent last.
+static KEYS: Shared<[u32; WIDE_KEYS]> = Shared::new([0; WIDE_KEYS]);
+
+pub struct Crate {
+    stamp: u32,
+    sent: &'static Shared<[u8]>,
+    /// The [`naming::turn`] in which those were sent.
+    sent_for: Option<&'static Shared<usize>>,
+}
+
+/// A function, since before Rust 1.83 a `const fn` cannot name a static.
+pub type Owner = fn() -> &'static Crate;
+
+/// The first slot of a probe. A narrow one has a slot for each mask.
+#[derive(Clone, Copy)]
+pub struct Id(pub Owner, pub u32);
+
+impl Crate {
+    pub const fn new(
+        stamp: u32,
+        sent: &'static Shared<[u8]>,
+        sent_for: &'static Shared<usize>,
+    ) -> Self {
+        Self { stamp, sent, sent_for: if cfg!(mcdc_per_test) { Some(sent_for) } else { None } }
+    }
+
+    #[inline(always)]
+    fn byte(&self, slot: u32) -> &Shared<u8> {
+        // SAFETY: the tool gives the crate a bit for each slot that it gives out.
+        unsafe { self.sent.cells().get_unchecked(slot as usize / 8) }
+    }
+
+    /// An interrupt in the middle may lose its own bit, and then sends its vector again.
+    fn note_sent(&self, slot: u32) {
+        self.byte(slot).set(self.byte(slot).get() | 1 << (slot % 8));
+    }
+
+    fn forget_earlier_tests(&self) {
+        if let Some(sent_for) = self.sent_for.filter(|turn| turn.get() != naming::turn()) {
+            self.sent.cells().iter().for_each(|byte| byte.set(0));
+            sent_for.set(naming::turn());
+        }
+    }
+}
+
+/// A line says by itself that its binary ran.
+pub fn introduce() {}
+
+#[inline(always)]
+pub fn mark(owner: Owner, slot: u32) {
+    let owner = owner();
+    if cfg!(mcdc_per_test) {
+        owner.forget_earlier_tests();
+    }
+    if owner.byte(slot).get() >> (slot % 8) & 1 == 0 {
+        send_new(owner, slot);
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn send_new(owner: &'static Crate, slot: u32) {
+    if transport::send(Vector { owner, slot, mask: &[] }) {
+        owner.note_sent(slot);
+    }
+}
+
+#[inline(always)]
+pub fn hit(Id(owner, first): Id, mask: u64) {
+    mark(owner, first + mask as u32);
+}
+
+#[inline(always)]
+pub fn hit_wide(id: Id, mask: &[u64]) {
+    let Id(owner, slot @ WIDE..) = id else { return hit(id, *mask.first().unwrap_or(&0)) };
+    let owner = owner();
+    let mix = |key: u32, piece: u32| (key ^ piece ^ key >> 15).wrapping_mul(0x9e37_79b1);
+    let start = mix(mix(owner.stamp, slot), naming::turn() as u32);
+    let key = mask.iter().fold(start, |key, &word| mix(mix(key, word as u32), (word >> 32) as u32));
+    // Should two keys be equal, a vector is lost but none is invented.
+    let keys: &Shared<[u32]> = &KEYS;
+    let cell = &keys.cells()[(key >> 16) as usize % WIDE_KEYS];
+    if cell.get() != key && transport::send(Vector { owner, slot, mask }) {
+        cell.set(key);
+    }
+}
+
+#[cfg(mcdc_transport = "function")]
+fn call_users_function(line: &[u8]) {
+    extern "C" {
+        fn mcdc_write(bytes: *const u8, length: usize);
+    }
+    // SAFETY: the manual gives the user this signature.
+    unsafe { mcdc_write(line.as_ptr(), line.len()) }
+}

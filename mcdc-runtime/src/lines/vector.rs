@@ -1,0 +1,44 @@
+//! One vector on its way out.
+
+use super::{naming, Crate};
+use crate::line::{self, Line};
+
+#[repr(C)]
+struct Image([u8; 12], [u8; 4]);
+
+static IMAGE: Image = Image(line::BEFORE_STAMP, [0; 4]);
+
+/// A line is made on the stack, of which a small part has little.
+const ROOM: usize = if cfg!(target_os = "none") { 144 } else { line::LONGEST };
+const ROOM_FOR_ANY_MASK: usize = if cfg!(target_os = "none") { 400 } else { line::LONGEST };
+
+#[derive(Clone, Copy)]
+pub struct Vector<'a> {
+    pub owner: &'static Crate,
+    pub slot: u32,
+    /// Empty if the slot stands for one mask.
+    pub mask: &'a [u64],
+}
+
+impl Vector<'_> {
+    /// Gives `write` one whole line.
+    pub fn send(self, write: fn(&[u8])) {
+        match self.mask.len() {
+            0 | 1 => self.send_from::<ROOM>(write),
+            _ => self.send_from::<ROOM_FOR_ANY_MASK>(write),
+        }
+    }
+
+    #[inline(never)]
+    fn send_from<const BYTES: usize>(&self, write: fn(&[u8])) {
+        self.send_in(&mut [0; BYTES], write);
+    }
+
+    #[inline(never)]
+    fn send_in(&self, buffer: &mut [u8], write: fn(&[u8])) {
+        // SAFETY: it is a plain static. The read is volatile since the stamp comes after linking.
+        let image = u32::from_be_bytes(unsafe { core::ptr::addr_of!(IMAGE.1).read_volatile() });
+        let (owner, slot, mask) = (self.owner.stamp, self.slot, self.mask);
+        naming::with_name(|test| Line { image, owner, slot, mask, test }.write(buffer, write));
+    }
+}

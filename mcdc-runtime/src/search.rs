@@ -1,0 +1,59 @@
+//! The test generator's build, in which its harness sees every evaluation and every comparison.
+
+use crate::file;
+use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
+use core::{any, mem, ptr};
+
+/// Sees a probe's id and mask. It may unwind.
+type Observer = fn(u64, &[u64]);
+
+/// Sees an operand of a comparison: its site, its type's name, its address and its size. The site
+/// of a left operand is even, and that of its right operand is the next number.
+type OperandObserver = fn(u32, &'static str, *const u8, usize);
+
+static OBSERVER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
+static OPERAND_OBSERVER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
+
+/// Sends every later evaluation, new or not, to `observer` and not to the trace.
+pub fn observe(observer: Observer) {
+    OBSERVER.store(observer as *mut (), Relaxed);
+}
+
+pub fn observe_operands(observer: OperandObserver) {
+    OPERAND_OBSERVER.store(observer as *mut (), Relaxed);
+}
+
+#[inline(always)]
+pub fn hit(id: u64, mask: u64) {
+    // SAFETY: the pointer is null, which is `None`, or was stored from this very type.
+    let observer: Option<Observer> = unsafe { mem::transmute(OBSERVER.load(Relaxed)) };
+    match observer {
+        Some(observer) => observer(id, &[mask]),
+        None => file::hit(id, mask),
+    }
+}
+
+#[inline(always)]
+pub fn hit_wide(id: u64, mask: &[u64]) {
+    // SAFETY: as in `hit`.
+    let observer: Option<Observer> = unsafe { mem::transmute(OBSERVER.load(Relaxed)) };
+    observer.unwrap_or(file::hit_wide)(id, mask);
+}
+
+/// Shows an operand to the test generator. With no bound on `T`, inference is undisturbed.
+#[inline]
+pub fn tap<T: ?Sized>(site: u32, operand: &T) -> &T {
+    let address = (operand as *const T).cast();
+    show_operand(site, any::type_name::<T>(), address, mem::size_of_val(operand));
+    operand
+}
+
+#[inline(never)]
+fn show_operand(site: u32, type_name: &'static str, address: *const u8, size: usize) {
+    // SAFETY: the pointer is null, which is `None`, or was stored from this very type.
+    let observer: Option<OperandObserver> =
+        unsafe { mem::transmute(OPERAND_OBSERVER.load(Relaxed)) };
+    if let Some(observer) = observer {
+        observer(site, type_name, address, size);
+    }
+}

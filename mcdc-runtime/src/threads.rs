@@ -1,0 +1,42 @@
+//! The name of the current thread, which libtest makes that of its test.
+
+use core::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
+use core::{mem, ptr};
+
+/// Hands the current thread's name to a callback.
+type Namer = fn(&mut dyn FnMut(&str));
+
+static NAMER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
+static MAIN: AtomicUsize = AtomicUsize::new(0);
+
+extern "C" {
+    fn pthread_self() -> usize;
+}
+
+/// Never 0. On some systems the id has only 32 bits, and the rest of its register is arbitrary.
+pub fn current() -> usize {
+    // SAFETY: it takes nothing and cannot fail.
+    let id = unsafe { pthread_self() };
+    if cfg!(any(target_os = "linux", target_vendor = "apple")) {
+        id
+    } else {
+        (id as u32 as usize).wrapping_add(1)
+    }
+}
+
+/// Comes before `main`.
+pub fn name_threads_with(namer: Namer) {
+    MAIN.store(current(), Relaxed);
+    NAMER.store(namer as *mut (), Relaxed);
+}
+
+/// The name is empty if it is not known. `std` is never asked about the main thread, where that
+/// aborts an older one before `main`, and panics after it.
+pub fn with_name(take: &mut dyn FnMut(&str)) {
+    // SAFETY: the pointer is null, which is `None`, or was stored from this very type.
+    let namer: Option<Namer> = unsafe { mem::transmute(NAMER.load(Relaxed)) };
+    match namer {
+        Some(namer) if current() != MAIN.load(Relaxed) => namer(take),
+        _ => take(""),
+    }
+}
