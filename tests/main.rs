@@ -17,4 +17,5 @@ mod project;
 mod reports;
 mod setups;
 mod solving;
+mod targets;
 mod what_counts;

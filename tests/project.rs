@@ -1,6 +1,7 @@
 //! A scratch crate, and `cargo mcdc` run in it.
 
 use serde_json::Value;
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use std::process::{Command, Stdio};
 use std::{env, fs};
 use tempfile::TempDir;
 
-pub struct Project(TempDir);
+pub struct Project(TempDir, Vec<(String, OsString)>);
 
 pub struct Outcome {
     pub code: i32,
@@ -22,12 +23,13 @@ pub fn repository() -> &'static Path {
 
 /// Says what a test leaves out. The test harness would swallow an `eprintln!`.
 pub fn skip(what: &str) {
+    assert!(env::var_os("MCDC_SKIP_NOTHING").is_none(), "would have skipped {what}");
     io::stderr().write_all(format!("skipped {what}\n").as_bytes()).unwrap();
 }
 
 impl Project {
     pub fn empty() -> Self {
-        Self(tempfile::Builder::new().prefix("mcdc-test-").tempdir().unwrap())
+        Self(tempfile::Builder::new().prefix("mcdc-test-").tempdir().unwrap(), Vec::new())
     }
 
     /// A library named `subject`, of edition 2024.
@@ -41,13 +43,30 @@ impl Project {
 
     /// A copy of a directory in `tests/fixtures`, with each `Cargo.toml.in` as `Cargo.toml`.
     pub fn fixture(name: &str) -> Self {
+        Self::copy_of(&repository().join("tests/fixtures").join(name))
+    }
+
+    pub fn copy_of(source: &Path) -> Self {
         let project = Self::empty();
-        let source = repository().join("tests/fixtures").join(name);
-        for file in files_under(&source) {
+        for file in files_under(source) {
             let copy = file.to_str().unwrap().replace("Cargo.toml.in", "Cargo.toml");
-            project.write(&copy, fs::read(source.join(file)).unwrap());
+            fs::create_dir_all(project.path(&copy).parent().unwrap()).unwrap();
+            fs::copy(source.join(file), project.path(&copy)).unwrap();
         }
         project
+    }
+
+    /// For every command from here on. With `CARGO` and `PATH`, it chooses another toolchain.
+    pub fn set(&mut self, variable: &str, value: impl Into<OsString>) {
+        self.1.push((variable.into(), value.into()));
+    }
+
+    pub fn unset(&mut self, variable: &str) {
+        self.1.retain(|(own, _)| own != variable);
+    }
+
+    fn variable(&self, name: &str) -> Option<OsString> {
+        self.1.iter().rfind(|(own, _)| own == name).map(|(_, value)| value.clone())
     }
 
     pub fn path(&self, file: &str) -> PathBuf {
@@ -72,9 +91,10 @@ impl Project {
     /// `cargo` in this project, with our binary first on its path.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let ours = Path::new(env!("CARGO_BIN_EXE_cargo-mcdc")).parent().unwrap();
-        let path = env::var_os("PATH").unwrap();
+        let path = self.variable("PATH").or(env::var_os("PATH")).unwrap();
         let path = env::join_paths([ours.to_owned()].into_iter().chain(env::split_paths(&path)));
-        let mut command = Command::new(env!("CARGO"));
+        let mut command = Command::new(self.variable("CARGO").unwrap_or(env!("CARGO").into()));
+        command.envs(self.1.iter().cloned());
         command.args(arguments).current_dir(self.0.path()).stdin(Stdio::null());
         command.env("PATH", path.unwrap()).env("CARGO_TERM_COLOR", "never");
         for inherited in ["CARGO_TARGET_DIR", "CI", "GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY"] {

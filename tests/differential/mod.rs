@@ -35,12 +35,12 @@ fn reported(decision: &Value) -> Decision {
     }
 }
 
-fn compare(seed: u64, edition: u32) {
+fn compare(seed: u64, edition: u32, transport: &str) {
     let program = Program::random(seed, FUNCTIONS, edition);
     let project = Project::library(&program.source);
     project.write("Cargo.toml", project.read("Cargo.toml").replace("2024", &edition.to_string()));
     project.write("src/support.rs", include_str!("support.rs.in"));
-    let case = format!("seed {seed}, edition {edition}");
+    let case = format!("seed {seed}, edition {edition}, {transport}");
 
     let plain = project.cargo(&["test", "--lib", "--", "--nocapture"]).exits(0);
     assert_eq!(calls(&plain).len(), program.results.len(), "{case}");
@@ -48,7 +48,8 @@ fn compare(seed: u64, edition: u32) {
         assert!(call.contains(&format!(" = {result:?};")), "{case}: oracle {result:?}, {call}");
     }
 
-    let options = ["test", "--lib", "--fail-under", "0", "--json", "report.json"];
+    let options =
+        ["test", "--lib", "--fail-under", "0", "--json", "report.json", "--transport", transport];
     let statements = if seed.is_multiple_of(2) { &["--statements"][..] } else { &[] };
     let measured = project.mcdc(&[&options, statements, &["--", "--nocapture"]].concat()).exits(0);
     assert_eq!(calls(&measured).len(), program.results.len(), "{case}");
@@ -74,10 +75,15 @@ fn compare(seed: u64, edition: u32) {
 
 #[test]
 fn edition_2021() {
-    seeds().for_each(|seed| compare(seed, 2021));
+    seeds().for_each(|seed| compare(seed, 2021, "file"));
 }
 
 #[test]
 fn edition_2024() {
-    seeds().for_each(|seed| compare(seed, 2024));
+    seeds().for_each(|seed| compare(seed, 2024, "file"));
+}
+
+#[test]
+fn with_the_probes_of_a_device() {
+    seeds().for_each(|seed| compare(seed + 1, 2024, "console"));
 }
