@@ -12,8 +12,8 @@ use std::path::Path;
 use std::time::Duration;
 
 const TURNS: usize = 3;
-const MEAN_LIMIT: f64 = 1.25;
-const CRATE_LIMIT: f64 = 2.0;
+const MEAN_LIMIT: f64 = 1.10;
+const CRATE_LIMIT: f64 = 1.4;
 /// A tool is stopped after this many times the plain cold time.
 const PATIENCE: f64 = 15.0;
 const STAGES: [&str; 2] = ["cold", "edit"];

@@ -6,7 +6,7 @@ mod published;
 mod usage;
 
 pub use product::Product;
-pub use published::{CORPUS, Published};
+pub use published::{CORPUS, Published, copy_of};
 pub use usage::{Usage, disk_megabytes, median};
 
 use anyhow::{Result, ensure};

@@ -48,16 +48,24 @@ impl Published {
 
     /// A copy in which nothing has been built.
     pub fn copy(&self) -> io::Result<TempDir> {
-        let copy = tempfile::tempdir()?;
-        copy_directory(self.0.path(), copy.path())?;
-        Ok(copy)
+        copy_of(self.0.path())
     }
+}
+
+/// Without any build in it.
+pub fn copy_of(directory: &Path) -> io::Result<TempDir> {
+    let copy = tempfile::tempdir()?;
+    copy_directory(directory, copy.path())?;
+    Ok(copy)
 }
 
 fn copy_directory(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from)? {
         let entry = entry?;
+        if entry.path().join("CACHEDIR.TAG").exists() {
+            continue;
+        }
         if entry.file_type()?.is_dir() {
             copy_directory(&entry.path(), &to.join(entry.file_name()))?;
         } else {

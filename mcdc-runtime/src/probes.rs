@@ -19,26 +19,26 @@ pub use core::{concat, include_bytes, module_path, option_env, stringify};
 /// intrinsic, which is why this crate alone is built with `RUSTC_BOOTSTRAP`. Without it, probes
 /// are not `const`.
 ///
-/// A probe is optimised and out of line, so a debug build pays for a call and no more.
+/// A probe that is never inlined stays optimised, so a debug build pays for a call and no more.
 macro_rules! probe {
-    ($(#[$attribute:meta])* $(extern $abi:literal)? fn $name:ident($($argument:ident: $type:ty),*)) => {
+    ($(#[$attribute:meta])* $(extern $abi:literal)?
+        fn $name:ident($($argument:ident: $type:ty),*) = $run:path
+    ) => {
         #[cfg(mcdc_const)]
         $(#[$attribute])*
-        #[inline(never)]
         pub const $(extern $abi)? fn $name($($argument: $type),*) {
             const fn skip($(_: $type),*) {}
             // SAFETY: no constant can tell the two apart. Only older compilers ask for this.
             #[allow(unused_unsafe)]
             unsafe {
-                core::intrinsics::const_eval_select(($($argument,)*), skip, recorder::$name)
+                core::intrinsics::const_eval_select(($($argument,)*), skip, $run)
             }
         }
 
         #[cfg(not(mcdc_const))]
         $(#[$attribute])*
-        #[inline(never)]
         pub $(extern $abi)? fn $name($($argument: $type),*) {
-            recorder::$name($($argument),*)
+            $run($($argument),*)
         }
     };
 }
@@ -46,24 +46,35 @@ macro_rules! probe {
 #[cfg(not(any(mcdc_lines, mcdc_search)))]
 probe! {
     /// Reports one evaluation. It cannot unwind, so the caller needs no clean-up path.
-    extern "C" fn hit(id: Id, mask: u64)
+    #[inline(never)]
+    extern "C" fn hit(id: Id, mask: u64) = recorder::hit
 }
 
 #[cfg(any(mcdc_lines, mcdc_search))]
 probe! {
     /// In the test generator's build a probe may unwind: that is how it stops an endless loop.
-    fn hit(id: Id, mask: u64)
+    #[inline(never)]
+    fn hit(id: Id, mask: u64) = recorder::hit
 }
 
 probe! {
     /// [`hit`] for a mask of any width, with its lowest word first.
-    fn hit_wide(id: Id, mask: &[u64])
+    #[inline(never)]
+    fn hit_wide(id: Id, mask: &[u64]) = recorder::hit_wide
 }
 
 #[cfg(mcdc_lines)]
 probe! {
     /// [`hit`] for a mask that is known where the probe stands, and has a slot to itself.
-    fn mark(owner: recorder::Owner, slot: u32)
+    #[inline(never)]
+    fn mark(owner: recorder::Owner, slot: u32) = recorder::mark
+}
+
+#[cfg(mcdc_lines)]
+probe! {
+    /// [`mark`] for a crate that is optimised, where the compiler can put in what it knows.
+    #[inline]
+    fn mark_inline(owner: recorder::Owner, slot: u32) = recorder::mark
 }
 
 /// Declares functions that are `const` whenever the probes are.

@@ -173,4 +173,37 @@ mod tests {
         assert!(!globs.matches("src/deep/a.rs"));
         assert_eq!(globs.unmatched(["src/a.rs".to_owned()].iter()), ["lib"]);
     }
+
+    #[test]
+    fn each_mistake_in_a_rule_is_named() {
+        let threshold = |value: &str| {
+            let rule =
+                toml::from_str::<PathThresholds>(&format!("files = ['a']\nfail-under = {value}"));
+            rule.unwrap_err().to_string()
+        };
+        assert!(threshold("101").contains("from 0 to 100"));
+        assert!(threshold("'all'").contains("a number such as `90`"));
+
+        // The last is well formed, and too large to compile.
+        let huge = format!("files = ['{}']\nreason = 'x'", "?*".repeat(200_000));
+        for (rule, problem) in [
+            ("files = ['a']\nreason = 1", "expected a string"),
+            ("files = ['a']\nreason = ' '", "needs a reason"),
+            ("files = []\nreason = 'x'", "at least one"),
+            ("files = ['a[']\nreason = 'x'", "unclosed character class"),
+            (&huge, "error building"),
+        ] {
+            let error = toml::from_str::<ExcludedFiles>(rule).unwrap_err();
+            assert!(error.message().contains(problem), "{problem}: {:.80}", error.message());
+        }
+        let sound: ExcludedFiles = toml::from_str("files = ['a']\nreason = ' x '").unwrap();
+        assert_eq!(sound.reason, "x");
+    }
+
+    #[test]
+    fn a_level_is_spoken_of_by_any_rule() {
+        let rule = toml::from_str("files = ['a']\nfail-under = { statement = 1 }").unwrap();
+        let policy = Policy { by_path: vec![rule], ..Policy::default() };
+        assert!(policy.speaks_of(Level::Statement) && !policy.speaks_of(Level::Function));
+    }
 }

@@ -122,4 +122,11 @@ mod tests {
             assert_eq!(text.parse::<Threshold>(), Err(NotAPercentage), "{text}");
         }
     }
+
+    #[test]
+    fn with_nothing_to_cover_nothing_is_missing() {
+        let figures = |it: Ratio| (it.missed(), it.fraction(), it.reaches(Threshold::FULL));
+        assert_eq!(figures(Ratio::default()), (0, 1.0, true));
+        assert_eq!(figures(Ratio { met: 1, total: 4 }), (3, 0.25, false));
+    }
 }

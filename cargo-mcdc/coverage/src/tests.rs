@@ -3,9 +3,10 @@
 use super::*;
 use crate::sample::Judged;
 use mcdc_logic::{Criterion, Vector};
-use mcdc_run::Evidence;
 use mcdc_run::sample::{Sample, seeded};
 use mcdc_run::site::{Cause, Role};
+use mcdc_run::{Evidence, Provenance, Run};
+use mcdc_system::exit::Exit;
 use proptest::sample::{Index, select};
 use proptest::{collection::vec, proptest};
 
@@ -110,6 +111,37 @@ fn a_baseline_excuses_the_gaps_that_it_holds_and_no_others() {
     }
     let closed = Sample::new(TEXT).decision("a && b", &["F-", "TF", "TT"]);
     assert_eq!(gate.judge(&closed.coverage()).closed, 1);
+}
+
+#[test]
+fn a_run_that_is_no_evidence_has_its_own_exit_code() {
+    let covered = || Sample::new(TEXT).decision("a && b", &["F-", "TF", "TT"]);
+    let marked = |run: &mut Run| {
+        run.provenance = vec![Provenance { only_marked: true, ..Provenance::default() }]
+    };
+    let needless =
+        Sample::new("fn f() {\n// mcdc: justify C1: why\nif z {} }").decision("z", &["F", "T"]);
+    type Change = fn(&mut Run);
+    let cases: [(Sample, Change, Exit, &str); 7] = [
+        (covered(), |_| {}, Exit::Passed, ""),
+        (covered(), marked, Exit::Passed, ""),
+        (half_covered(), |_| {}, Exit::GateFailed, "under 100%"),
+        (needless, |_| {}, Exit::GateFailed, "1 justification no longer needed"),
+        (half_covered(), |run| run.tests_failed = true, Exit::TestFailed, "a test failed"),
+        (covered(), |run| run.tests_run = 0, Exit::NoData, "no test ran"),
+        (
+            Sample::new(TEXT).not_compiled("fn g() {}", "g"),
+            marked,
+            Exit::NoData,
+            "nothing is marked",
+        ),
+    ];
+    for (mut sample, change, exit, words) in cases {
+        change(&mut sample.0.run);
+        let verdict = gate("").judge(&sample.coverage());
+        let first = verdict.failures.first().map(ToString::to_string).unwrap_or_default();
+        assert!(verdict.exit() == exit && first.contains(words), "{words}: {first}");
+    }
 }
 
 #[test]

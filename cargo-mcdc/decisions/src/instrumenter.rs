@@ -137,7 +137,7 @@ impl Instrumenter {
     }
 
     /// Ends the work, given the files that rustc read.
-    pub fn finish(mut self, read: &BTreeSet<PathBuf>, build_directory: &Path) -> Findings {
+    pub fn finish(&mut self, read: &BTreeSet<PathBuf>, build_directory: &Path) -> Findings {
         let walker = &mut self.walker;
         for mark in mem::take(&mut walker.found.marks).into_iter().filter(|mark| mark.awaited) {
             walker.context = mark.context;
@@ -168,7 +168,8 @@ impl Instrumenter {
             let file = walker.sources[path].name.clone();
             ModuleFile { module: vec![format!("{{{file}}}")], is_included: true, file }
         }));
-        let Options { crate_name: name, edition, cfg, dependencies, .. } = self.walker.options;
+        let Options { crate_name: name, edition, cfg, dependencies, .. } =
+            self.walker.options.clone();
         let root = self.root_context.source.name.clone();
         Findings { entries, sources, unit: Unit { name, root, edition, cfg, dependencies, files } }
     }

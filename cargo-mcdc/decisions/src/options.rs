@@ -20,6 +20,7 @@ pub struct Options {
     pub taps: bool,
     /// Whether probes report [slots](crate::Slots) in place of ids.
     pub slots: bool,
+    pub is_optimised: bool,
     /// Whether the runtime's probes can be called from a `const fn`.
     pub const_probes: bool,
     /// Macros whose arguments the user declares to be ordinary code.

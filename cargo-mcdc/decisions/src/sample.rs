@@ -31,7 +31,7 @@ pub fn findings(root: &Path) -> Findings {
         ..Options::default()
     };
     options.cfg.set("unix");
-    let instrumenter = Instrumenter::new(root, options).unwrap();
+    let mut instrumenter = Instrumenter::new(root, options).unwrap();
     let read = instrumenter.files().map(|(path, ..)| path.to_owned()).collect();
     instrumenter.finish(&read, &root.with_file_name("target"))
 }

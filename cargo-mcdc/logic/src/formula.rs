@@ -190,7 +190,7 @@ mod tests {
 
     #[test]
     fn malformed_text_is_refused() {
-        for text in ["", "1", "0 0 &&", "0 &&", "0 1", "!", "0 1 +"] {
+        for text in ["", "1", "0 0 &&", "&&", "0 &&", "0 1", "!", "0 1 +"] {
             assert_eq!(text.parse::<Formula>(), Err(MalformedFormula), "{text}");
         }
     }
@@ -204,5 +204,20 @@ mod tests {
             index > 0
         }));
         assert_eq!(asked, [0, 1, 3]);
+    }
+
+    #[test]
+    fn two_negations_cancel() {
+        assert_eq!("0 ! !".parse(), Ok(Formula::Condition(0)));
+    }
+
+    #[test]
+    fn a_stored_formula_reads_back_up_to_the_limit() {
+        let chain = |width| (1..width).fold("0".to_owned(), |text, k| format!("{text} {k} &&"));
+        let widest = serde_json::Value::from(chain(crate::MAX_CONDITIONS));
+        let formula: Formula = serde_json::from_value(widest.clone()).unwrap();
+        assert_eq!(serde_json::to_value(formula).unwrap(), widest);
+        let error = serde_json::from_value::<Formula>(chain(crate::MAX_CONDITIONS + 1).into());
+        assert!(error.unwrap_err().to_string().contains("is malformed"));
     }
 }

@@ -5,7 +5,8 @@ use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId, Target};
 use mcdc_system::exit::Exit;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
@@ -55,7 +56,7 @@ impl Artifacts {
     }
 
     /// By its path without links, each program that was built.
-    pub fn by_executable(&self) -> HashMap<PathBuf, &Artifact> {
+    pub fn by_executable(&self) -> FxHashMap<PathBuf, &Artifact> {
         let path = |one: &Artifact| fs::canonicalize(one.executable.as_ref()?).ok();
         self.built.iter().filter_map(|one| Some((path(one)?, one))).collect()
     }

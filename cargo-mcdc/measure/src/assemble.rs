@@ -7,8 +7,9 @@ use mcdc_logic::Vector;
 use mcdc_run as run;
 use mcdc_run::site::{self, Cause, Role};
 use mcdc_run::{Run, Witnesses};
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
 const NEVER_EXPANDED: &str =
     "it is in a macro that other code may expand and this run did not; call the macro in a test";
@@ -142,7 +143,7 @@ fn note_discarded(run: &mut Run, entry: &Entry, is_compiled: bool) {
 
 /// The probes of each `?` that ran, and showed every time that it can never leave.
 fn infallible_tries(catalog: &Catalog, hits: &Hits) -> BTreeSet<u64> {
-    let mut proofs: HashMap<u64, bool> = HashMap::new();
+    let mut proofs: FxHashMap<u64, bool> = FxHashMap::default();
     for (probe, mask) in hits.witnesses.keys() {
         if let Some(Content::Decision(_, decoding)) = catalog.entry(*probe).map(|one| &one.content)
         {
@@ -176,7 +177,7 @@ fn name_tests(run: &mut Run, hits: &Hits, seen: &mut [Seen]) {
     let mut used =
         Vec::from_iter(witnesses.chain(&hits.isolated).copied().collect::<BTreeSet<usize>>());
     used.sort_by_key(|test| &hits.tests[*test]);
-    let renumbered: HashMap<usize, usize> = used.iter().copied().zip(0..).collect();
+    let renumbered: FxHashMap<usize, usize> = used.iter().copied().zip(0..).collect();
     for witnesses in seen.iter_mut().flat_map(Seen::values_mut) {
         *witnesses = witnesses.iter().map(|test| renumbered[test]).collect();
     }

@@ -4,7 +4,8 @@ use crate::instrument::Record;
 use mcdc_decisions::{Content, Entry, Presence};
 use mcdc_logic::Vector;
 use mcdc_source::Unit;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use rustc_hash::FxHashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
 pub struct Catalog {
@@ -12,7 +13,7 @@ pub struct Catalog {
     pub entries: Vec<Entry>,
     pub sources: BTreeMap<String, String>,
     pub units: BTreeSet<Unit>,
-    by_probe: HashMap<u64, usize>,
+    by_probe: FxHashMap<u64, usize>,
     variables: BTreeSet<String>,
 }
 

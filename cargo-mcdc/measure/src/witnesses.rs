@@ -6,7 +6,8 @@ use crate::cargo::libtest;
 use crate::instrument::is_libtest;
 use cargo_metadata::{Artifact, Target};
 use mcdc_run::Test;
-use std::collections::{BTreeSet, HashMap};
+use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -18,12 +19,12 @@ pub const DOCTESTS: &str = "doctests";
 pub struct Hits {
     /// May hold tests that witnessed nothing.
     pub tests: Vec<Test>,
-    pub witnesses: HashMap<(u64, Vec<u64>), BTreeSet<usize>>,
+    pub witnesses: FxHashMap<(u64, Vec<u64>), BTreeSet<usize>>,
     /// The tests that ran with no other beside them.
     pub isolated: BTreeSet<usize>,
     /// Whether any test binary has shown that it can reach us.
     pub has_heard: bool,
-    indexes: HashMap<Test, usize>,
+    indexes: FxHashMap<Test, usize>,
 }
 
 impl Hits {
@@ -31,8 +32,8 @@ impl Hits {
         let mut reader = Reader {
             hits: Self { has_heard: !processes.is_empty(), ..Self::default() },
             executables: artifacts.by_executable(),
-            families: HashMap::new(),
-            listed: HashMap::new(),
+            families: FxHashMap::default(),
+            listed: FxHashMap::default(),
         };
         processes.into_iter().for_each(|process| reader.read(process));
         reader.hits
@@ -59,10 +60,10 @@ pub fn binary_name(target: &Target) -> String {
 
 struct Reader<'a> {
     hits: Hits,
-    executables: HashMap<PathBuf, &'a Artifact>,
+    executables: FxHashMap<PathBuf, &'a Artifact>,
     /// The isolated test that each process id, and each group, belongs to.
-    families: HashMap<u32, usize>,
-    listed: HashMap<PathBuf, BTreeSet<String>>,
+    families: FxHashMap<u32, usize>,
+    listed: FxHashMap<PathBuf, BTreeSet<String>>,
 }
 
 impl<'a> Reader<'a> {

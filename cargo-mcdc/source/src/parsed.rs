@@ -51,6 +51,8 @@ impl Parsed {
 
     pub fn new(path: PathBuf, name: String, text: String, edition: u16) -> Self {
         let line_starts = line_starts(&text);
+        // Edition 2024 took only this word from 2021.
+        let edition = if edition == 2021 && !has_word(&text, "gen") { 2024 } else { edition };
         let (tokens, syntax) = match lex(&text) {
             Ok(tokens) => {
                 let tokens = as_of(edition, tokens);
@@ -143,6 +145,15 @@ fn parse(tokens: TokenStream) -> Syntax {
     syn::parse2(tokens.clone()).map(Syntax::Items).unwrap_or_else(|error| {
         let unreadable = Syntax::Unreadable(error.to_string(), error.span().byte_range());
         syn::parse2(tokens).map_or(unreadable, Syntax::Expression)
+    })
+}
+
+fn has_word(text: &str, word: &str) -> bool {
+    let is_apart = |next: Option<char>| !next.is_some_and(char::is_alphanumeric);
+    let mut places =
+        text.match_indices(word).map(|(at, _)| (&text[..at], &text[at + word.len()..]));
+    places.any(|(before, after)| {
+        is_apart(before.chars().next_back()) && is_apart(after.chars().next())
     })
 }
 

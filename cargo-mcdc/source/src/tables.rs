@@ -78,6 +78,12 @@ fn scan(bytes: &[u8]) -> (Option<usize>, usize) {
 /// The length of the string or character that `bytes` start with.
 fn quoted(bytes: &[u8]) -> Option<usize> {
     let mut at = usize::from(bytes.first() == Some(&b'b'));
+    if bytes.get(at) == Some(&b'r') {
+        let hashes = bytes[at + 1..].iter().take_while(|byte| **byte == b'#').count();
+        let text = bytes[at + 1 + hashes..].strip_prefix(b"\"")?;
+        let is_end = |end: &[u8]| end[0] == b'"' && end[1..].iter().all(|byte| *byte == b'#');
+        return Some(at + 3 + 2 * hashes + text.windows(1 + hashes).position(is_end)?);
+    }
     let quote = *bytes.get(at).filter(|quote| b"\"'".contains(quote))?;
     loop {
         at += 1;
@@ -155,6 +161,11 @@ mod tests {
         let item = "static T: &[Row] = &[ROWS];";
         assert!(is_taken_out(item, "(-1, [\"a\"]),", 513));
         assert!(is_taken_out(item, "('\\'', b\"]\\\"\", '\"'), // é ]\n", 400));
+        assert!(is_taken_out(
+            item,
+            r##"(r"\", r#"é"]"#, br"x"),"##.replace(',', ",\n").as_str(),
+            513
+        ));
         assert!(is_taken_out("mod a { mod b { const T: Rows = [ROWS]; } }", "1,", 1025));
         assert!(!is_taken_out(item, "1,", 1024));
         for row in ["1 > 2 && 3 > 4,", "f(1),", "{ 1 },", "'é',"] {

@@ -60,5 +60,6 @@ mod tests {
     fn wrapping_leaves_no_trace() {
         let wrapped = "a\n  && list\n    .has(\n  x,\n  S {\n y,\n },\n )";
         assert_eq!(super::unwrapped(wrapped), "a && list.has(x, S { y })");
+        assert_eq!(super::unwrapped("m!(\n  x\n)"), "m!(x)");
     }
 }

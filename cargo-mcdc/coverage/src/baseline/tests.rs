@@ -3,6 +3,7 @@
 use super::{Baseline, FORMAT};
 use crate::sample::Judged;
 use crate::{Gate, Standing};
+use mcdc_logic::Criterion;
 use mcdc_run::sample::{FILE, Sample};
 use serde_json::json;
 
@@ -142,4 +143,61 @@ fn an_unmeasured_entry_of_format_1_excuses_what_is_measured_in_its_place() {
     }
     let same_key = format_1(&[("0", "a && b")], &["unmeasured"]);
     assert_eq!(excused(&same_key, Sample::marked("fn f() { m!(«a && b») }")), [1]);
+}
+
+#[test]
+fn an_entry_of_format_1_stays_with_its_key_its_function_and_its_kind() {
+    let gaps =
+        ["C1", "never true", "never false", "C1 never true", "C1 never false", "never entered"];
+    let displaced = "fn f() { if «c == ','» {}\nif «c == ';'» {} }";
+    let with_text = |key, text| format_1(&[(key, text)], &gaps);
+    let without_text = with_text("0", "NONE").replace("\"NONE\"", "null");
+    for (baseline, text, lines) in [
+        (with_text("gone", "a"), "fn f() { if «a» {} }", &[][..]),
+        (with_text("0", "c == ';'").replace("subject::f", "subject::g"), displaced, &[]),
+        (with_text("0", "a // why && b"), "fn f() { if «a» {} }", &[]),
+        (with_text("0", "a"), "‹fn f() {}›", &[]),
+        (without_text.clone(), "fn f() { if «a» {} }", &[]),
+        (without_text, "‹fn f() {}›", &[1]),
+    ] {
+        assert_eq!(excused(&baseline, Sample::marked(text)), lines, "{baseline} on {text}");
+    }
+}
+
+#[test]
+fn unmeasured_entries_of_format_1_each_take_one_place_in_the_code() {
+    let baseline = format_1(&[("gone", "a && b"), ("lost", "a && b")], &["unmeasured"]);
+    let mut sample =
+        Sample::marked("fn f() { // a && b\nm!(«a && b»);\nm!(«a && b»);\nm!(«a && b») }");
+    sample.0.run.decisions.iter_mut().for_each(|one| one.site.once_a_gap = true);
+    assert_eq!(excused(&baseline, sample), [2, 3]);
+}
+
+#[test]
+fn a_baseline_says_nothing_of_other_files() {
+    let text = "fn f() { if «a» {} }";
+    assert_eq!(excused(&saved(text).replace(FILE, "src/other.rs"), Sample::marked(text)), [0; 0]);
+}
+
+#[test]
+fn a_baseline_is_refused_if_it_is_missing_damaged_or_of_another_criterion() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("baseline.json");
+    let problem = |criterion| Baseline::load(&path, criterion).err().map(|it| it.to_string());
+    assert!(problem(Criterion::Masking).unwrap().starts_with("cannot read the baseline"));
+    std::fs::write(&path, format_1(&[], &[]).replace("entries", "entry")).unwrap();
+    assert!(problem(Criterion::Masking).unwrap().contains("is damaged"));
+    std::fs::write(&path, format_1(&[], &[])).unwrap();
+    assert!(problem(Criterion::UniqueCause).unwrap().contains("pass `--criterion masking`"));
+    assert_eq!(problem(Criterion::Masking), None);
+}
+
+#[test]
+fn a_disk_that_fills_at_any_byte_is_noticed() {
+    let coverage = Sample::marked("fn f() { if «a» {} if «b» {} }").coverage();
+    let mut whole = Vec::new();
+    super::write_content(&coverage, &mut whole).unwrap();
+    for room in 0..whole.len() {
+        assert!(super::write_content(&coverage, &mut &mut vec![0; room][..]).is_err(), "{room}");
+    }
 }

@@ -3,6 +3,7 @@
 use super::Changes;
 use super::alignment::Alignment;
 use crate::sample::Judged;
+use crate::{Baseline, Gate};
 use mcdc_run::sample::{FILE, Sample, seeded};
 use mcdc_source::Source;
 use mcdc_source::outline::Tokens;
@@ -143,4 +144,23 @@ proptest! {
         assert!(pairs.iter().all(|&(then, now)| old.text(then) == new.text(now)));
         assert!(!Alignment::new(&new, &new).is_edited(&new.all()));
     }
+}
+
+#[test]
+fn the_gate_counts_changed_code_alone_and_says_so() {
+    let before = "fn f() { if a {} }\nfn g() { if b {} }";
+    let coverage = Sample::marked("fn f() { if «a» {} }\nfn g() { if «c» {} }").coverage();
+    let changes = Changes::between("main", [(FILE.into(), before.into())].into(), &coverage);
+    let mut gate = Gate { changes: Some(changes), ..Gate::default() };
+    let verdict = gate.judge(&coverage);
+    assert_eq!(verdict.scope.as_deref(), Some("code changed since main"));
+    let expected = "gated MC/DC coverage is 0% (0 of 1 condition), under 100%";
+    assert_eq!(verdict.failures[0].to_string(), expected);
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    Baseline::save(&coverage, file.path()).unwrap();
+    gate.baseline = Baseline::load(file.path(), coverage.criterion).ok();
+    let verdict = gate.judge(&coverage);
+    assert!(verdict.passed());
+    assert_eq!(verdict.scope.as_deref(), Some("new gaps in code changed since main"));
 }

@@ -18,6 +18,7 @@ pub(super) struct Probe {
     width: usize,
     /// Whether rustc is to show that it compiled this probe.
     needs_witness: bool,
+    is_optimised: bool,
     numbering: Option<Rc<RefCell<Numbering>>>,
     /// The id that names its variables, and the bit of its first condition.
     home: (u64, usize),
@@ -34,6 +35,7 @@ impl Probe {
             runtime: walker.runtime(),
             width,
             needs_witness: !matches!(presence, Presence::Certain | Presence::Unless(_)),
+            is_optimised: walker.options.is_optimised,
             numbering: walker.numbering.clone(),
             home: (id, 0),
             variables: Cell::new(0),
@@ -118,7 +120,8 @@ impl Probe {
             return self.call(&mask.iter().map(u64::to_string).collect::<Vec<_>>().join(","));
         };
         let (runtime, slot) = (self.runtime, numbering.borrow_mut().of_mask(self.number, mask));
-        format!("{runtime}::mark({runtime}_crate,{});", self.witnessed(slot.into()))
+        let mark = if self.is_optimised { "mark_inline" } else { "mark" };
+        format!("{runtime}::{mark}({runtime}_crate,{});", self.witnessed(slot.into()))
     }
 
     pub fn report_stored(&self) -> String {

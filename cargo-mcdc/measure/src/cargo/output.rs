@@ -122,6 +122,6 @@ mod tests {
         let pipe = built.chain(a).chain(b).chain(c).chain(d).chain(e).chain(f);
         let mut writes = Writes(Vec::new());
         assert_eq!(listen(pipe, &mut |_, _| {}, &mut writes).unwrap(), (Some(true), 3));
-        assert_eq!(writes.0, [pieces[0], pieces[1], &pieces[2..5].concat(), pieces[5], ""]);
+        assert_eq!(writes.0, [pieces[0], pieces[1], &pieces[2..5].concat(), pieces[5]]);
     }
 }

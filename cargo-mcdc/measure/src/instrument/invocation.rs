@@ -109,6 +109,11 @@ impl Invocation {
         self.out_directory().join(format!("{name}{}.{extension}", extra.unwrap_or_default()))
     }
 
+    pub fn is_optimised(&self) -> bool {
+        let levels = self.values("-C").filter_map(|option| option.strip_prefix("opt-level="));
+        levels.last().is_some_and(|level| level != "0")
+    }
+
     pub fn is_test(&self) -> bool {
         self.has("--test") || self.values("--cfg").any(|option| option == "test")
     }

@@ -51,6 +51,7 @@ impl<'a> Product<'a> {
             statements: chosen.statements,
             taps: chosen.taps,
             slots: transport.sends_lines(),
+            is_optimised: plain.is_optimised(),
             const_probes: true,
             enter: chosen.enter.clone(),
             ignore: chosen.ignore.clone(),

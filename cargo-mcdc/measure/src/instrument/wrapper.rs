@@ -165,7 +165,9 @@ fn compile_product(
     let warnings = entries.iter().filter_map(warning).collect();
     let (variables, unit) = (inputs.variables, Some(unit));
     let mut record = Record { entries, sources, variables, unit, warnings, ..Record::default() };
-    (record.transport, record.slots) = (product.runtime.transport, product.slots);
+    (record.transport, record.slots) = (product.runtime.transport, product.slots.take());
+    // Cargo waits for this process, which can end sooner than it can free the syntax trees.
+    std::mem::forget(product);
     if plain.is_test() {
         record.start_cargo = files_that_start_cargo(&inputs.files, true, &session.workspace_root);
     }
