@@ -87,6 +87,11 @@ fn a_cortex_m0_names_its_tests_and_survives_mishaps() {
             charger::may_charge(true, 0, false);
             cortex_m::asm::udf()
         }
+        // RAM holds anything at power-on.
+        #[no_mangle] unsafe extern \"C\" fn __pre_init() {
+            (0x2000_0000 as *mut u8).write_bytes(0x80, 256);
+            charger::limited(1);
+        }
         #[cortex_m_rt::exception] unsafe fn HardFault(_: &cortex_m_rt::ExceptionFrame) -> ! {
             charger::may_charge(true, -1, true);
             loop {}
@@ -96,6 +101,28 @@ fn a_cortex_m0_names_its_tests_and_survives_mishaps() {
     let outcome = project.mcdc(&["test", "--target", M0, "--test=mishaps"]).exits(3);
     assert!(!outcome.text().contains("<mcdc"), "{}", outcome.text());
     assert_eq!(values(&project.json(&["report"]), "may_charge"), ["F--", "TFT", "TT-"]);
+
+    project.write(
+        "src/main.rs",
+        "#![no_std]\n#![no_main]\n#[path = \"../tests/board/mod.rs\"] mod board;
+        #[cortex_m_rt::entry] fn main() -> ! {
+            static mut STARTS: u8 = 0;
+            *STARTS += 1;
+            semihosting::process::exit(if *STARTS == 1 && charger::limited(1) == 1 { 0 } else { 1 })
+        }",
+    );
+    let manifest = project.read("Cargo.toml");
+    project.write("Cargo.toml", manifest.replace("dev-dependencies", "dependencies"));
+    let built = project.mcdc(&["build", "--target", M0]).exits(0);
+    let image = built.stderr.split("Image ").nth(1).unwrap().lines().next().unwrap();
+    let mut qemu = Command::new(project.path("qemu"));
+    let ran = Outcome::of(qemu.args(["arm", "-machine", "microbit", image])).exits(0);
+    project.write("debugger.log", ran.stderr);
+    let report = project.json(&["report", "--log=debugger.log"]);
+    assert_eq!(values(&report, "main"), ["TT"]);
+    let mut functions = all(&report, "functions").iter();
+    assert_eq!(functions.find(|it| it["name"] == "charger::main").unwrap()["entered"], true);
+    fs::remove_file(project.path("src/main.rs")).unwrap();
 
     let no_runner = format!("--config=target.{M0}.runner='true'");
     project.mcdc(&["test", "--target", M0, &no_runner]).exits(5).says("no vector came back");

@@ -96,7 +96,8 @@ fn build_scripts_macros_and_marked_items_work_beside_it() {
 #[test]
 fn the_users_function_earns_nothing_by_what_it_runs() {
     let project = Project::library(TESTS);
-    project.mcdc(&["test", "--lib", "--transport=function"]).exits(4).says("needs `mcdc_write`");
+    let outcome = project.mcdc(&["test", "--lib", "--transport=function"]).exits(4);
+    assert!(!outcome.says("needs `mcdc_write`").text().contains("--crate-name"));
     let writer = "
         fn is_sendable(line: &[u8]) -> bool { if line.is_empty() { false } else { true } }
         #[unsafe(no_mangle)] unsafe extern \"C\" fn mcdc_write(bytes: *const u8, length: usize) {

@@ -48,7 +48,9 @@ impl Builds<'_> {
         ]
         .map(String::from);
         let with_dead_code = [&plain[..], &["-Clink-dead-code".into()]].concat();
-        let has_tests = self.subject.package.targets.iter().any(|target| target.is_test());
+        // A device's integration tests are not for the host.
+        let has_tests = !self.coverage.is_from_device()
+            && self.subject.package.targets.iter().any(|target| target.is_test());
         let targets = if has_tests { &["--tests", "--no-run"][..] } else { &["--no-run"] };
         let mut measurement = self.build(
             Options { rustc_arguments: with_dead_code, ..self.options() },

@@ -84,7 +84,7 @@ pub fn mark(owner: Owner, slot: u32) {
 #[cold]
 #[inline(never)]
 fn send_new(owner: &'static Crate, slot: u32) {
-    if transport::send(Vector { owner, slot, mask: &[] }) {
+    if send(Vector { owner, slot, mask: &[] }) {
         owner.note_sent(slot);
     }
 }
@@ -104,9 +104,15 @@ pub fn hit_wide(id: Id, mask: &[u64]) {
     // Should two keys be equal, a vector is lost but none is invented.
     let keys: &Shared<[u32]> = &KEYS;
     let cell = &keys.cells()[(key >> 16) as usize % WIDE_KEYS];
-    if cell.get() != key && transport::send(Vector { owner, slot, mask }) {
+    if cell.get() != key && send(Vector { owner, slot, mask }) {
         cell.set(key);
     }
+}
+
+/// Returns whether the vector has gone. Before the start-up code has cleared RAM, none can.
+fn send(vector: Vector) -> bool {
+    static NEVER_SET: Shared<u32> = Shared::new(0);
+    NEVER_SET.get() == 0 && transport::send(vector)
 }
 
 #[cfg(mcdc_transport = "function")]

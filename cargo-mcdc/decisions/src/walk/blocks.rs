@@ -33,9 +33,15 @@ impl Walker {
     fn opening(&self, block: &Block) -> Option<usize> {
         let range = block.brace_token.span.join().byte_range();
         let after_attributes = Some(self.inner_attributes_end).filter(|end| range.contains(end));
+        // cortex-m-rt's attributes give a meaning of their own to the statics that come first.
+        let statics = block.stmts.iter().map_while(|statement| match statement {
+            Stmt::Item(syn::Item::Static(item)) => Some(spans::end(item.semi_token.span)),
+            _ => None,
+        });
+        let after_statics = statics.last().filter(|_| self.context.seams.is_none());
         self.context.source.text[range.start..]
             .starts_with(['{', '(', '['])
-            .then(|| after_attributes.unwrap_or(range.start + 1))
+            .then(|| after_statics.or(after_attributes).unwrap_or(range.start + 1))
     }
 
     /// Walks a block that is to start with `statement`.

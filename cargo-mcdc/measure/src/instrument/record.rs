@@ -38,16 +38,12 @@ pub struct Record {
 }
 
 impl Record {
-    /// Returns the diagnostic, as a line of rustc's JSON.
+    /// Returns the diagnostic that names it.
     pub(super) fn save(&self, path: &Path) -> Result<String> {
         fs::write(path, serde_json::to_vec(self)?)
             .with_context(|| format!("cannot write `{}`", path.display()))?;
         let message = format!("{ANNOUNCEMENT}{}", path.display());
-        let diagnostic = json!({
-            "$message_type": "diagnostic", "message": message, "rendered": message,
-            "level": "note", "code": null, "spans": [], "children": [],
-        });
-        Ok(format!("{diagnostic}\n"))
+        Ok(diagnostic("note", &message, &message))
     }
 
     pub fn announced_in(diagnostic: &Diagnostic) -> Option<PathBuf> {
@@ -57,6 +53,15 @@ impl Record {
     pub fn load(path: &Path) -> Result<Self> {
         Ok(serde_json::from_slice(&fs::read(path)?)?)
     }
+}
+
+/// A line of rustc's JSON.
+pub(super) fn diagnostic(level: &str, message: &str, rendered: &str) -> String {
+    let diagnostic = json!({
+        "$message_type": "diagnostic", "message": message, "rendered": rendered,
+        "level": level, "code": null, "spans": [], "children": [],
+    });
+    format!("{diagnostic}\n")
 }
 
 /// The extension of an empty file beside each executable that has libtest's command line.

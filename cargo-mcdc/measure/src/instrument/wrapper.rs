@@ -7,7 +7,7 @@ use super::fallback::probes_to_drop;
 use super::invocation::Invocation;
 use super::nested_cargo::files_that_start_cargo;
 use super::product::{Product, Refused};
-use super::record::{LIBTEST, Record};
+use super::record::{LIBTEST, Record, diagnostic};
 use super::runtime::Runtime;
 use super::session::{Session, WRAPPER_VARIABLE};
 use anyhow::{Result, anyhow, ensure};
@@ -30,13 +30,20 @@ pub fn wrap(mut arguments: Vec<String>) -> Result<bool> {
             if !session.needs_types && invocation.value("--target").is_none() {
                 invocation.limit_debug_information();
             }
-            compile(&session, &invocation)?
+            compile(&session, &invocation).or_else(|error| complain(&error))?
         }
         _ => None,
     };
     outcome.ok_or_else(|| {
         anyhow!(replace_process(given.bare().args(&given.arguments))).context("cannot run rustc")
     })
+}
+
+/// As rustc would, so that cargo shows the error and not our command line.
+fn complain(error: &anyhow::Error) -> Result<Option<bool>> {
+    let line = diagnostic("error", &format!("{error:#}"), &format!("error: {error:#}\n\n"));
+    io::stderr().write_all(line.as_bytes())?;
+    Ok(Some(false))
 }
 
 /// A build script comes here too: when it probes rustc, without cargo's JSON, and when it starts a
