@@ -46,4 +46,5 @@ pub const SOURCES: &[(&str, &str)] = sources!(
     "file/mod.rs" "file/os.rs" "file/seen.rs"
     "lines/mod.rs" "lines/console.rs" "lines/interrupts.rs" "lines/semihosting.rs"
     "lines/senders.rs" "lines/shared.rs" "lines/naming.rs" "lines/vector.rs"
+    "lines/owner.rs" "lines/writer.rs"
 );

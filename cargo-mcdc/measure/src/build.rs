@@ -1,22 +1,18 @@
-//! One instrumented run of cargo, from start to finish.
+//! One run of cargo with the wrapper, from start to finish.
 
 use super::artifacts::{Artifacts, Crate, is_product};
-use super::assemble::assemble;
-use super::catalog::Catalog;
-use super::device::{Built, Image, Inbox, Targets};
+use super::device::Inbox;
 use super::freshness::Freshness;
+use super::inputs;
 use super::invoke::{Cargo, Output, Purpose, Runner};
-use super::trace::{Process, Trace};
-use super::witnesses::Hits;
-use super::{expansions, inputs, unbuilt};
-use crate::cargo::{
-    self, Arguments, Compiler, MessageFormat, Workspace, config::Config, output::Finished,
-};
+use super::targets::Targets;
+use super::trace::Trace;
+use crate::cargo::{self, Arguments, Compiler, MessageFormat, Workspace};
+use crate::cargo::{config::Config, output::Finished};
 use crate::instrument::{self, Options, Session};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use cargo_metadata::PackageId;
-use mcdc_run::{Provenance, Run, Transport, Transports};
-use mcdc_system::exit::Exit;
+use mcdc_run::{Provenance, Transports};
 use mcdc_system::git;
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
@@ -36,101 +32,21 @@ pub struct Build<'a> {
     pub output: Output,
 }
 
-pub struct Measurement {
-    pub artifacts: Artifacts,
-    pub log: String,
-    /// `None` if the build failed.
-    pub result: Option<(Catalog, Run)>,
-    pub warnings: Vec<String>,
-}
-
-/// What `cargo mcdc build` has made.
-pub struct Images {
-    /// `None` if the build failed.
-    pub images: Option<Vec<Image>>,
-    /// Cargo's messages, if the user asked for them.
-    pub json: String,
-    pub warnings: Vec<String>,
-}
-
 /// What is left when cargo has ended.
-struct Ended {
-    session: Session,
-    artifacts: Artifacts,
-    finished: Finished,
-    log: String,
-    packages: BTreeSet<PackageId>,
-    commit: Option<String>,
-    trace: Trace,
-    inbox: Option<Inbox>,
+pub(super) struct Ended {
+    pub session: Session,
+    pub artifacts: Artifacts,
+    pub finished: Finished,
+    pub log: String,
+    pub packages: BTreeSet<PackageId>,
+    pub commit: Option<String>,
+    pub trace: Trace,
+    pub inbox: Option<Inbox>,
     _lock: File,
 }
 
 impl Build<'_> {
-    pub fn run(&self) -> Result<Measurement> {
-        let ended = self.run_cargo(&MessageFormat::default())?;
-        let Ended { ref artifacts, ref packages, ref finished, .. } = ended;
-        if finished.built != Some(true) {
-            let Ended { artifacts, log, .. } = ended;
-            return Ok(Measurement { artifacts, log, result: None, warnings: Vec::new() });
-        }
-        let crates = artifacts.load_crates(packages)?;
-        let mut warnings = warnings(&crates);
-        let hits = self.hits(&ended, &crates, &mut warnings)?;
-        let provenance = self.provenance(&ended, &crates);
-        let (transport, has_product) = (provenance.transport, has_product(&crates));
-        let catalog =
-            Catalog::new(crates.into_iter().map(|one| (one.record, one.counts)).collect());
-        let mut run = assemble(&catalog, &hits, self.per_test, self.options.statements);
-        (run.tests_run, run.tests_failed) = self.tally(finished, artifacts, &hits);
-        run.provenance = vec![provenance];
-        let is_chosen = self.options.only_marked || unbuilt::are_targets_chosen(&self.arguments);
-        warnings.extend(unbuilt::note(self.workspace, is_chosen, artifacts, packages, &mut run)?);
-        ensure!(
-            has_product || run.tests_failed || !run.unmeasured.is_empty(),
-            Exit::NoData.because(NO_PRODUCT)
-        );
-        // nextest's tests are counted only as they are heard from.
-        let has_run =
-            run.tests_run > 0 || (self.runner == Runner::Nextest && finished.status.success());
-        if has_run
-            && !self.arguments.run_no_test()
-            && artifacts.has_test_binary()
-            && !hits.has_heard
-        {
-            ensure!(run.tests_failed, Exit::NoData.because(silence(transport)));
-            warnings.push(silence(transport));
-        }
-        let Ended { artifacts, log, .. } = ended;
-        Ok(Measurement { artifacts, log, result: Some((catalog, run)), warnings })
-    }
-
-    /// Builds for a rig, and keeps what it takes to read the logs of that.
-    pub fn images(&self, format: &MessageFormat) -> Result<Images> {
-        let ended = self.run_cargo(format)?;
-        let Ended { ref artifacts, ref packages, .. } = ended;
-        if ended.finished.built != Some(true) {
-            return Ok(Images { images: None, json: ended.log, warnings: Vec::new() });
-        }
-        let crates = artifacts.load_crates(packages)?;
-        ensure!(has_product(&crates), Exit::NoData.because(NO_PRODUCT));
-        let mut warnings = warnings(&crates);
-        warnings.extend(unbuilt::note(
-            self.workspace,
-            true,
-            artifacts,
-            packages,
-            &mut Run::default(),
-        )?);
-        let (images, provenance) = (Image::stamp_all(artifacts)?, self.provenance(&ended, &crates));
-        let records = crates.into_iter().map(|one| (one.record, one.counts)).collect();
-        let statements = self.options.statements;
-        Built { images: images.clone(), records, provenance, statements }
-            .save(&self.workspace.our_directory())?;
-        Ok(Images { images: Some(images), json: ended.log, warnings })
-    }
-
-    fn run_cargo(&self, format: &MessageFormat) -> Result<Ended> {
+    pub(super) fn run_cargo(&self, format: &MessageFormat) -> Result<Ended> {
         let Self { workspace, purpose, runner, per_test, .. } = *self;
         let config = &self.arguments.config();
         let targets =
@@ -174,36 +90,6 @@ impl Build<'_> {
         Ok(Ended { session, artifacts, finished, log, packages, commit, trace, inbox, _lock })
     }
 
-    fn hits(&self, ended: &Ended, crates: &[Crate], warnings: &mut Vec<String>) -> Result<Hits> {
-        let processes = ended.trace.processes(&ended.session)?;
-        let (compilers, tests) = processes.into_iter().partition(Process::is_compiler);
-        let mut hits = Hits::of(tests, &ended.artifacts);
-        if let Some(inbox) = &ended.inbox {
-            warnings.extend(inbox.credit(&ended.artifacts, crates, &mut hits)?);
-        }
-        expansions::credit(&mut hits, self.workspace, crates, compilers)?;
-        let has_named_tests = hits.tests.iter().any(|test| test.name.is_some());
-        ensure!(
-            !(self.per_test && hits.isolated.is_empty() && has_named_tests),
-            Exit::BadInput.because(NOT_ISOLATED)
-        );
-        Ok(hits)
-    }
-
-    /// How many tests ran, and whether any failed.
-    fn tally(&self, finished: &Finished, artifacts: &Artifacts, hits: &Hits) -> (usize, bool) {
-        match self.runner {
-            Runner::Cargo | Runner::Rig => {
-                let custom =
-                    if self.arguments.run_no_test() { 0 } else { artifacts.custom_harnesses() };
-                (finished.tests_run + custom, !finished.status.success())
-            }
-            Runner::Nextest => {
-                (hits.isolated.len(), !matches!(finished.status.code(), Some(0 | NEXTEST_NO_TESTS)))
-            }
-        }
-    }
-
     fn session(&self, directory: &Path, config: &Config, built_for: &Targets) -> Result<Session> {
         let toolchain = Compiler::of(config).version()?;
         let known =
@@ -239,7 +125,7 @@ impl Build<'_> {
         })
     }
 
-    fn provenance(&self, ended: &Ended, crates: &[Crate]) -> Provenance {
+    pub(super) fn provenance(&self, ended: &Ended, crates: &[Crate]) -> Provenance {
         let Ended { session, artifacts, packages, commit, .. } = ended;
         let measured =
             artifacts.built.iter().filter(|artifact| packages.contains(&artifact.package_id));
@@ -262,28 +148,14 @@ impl Build<'_> {
     }
 }
 
-const NEXTEST_NO_TESTS: i32 = 4;
-
-const NO_PRODUCT: &str = "nothing was measured: this run builds no library or binary of the \
+pub(super) const NO_PRODUCT: &str = "nothing was measured: this run builds no library or binary of the \
     packages that it selects\nhelp: select the packages under test too, with `-p` or `--workspace`";
 
-const NOT_ISOLATED: &str = "`--per-test` could not tell the tests apart\n\
-    help: a `runner` must pass the environment on to the test";
-
-fn silence(transport: Transport) -> String {
-    format!(
-        "tests ran, and no vector came back from them by the transport `{transport}`\n\
-         help: choose with `--transport`: `file` needs this machine's files; `console` and \
-         `semihosting` need a runner that passes on the device's standard error; `function` needs \
-         one that passes on what your `mcdc_write` sends"
-    )
-}
-
-fn has_product(crates: &[Crate]) -> bool {
+pub(super) fn has_product(crates: &[Crate]) -> bool {
     crates.iter().any(|one| one.counts && is_product(&one.target))
 }
 
-fn warnings(crates: &[Crate]) -> Vec<String> {
+pub(super) fn warnings(crates: &[Crate]) -> Vec<String> {
     let unprobed = |file: &String| {
         format!(
             "`{file}` seems to start cargo, and what that builds runs without probes: code that \

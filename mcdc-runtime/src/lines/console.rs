@@ -1,6 +1,6 @@
 //! The transport `console`: lines on standard error.
 
-use super::Vector;
+use super::vector::Vector;
 
 pub fn send(vector: Vector) -> bool {
     vector.send(to_standard_error);

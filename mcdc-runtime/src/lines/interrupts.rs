@@ -5,7 +5,7 @@
 //! can tell such code from an interrupt's, whose vectors then wait for the line to end. A vector
 //! that cannot wait is sent when it next occurs.
 
-use super::{call_users_function, Crate, Shared, Vector};
+use super::{owner::Crate, shared::Shared, vector::Vector, writer};
 
 /// The [`context`] that is in the user's function, or 0.
 static SENDER: Shared<usize> = Shared::new(0);
@@ -59,7 +59,7 @@ pub fn send(vector: Vector) -> bool {
 #[inline(never)]
 fn send_alone(vector: Vector) {
     SENDER.set(context());
-    vector.send(call_users_function);
+    vector.send(writer::write);
     SENDER.set(0);
 }
 

@@ -11,10 +11,14 @@
 mod transport;
 
 mod naming;
+mod owner;
 mod shared;
 mod vector;
+#[cfg(mcdc_transport = "function")]
+mod writer;
 
 pub use naming::Test;
+pub use owner::Crate;
 pub use shared::Shared;
 use vector::Vector;
 
@@ -25,47 +29,12 @@ const WIDE_KEYS: usize = if cfg!(target_os = "none") { 16 } else { 4096 };
 /// The keys of the wide vectors that were sent last.
 static KEYS: Shared<[u32; WIDE_KEYS]> = Shared::new([0; WIDE_KEYS]);
 
-pub struct Crate {
-    stamp: u32,
-    sent: &'static Shared<[u8]>,
-    /// The [`naming::turn`] in which those were sent.
-    sent_for: Option<&'static Shared<usize>>,
-}
-
 /// A function, since before Rust 1.83 a `const fn` cannot name a static.
 pub type Owner = fn() -> &'static Crate;
 
 /// The first slot of a probe. A narrow one has a slot for each mask.
 #[derive(Clone, Copy)]
 pub struct Id(pub Owner, pub u32);
-
-impl Crate {
-    pub const fn new(
-        stamp: u32,
-        sent: &'static Shared<[u8]>,
-        sent_for: &'static Shared<usize>,
-    ) -> Self {
-        Self { stamp, sent, sent_for: if cfg!(mcdc_per_test) { Some(sent_for) } else { None } }
-    }
-
-    #[inline(always)]
-    fn byte(&self, slot: u32) -> &Shared<u8> {
-        // SAFETY: the tool gives the crate a bit for each slot that it gives out.
-        unsafe { self.sent.cells().get_unchecked(slot as usize / 8) }
-    }
-
-    /// An interrupt in the middle may lose its own bit, and then sends its vector again.
-    fn note_sent(&self, slot: u32) {
-        self.byte(slot).set(self.byte(slot).get() | 1 << (slot % 8));
-    }
-
-    fn forget_earlier_tests(&self) {
-        if let Some(sent_for) = self.sent_for.filter(|turn| turn.get() != naming::turn()) {
-            self.sent.cells().iter().for_each(|byte| byte.set(0));
-            sent_for.set(naming::turn());
-        }
-    }
-}
 
 /// A line says by itself that its binary ran.
 pub fn introduce() {}
@@ -76,7 +45,7 @@ pub fn mark(owner: Owner, slot: u32) {
     if cfg!(mcdc_per_test) {
         owner.forget_earlier_tests();
     }
-    if owner.byte(slot).get() >> (slot % 8) & 1 == 0 {
+    if !owner.has_sent(slot) {
         send_new(owner, slot);
     }
 }
@@ -113,13 +82,4 @@ pub fn hit_wide(id: Id, mask: &[u64]) {
 fn send(vector: Vector) -> bool {
     static NEVER_SET: Shared<u32> = Shared::new(0);
     NEVER_SET.get() == 0 && transport::send(vector)
-}
-
-#[cfg(mcdc_transport = "function")]
-fn call_users_function(line: &[u8]) {
-    extern "C" {
-        fn mcdc_write(bytes: *const u8, length: usize);
-    }
-    // SAFETY: the manual gives the user this signature.
-    unsafe { mcdc_write(line.as_ptr(), line.len()) }
 }

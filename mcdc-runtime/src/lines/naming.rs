@@ -1,6 +1,6 @@
 //! The test that is running, where a harness runs them one after another.
 
-use super::Shared;
+use super::shared::Shared;
 
 /// A reference to a reference is one word, so an interrupt never sees half of it.
 static RUNNING: Shared<Option<&&str>> = Shared::new(None);

@@ -3,7 +3,7 @@
 //! Standard output may carry defmt's frames, and a file would need the debugger's leave. A line is
 //! one call, during which the core is halted, so no interrupt can come in the middle of it.
 
-use super::{Shared, Vector};
+use super::{shared::Shared, vector::Vector};
 use core::arch::asm;
 
 const OPEN: usize = 0x01;

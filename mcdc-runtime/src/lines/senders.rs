@@ -2,7 +2,7 @@
 //!
 //! That function may run measured code. No test asked for that, so it earns nothing.
 
-use super::{call_users_function, Vector};
+use super::{vector::Vector, writer};
 use crate::threads;
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -18,7 +18,7 @@ pub fn send(vector: Vector) -> bool {
     }
     let claim = |free: &&AtomicUsize| free.compare_exchange(0, thread, Relaxed, Relaxed).is_ok();
     let Some(sender) = SENDERS.iter().find(claim) else { return false };
-    vector.send(call_users_function);
+    vector.send(writer::write);
     sender.store(0, Relaxed);
     true
 }

@@ -1,6 +1,6 @@
 //! One vector on its way out.
 
-use super::{naming, Crate};
+use super::{naming, owner::Crate};
 use crate::line::{self, Line};
 
 #[repr(C)]

@@ -6,9 +6,7 @@ mod logs;
 mod received;
 mod relay;
 mod sieve;
-mod targets;
 
 pub use images::{Built, Image};
 pub use logs::{Logged, read_logs};
 pub use relay::{Inbox, RELAY_FLAG, relay};
-pub use targets::{Targets, target_name, usual_transport};

@@ -3,7 +3,7 @@
 use super::cache::{cached, output_of};
 use super::invocation::Invocation;
 use super::session::Session;
-use crate::device::{target_name, usual_transport};
+use crate::targets::{target_name, usual_transport};
 use anyhow::Result;
 use mcdc_run::Transport;
 use mcdc_source::cfg::Cfg;

@@ -1,0 +1,45 @@
+//! Builds with probes, for a rig that runs the images itself.
+
+use super::build::{Build, Ended, NO_PRODUCT, has_product, warnings};
+use super::device::{Built, Image};
+use super::unbuilt;
+use crate::cargo::MessageFormat;
+use anyhow::{Result, ensure};
+use mcdc_run::Run;
+use mcdc_system::exit::Exit;
+
+/// What `cargo mcdc build` has made.
+pub struct Images {
+    /// `None` if the build failed.
+    pub images: Option<Vec<Image>>,
+    /// Cargo's messages, if the user asked for them.
+    pub json: String,
+    pub warnings: Vec<String>,
+}
+
+impl Build<'_> {
+    /// Also keeps what it takes to read their logs.
+    pub fn images(&self, format: &MessageFormat) -> Result<Images> {
+        let ended = self.run_cargo(format)?;
+        let Ended { ref artifacts, ref packages, .. } = ended;
+        if ended.finished.built != Some(true) {
+            return Ok(Images { images: None, json: ended.log, warnings: Vec::new() });
+        }
+        let crates = artifacts.load_crates(packages)?;
+        ensure!(has_product(&crates), Exit::NoData.because(NO_PRODUCT));
+        let mut warnings = warnings(&crates);
+        warnings.extend(unbuilt::note(
+            self.workspace,
+            true,
+            artifacts,
+            packages,
+            &mut Run::default(),
+        )?);
+        let (images, provenance) = (Image::stamp_all(artifacts)?, self.provenance(&ended, &crates));
+        let records = crates.into_iter().map(|one| (one.record, one.counts)).collect();
+        let statements = self.options.statements;
+        Built { images: images.clone(), records, provenance, statements }
+            .save(&self.workspace.our_directory())?;
+        Ok(Images { images: Some(images), json: ended.log, warnings })
+    }
+}
