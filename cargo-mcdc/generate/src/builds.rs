@@ -1,25 +1,25 @@
-//! The three builds of a crate: one for its types, one with the harness, and one with the tests.
+//! The builds of a crate's unit tests: for its types, with the harness, and with the new tests.
 
+use super::appendix::{Appendices, MODULE};
 use super::goals::Event;
-use super::harness::{Appendix, Item};
 use super::probes::events_by_test;
-use super::source::Crate;
 use super::under_test::CrateUnderTest;
 use anyhow::{Context, Result, ensure};
-use cargo_metadata::diagnostic::{DiagnosticLevel, DiagnosticSpan};
+use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use mcdc_coverage::Coverage;
 use mcdc_measure::cargo::{Arguments, Compiler, Workspace};
-use mcdc_measure::instrument::{Options, is_libtest};
-use mcdc_measure::{Build, Catalog, Measurement, Output, Purpose, Runner};
+use mcdc_measure::instrument::{Options, expansion_of, is_libtest};
+use mcdc_measure::{Build, Catalog, Launch, Measurement, Output, Purpose, Runner};
 use mcdc_run::{Run, Transports};
 use mcdc_settings::Settings;
-use mcdc_source::source_hash;
+use mcdc_source::{Unit, source_hash};
 use mcdc_system::exit::Exit;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, iter};
 use tempfile::TempPath;
 
+#[derive(Clone, Copy)]
 pub struct Builds<'a> {
     pub workspace: &'a Workspace,
     pub settings: &'a Settings,
@@ -27,110 +27,115 @@ pub struct Builds<'a> {
     pub subject: &'a CrateUnderTest<'a>,
 }
 
+/// What a build of the existing tests shows.
+pub struct Survey {
+    pub executables: Vec<PathBuf>,
+    /// The unit tests, and their text after every macro.
+    pub unit: Unit,
+    pub expanded: String,
+}
+
 pub struct Built {
     /// A copy, which later builds leave alone.
     pub executable: TempPath,
+    pub launch: Launch,
     pub catalog: Catalog,
 }
 
-/// What was built, or else what rustc said of each owner of appended lines that it refused.
-pub type Attempt<T, Owner> = Result<Result<T, BTreeMap<Owner, String>>>;
+/// What was built, or else rustc's errors by the owner of the appended lines that they lie in.
+pub type Attempt<T, Owner> = Result<Result<T, BTreeMap<Owner, Vec<Diagnostic>>>>;
 
 impl Builds<'_> {
-    /// The test binaries, with every function in their debug information.
-    pub fn survey(&self) -> Result<Vec<PathBuf>> {
-        let unpacking = if cfg!(target_vendor = "apple") { "packed" } else { "off" };
-        let plain = [
-            "-Cdebuginfo=2",
-            "-Copt-level=0",
-            "-Cstrip=none",
-            &format!("-Csplit-debuginfo={unpacking}"),
-        ]
-        .map(String::from);
-        let with_dead_code = [&plain[..], &["-Clink-dead-code".into()]].concat();
+    pub fn survey(&self) -> Result<Survey> {
         // A device's integration tests are not for the host.
         let has_tests = !self.coverage.is_from_device()
-            && self.subject.package.targets.iter().any(|target| target.is_test());
-        let targets = if has_tests { &["--tests", "--no-run"][..] } else { &["--no-run"] };
-        let mut measurement = self.build(
-            Options { rustc_arguments: with_dead_code, ..self.options() },
-            targets,
-            false,
-        )?;
-        if measurement.result.is_none() {
-            // Dead code may mention a symbol that nothing defines.
-            measurement = self.build(
-                Options { rustc_arguments: plain.into(), ..self.options() },
-                &["--no-run"],
-                false,
-            )?;
+            && self.subject.package.targets.iter().any(|it| it.is_test());
+        let options = || Options { expands: true, ..self.with_types(None) };
+        let mut measurement = None;
+        if has_tests {
+            let all = self.build(options(), &["--tests", "--no-run"], Runner::Cargo)?;
+            measurement = all.result.is_some().then_some(all);
         }
-        ensure!(measurement.result.is_some(), self.failure(&measurement));
-        let tests = measurement.artifacts.built.iter().filter(|artifact| artifact.profile.test);
-        let ours = tests.filter(|artifact| {
-            artifact.target.is_test() || artifact.target == *self.subject.target
-        });
-        Ok(ours.filter_map(|artifact| Some(artifact.executable.clone()?.into())).collect())
-    }
-
-    pub fn harness(
-        &self,
-        library: &Path,
-        krate: &Crate,
-        appendices: &BTreeMap<usize, Appendix<Item>>,
-    ) -> Attempt<Built, Item> {
-        // Optimised, but with every check that the tests will have.
-        let flags = [
-            "-Copt-level=1",
-            "-Cdebug-assertions=on",
-            "-Coverflow-checks=on",
-            "-Cdebuginfo=0",
-            "--extern",
-        ];
-        let library = format!("mcdc_harness={}", library.display());
-        let rustc_arguments = flags.map(String::from).into_iter().chain([library]).collect();
-        let options = Options {
-            taps: true,
-            rustc_arguments,
-            appendices: texts(krate, appendices),
-            ..self.options()
-        };
-        let measurement = self.build(options, &["--no-run"], false)?;
-        let mut tests = measurement.artifacts.built.iter().filter(|artifact| artifact.profile.test);
-        let original = tests.find_map(|artifact| artifact.executable.clone());
-        let (Some(original), true) = (original, measurement.result.is_some()) else {
-            return self.blame(&measurement, krate, appendices).map(Err);
-        };
+        let measurement =
+            measurement.map_or_else(|| self.build(options(), &["--no-run"], Runner::Cargo), Ok)?;
+        let own = self.executable(&measurement).with_context(|| self.failure(&measurement))?;
         let custom =
             format!("`{}` has `harness = false`, so it runs no unit tests", self.subject.name());
-        ensure!(is_libtest(original.as_std_path()), Exit::BuildFailed.because(custom));
+        ensure!(is_libtest(&own), Exit::BuildFailed.because(custom));
+        let root = self.workspace.name_of(self.subject.target.src_path.as_ref());
+        let units = measurement.result.iter().flat_map(|(_, run)| &run.units);
+        let unit = Unit::by_crate(units.filter(|unit| unit.root == root)).pop();
+        let others =
+            measurement.artifacts.built.iter().filter(|artifact| artifact.target.is_test());
+        Ok(Survey {
+            unit: unit.with_context(|| self.failure(&measurement))?,
+            expanded: expansion_of(&own),
+            executables: others
+                .filter_map(|it| Some(it.executable.clone()?.into()))
+                .chain([own])
+                .collect(),
+        })
+    }
+
+    /// An executable whose debug information has the answers.
+    pub fn ask<T: Copy + Ord>(
+        &self,
+        library: &Path,
+        questions: &Appendices<'_, T>,
+    ) -> Attempt<PathBuf, T> {
+        let options = Options {
+            full_paths: true,
+            appendices: questions.texts(),
+            ..self.with_types(Some(library))
+        };
+        let measurement = self.build(options, &["--no-run"], Runner::Cargo)?;
+        self.executable(&measurement)
+            .map_or_else(|| self.blame(&measurement, questions).map(Err), |it| Ok(Ok(it)))
+    }
+
+    pub fn harness<T: Copy + Ord>(
+        &self,
+        library: &Path,
+        harness: &Appendices<'_, T>,
+    ) -> Attempt<Built, T> {
+        // Optimised, but with every check that the tests will have.
+        let flags =
+            ["-Copt-level=1", "-Cdebug-assertions=on", "-Coverflow-checks=on", "-Cdebuginfo=0"];
+        let rustc_arguments =
+            flags.map(String::from).into_iter().chain([linking(library)]).collect();
+        let options =
+            Options { taps: true, rustc_arguments, appendices: harness.texts(), ..self.options() };
+        let measurement = self.build(options, &[], Runner::Recorder)?;
+        let Some(original) = self.executable(&measurement) else {
+            return self.blame(&measurement, harness).map(Err);
+        };
         // Beside the original, where it finds the same libraries.
         let executable =
             tempfile::NamedTempFile::new_in(original.with_file_name(""))?.into_temp_path();
-        fs::copy(original, &executable)?;
-        Ok(Ok(Built {
-            executable,
-            catalog: measurement.result.map(|(catalog, _)| catalog).unwrap_or_default(),
-        }))
+        fs::copy(&original, &executable)?;
+        let catalog = measurement.result.map(|(catalog, _)| catalog).unwrap_or_default();
+        Ok(Ok(Built { executable, launch: Launch::take(&original)?, catalog }))
     }
 
-    /// Runs the tests in `module`, each in its own process. Gives the events of those that pass.
+    /// Runs the appended tests, each in its own process. Gives the events of those that pass.
     pub fn measure(
         &self,
-        krate: &Crate,
-        appendices: &BTreeMap<usize, Appendix<usize>>,
-        module: &str,
+        tests: &Appendices<'_, usize>,
     ) -> Attempt<BTreeMap<String, BTreeSet<Event>>, usize> {
-        let options = Options { appendices: texts(krate, appendices), ..self.options() };
-        let measurement = self.build(options, &[module], true)?;
+        let options = Options { appendices: tests.texts(), ..self.options() };
+        // The harness has them off, so a test that passes here passes either way.
+        let backtraces = [
+            "--config=env.RUST_LIB_BACKTRACE.value='1'",
+            "--config=env.RUST_LIB_BACKTRACE.force=true",
+        ];
+        let measurement =
+            self.build(options, &[&backtraces[..], &[MODULE]].concat(), Runner::Cargo)?;
         let Some((_, run)) = &measurement.result else {
-            return self.blame(&measurement, krate, appendices).map(Err);
+            return self.blame(&measurement, tests).map(Err);
         };
-        let passed: BTreeSet<_> = measurement
-            .log
-            .lines()
-            .filter_map(|line| line.strip_prefix("test ")?.strip_suffix(" ... ok"))
-            .collect();
+        let verdicts = measurement.log.lines().filter_map(|line| line.strip_prefix("test "));
+        let passed: BTreeSet<_> =
+            verdicts.filter_map(|line| line.strip_suffix(" ... ok")).collect();
         let passing = events_by_test(run, self.coverage)
             .into_iter()
             .filter(|(test, _)| passed.contains(&**test));
@@ -144,8 +149,29 @@ impl Builds<'_> {
         Options { only_marked, ..options(self.settings) }
     }
 
+    fn with_types(&self, library: Option<&Path>) -> Options {
+        let unpacking = if cfg!(target_vendor = "apple") { "packed" } else { "off" };
+        let flags = [
+            "-Cdebuginfo=2",
+            "-Copt-level=0",
+            "-Cstrip=none",
+            &format!("-Csplit-debuginfo={unpacking}"),
+        ];
+        let rustc_arguments =
+            flags.map(String::from).into_iter().chain(library.map(linking)).collect();
+        Options { rustc_arguments, ..self.options() }
+    }
+
+    /// Of the subject's unit tests, if the build succeeded.
+    fn executable(&self, measurement: &Measurement) -> Option<PathBuf> {
+        let mut built = measurement.artifacts.built.iter().filter(|_| measurement.result.is_some());
+        let own = built
+            .find(|it| it.profile.test && it.target.src_path == self.subject.target.src_path)?;
+        Some(own.executable.clone()?.into())
+    }
+
     /// Of the subject's unit tests, with the features that were measured.
-    fn build(&self, options: Options, more: &[&str], per_test: bool) -> Result<Measurement> {
+    fn build(&self, options: Options, more: &[&str], runner: Runner) -> Result<Measurement> {
         let CrateUnderTest { package, target, .. } = self.subject;
         let features = self.coverage.provenance.iter().flat_map(|run| &run.features);
         let features: Vec<_> = features
@@ -159,14 +185,16 @@ impl Builds<'_> {
             format!("--features={}", features.join(",")),
         ];
         arguments.extend(inherited(self.coverage)?);
+        // It would merge the units of the debug information, and slow every build.
+        arguments.push("--config=profile.test.lto=false".into());
         arguments.extend(more.iter().map(|&it| it.into()));
         Build {
             workspace: self.workspace,
             purpose: Purpose::Generating,
             options,
             arguments: Arguments(arguments),
-            runner: Runner::Cargo,
-            per_test,
+            runner,
+            per_test: more.contains(&MODULE),
             transports: Transports::default(),
             output: Output::Captured,
         }
@@ -177,28 +205,23 @@ impl Builds<'_> {
     fn blame<T: Copy + Ord>(
         &self,
         measurement: &Measurement,
-        krate: &Crate,
-        appendices: &BTreeMap<usize, Appendix<T>>,
-    ) -> Result<BTreeMap<T, String>> {
-        let owner = |span: &DiagnosticSpan| {
-            let path = Path::new(&span.file_name);
-            let file = krate.file_at(path.strip_prefix(self.workspace.root()).unwrap_or(path))?;
-            let own_lines =
-                self.coverage.sources.get(&krate.files[file].path)?.text.split('\n').count();
-            *appendices.get(&file)?.lines.get(span.line_start.checked_sub(own_lines + 1)?)?
-        };
-        let mut refused = BTreeMap::new();
-        for error in
-            measurement.artifacts.diagnostics.iter().filter(|it| it.level == DiagnosticLevel::Error)
-        {
+        appendices: &Appendices<'_, T>,
+    ) -> Result<BTreeMap<T, Vec<Diagnostic>>> {
+        let owner = |span: &DiagnosticSpan| appendices.owner(&span.file_name, span.line_start);
+        let mut refused: BTreeMap<T, Vec<_>> = BTreeMap::new();
+        for error in errors(measurement) {
             // An error that shows only once generic code is instantiated points here in a note.
-            let spans =
-                error.spans.iter().chain(error.children.iter().flat_map(|note| &note.spans));
+            let (primary, others): (Vec<_>, Vec<_>) =
+                error.spans.iter().partition(|it| it.is_primary);
+            let spans = primary
+                .into_iter()
+                .chain(others)
+                .chain(error.children.iter().flat_map(|note| &note.spans));
             let mut call_sites = spans.flat_map(|span| {
                 iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span))
             });
             if let Some(owner) = call_sites.find_map(owner) {
-                refused.entry(owner).or_insert_with(|| error.message.clone());
+                refused.entry(owner).or_default().push(error.clone());
             }
         }
         ensure!(!refused.is_empty(), self.failure(measurement));
@@ -206,12 +229,8 @@ impl Builds<'_> {
     }
 
     fn failure(&self, measurement: &Measurement) -> mcdc_system::exit::Failure {
-        let errors = measurement
-            .artifacts
-            .diagnostics
-            .iter()
-            .filter(|it| it.level == DiagnosticLevel::Error);
-        let errors: String = errors.filter_map(|error| error.rendered.as_deref()).take(3).collect();
+        let errors: String =
+            errors(measurement).filter_map(|error| error.rendered.as_deref()).take(3).collect();
         let log = if errors.is_empty() { &measurement.log } else { &errors };
         Exit::BuildFailed.because(format!(
             "cannot build the unit tests of `{}`\n{}",
@@ -221,11 +240,12 @@ impl Builds<'_> {
     }
 }
 
-fn texts<T>(krate: &Crate, appendices: &BTreeMap<usize, Appendix<T>>) -> BTreeMap<String, String> {
-    appendices
-        .iter()
-        .map(|(&file, appendix)| (krate.files[file].path.clone(), appendix.text.clone()))
-        .collect()
+fn errors(measurement: &Measurement) -> impl Iterator<Item = &Diagnostic> {
+    measurement.artifacts.diagnostics.iter().filter(|it| it.level == DiagnosticLevel::Error)
+}
+
+fn linking(library: &Path) -> String {
+    format!("--extern=mcdc_harness={}", library.display())
 }
 
 /// Of the measured run's arguments, those that choose neither packages nor tests. Its profile is

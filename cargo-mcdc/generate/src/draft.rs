@@ -1,16 +1,33 @@
 //! A test that still has to be compiled.
 
+use crate::api::OperationId;
 use crate::goals::Event;
+use mcdc_harness::protocol::Tier;
 use proc_macro2::TokenStream;
 use std::collections::BTreeSet;
 
+#[derive(Clone)]
 pub struct Draft {
-    /// Indexes the crate's files.
-    pub file: usize,
-    /// The name of the function that it ends with, after its type's if it has namesakes.
+    pub home: usize,
+    /// The call that it ends with.
+    pub operation: OperationId,
+    /// The name of that function, after its type's if it has namesakes.
     pub subject: String,
     pub body: TokenStream,
-    pub private: bool,
+    pub tier: Tier,
+    /// Some of the message of the documented panic that it ends in.
+    pub expected_panic: Option<String>,
     pub uses_deprecated: bool,
+    /// The paths of the traits that it needs the stand-in to implement.
+    pub needs: BTreeSet<String>,
+    /// The predicates that must hold for it to compile and pass.
+    pub cfg: BTreeSet<String>,
     pub events: BTreeSet<Event>,
+}
+
+impl Draft {
+    /// Indexes a coverage's functions.
+    pub fn functions_entered(&self) -> Vec<usize> {
+        self.events.iter().filter_map(Event::function).collect()
+    }
 }

@@ -33,7 +33,7 @@ impl Faults {
         let mut findings = Vec::new();
         // Hangs are slow to shrink, and must not use up the others' time.
         let mut faults: Vec<_> = self.smallest.iter().collect();
-        faults.sort_by_key(|((kind, ..), case)| (*kind == Kind::Hang, case.grammar != 0));
+        faults.sort_by_key(|((kind, ..), case)| (*kind == Kind::Hang, case.tier(problem.api)));
         for (identity, original) in faults {
             let mut timeouts = 0;
             let mut judge = |calls: &[Call]| {
@@ -41,10 +41,11 @@ impl Faults {
                     if Instant::now() > deadline || timeouts > 1 {
                         break;
                     }
-                    let trial = Case { call: call.clone(), ..*original }.trial(Detail::Hits);
+                    let trial = case::trial(problem.api, call.clone(), Detail::Hits);
                     let Some(outcome) = sandbox.run_one(trial)? else { continue };
                     timeouts += u32::from(matches!(outcome, Outcome::Died(Death::TimedOut, _)));
-                    if Fault::of(problem, &outcome).is_some_and(|fault| fault.identity == *identity)
+                    if Fault::of(problem, call, &outcome)
+                        .is_some_and(|fault| fault.identity == *identity)
                     {
                         return Ok(Some(index));
                     }
@@ -66,16 +67,18 @@ impl Faults {
 
 fn confirm(problem: &Problem<'_>, case: &Case, kind: Kind) -> Result<Option<Finding>> {
     let mut sandbox = Sandbox::keeping_stderr(problem.executable)?;
-    let outcome = sandbox.run_one(Trial { fuel: AMPLE_FUEL, ..case.trial(Detail::Hits) })?;
-    let fault =
-        outcome.and_then(|outcome| Fault::of(problem, &outcome)).filter(|it| it.identity.0 == kind);
+    let outcome =
+        sandbox.run_one(Trial { fuel: AMPLE_FUEL, ..case.trial(problem.api, Detail::Hits) })?;
+    let fault = outcome
+        .and_then(|outcome| Fault::of(problem, &case.call, &outcome))
+        .filter(|it| it.identity.0 == kind);
     let (Some(fault), Some(input)) = (fault, emit::reproduction(problem.api, case)) else {
         return Ok(None);
     };
     let stderr = sandbox.stderr();
     let explanation = stderr.lines().rfind(|line| !line.is_empty() && !line.starts_with("note:"));
     Ok(Some(Finding {
-        private: case::is_private(problem.api, &case.call),
+        private: case.tier(problem.api).is_private,
         file: fault.identity.1,
         line: fault.line,
         kind,

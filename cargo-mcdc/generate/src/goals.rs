@@ -1,6 +1,6 @@
 //! What is left to show, and whether some set of observations shows it.
 
-use mcdc_coverage::Coverage;
+use mcdc_coverage::{Coverage, Function};
 use mcdc_logic::{Evaluation, Rule, Vector};
 use mcdc_run::site::Role;
 use mcdc_solve::AdviceTable;
@@ -30,6 +30,11 @@ pub struct Goal {
 }
 
 impl Event {
+    /// The function that was entered, if this is an entry.
+    pub fn function(&self) -> Option<usize> {
+        if let Self::Entry(function) = self { Some(*function) } else { None }
+    }
+
     pub fn site(&self) -> Site {
         match self {
             Self::Vector(decision, _) => Site::Decision(*decision),
@@ -50,6 +55,23 @@ impl Site {
                 let function = &coverage.functions[index];
                 (&function.file, function.site.extent, &function.site.name)
             }
+        }
+    }
+
+    /// The innermost function that it is, or is in, with its index.
+    pub fn function(self, coverage: &Coverage) -> Option<(usize, &Function)> {
+        let (file, extent, _) = self.place(coverage);
+        coverage
+            .functions
+            .iter()
+            .enumerate()
+            .rfind(|(_, it)| it.file == file && it.site.extent.contains(extent))
+    }
+
+    pub fn id(self, coverage: &Coverage) -> &str {
+        match self {
+            Self::Decision(index) => &coverage.decisions[index].id,
+            Self::Function(index) => &coverage.functions[index].id,
         }
     }
 

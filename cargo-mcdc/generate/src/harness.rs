@@ -2,9 +2,12 @@
 //!
 //! Each item stands on a line of its own. An error therefore names its item, which is dropped.
 
-use super::api::{Api, NodeId, Operation, OperationId, Role, Speller, ident};
-use super::prelude::prelude;
+use super::api::{Api, NodeId, Operation, OperationId, Role};
+use super::appendix::Appendices;
+use super::spelling::{Speller, ident};
+use super::stand_in::StandIns;
 use super::types::{Ty, Variant};
+use mcdc_source::items::Visibility;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use std::collections::BTreeMap;
@@ -19,31 +22,16 @@ pub enum Item {
     Traits(NodeId),
     /// Takes a type's values apart.
     Opener(NodeId),
+    /// Has futures awaited in the runtime that the project's tests use.
+    Runtime,
+    /// Of the stand-in: the number of an `impl`, and of a method in that.
+    Method(usize, usize),
 }
 
 pub struct Harness<'a> {
-    api: &'a Api,
-    /// Each with its file.
+    api: &'a Api<'a>,
+    /// Each with its home.
     items: BTreeMap<Item, (usize, TokenStream)>,
-}
-
-/// Text for the end of a file, with what stands on each line of it.
-pub struct Appendix<T> {
-    pub text: String,
-    pub lines: Vec<Option<T>>,
-}
-
-impl<T> Default for Appendix<T> {
-    fn default() -> Self {
-        Self { text: String::new(), lines: Vec::new() }
-    }
-}
-
-impl<T> Appendix<T> {
-    pub fn push(&mut self, owner: Option<T>, line: impl ToString) {
-        self.text += &(line.to_string() + "\n");
-        self.lines.push(owner);
-    }
 }
 
 impl Item {
@@ -52,19 +40,33 @@ impl Item {
             Self::Operation(id) => format_ident!("operation_{id}"),
             Self::Traits(node) => format_ident!("traits_{node}"),
             Self::Opener(node) => format_ident!("opener_{node}"),
+            Self::Runtime | Self::Method(..) => format_ident!("runtime"),
         }
     }
 }
 
 impl<'a> Harness<'a> {
-    pub fn new(api: &'a Api, operations: impl IntoIterator<Item = OperationId>) -> Self {
+    pub fn new(
+        api: &'a Api<'a>,
+        operations: impl IntoIterator<Item = OperationId>,
+        async_test: Option<&str>,
+    ) -> Self {
         let mut harness = Self { api, items: BTreeMap::new() };
+        if async_test == Some("tokio::test") {
+            let runtime = quote!((_: &mut mcdc_harness::Inspectors) {
+                let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+                let runtime: &tokio::runtime::Runtime = std::boxed::Box::leak(runtime.into());
+                std::mem::forget(runtime.enter());
+                mcdc_harness::await_with(move |task| runtime.block_on(std::future::poll_fn(task)));
+            });
+            harness.items.insert(Item::Runtime, (0, runtime));
+        }
         for id in operations {
             let operation = api.operation(id);
-            let file = api.home(operation);
-            if let Some(body) = harness.operation(operation, &Speller::new(&api.krate, file)) {
+            let home = api.home(operation);
+            if let Some(body) = harness.operation(operation, &Speller::new(api.krate, home)) {
                 let signature = quote!((machine: &mut mcdc_harness::Machine));
-                harness.items.insert(Item::Operation(id), (file, quote!(#signature { #body })));
+                harness.items.insert(Item::Operation(id), (home, quote!(#signature { #body })));
             }
             harness.inspect(api.ty(operation.output));
         }
@@ -87,7 +89,8 @@ impl<'a> Harness<'a> {
             (0..types.len()).map(|index| format_ident!("argument_{index}")).collect();
         let mut takes = Vec::new();
         for (index, (ty, name)) in types.iter().zip(&names).enumerate().rev() {
-            let may_be_step = index == 0 && !ty.referent().is_standard();
+            let may_be_step =
+                index == 0 && (!ty.referent().is_standard() || operation.part.is_some());
             let (take, ty) = match (&operation.role, ty) {
                 (Role::List, _) => (quote!(take_all), *ty),
                 (Role::Borrow { mutable }, _) => {
@@ -106,13 +109,24 @@ impl<'a> Harness<'a> {
         let operands: Vec<_> = names.iter().map(|name| quote!(#name)).collect();
         let give = match operation.role {
             Role::List => quote!(machine.give(argument_0);),
+            Role::StandIn => quote! {
+                let stand_in = StandIn::default();
+                machine.give(stand_in.clone());
+                machine.watch(move || stand_in.calls());
+            },
+            Role::Script => {
+                let call = operation
+                    .template
+                    .fill(speller, &[&[quote!(argument_0.clone())], &operands[1..]].concat())?;
+                quote!(machine.give(#call);)
+            }
             // Not to give a value is to give up on the trial, which is quicker than a panic.
             Role::Unwrap { error } => {
                 let content = if error { quote!(argument_0.err()) } else { quote!(argument_0) };
                 quote!(for value in #content { machine.give(value) })
             }
             _ => {
-                let call = operation.template.fill(speller, &operands)?;
+                let call = operation.fill(self.api, speller, &operands)?;
                 let declined = output
                     .success()
                     .map(|_| quote!(machine.set_declined(result.iter().len() == 0);));
@@ -125,9 +139,11 @@ impl<'a> Harness<'a> {
     /// Adds what describes `ty` and the types within it.
     fn inspect(&mut self, ty: &Ty) {
         let api = self.api;
-        let (Some(node), Some(scope)) = (api.node_of(ty), api.scope_of(ty)) else { return };
-        let file = api.krate.home_of(&scope);
-        let speller = Speller::new(&api.krate, file);
+        let (Some(node), Some(scope)) = (api.node_of(ty), api.krate.scope_of([ty])) else { return };
+        let home = api
+            .krate
+            .home_of(&api.krate.names.fake(ty).cloned().into_iter().fold(scope, Visibility::and));
+        let speller = Speller::new(api.krate, home);
         let Some(name) = speller.ty(ty).filter(|_| !self.has(Item::Traits(node))) else { return };
         let definition = api.debug_info.definition(ty).filter(|definition| definition.is_open());
         if !is_unsized(ty) {
@@ -137,19 +153,20 @@ impl<'a> Harness<'a> {
                 let probe = mcdc_harness::Probe::<#name>::NEW;
                 inspectors.add_traits((#number, #id), probe.debug(), probe.display(), probe.partial_eq());
             });
-            self.items.insert(Item::Traits(node), (file, traits));
+            self.items.insert(Item::Traits(node), (home, traits));
             if let Some(parts) =
                 self.opener(ty, &speller).filter(|_| api.nodes[node].leaf.is_none())
             {
                 let opener = quote!(#signature {
                     inspectors.add_opener(#id, |any| any.downcast_ref::<#name>().map(|value| -> mcdc_harness::Parts { #parts }));
                 });
-                self.items.insert(Item::Opener(node), (file, opener));
+                self.items.insert(Item::Opener(node), (home, opener));
             }
         }
         let fields =
             definition.iter().flat_map(|definition| definition.fields()).map(|field| &field.ty);
-        ty.parts().iter().chain(fields).for_each(|part| self.inspect(part));
+        let parts = ty.parts().iter().filter(|_| !matches!(ty, Ty::Dyn(_)));
+        parts.chain(fields).for_each(|part| self.inspect(part));
     }
 
     /// An expression for the variant and the parts of `value`.
@@ -184,39 +201,17 @@ impl<'a> Harness<'a> {
         })
     }
 
-    /// By index into the crate's files.
-    pub fn appendices(&self) -> BTreeMap<usize, Appendix<Item>> {
-        let mut by_file: BTreeMap<usize, Vec<_>> = BTreeMap::from([(0, Vec::new())]);
-        for (item, (file, code)) in &self.items {
-            by_file.entry(*file).or_default().push((*item, code));
+    pub fn appendices(&self, stand_ins: &StandIns) -> Appendices<'a, Item> {
+        let mut appendices = Appendices::with_library(self.api.krate);
+        stand_ins.append(self.api.krate, &mut appendices, |number, method| {
+            Some(Item::Method(number, method?))
+        });
+        for (item, (home, code)) in &self.items {
+            let name = item.name();
+            appendices.push_function(*home, *item, &quote!(fn #name #code));
         }
-        let appendix = |(file, items): (usize, Vec<(Item, &TokenStream)>)| {
-            let mut appendix = Appendix::default();
-            let prelude = prelude(&self.api.krate, file);
-            appendix.push(None, "#[cfg(test)] pub(crate) mod __mcdc_harness {");
-            appendix.push(
-                None,
-                quote! {
-                    #(#prelude)*
-                    extern crate mcdc_harness;
-                    use self::mcdc_harness::{Absent as _, helpers::*};
-                },
-            );
-            for (item, code) in items {
-                // An inherent `impl` may stand anywhere, so the root can reach into private modules.
-                let name = item.name();
-                appendix.push(
-                    Some(item),
-                    quote!(impl crate::__mcdc_harness::McdcItems { pub(crate) fn #name #code }),
-                );
-            }
-            if file == 0 {
-                appendix.push(None, self.server());
-            }
-            appendix.push(None, "}");
-            (file, appendix)
-        };
-        by_file.into_iter().map(appendix).collect()
+        appendices.push(0, None, self.server());
+        appendices
     }
 
     fn server(&self) -> TokenStream {
@@ -234,8 +229,6 @@ impl<'a> Harness<'a> {
             .filter(|item| !matches!(item, Item::Operation(_)))
             .map(|item| item.name());
         quote! {
-            pub(crate) struct McdcItems;
-
             #[test]
             fn serve() {
                 static OPERATIONS: &[std::option::Option<mcdc_harness::Operation>] = &[#(#operations),*];

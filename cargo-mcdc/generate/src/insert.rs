@@ -1,81 +1,136 @@
-//! Adds text to a file's generated module, and leaves every other byte as it was.
+//! Adds text to a generated module, and leaves every other byte of its file as it was.
 
-use super::emit::{CAUTION, Support};
+use super::emit::CAUTION;
 use anyhow::{Context, Result};
 use mcdc_coverage::GENERATED_MODULE;
-use std::io::Write;
-use std::ops::Range;
-use std::{fs, path::Path};
+use mcdc_source::cfg::{Predicate, unfold};
+use mcdc_source::inline_module;
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, fchown};
+use std::path::Path;
 
-/// Something to add, as it will stand in the module but for its line endings.
-pub struct Addition<'a> {
-    /// Stands first in a new module.
-    pub prelude: &'a str,
-    pub tests: Vec<&'a str>,
-    pub helpers: Vec<&'a Support>,
+/// A generated module, which may not exist yet.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Place {
+    /// Relative to the workspace root.
+    pub file: String,
+    /// The path to its parent within that.
+    #[serde(default)]
+    pub inline: Vec<String>,
+    /// What it begins with, if it is new.
+    pub prelude: String,
 }
 
-pub fn inserted(text: &str, addition: &Addition<'_>) -> Result<String> {
-    let existing = module(text)?;
-    let mut held = existing.clone().map_or("", |inside| &text[inside]).to_owned();
-    let mut new = String::new();
-    for helper in &addition.helpers {
-        if !held.contains(&helper.mark) {
-            held += &helper.mark;
-            new += &format!("\n{}", helper.code);
+/// `code` is laid out as it will stand, but for its line endings. It is not added if `mark` is there.
+pub fn inserted(text: &str, place: &Place, mark: Option<&str>, code: &str) -> Result<String> {
+    let ending = if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    let path = [&place.inline[..], &[GENERATED_MODULE.into()]].concat();
+    let (at, new) = match find(text, &path) {
+        Some(inside)
+            if mark.is_some_and(|mark| bare(&text[inside.clone()]).contains(&bare(mark))) =>
+        {
+            return Ok(text.into());
         }
-    }
-    new.extend(addition.tests.iter().map(|test| format!("\n{test}")));
-    let (at, mut new) = match existing {
         Some(inside) => {
-            let before_brace = text[..inside.end].trim_end_matches([' ', '\t']);
-            (before_brace.len(), new)
+            let within = within_module(&text[inside.clone()], code, ending);
+            within.map_or((line_start(text, inside.end), format!("\n{code}")), |(at, new)| {
+                (inside.start + at, new)
+            })
         }
         None => {
-            let comment: String = CAUTION.iter().map(|line| format!("/// {line}\n")).collect();
-            let gap = if text.trim().is_empty() { "" } else { "\n" };
-            let heading =
-                format!("{gap}/// Written by `cargo mcdc generate`.\n///\n{comment}#[cfg(test)]");
-            (
-                text.len(),
-                format!("{heading}\nmod {GENERATED_MODULE} {{\n{}{new}}}\n", addition.prelude),
-            )
+            let parent = find(text, &place.inline)
+                .with_context(|| format!("it has no module `{}`", place.inline.join("::")))?;
+            let at =
+                if place.inline.is_empty() { parent.end } else { line_start(text, parent.end) };
+            let gap = if text[parent.start..at].trim().is_empty() { "" } else { "\n" };
+            let with_module = spliced(text, at, gap.to_owned() + &empty_module(place), ending);
+            // Without this, a file that does not lex would get one module after another.
+            find(&with_module, &path).context("it is not valid Rust")?;
+            return inserted(&with_module, place, None, code);
         }
     };
+    Ok(spliced(text, at, new, ending))
+}
+
+fn spliced(text: &str, at: usize, mut new: String, ending: &str) -> String {
     if at > 0 && !text[..at].ends_with('\n') {
         new.insert(0, '\n');
     }
-    let is_crlf = text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r'));
-    Ok([&text[..at], &if is_crlf { new.replace('\n', "\r\n") } else { new }, &text[at..]].concat())
+    [&text[..at], &new.replace('\n', ending), &text[at..]].concat()
 }
 
-/// The bytes between the braces of the generated module.
-pub fn module(text: &str) -> Result<Option<Range<usize>>> {
-    let braces = |item: &syn::Item| match item {
-        syn::Item::Mod(module) if module.ident == GENERATED_MODULE => {
-            Some(module.content.as_ref()?.0.span)
-        }
-        _ => None,
-    };
-    let marked = text.len() - text.trim_start_matches('\u{feff}').len();
-    let offset = |at: proc_macro2::LineColumn| {
-        let start = marked
-            + text[marked..].split_inclusive('\n').take(at.line - 1).map(str::len).sum::<usize>();
-        start + text[start..].chars().take(at.column).map(char::len_utf8).sum::<usize>()
-    };
-    let braces = syn::parse_file(text)?.items.iter().find_map(braces);
-    Ok(braces.map(|braces| offset(braces.open().end())..offset(braces.close().start())))
+/// Of namesakes under `cfg`, one that no build of tests has is passed over.
+fn find(text: &str, path: &[String]) -> Option<std::ops::Range<usize>> {
+    let may_be_tested =
+        |all: &[_]| Predicate::of(&unfold(all)).is_none_or(|it| !it.negated().is_for_tests());
+    inline_module(text, path, &may_be_tested)
 }
 
-/// The file is either as it was or as it should be, whatever kills us or fills the disk.
-pub fn replace(path: &Path, text: &str) -> Result<()> {
+/// Before the indentation of the brace at `at`.
+fn line_start(text: &str, at: usize) -> usize {
+    text[..at].trim_end_matches([' ', '\t']).len()
+}
+
+fn bare(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+fn empty_module(place: &Place) -> String {
+    let inner = &place.prelude[..place.prelude.len() - place.prelude.trim_start().len()];
+    let indent = &inner[..inner.len() / (place.inline.len() + 1) * place.inline.len()];
+    let comment = ["Written by `cargo mcdc generate`.", ""]
+        .into_iter()
+        .chain(CAUTION)
+        .map(|line| format!("/// {line}"));
+    let heading = comment.chain(["#[cfg(test)]".into(), format!("mod {GENERATED_MODULE} {{")]);
+    let heading: String = heading.map(|line| format!("{indent}{}\n", line.trim_end())).collect();
+    format!("{heading}{}{indent}}}\n", place.prelude)
+}
+
+/// Where `code` goes if not at the end of a module: an import below the others, and a method in the
+/// `impl` of the stand-in.
+fn within_module(module: &str, code: &str, ending: &str) -> Option<(usize, String)> {
+    let (first, rest) = code.split_once('\n')?;
+    let indent = &first[..first.len() - first.trim_start().len()];
+    if first.trim_start().starts_with("use ") {
+        let last = module.rfind(&format!("\n{indent}use "))?;
+        return Some((
+            last + module[last..].find(&format!(";{ending}"))? + 1 + ending.len(),
+            code.into(),
+        ));
+    }
+    let start = module.find(first).filter(|_| first.trim() == "impl StandIn {")?;
+    let end = start + module[start..].find(&format!("\n{indent}}}"))? + 1;
+    Some((end, format!("\n{}", rest.strip_suffix(&format!("{indent}}}\n"))?)))
+}
+
+/// Renames `draft`, which is outside the user's tree, onto the file. That is then either as it was or
+/// as it should be, whatever kills us or fills the disk. `text` is longer than what it replaces.
+pub fn replace(path: &Path, text: &str, draft: &Path) -> Result<()> {
     // Renaming onto a link would replace the link.
-    let path = fs::canonicalize(path)?;
-    let mut draft = tempfile::NamedTempFile::new_in(path.parent().context("it has no directory")?)?;
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().set_permissions(fs::metadata(&path)?.permissions())?;
-    draft.as_file().sync_all()?;
-    draft.persist(&path)?;
+    let (path, mut new) = (fs::canonicalize(path)?, File::create(draft)?);
+    let old = fs::metadata(&path)?;
+    new.write_all(text.as_bytes()).and_then(|()| new.sync_all())?;
+    let rename = || {
+        fchown(&new, Some(old.uid()), Some(old.gid()))?;
+        new.set_permissions(old.permissions())?;
+        if old.nlink() > 1 {
+            Err(io::ErrorKind::TooManyLinks.into())
+        } else {
+            fs::rename(draft, &path)
+        }
+    };
+    // Across file systems, or for another's file, one write in place does least harm.
+    if rename().is_err() {
+        fs::remove_file(draft)?;
+        File::options().write(true).open(&path)?.write_all(text.as_bytes())?;
+    }
     Ok(())
 }
 
@@ -83,14 +138,36 @@ pub fn replace(path: &Path, text: &str) -> Result<()> {
 mod tests {
     use super::*;
 
+    fn place(inline: &[&str]) -> Place {
+        let prelude = "    ".repeat(inline.len() + 1) + "use super::*;\n";
+        Place { file: String::new(), inline: inline.iter().map(|&it| it.into()).collect(), prelude }
+    }
+
     fn add(text: &str, test: &str) -> String {
-        let helper = Support { mark: "fn help".into(), code: "    fn help() {}\n".into() };
-        let addition = Addition {
-            prelude: "    use super::*;\n",
-            tests: vec![test],
-            helpers: vec![&helper, &helper],
-        };
-        inserted(text, &addition).unwrap()
+        let helped = inserted(text, &place(&[]), Some("fn help"), "    fn help() {}\n").unwrap();
+        inserted(&helped, &place(&[]), None, test).unwrap()
+    }
+
+    #[test]
+    fn a_test_can_stand_in_an_inline_module() {
+        let text =
+            inserted("mod a {\n    fn f() {}\n}\n", &place(&["a"]), None, "        fn t() {}\n")
+                .unwrap();
+        assert!(text.starts_with("mod a {\n    fn f() {}\n\n    /// Written"), "{text}");
+        assert!(
+            text.ends_with(
+                "    mod mcdc_generated {\n        use super::*;\n\n        fn t() {}\n    }\n}\n"
+            ),
+            "{text}"
+        );
+    }
+
+    #[test]
+    fn the_methods_of_the_stand_in_share_one_block() {
+        let method = |name| format!("    impl StandIn {{\n        fn {name}() {{}}\n    }}\n");
+        let text = add(&add(&add("", &method("a")), "    use b;\n"), &method("c"));
+        let module = "    use super::*;\n    use b;\n\n    fn help() {}\n\n    impl StandIn {\n        fn a() {}\n\n        fn c() {}\n    }\n}\n";
+        assert!(text.ends_with(module), "{text}");
     }
 
     #[test]

@@ -1,34 +1,44 @@
 //! Writes the tests that close gaps.
 //!
-//! The source and the debug information give an `api`, which a `harness` makes callable. The
-//! `search` runs it in a `sandbox`; `select` shrinks what it finds, `emit` writes that as Rust, and
-//! `confirm` compiles and measures it. The tests then stay `pending`. `session` takes these steps.
+//! The `source` and rustc give the `instances` of each function, with a `stand_in` for traits. They
+//! make an `api`, which a `harness` makes callable. The `search` runs it in a `sandbox`; `select`
+//! chooses among what it finds, `drafting` shrinks that, `emit` writes it as Rust, and `confirm`
+//! compiles and measures it. The tests then stay `pending`. `crate_search` takes these steps.
 
 mod api;
+mod appendix;
 mod builds;
 mod confirm;
+mod crate_search;
 mod draft;
+mod drafting;
 mod emit;
 mod findings;
 mod goals;
 mod harness;
+mod helpers;
 mod insert;
+mod instances;
 mod obstacle;
+mod offer;
 mod pending;
-mod prelude;
 mod probes;
 mod sandbox;
 mod search;
 mod select;
 mod session;
 mod source;
+mod spelling;
+mod stand_in;
 mod status;
 mod summary;
+mod support;
 mod types;
 mod under_test;
 
 pub use builds::measure_afresh;
+pub use crate_search::Options;
 pub use emit::CAUTION;
 pub use pending::{Accepted, Pending, PendingTest};
 pub use search::Technique;
-pub use session::{Options, generate};
+pub use session::generate;

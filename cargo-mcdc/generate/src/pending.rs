@@ -1,7 +1,6 @@
 //! The tests that wait for the user's decision, kept under the target directory.
 
-use super::emit::Support;
-use super::insert::{self, Addition};
+use super::insert::{self, Place};
 use anyhow::{Context, Result};
 use mcdc_measure::cargo::Workspace;
 use mcdc_source::source_hash;
@@ -9,12 +8,13 @@ use mcdc_system::exit::Exit;
 use mcdc_system::stored::{Format, content};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 const FORMAT: Format<Vec<PendingTest>> = Format {
     noun: "list of pending tests",
-    readers: &[content],
+    // Version 2 added keys, which say where in a file a test or a helper stands.
+    readers: &[content, content],
     exit: Exit::NoData,
     remedy: "run `cargo mcdc generate` again",
 };
@@ -22,28 +22,40 @@ const FORMAT: Format<Vec<PendingTest>> = Format {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PendingTest {
     pub name: String,
-    /// Where it will stand, relative to the workspace root.
-    pub file: String,
+    #[serde(flatten)]
+    pub place: Place,
     pub private: bool,
+    #[serde(default)]
+    pub should_panic: bool,
     /// With its comment, and indented for its module.
     pub code: String,
-    pub prelude: String,
     pub helpers: Vec<Support>,
-    /// The [`source_hash`] of its own file, and of each file whose code it ran.
+    /// The [`source_hash`] of each file that it adds to, or whose code it ran.
     pub sources: BTreeMap<String, String>,
+}
+
+/// Something besides tests that a generated module holds, at most once.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Support {
+    /// Text that is in the module if this is.
+    pub mark: String,
+    pub code: String,
+    /// Set if it does not stand beside its test.
+    #[serde(default)]
+    pub place: Option<Place>,
 }
 
 impl PendingTest {
     /// As the user names it: `src/brake.rs::engage_when_armed`.
     pub fn label(&self) -> String {
-        format!("{}::{}", self.file, self.name)
+        format!("{}::{}", self.place.file, self.name)
     }
 
     /// A filter is a test's name or label, a file, or a directory.
     pub fn is_named_by(&self, filter: &str) -> bool {
         self.name == filter
             || self.label() == filter
-            || (!filter.is_empty() && Path::new(&self.file).starts_with(filter))
+            || (!filter.is_empty() && Path::new(&self.place.file).starts_with(filter))
     }
 }
 
@@ -64,13 +76,31 @@ impl Pending {
 
     pub fn load(workspace: &Workspace) -> Result<Self> {
         let mut pending = Self::new(workspace, Vec::new());
-        if pending.path.exists() {
-            pending.tests = FORMAT.read(&pending.path)?;
-        }
+        pending.reload()?;
         Ok(pending)
     }
 
+    fn reload(&mut self) -> Result<()> {
+        self.tests = if self.path.exists() { FORMAT.read(&self.path)? } else { Vec::new() };
+        Ok(())
+    }
+
+    /// Until the result is dropped, no other process changes the list, or adds a test from it.
+    fn lock(&self) -> Result<File> {
+        let path = self.path.with_extension("lock");
+        let take = || {
+            fs::create_dir_all(path.with_file_name(""))?;
+            File::create(&path).and_then(|file| file.lock().map(|()| file))
+        };
+        take().with_context(|| Exit::BadInput.because(format!("cannot lock `{}`", path.display())))
+    }
+
     pub fn save(&self) -> Result<()> {
+        let _lock = self.lock()?;
+        self.write()
+    }
+
+    fn write(&self) -> Result<()> {
         FORMAT.write(&self.path, |out| Ok(serde_json::to_writer(out, &self.tests)?))
     }
 
@@ -104,30 +134,74 @@ impl Pending {
     }
 
     pub fn reject(&mut self, labels: &BTreeSet<String>) -> Result<()> {
+        let _lock = self.lock()?;
+        self.reload()?;
         self.tests.retain(|test| !labels.contains(&test.label()));
-        self.save()
+        self.write()
     }
 
     /// Writes the tests into their files. Those whose source has changed stay pending.
     pub fn accept(&mut self, labels: &BTreeSet<String>) -> Result<Accepted> {
-        let mut accepted = Accepted::default();
-        let mut by_file: BTreeMap<String, Vec<PendingTest>> = BTreeMap::new();
+        let _lock = self.lock()?;
+        self.reload()?;
+        let (mut accepted, mut tests) = (Accepted::default(), Vec::new());
         for test in self.tests.iter().filter(|test| labels.contains(&test.label())) {
             match self.changed_source(test) {
                 Some(file) => *accepted.refused.entry(file.into()).or_default() += 1,
-                None => by_file.entry(test.file.clone()).or_default().push(test.clone()),
+                None => tests.push(test.clone()),
             }
         }
-        for (file, tests) in by_file {
-            let cannot_add = Exit::BadInput.because(format!("cannot add tests to `{file}`"));
-            let [before, after] = add(&self.root.join(&file), &tests).context(cannot_add)?;
-            // Our own addition is no change to the code that the other tests were made for.
-            let hashes = self.tests.iter_mut().filter_map(|test| test.sources.get_mut(&file));
-            hashes.filter(|hash| **hash == before).for_each(|hash| hash.clone_from(&after));
-            self.reject(&tests.iter().map(PendingTest::label).collect())?;
-            accepted.added.insert(file, tests.len());
+        // All helpers go in before any test, so that the suite builds wherever this is cut short.
+        let mut helpers: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+        for (test, helper) in
+            tests.iter().flat_map(|test| test.helpers.iter().map(move |it| (test, it)))
+        {
+            let place = helper.place.as_ref().unwrap_or(&test.place);
+            helpers.entry(&place.file).or_default().push((
+                place,
+                Some(&*helper.mark),
+                &*helper.code,
+            ));
+        }
+        let mut helpers = Vec::from_iter(helpers);
+        helpers.sort_by_key(|(_, all)| {
+            !all.iter().any(|(_, mark, _)| *mark == Some("struct StandIn("))
+        });
+        for (file, additions) in helpers {
+            self.add(file, &additions)?;
+        }
+        for file in BTreeSet::from_iter(tests.iter().map(|test| &test.place.file)) {
+            let own: Vec<_> = tests.iter().filter(|test| test.place.file == *file).collect();
+            self.tests.retain(|test| own.iter().all(|it| it.label() != test.label()));
+            self.add(
+                file,
+                &Vec::from_iter(own.iter().map(|test| (&test.place, None, &*test.code))),
+            )?;
+            accepted.added.insert(file.clone(), own.len());
         }
         Ok(accepted)
+    }
+
+    /// Adds some code to a file, each piece unless its mark is there, and then saves the list.
+    fn add(&mut self, file: &str, additions: &[(&Place, Option<&str>, &str)]) -> Result<()> {
+        let change = || {
+            let path = self.root.join(file);
+            let before = fs::read_to_string(&path)?;
+            let add = |text: String, &(place, mark, code): &(&Place, _, _)| {
+                insert::inserted(&text, place, mark, code)
+            };
+            let after = additions.iter().try_fold(before.clone(), add)?;
+            if after != before {
+                insert::replace(&path, &after, &self.path.with_extension("draft"))?;
+            }
+            anyhow::Ok([before, after].map(|text| source_hash(&text)))
+        };
+        let [before, after] =
+            change().context(Exit::BadInput.because(format!("cannot add tests to `{file}`")))?;
+        // Our own addition is no change to the code that the other tests were made for.
+        let hashes = self.tests.iter_mut().filter_map(|test| test.sources.get_mut(file));
+        hashes.filter(|hash| **hash == before).for_each(|hash| hash.clone_from(&after));
+        self.write()
     }
 }
 
@@ -137,17 +211,4 @@ pub struct Accepted {
     pub added: BTreeMap<String, usize>,
     /// How many tests each changed file held back.
     pub refused: BTreeMap<String, usize>,
-}
-
-/// Returns the file's hash before and after.
-fn add(path: &Path, tests: &[PendingTest]) -> Result<[String; 2]> {
-    let before = fs::read_to_string(path)?;
-    let addition = Addition {
-        prelude: tests.first().map_or("", |test| &test.prelude),
-        tests: tests.iter().map(|test| test.code.as_str()).collect(),
-        helpers: tests.iter().flat_map(|test| &test.helpers).collect(),
-    };
-    let after = insert::inserted(&before, &addition)?;
-    insert::replace(path, &after)?;
-    Ok([&before, &after].map(|text| source_hash(text)))
 }

@@ -70,6 +70,16 @@ impl Probes {
             .collect()
     }
 
+    /// For each site, the probe that reports it.
+    pub fn by_site(&self) -> HashMap<Site, u64> {
+        self.catalog
+            .entries
+            .iter()
+            .zip(&self.sites)
+            .filter_map(|(entry, site)| Some(((*site)?, entry.probe)))
+            .collect()
+    }
+
     pub fn site(&self, probe: u64) -> Option<Site> {
         let mask = [0; mcdc_logic::MAX_CONDITIONS.div_ceil(64)];
         self.events(probe, &mask).next().map(|event| event.site())

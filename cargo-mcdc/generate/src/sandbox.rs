@@ -1,9 +1,11 @@
 //! Runs trials in a child process, and carries on when one of them kills it.
 
+use super::harness::SERVE;
 use anyhow::{Context, Result};
 use mcdc_harness::progress::{self, Progress};
-use mcdc_harness::protocol::{Greeting, Report, Trial};
+use mcdc_harness::protocol::{Greeting, Report, SKEW_VARIABLE, Trial};
 use mcdc_harness::wire;
+use mcdc_measure::Launch;
 use std::io::{self, Read, Seek};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -16,10 +18,23 @@ const PATIENCE: Duration = Duration::from_secs(1);
 /// The unit-test binary that holds the harness.
 pub struct Executable {
     pub path: PathBuf,
-    /// The test that serves trials.
-    pub test: String,
-    /// Where cargo would run it.
-    pub directory: PathBuf,
+    pub launch: Launch,
+    /// Whether its clocks jump.
+    pub is_skewed: bool,
+}
+
+impl Executable {
+    /// As on another machine and another day.
+    pub fn elsewhere(&self) -> Self {
+        let bare = Self {
+            path: self.path.clone(),
+            launch: self.launch.without_inherited_variables(),
+            is_skewed: true,
+        };
+        // A runner may need the variables.
+        let starts = Sandbox::new(&bare).is_ok_and(|mut sandbox| sandbox.greeting().is_ok());
+        if starts { bare } else { Self { launch: self.launch.clone(), ..bare } }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -81,11 +96,14 @@ impl<'a> Sandbox<'a> {
         if let Some(process) = self.process.take() {
             return Ok(process);
         }
-        let Executable { path, test, directory } = self.executable;
-        let mut command = Command::new(path);
+        let Executable { path, launch, is_skewed } = self.executable;
+        let mut command = launch.command(path);
         // With one thread, libtest runs the test on the main one.
-        command.args([test, "--exact", "--nocapture", "--test-threads=1"]).current_dir(directory);
-        command.env(progress::VARIABLE, self.progress.path()).env("RUST_BACKTRACE", "0");
+        command.args([SERVE, "--exact", "--nocapture", "--test-threads=1"]);
+        command
+            .env(progress::VARIABLE, self.progress.path())
+            .envs(is_skewed.then_some((SKEW_VARIABLE, "1")));
+        command.env("RUST_BACKTRACE", "0").env("RUST_LIB_BACKTRACE", "0");
         // Short of memory, glibc would read `/sys` to size a new arena, and die as a side effect.
         command.env("MALLOC_ARENA_MAX", "1");
         let stderr = self.stderr.as_ref().map(NamedTempFile::reopen).transpose()?;
@@ -213,7 +231,8 @@ mod os {
 
     pub fn death(status: ExitStatus) -> Death {
         const BAD_SYSTEM_CALL: i32 = 31;
-        match status.signal() {
+        // A runner that is a script passes a signal on as a code.
+        match status.signal().or(status.code().filter(|&code| code > 128).map(|code| code - 128)) {
             Some(BAD_SYSTEM_CALL) => Death::SideEffect,
             Some(signal) => Death::Signal(signal),
             None => Death::Exit(status.code().unwrap_or_default()),

@@ -29,9 +29,14 @@ pub struct Summary<'a> {
 }
 
 impl<'a> Summary<'a> {
-    /// With everything still left.
-    pub fn new(coverage: &'a Coverage, advice: &AdviceTable) -> Self {
-        let unsearched = Obstacle::unbuilt();
+    /// With all that `is_wanted` still left.
+    pub fn new(
+        coverage: &'a Coverage,
+        advice: &AdviceTable,
+        is_wanted: &dyn Fn(Site) -> bool,
+    ) -> Self {
+        let unsearched =
+            Obstacle::NotCallable("its target has `test = false`, so it has no unit tests".into());
         let mut left: BTreeMap<_, _> = Goal::all(coverage, advice)
             .into_iter()
             .map(|goal| (goal, unsearched.clone()))
@@ -44,6 +49,7 @@ impl<'a> Summary<'a> {
                 );
             }
         }
+        left.retain(|goal, _| is_wanted(goal.site));
         let gaps = gaps_among(left.keys());
         Self {
             coverage,
@@ -63,10 +69,12 @@ impl<'a> Summary<'a> {
             .for_each(|(goal, obstacle)| groups.entry(obstacle).or_default().push(*goal));
         for (obstacle, goals) in &groups {
             let detail = match obstacle {
-                Obstacle::Infeasible(detail) | Obstacle::NotCallable(detail) => {
+                Obstacle::Infeasible(detail)
+                | Obstacle::NotCallable(detail)
+                | Obstacle::SideEffects(detail) => {
                     format!(": {}", printable(detail))
                 }
-                Obstacle::SideEffects(detail) | Obstacle::NotOnHost(detail) => {
+                Obstacle::NotOnHost(detail) => {
                     format!(": {detail}")
                 }
                 Obstacle::NotFound => String::new(),

@@ -1,7 +1,7 @@
 //! Runs cargo with the wrapper, and sends its output where that is to go.
 
 use super::artifacts::Artifacts;
-use super::runners;
+use super::runners::{self, Task};
 use crate::cargo::{self, Arguments, MessageFormat, Workspace, config::Config, output::Finished};
 use crate::instrument::{Record, Session, WRAPPER_VARIABLE};
 use anyhow::Result;
@@ -21,6 +21,8 @@ pub enum Runner {
     Nextest,
     /// The user runs what `cargo build` makes, and captures its output.
     Rig,
+    /// Cargo gets as far as starting each test binary, and leaves a [`Launch`](crate::Launch).
+    Recorder,
 }
 
 /// Where the tests' output goes.
@@ -98,7 +100,7 @@ impl Cargo<'_> {
     fn command(&self) -> Result<(Command, Option<TempDir>)> {
         let mut cargo = cargo::command();
         match self.runner {
-            Runner::Cargo => cargo.args(["test", "--message-format"]),
+            Runner::Cargo | Runner::Recorder => cargo.args(["test", "--message-format"]),
             Runner::Nextest => cargo.args(["nextest", "run", "--cargo-message-format"]),
             Runner::Rig => cargo.args(["build", "--message-format"]),
         };
@@ -119,9 +121,13 @@ impl Cargo<'_> {
         {
             cargo.arg(format!("--config=build.build-dir={}", quoted(&target)));
         }
-        let is_per_test = self.per_test && self.runner == Runner::Cargo;
-        let runners = (is_per_test || self.inbox.is_some())
-            .then(|| runners::replace(self.config, &mut cargo, is_per_test, self.inbox))
+        let task = match self.runner {
+            Runner::Cargo if self.per_test => Task::RunEachTest,
+            Runner::Recorder => Task::RecordLaunch,
+            _ => Task::RunWhole,
+        };
+        let runners = (task != Task::RunWhole || self.inbox.is_some())
+            .then(|| runners::replace(self.config, &mut cargo, task, self.inbox))
             .transpose()?;
         if self.purpose == Purpose::Generating {
             // Its harness is built against the toolchain's own `std`.

@@ -84,6 +84,7 @@ impl Build<'_> {
                     if self.arguments.run_no_test() { 0 } else { artifacts.custom_harnesses() };
                 (finished.tests_run + custom, !finished.status.success())
             }
+            Runner::Recorder => (0, false),
             Runner::Nextest => {
                 (hits.isolated.len(), !matches!(finished.status.code(), Some(0 | NEXTEST_NO_TESTS)))
             }

@@ -2,7 +2,8 @@
 //!
 //! Within one process a vector is reported once, and a thread that a test spawns has no name.
 
-use super::runners::TestBinary;
+use super::launch::Launch;
+use super::runners::{Task, TestBinary};
 use crate::cargo::flag_values;
 use crate::cargo::libtest::{self, Summary};
 use crate::instrument::is_libtest;
@@ -27,7 +28,11 @@ enum Shown {
 /// Runs the binary whole, unless its tests can and are to run apart. Returns whether all passed.
 pub fn run_test_binary(binary: &TestBinary, arguments: &[String]) -> Result<bool> {
     let has = |flags: &[&str]| arguments.iter().any(|argument| flags.contains(&argument.as_str()));
-    if !binary.is_per_test || !is_libtest(binary.path) || has(&["--list", "--help", "-h"]) {
+    if binary.task == Task::RecordLaunch {
+        return Launch::record(binary.path, &binary.command()).map(|()| true);
+    }
+    if binary.task == Task::RunWhole || !is_libtest(binary.path) || has(&["--list", "--help", "-h"])
+    {
         return Err(anyhow!(replace_process(binary.command().args(arguments)))
             .context("cannot run the test"));
     }

@@ -19,12 +19,21 @@ use toml::Value;
 pub const RUNNER_FLAG: &str = "--mcdc-runner";
 const VARIABLE: &str = "__MCDC_RUNNERS";
 
+/// What ours does with a test binary.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Task {
+    #[default]
+    RunWhole,
+    RunEachTest,
+    RecordLaunch,
+}
+
 #[derive(Default, Serialize, Deserialize)]
 struct Replaced {
     /// By number. One is empty, for the tests that have no runner.
     runners: Vec<Vec<String>>,
     variables: BTreeMap<String, String>,
-    is_per_test: bool,
+    task: Task,
     inbox: Option<PathBuf>,
 }
 
@@ -33,7 +42,7 @@ struct Replaced {
 pub fn replace(
     config: &Config,
     cargo: &mut Command,
-    is_per_test: bool,
+    task: Task,
     inbox: Option<&Path>,
 ) -> Result<TempDir> {
     // Cargo splits a string at its spaces, and our own path may have some.
@@ -44,7 +53,7 @@ pub fn replace(
     let mut runners: Vec<_> = config.runners().into_iter().map(|it| (it.place, it.words)).collect();
     runners.push((otherwise(runners.iter().map(|(place, _)| place)), Vec::new()));
     let inbox = inbox.map(Path::to_owned);
-    let mut replaced = Replaced { is_per_test, inbox, ..Replaced::default() };
+    let mut replaced = Replaced { task, inbox, ..Replaced::default() };
     for (number, (place, words)) in runners.into_iter().enumerate() {
         let ours = [ourselves.display().to_string(), RUNNER_FLAG.into(), number.to_string()];
         replaced.runners.push(words);
@@ -83,7 +92,7 @@ fn otherwise<'a>(places: impl Iterator<Item = &'a Place>) -> Place {
 /// A test binary, with the runner that cargo would have given it without us.
 pub struct TestBinary<'a> {
     pub path: &'a Path,
-    pub is_per_test: bool,
+    pub task: Task,
     /// What stands before its path.
     runner: Vec<OsString>,
     variables: BTreeMap<String, String>,
@@ -92,7 +101,7 @@ pub struct TestBinary<'a> {
 impl<'a> TestBinary<'a> {
     /// `number` is what follows [`RUNNER_FLAG`].
     pub fn new(number: usize, path: &'a Path) -> Result<Self> {
-        let Replaced { runners, variables, is_per_test, inbox } =
+        let Replaced { runners, variables, task, inbox } =
             serde_json::from_str(&env::var(VARIABLE)?)?;
         let users = runners.into_iter().nth(number).context("there is no such runner")?;
         let mut runner = Vec::new();
@@ -102,7 +111,7 @@ impl<'a> TestBinary<'a> {
             );
         }
         runner.extend(users.into_iter().map(OsString::from));
-        Ok(Self { path, is_per_test, runner, variables })
+        Ok(Self { path, task, runner, variables })
     }
 
     pub fn command(&self) -> Command {

@@ -130,6 +130,11 @@ impl Predicate {
         }
     }
 
+    /// Whether it is the same in every build of tests.
+    pub fn is_settled_in_tests(&self) -> bool {
+        self.value(Some(true), &|_, _| None).is_some()
+    }
+
     /// Whether it rules out every build but those of tests.
     pub fn is_for_tests(&self) -> bool {
         let never = |test| self.value(test, &|_, _| None) == Some(false);

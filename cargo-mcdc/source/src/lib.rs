@@ -4,6 +4,7 @@ pub mod attributes;
 pub mod cfg;
 mod directory;
 mod extent;
+mod inline;
 pub mod items;
 mod known;
 pub mod outline;
@@ -15,7 +16,8 @@ mod unit;
 
 pub use directory::{Directory, PathChoice, path_choices};
 pub use extent::{Extent, Position};
+pub use inline::inline_module;
 pub use known::{Known, Unworded};
-pub use parsed::{Origin, Parsed, Syntax, lex, line_starts};
+pub use parsed::{Origin, Parsed, Syntax, has_word, lex, line_starts};
 pub use text::{Source, normalise, relative_name, source_hash};
 pub use unit::{Dependencies, ModuleFile, Unit};

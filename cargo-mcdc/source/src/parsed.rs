@@ -148,8 +148,8 @@ fn parse(tokens: TokenStream) -> Syntax {
     })
 }
 
-fn has_word(text: &str, word: &str) -> bool {
-    let is_apart = |next: Option<char>| !next.is_some_and(char::is_alphanumeric);
+pub fn has_word(text: &str, word: &str) -> bool {
+    let is_apart = |next: Option<char>| !next.is_some_and(|it| it.is_alphanumeric() || it == '_');
     let mut places =
         text.match_indices(word).map(|(at, _)| (&text[..at], &text[at + word.len()..]));
     places.any(|(before, after)| {

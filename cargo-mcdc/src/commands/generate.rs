@@ -2,13 +2,15 @@
 
 use super::verdict::{last_coverage, print};
 use anyhow::{Result, ensure};
+use mcdc_coverage::{Changes, Coverage, History};
 use mcdc_generate as generate;
 use mcdc_generate::{Options, Pending, Technique};
 use mcdc_logic::Criterion;
-use mcdc_measure::cargo::Arguments;
+use mcdc_measure::cargo::{Arguments, Workspace};
 use mcdc_run::{Run, Transports};
 use mcdc_settings::Settings;
 use mcdc_system::exit::Exit;
+use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -19,6 +21,12 @@ use std::time::Duration;
     features. If there is none, or the source has changed since, it measures first."
 )]
 pub struct Generate {
+    /// Work only on the gaps in these files and directories
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Work only on the code that changed since this git revision
+    #[arg(long, value_name = "REV")]
+    since: Option<String>,
     /// How long to search, not counting builds [default: 60]
     #[arg(long, value_name = "SECONDS")]
     budget: Option<NonZero<u32>>,
@@ -53,6 +61,8 @@ impl Generate {
         let mut arguments = Arguments(manifest.collect());
         let workspace = super::building::workspace(&mut arguments)?;
         let settings = Settings::load(workspace.root())?;
+        let history =
+            self.since.as_ref().map(|it| History::since(it, workspace.root())).transpose()?;
         let coverage = match last_coverage(&workspace, &settings, self.criterion) {
             Err(error) if Exit::of(&error) == Exit::NoData => {
                 let (arguments, transports) = match Run::last_provenance(&workspace.our_directory())
@@ -68,7 +78,13 @@ impl Generate {
             other => other,
         };
         let coverage = coverage?;
+        let changes = history.map(|history| Changes::new(&history, &coverage)).transpose()?;
+        let files = files_under(&self.paths, &workspace, &coverage)?;
+        let is_wanted = |file: &str, id: &str| {
+            files.contains(file) && changes.as_ref().is_none_or(|it| it.affect(id))
+        };
         let options = Options {
+            is_wanted: &is_wanted,
             budget: Duration::from_secs(
                 self.budget.unwrap_or(settings.generate.budget).get().into(),
             ),
@@ -83,4 +99,30 @@ impl Generate {
         print(false, |out| summary.write(out))?;
         Ok(if summary.interrupted { Exit::Interrupted } else { Exit::Passed })
     }
+}
+
+/// The measured files that `paths` name or hold, or with no paths, all of them.
+fn files_under<'a>(
+    paths: &[PathBuf],
+    workspace: &Workspace,
+    coverage: &'a Coverage,
+) -> Result<BTreeSet<&'a str>> {
+    let all = || coverage.sources.keys().map(String::as_str);
+    let mut files = BTreeSet::from_iter(all().filter(|_| paths.is_empty()));
+    for path in paths {
+        let real = |path: &std::path::Path| path.canonicalize().ok();
+        let is_under = |file: &&str| {
+            real(&workspace.root().join(file))
+                .zip(real(path))
+                .is_some_and(|(it, outer)| it.starts_with(outer))
+        };
+        let own: Vec<_> = all().filter(is_under).collect();
+        ensure!(
+            !own.is_empty(),
+            Exit::BadInput
+                .because(format!("`{}` is no measured file, and holds none", path.display()))
+        );
+        files.extend(own);
+    }
+    Ok(files)
 }

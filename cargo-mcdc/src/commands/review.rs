@@ -56,6 +56,7 @@ fn list(pending: &Pending, tests: &[PendingTest], out: &mut dyn Write) -> io::Re
     (1..)
         .zip(tests)
         .try_for_each(|(number, test)| show(pending, test, [number, tests.len()], out))?;
+    show_helpers(tests, &mut BTreeSet::new(), out)?;
     writeln!(out, "{} pending.\n{}\n", count(tests.len(), "test"), CAUTION.join("\n"))?;
     writeln!(out, "  cargo mcdc accept --all      add them all to the source")?;
     writeln!(out, "  cargo mcdc accept TEST...    add some, by name or by file")?;
@@ -69,17 +70,39 @@ fn show(
     out: &mut dyn Write,
 ) -> io::Result<()> {
     let private = if test.private { " (private)" } else { "" };
-    writeln!(out, "{BOLD}[{number}/{of}] {}{private}{BOLD:#}\n\n{}", test.label(), test.code)?;
+    let panics = if test.should_panic { " (expects a documented panic)" } else { "" };
+    writeln!(
+        out,
+        "{BOLD}[{number}/{of}] {}{private}{panics}{BOLD:#}\n\n{}",
+        test.label(),
+        test.code
+    )?;
     match pending.changed_source(test) {
         Some(file) => writeln!(out, "warning: it cannot be accepted, since `{file}` has changed\n"),
         None => Ok(()),
     }
 }
 
+/// What the tests bring with them, and is not among the `shown` yet.
+fn show_helpers<'a>(
+    tests: &'a [PendingTest],
+    shown: &mut BTreeSet<&'a str>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let helpers =
+        tests.iter().flat_map(|test| &test.helpers).filter(|it| !it.mark.starts_with("use "));
+    let new: Vec<_> = helpers.filter(|it| shown.insert(&it.mark)).map(|it| &*it.code).collect();
+    if new.is_empty() {
+        Ok(())
+    } else {
+        writeln!(out, "{BOLD}With these helpers, each added once:{BOLD:#}\n\n{}", new.join("\n"))
+    }
+}
+
 /// Each answer takes effect at once, so that Ctrl-C loses none.
 fn converse(pending: &mut Pending, tests: &[PendingTest]) -> Result<Exit> {
     let (mut input, mut out) = (io::stdin().lock(), anstream::stdout());
-    let mut total = Accepted::default();
+    let (mut total, mut shown) = (Accepted::default(), BTreeSet::new());
     writeln!(out, "{}", CAUTION.join("\n"))?;
     for (index, test) in tests.iter().enumerate() {
         let Some(current) = pending.tests.iter().find(|other| other.label() == test.label()) else {
@@ -87,6 +110,7 @@ fn converse(pending: &mut Pending, tests: &[PendingTest]) -> Result<Exit> {
         };
         writeln!(out)?;
         show(pending, current, [index + 1, tests.len()], &mut out)?;
+        show_helpers(std::slice::from_ref(test), &mut shown, &mut out)?;
         let label = BTreeSet::from([test.label()]);
         match ask(&mut input, &mut out)? {
             Answer::Accept => {

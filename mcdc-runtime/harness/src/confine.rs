@@ -87,7 +87,7 @@ mod seccomp {
     const TGKILL: u32 = [234, 131][ARCH];
 
     /// Nothing here opens, spawns, sleeps or connects.
-    const ALLOWED: [[u32; 2]; 20] = [
+    const ALLOWED: [[u32; 2]; 22] = [
         [0, 63],    // read
         [1, 64],    // write
         [20, 66],   // writev
@@ -103,6 +103,8 @@ mod seccomp {
         [131, 132], // sigaltstack
         [24, 124],  // sched_yield
         [202, 98],  // futex
+        [232, 22],  // epoll_wait, by which a runtime looks for events
+        [281, 22],  // epoll_pwait
         [39, 172],  // getpid
         [186, 178], // gettid
         [228, 113], // clock_gettime

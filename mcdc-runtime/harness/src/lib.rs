@@ -5,8 +5,13 @@
 //! This crate is compiled with the user's rustc, so it has no dependencies and keeps to Rust 1.75.
 //! It is internal to `cargo mcdc`: its API changes with every release.
 
+// `cargo mcdc` links this crate for its protocol, and keeps its own clock.
+#[cfg(all(not(feature = "sources"), target_os = "linux"))]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+mod clock;
 #[cfg(unix)]
 mod confine;
+mod executor;
 pub mod helpers;
 mod inspect;
 mod machine;
@@ -16,9 +21,11 @@ pub mod protocol;
 mod recorder;
 #[cfg(unix)]
 mod serve;
+pub mod signature;
 mod value;
 pub mod wire;
 
+pub use executor::{await_with, awaited};
 pub use inspect::{Absent, Inspectors, Parts, Probe};
 pub use machine::{Machine, Operation};
 pub use recorder::{on_hit, on_operand};
@@ -36,5 +43,7 @@ macro_rules! sources {
 pub const SOURCES: &[(&str, &str)] = sources!(
     "lib.rs" "confine.rs" "inspect.rs" "machine.rs" "operand.rs" "progress.rs" "protocol.rs"
     "recorder.rs" "serve.rs" "value.rs" "wire.rs" "helpers/mod.rs" "helpers/failing_reader.rs"
-    "helpers/failing_writer.rs" "helpers/hash_of.rs" "helpers/write_until.rs"
+    "helpers/failing_writer.rs" "helpers/hash_of.rs" "helpers/write_until.rs" "clock.rs"
+    "executor.rs" "signature.rs" "helpers/block_on.rs" "helpers/stand_in.rs"
+    "helpers/stand_in_error.rs"
 );

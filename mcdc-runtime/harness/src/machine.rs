@@ -26,6 +26,8 @@ pub struct Machine {
     lent: Vec<(*mut dyn Any, bool)>,
     /// The receiver of the step that is about to be called.
     receiver: Option<*mut dyn Any>,
+    /// Each gives the calls that a stand-in has logged.
+    logs: Vec<Box<dyn Fn() -> Vec<String>>>,
     arguments: usize,
     declined: bool,
     pub(crate) results: Vec<Seen>,
@@ -38,9 +40,18 @@ impl Machine {
         page: &'static Page,
         inspectors: Option<&'static Inspectors>,
     ) -> Self {
-        let (stack, lent, results) = (Vec::with_capacity(8), Vec::new(), Vec::new());
-        let (receiver, arguments, declined) = (None, 0, false);
-        Self { operations, page, inspectors, stack, lent, receiver, arguments, declined, results }
+        Self {
+            operations,
+            page,
+            inspectors,
+            stack: Vec::with_capacity(8),
+            lent: Vec::new(),
+            receiver: None,
+            logs: Vec::new(),
+            arguments: 0,
+            declined: false,
+            results: Vec::new(),
+        }
     }
 
     /// Says whether the outermost call declined.
@@ -52,6 +63,9 @@ impl Machine {
                 // SAFETY: it is live until `self` is dropped, and the calls that used it are over.
                 self.results.push(inspectors.see(unsafe { &*value }));
             }
+            let call = |text| Seen { plain: Some(Value::Text(text)), ..Seen::default() };
+            let logs = self.logs.iter().map(|log| log().into_iter().map(call).collect());
+            self.results.extend(logs.map(|parts| Seen { parts, ..Seen::default() }));
         }
         Ok(self.declined)
     }
@@ -106,6 +120,10 @@ impl Machine {
 
     pub fn give<T: 'static>(&mut self, value: T) {
         self.stack.push(Box::new(value));
+    }
+
+    pub fn watch(&mut self, log: impl Fn() -> Vec<String> + 'static) {
+        self.logs.push(Box::new(log));
     }
 
     /// Notes whether the result that is about to be given is `None` or `Err`.

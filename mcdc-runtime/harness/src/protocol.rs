@@ -9,6 +9,12 @@ pub const MAX_MEGABYTES: u64 = 128;
 /// Begins the panic of an operation that was handed a value of another type.
 pub const MISMATCH: &str = "the harness expected a";
 
+/// Set for a harness whose clocks are to jump.
+pub const SKEW_VARIABLE: &str = "MCDC_SKEW";
+
+/// How many probes a trial may pass. A test that needs more is too slow to be worth keeping.
+pub const FUEL: u32 = 100_000;
+
 /// The harness's first message.
 #[derive(Debug)]
 pub struct Greeting {
@@ -31,11 +37,31 @@ pub struct Traits {
 #[derive(Clone, Debug)]
 pub struct Trial {
     pub call: Call,
-    /// What is new is judged apart for private calls, so that a public one can replace them.
-    pub private: bool,
+    pub tier: Tier,
     pub detail: Detail,
     /// How many probes it may pass.
     pub fuel: u32,
+    /// If it passes this probe, the comparisons in its report are those made just before.
+    pub aim: Option<u64>,
+}
+
+/// The lower, the more welcome a test. What is new is judged apart for each tier, so that a test
+/// can be replaced by a more welcome one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Tier {
+    /// In a trial: whether it may, and so has its hits reported if it does.
+    pub panics: bool,
+    pub is_private: bool,
+    pub has_stand_in: bool,
+}
+
+impl Tier {
+    pub const COUNT: usize = 8;
+
+    pub fn index(self) -> usize {
+        let bits = [self.panics, self.is_private, self.has_stand_in];
+        bits.into_iter().fold(0, |index, bit| 2 * index + usize::from(bit))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +87,7 @@ pub struct Report {
     /// The last ones made, oldest first.
     pub comparisons: Vec<Comparison>,
     /// The result of each step and of the outermost call, as they returned; then each value that
-    /// was borrowed mutably, in the order of borrowing.
+    /// was borrowed mutably, in the order of borrowing; then the calls that each stand-in logged.
     pub results: Vec<Seen>,
 }
 
@@ -76,6 +102,8 @@ pub enum Ending {
     Panicked(Panic),
     /// With the last probe that it passed.
     OutOfFuel(u64),
+    /// A future did not end. With the last probe that it passed.
+    Waiting(u64),
 }
 
 impl Ending {
@@ -130,10 +158,11 @@ pub struct Seen {
 
 wire!(struct Greeting { unconfined, traits });
 wire!(struct Traits { node, debug, display, partial_eq });
-wire!(struct Trial { call, private, detail, fuel });
+wire!(struct Trial { call, tier, detail, fuel, aim });
+wire!(struct Tier { panics, is_private, has_stand_in });
 wire!(enum Detail { 0 IfNew, 1 Comparisons, 2 Hits, 3 Results });
 wire!(struct Report { index, ending, hits, misses, comparisons, results });
-wire!(enum Ending { 0 Returned, 1 Declined, 2 Unmade, 3 Panicked(a), 4 OutOfFuel(a) });
+wire!(enum Ending { 0 Returned, 1 Declined, 2 Unmade, 3 Panicked(a), 4 OutOfFuel(a), 5 Waiting(a) });
 wire!(struct Panic { message, file, line, last_probe, operation });
 wire!(struct Hit { probe, mask, times });
 wire!(struct Miss { approach, distance });

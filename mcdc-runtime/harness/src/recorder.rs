@@ -2,13 +2,15 @@
 
 use crate::operand::{Operand, Reader};
 use crate::progress::Page;
-use crate::protocol::{Comparison, Detail, Hit, Miss, Report, Trial};
+use crate::protocol::{Comparison, Detail, Ending, Hit, Miss, Report, Tier, Trial, FUEL};
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasherDefault, Hasher};
 use std::{panic, thread};
 
 const KEPT_COMPARISONS: usize = 24;
+/// So many before a probe are taken to be its decision's own.
+const AIMED_COMPARISONS: usize = 3;
 
 thread_local! {
     static RECORDER: RefCell<Option<Recorder>> = const { RefCell::new(None) };
@@ -34,12 +36,12 @@ impl Hasher for Multiply {
 
 type Table<T> = HashMap<u64, T, BuildHasherDefault<Multiply>>;
 
-/// One way through one probe. Arrays are indexed by whether the trial is private.
+/// One way through one probe.
 struct Choice {
     probe: u64,
     mask: Vec<u64>,
     count: u32,
-    times_seen: [u8; 2],
+    times_seen: [u8; Tier::COUNT],
 }
 
 /// One comparison. Arrays are indexed by whether the left operand was the greater.
@@ -48,7 +50,7 @@ struct Site {
     reader: [(usize, Option<Reader>); 2],
     left: Option<Operand>,
     nearest_now: [Option<u8>; 2],
-    nearest_ever: [[Option<u8>; 2]; 2],
+    nearest_ever: [[Option<u8>; 2]; Tier::COUNT],
 }
 
 pub(crate) struct Recorder {
@@ -61,6 +63,8 @@ pub(crate) struct Recorder {
     sites: Table<Site>,
     approached: Vec<u32>,
     comparisons: Option<VecDeque<[Operand; 2]>>,
+    aim: Option<u64>,
+    aimed: Vec<[Operand; 2]>,
 }
 
 impl Recorder {
@@ -75,6 +79,8 @@ impl Recorder {
             sites: Table::default(),
             approached: Vec::new(),
             comparisons: None,
+            aim: None,
+            aimed: Vec::new(),
         }));
     }
 
@@ -86,6 +92,12 @@ impl Recorder {
     pub fn begin(&mut self, trial: &Trial) {
         (self.active, self.out_of_fuel, self.fuel) = (true, false, trial.fuel.into());
         self.comparisons = (trial.detail == Detail::Comparisons).then(VecDeque::new);
+        self.aim = trial.aim.filter(|_| self.comparisons.is_some());
+    }
+
+    /// Whether this trial is to tell a hang from what is only slow.
+    pub fn is_patient(&self) -> bool {
+        self.fuel > FUEL.into()
     }
 
     /// Stops or resumes recording. Fuel burns regardless.
@@ -97,8 +109,9 @@ impl Recorder {
     pub fn end(&mut self, trial: &Trial, report: &mut Report) -> bool {
         (self.active, self.fuel) = (false, u64::MAX);
         let learns = report.ending.finished() && trial.detail != Detail::Hits;
-        let new = learns && self.learn(usize::from(trial.private));
-        let wanted = new || matches!(trial.detail, Detail::Hits | Detail::Results);
+        let new = learns && self.learn(Tier { panics: false, ..trial.tier }.index());
+        let is_expected = trial.tier.panics && matches!(report.ending, Ending::Panicked(_));
+        let wanted = new || is_expected || matches!(trial.detail, Detail::Hits | Detail::Results);
         for key in self.chosen.drain(..) {
             let Some(choice) = self.choices.get_mut(&key) else { continue };
             if wanted {
@@ -114,7 +127,8 @@ impl Recorder {
         }
         let comparison =
             |[left, right]: [Operand; 2]| Comparison { left: left.value(), right: right.value() };
-        report.comparisons.extend(self.comparisons.take().into_iter().flatten().map(comparison));
+        let last = self.comparisons.take().filter(|_| self.aimed.is_empty()).into_iter().flatten();
+        report.comparisons.extend(last.chain(self.aimed.drain(..)).map(comparison));
         new
     }
 
@@ -140,12 +154,17 @@ impl Recorder {
         let mut hasher = Multiply::default();
         hasher.write_u64(probe);
         mask.iter().for_each(|&word| hasher.write_u64(word));
-        let fresh = || Choice { probe, mask: mask.to_vec(), count: 0, times_seen: [0; 2] };
+        let fresh =
+            || Choice { probe, mask: mask.to_vec(), count: 0, times_seen: [0; Tier::COUNT] };
         let choice = self.choices.entry(hasher.0).or_insert_with(fresh);
         if choice.count == 0 {
             self.chosen.push(hasher.0);
         }
         choice.count += 1;
+        if self.aim == Some(probe) && self.aimed.len() < KEPT_COMPARISONS {
+            let latest = self.comparisons.iter().flatten().rev().take(AIMED_COMPARISONS);
+            self.aimed.extend(latest.collect::<Vec<_>>().into_iter().rev());
+        }
     }
 
     fn operand(&mut self, number: u32, type_name: &str, read: impl FnOnce(Reader) -> Operand) {

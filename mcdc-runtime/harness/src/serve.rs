@@ -1,16 +1,20 @@
 //! The harness's main loop: confine this process, then run the trials that arrive.
 
 use crate::confine;
+use crate::executor::StillWaiting;
 use crate::inspect::Inspectors;
 use crate::machine::{Machine, Operation, Unmade};
 use crate::progress::Page;
-use crate::protocol::{Detail, Ending, Greeting, Panic, Report, Trial};
+use crate::protocol::{Detail, Ending, Greeting, Panic, Report, Trial, SKEW_VARIABLE};
 use crate::recorder::Recorder;
 use crate::wire;
 use std::cell::RefCell;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// Whether the clocks jump.
+pub(crate) static IS_SKEWED: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     static LAST_PANIC: RefCell<Panic> = RefCell::default();
@@ -22,6 +26,7 @@ pub fn serve(
     describers: &[fn(&mut Inspectors)],
 ) -> io::Result<()> {
     let mut socket = confine::take_stdin()?;
+    IS_SKEWED.store(std::env::var_os(SKEW_VARIABLE).is_some(), Relaxed);
     let page = confine::map_progress()?;
     let inspectors = Box::leak(Box::<Inspectors>::default());
     describers.iter().for_each(|describe| describe(inspectors));
@@ -55,12 +60,12 @@ pub fn serve(
 fn run(index: usize, trial: &Trial, mut machine: Machine, page: &Page) -> Option<Report> {
     let mut report = Report { index: index as u32, ..Report::default() };
     Recorder::with(|recorder| recorder.begin(trial));
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
-        let outcome = machine.run(&trial.call);
-        report.results = std::mem::take(&mut machine.results);
-        drop(machine);
-        outcome
-    }));
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| machine.run(&trial.call)));
+    report.results = std::mem::take(&mut machine.results);
+    let first_panic = LAST_PANIC.take();
+    let dropped = panic::catch_unwind(AssertUnwindSafe(|| drop(machine)));
+    let last_panic = if outcome.is_err() { first_panic } else { LAST_PANIC.take() };
+    let outcome = outcome.and_then(|outcome| dropped.map(|()| outcome));
     let new = Recorder::with(|recorder| {
         report.ending = match outcome {
             // The code under test may have caught the unwinding.
@@ -68,10 +73,11 @@ fn run(index: usize, trial: &Trial, mut machine: Machine, page: &Page) -> Option
             Ok(Ok(false)) => Ending::Returned,
             Ok(Ok(true)) => Ending::Declined,
             Ok(Err(Unmade)) => Ending::Unmade,
-            Err(_) => Ending::Panicked(LAST_PANIC.take()),
+            Err(payload) if payload.is::<StillWaiting>() => Ending::Waiting(page.last_probe()),
+            Err(_) => Ending::Panicked(last_panic),
         };
         recorder.end(trial, &mut report)
     });
-    let went_wrong = matches!(report.ending, Ending::Panicked(_) | Ending::OutOfFuel(_));
+    let went_wrong = !report.ending.finished() && report.ending != Ending::Unmade;
     (new == Some(true) || went_wrong || trial.detail != Detail::IfNew).then_some(report)
 }

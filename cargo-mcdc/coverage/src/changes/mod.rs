@@ -62,7 +62,7 @@ impl Changes {
         Self { revision: revision.into(), ids }
     }
 
-    pub(super) fn affect(&self, id: &str) -> bool {
+    pub fn affect(&self, id: &str) -> bool {
         self.ids.contains(id)
     }
 }

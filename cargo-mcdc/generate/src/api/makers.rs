@@ -1,8 +1,9 @@
 //! The ways to make a value that need no function of the crate under test.
 
-use super::spelling::variant_of;
-use super::{Api, HELPERS, Node, NodeId, Role, Template};
-use crate::types::{Instance, Ty};
+use super::standard::{foreign_recipe, standard_recipes, usual_recipes};
+use super::{Api, Node, NodeId, Role, Template};
+use crate::spelling::{ident, variant_of};
+use crate::types::Ty;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
 
@@ -13,20 +14,26 @@ pub fn operands(range: std::ops::Range<usize>) -> Vec<TokenStream> {
     range.map(|index| format_ident!("_{index}").into_token_stream()).collect()
 }
 
-pub fn helper(name: &str) -> Ty {
-    Ty::plain(&format!("{HELPERS}::{name}"))
-}
-
-impl Api {
+impl Api<'_> {
     pub(super) fn add_makers(&mut self, node: NodeId) {
         let ty = self.ty(node).clone();
         for (role, tokens, inputs) in self.recipes(&ty) {
+            let objects = ty.parts().first().map_or(&[][..], |held| self.objects_of(held));
+            let chosen = objects.iter().filter(|(one, _)| inputs.first() == Some(one));
+            let needs = chosen.flat_map(|(_, needs)| needs).map(|it| it.path().into()).collect();
             let inputs = inputs.iter().map(|input| self.node(input)).collect();
             let maker = self.add(role, Template::new(tokens, [ty.clone()]), inputs, node);
+            if let Some(id) = maker {
+                self.operations[id as usize].needs = needs;
+            }
             self.nodes[node].makers.extend(maker);
         }
         // What a function returns is taken apart, so its parts need nodes too.
-        for part in ty.parts().iter().filter(|part| !matches!(part, Ty::Constant(_))) {
+        for part in ty
+            .parts()
+            .iter()
+            .filter(|part| !matches!(part, Ty::Constant(_)) && !matches!(ty, Ty::Dyn(_)))
+        {
             self.node(part);
         }
     }
@@ -51,6 +58,20 @@ impl Api {
         let lacking: Vec<_> = self.nodes.iter().map(lacks).collect();
         for whole in wholes {
             let ty = self.ty(whole).clone();
+            for (index, part) in
+                ty.parts().iter().enumerate().filter(|_| matches!(ty, Ty::Tuple(_)))
+            {
+                let (member, part) = (syn::Member::from(index), self.node(part));
+                if self.nodes[part].leaf.is_none() {
+                    let projection = self.add(
+                        Role::Build,
+                        Template::new(quote!(_0.#member), []),
+                        vec![whole],
+                        part,
+                    );
+                    self.nodes[part].makers.extend(projection);
+                }
+            }
             let Some(definition) = self.debug_info.definition(&ty).filter(|_| !ty.is_standard())
             else {
                 continue;
@@ -65,7 +86,7 @@ impl Api {
                     let member = field
                         .name
                         .as_deref()
-                        .map_or(syn::Member::from(index), |name| super::ident(name).into());
+                        .map_or(syn::Member::from(index), |name| ident(name).into());
                     let binding = |at| if at == index { quote!(part) } else { quote!(_) };
                     let pattern = variant_of(
                         &ty,
@@ -98,6 +119,12 @@ impl Api {
                 let borrow = |owner| (Role::Borrow { mutable }, tokens.clone(), vec![owner]);
                 self.owners(target).into_iter().map(borrow).collect()
             }
+            // Its parts belong together, as the ends of a channel do.
+            Ty::Tuple(parts)
+                if parts.len() > 1 && parts.iter().all(|part| self.is_opaque(part)) =>
+            {
+                Vec::new()
+            }
             Ty::Tuple(parts) => {
                 let operands = operands(0..parts.len());
                 vec![build(quote!((#(#operands,)*)), parts.clone())]
@@ -115,11 +142,16 @@ impl Api {
                     .map(|result| build(quote!(|#(#ignored),*| #result), Vec::new()))
                     .collect()
             }
-            Ty::Named(_, held) if let [Ty::Dyn(path)] = &held[..] => self
-                .implementors(path)
-                .into_iter()
-                .map(|ty| build(quote!(N0::new(_0)), vec![ty]))
-                .collect(),
+            Ty::Named(_, held)
+                if let [object] = &held[..]
+                    && !self.objects_of(object).is_empty()
+                    && standard_recipes(ty).iter().all(|it| !it.1.is_empty()) =>
+            {
+                self.objects_of(object)
+                    .iter()
+                    .map(|(ty, _)| build(quote!(N0::new(_0)), vec![ty.clone()]))
+                    .collect()
+            }
             Ty::Array(item, length) if *length <= MAX_ARRAY => {
                 vec![build(quote!([_all]), vec![(**item).clone(); *length])]
             }
@@ -134,7 +166,15 @@ impl Api {
                 let known = standard_recipes(ty);
                 let foreign =
                     self.debug_info.constructors.iter().filter(|it| it.constructs() == Some(ty));
-                let foreign: Vec<_> = foreign.map(foreign_recipe).collect();
+                let mut foreign: Vec<_> = foreign.map(foreign_recipe).collect();
+                // The compiler's own `proc_macro` works only while a macro is expanded.
+                let is_foreign = !self.krate.names.is_local(ty.path())
+                    && !["mcdc_harness", "proc_macro"].contains(&ty.krate());
+                if !is_foreign || !known.is_empty() {
+                    foreign.clear();
+                } else if self.is_opaque(ty) {
+                    foreign.extend(usual_recipes());
+                }
                 let definition =
                     self.debug_info.definition(ty).filter(|it| it.is_open() && known.is_empty());
                 let variants =
@@ -160,91 +200,28 @@ impl Api {
         }
     }
 
+    fn is_opaque(&self, ty: &Ty) -> bool {
+        !ty.is_standard() && self.debug_info.definition(ty).is_some_and(|it| !it.is_open())
+    }
+
+    /// Empty unless `object` is a trait object.
+    fn objects_of(&self, object: &Ty) -> &[(Ty, crate::instances::Needs)] {
+        let first = object.parts().first().filter(|_| matches!(object, Ty::Dyn(_)));
+        let found = self
+            .objects
+            .iter()
+            .find(|(path, _)| first.is_some_and(|it| it.is_item(&Ty::plain(path))));
+        found.map_or(&[], |(_, types)| types)
+    }
+
     /// The types whose borrow coerces to a borrow of `target`.
     fn owners(&self, target: &Ty) -> Vec<Ty> {
         match target {
             Ty::Slice(item) => vec![Ty::named(Ty::VEC, [(**item).clone()])],
-            Ty::Dyn(path) => self.implementors(path),
+            Ty::Dyn(_) => self.objects_of(target).iter().map(|(ty, _)| ty.clone()).collect(),
             _ if target.path() == "str" => vec![Ty::plain(Ty::STRING)],
             _ if target.path() == "std::path::Path" => vec![Ty::plain("std::path::PathBuf")],
             _ => vec![target.clone()],
         }
-    }
-}
-
-/// Its visibility is unknown. If it is private or unsafe, the call does not compile.
-fn foreign_recipe(constructor: &Instance) -> (TokenStream, Vec<Ty>) {
-    let name = super::ident(&constructor.name);
-    let unwrap = constructor.result.success().map(|_| quote!(.unwrap()));
-    (
-        quote!(P0::#name(_all) #unwrap),
-        constructor.parameters.iter().map(|(_, ty)| ty.clone()).collect(),
-    )
-}
-
-/// For the standard library's types and our helpers: an expression and the types of its operands.
-fn standard_recipes(ty: &Ty) -> Vec<(TokenStream, Vec<Ty>)> {
-    let [u8, u16, u64, text] = ["u8", "u16", "u64", "str"].map(Ty::plain);
-    let (text, duration) = (text.shared(), Ty::plain("std::time::Duration"));
-    let list = |item: &Ty| Ty::named(Ty::VEC, [item.clone()]);
-    let name =
-        ty.path().strip_prefix("std::").or(ty.path().strip_prefix(HELPERS)).unwrap_or_default();
-    let one = |tokens, input| vec![(tokens, vec![input])];
-    match (name, ty.parts()) {
-        ("time::Duration", _) => vec![
-            (quote!(N0::from_secs(_0)), vec![u64.clone()]),
-            (quote!(N0::from_millis(_0)), vec![u64.clone()]),
-            (quote!(N0::new(_0, _1)), vec![u64, Ty::plain("u32")]),
-        ],
-        ("time::SystemTime", _) => vec![
-            (quote!(N0::UNIX_EPOCH + _0), vec![duration.clone()]),
-            (quote!(N0::UNIX_EPOCH - _0), vec![duration]),
-        ],
-        ("boxed::Box" | "rc::Rc" | "sync::Arc", [held]) if held.path() == "str" => {
-            one(quote!(P0::from(_0)), text)
-        }
-        ("boxed::Box" | "rc::Rc" | "sync::Arc", [Ty::Slice(item)]) => {
-            one(quote!(P0::from(_0)), list(item))
-        }
-        (
-            "boxed::Box" | "rc::Rc" | "sync::Arc" | "cell::Cell" | "cell::RefCell" | "sync::Mutex"
-            | "sync::RwLock" | "io::Cursor",
-            [held],
-        ) => one(quote!(N0::new(_0)), held.clone()),
-        ("num::Wrapping" | "num::Saturating" | "cmp::Reverse", [held]) => {
-            one(quote!(N0(_0)), held.clone())
-        }
-        ("num::NonZero", [held]) => one(quote!(N0::new(_0).unwrap()), held.clone()),
-        ("borrow::Cow", [held]) => one(quote!(N0::Borrowed(_0)), held.clone().shared()),
-        ("ops::Range", [end]) => vec![(quote!(_0.._1), vec![end.clone(); 2])],
-        ("ops::RangeInclusive", [end]) => vec![(quote!(_0..=_1), vec![end.clone(); 2])],
-        ("ops::RangeFull", _) => vec![(quote!(..), vec![])],
-        ("marker::PhantomData" | "fmt::Error", _) => vec![(quote!(N0), vec![])],
-        ("collections::HashMap" | "collections::BTreeMap", [key, value]) => one(
-            quote!(_0.into_iter().collect::<T0>()),
-            list(&Ty::Tuple(vec![key.clone(), value.clone()])),
-        ),
-        (
-            "collections::HashSet"
-            | "collections::BTreeSet"
-            | "collections::VecDeque"
-            | "collections::BinaryHeap",
-            [item],
-        ) => one(quote!(_0.into_iter().collect::<T0>()), list(item)),
-        ("vec::IntoIter", [item]) => one(quote!(_0.into_iter()), list(item)),
-        ("slice::Iter", [item]) => one(quote!(_0.iter()), item.clone().slice().shared()),
-        ("iter::Peekable", [inner]) => one(quote!(_0.peekable()), inner.clone()),
-        ("str::Chars", _) => one(quote!(_0.chars()), text),
-        ("str::CharIndices", _) => one(quote!(_0.char_indices()), text),
-        ("str::Bytes", _) => one(quote!(_0.bytes()), text),
-        ("path::PathBuf", _) => one(quote!(N0::from(_0)), text),
-        ("net::Ipv4Addr", _) => vec![(quote!(N0::new(_all)), vec![u8; 4])],
-        ("net::Ipv6Addr", _) => vec![(quote!(N0::new(_all)), vec![u16; 8])],
-        ("io::Error", _) => vec![(quote!(N0::from(std::io::ErrorKind::Other)), vec![])],
-        ("::FailingWriter", _) => one(quote!(N0::after(_0)), u8),
-        ("::FailingReader", _) => {
-            vec![(quote!(N0::after(_0, _1)), vec![u8.clone(), u8.slice().shared()])]
-        }
-        _ => Vec::new(),
     }
 }

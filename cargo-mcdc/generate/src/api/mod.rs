@@ -4,39 +4,38 @@
 //! is filled in both for the harness and for the finished test, so the two cannot drift apart.
 
 mod calls;
-mod generics;
 mod makers;
-mod spelling;
+mod script;
+mod standard;
 mod template;
 mod usage;
 
-pub use spelling::{Speller, ident};
-pub use template::{Template, referent, tight};
+pub use template::{AWAIT, Template, referent, tight};
 
-use super::source::{Crate, Declaration};
+use super::instances::{Instances, Needs};
+use super::source::Crate;
+use super::spelling::Speller;
 use super::types::{DebugInfo, Ty, Variant};
 use mcdc_harness::{Float, Integer};
 use mcdc_source::items::Visibility;
+use proc_macro2::TokenStream;
+use quote::quote;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;
-
-/// The crate that the helper types belong to, as far as a [`Ty`] can tell.
-pub const HELPERS: &str = "mcdc_harness::helpers";
 
 /// Indexes [`Api::nodes`].
 pub type NodeId = usize;
 /// Indexes [`Api::operations`].
 pub type OperationId = u32;
 
-pub struct Api {
-    pub krate: Crate,
+pub struct Api<'a> {
+    pub krate: &'a Crate,
     pub debug_info: DebugInfo,
     pub nodes: Vec<Node>,
     pub operations: Vec<Operation>,
-    /// Why a function has no operation, with its file and lines.
-    pub refusals: Vec<(usize, RangeInclusive<usize>, String)>,
-    /// By the path of each trait.
-    implementors: BTreeMap<String, BTreeSet<Ty>>,
+    /// The names of the stand-in's methods that are called for their effect.
+    pub commands: BTreeSet<String>,
+    objects: BTreeMap<String, Vec<(Ty, Needs)>>,
     by_type: BTreeMap<(Ty, Origin), NodeId>,
 }
 
@@ -67,6 +66,7 @@ pub enum Leaf {
     Bytes,
 }
 
+#[derive(Clone)]
 pub struct Operation {
     pub role: Role,
     pub template: Template,
@@ -75,8 +75,15 @@ pub struct Operation {
     pub scope: Visibility,
     /// Whether the compiler takes the types from the arguments, so that literals need a suffix.
     pub infers: bool,
+    /// Whether it uses an item of the product that the crate's users cannot.
+    pub is_private: bool,
+    /// The paths of the traits that it needs the stand-in to implement.
+    pub needs: BTreeSet<String>,
+    /// Set if its first input is a tuple, of which it uses only this part.
+    pub part: Option<usize>,
 }
 
+#[derive(Clone)]
 pub enum Role {
     Function(Function),
     /// Writes a struct, or a variant of an enum.
@@ -92,21 +99,53 @@ pub enum Role {
     Unwrap {
         error: bool,
     },
+    /// Makes a stand-in with an empty script.
+    StandIn,
+    /// A step that adds to a stand-in's script.
+    Script,
 }
 
-/// A function of the crate under test.
+/// A function of the crate under test, or of its tests.
+#[derive(Clone)]
 pub struct Function {
     /// As messages and the `entry-points` setting give it: `brake::Valve::open`.
     pub path: String,
-    pub file: usize,
-    pub lines: RangeInclusive<usize>,
+    pub home: usize,
+    /// Its file and lines, unless a macro made it.
+    pub place: Option<(String, RangeInclusive<usize>)>,
     pub parameters: Vec<Option<String>>,
     /// The positions of its `&'static` parameters.
     pub statics: Vec<usize>,
     pub deprecated: bool,
+    pub is_test_code: bool,
+    /// Its documentation in lower case, if that speaks of a panic.
+    pub on_panics: Option<String>,
+}
+
+impl Function {
+    pub fn name(&self) -> &str {
+        self.path.rsplit("::").next().unwrap_or_default()
+    }
 }
 
 impl Operation {
+    /// Its template, with the operands in it.
+    pub fn fill(
+        &self,
+        api: &Api<'_>,
+        speller: &Speller<'_>,
+        operands: &[TokenStream],
+    ) -> Option<TokenStream> {
+        let mut operands = operands.to_vec();
+        if let (Some(part), Some(first)) = (self.part.map(syn::Member::from), operands.first_mut())
+        {
+            let whole = tight(referent(first).as_ref().unwrap_or(first));
+            let mutability = matches!(api.ty(self.inputs[0]), Ty::Mutable(_)).then(|| quote!(mut));
+            *first = quote!(&#mutability #whole.#part);
+        }
+        self.template.fill(speller, &operands)
+    }
+
     pub fn function(&self) -> Option<&Function> {
         if let Role::Function(function) = &self.role { Some(function) } else { None }
     }
@@ -126,19 +165,21 @@ impl Leaf {
     }
 }
 
-impl Api {
+impl<'a> Api<'a> {
     /// `uses` tells whether a word occurs in the crate's source.
     pub fn new(
-        krate: Crate,
-        declarations: &[Declaration],
-        debug_info: DebugInfo,
+        krate: &'a Crate,
+        instances: &Instances<'_>,
+        mut debug_info: DebugInfo,
         uses: &dyn Fn(&str) -> bool,
     ) -> Self {
-        let (nodes, operations, refusals, implementors, by_type) = Default::default();
-        let mut api =
-            Self { krate, debug_info, nodes, operations, refusals, implementors, by_type };
-        api.find_implementors(declarations);
-        api.add_functions(declarations, uses);
+        debug_info.open(|ty| krate.names.fake(ty).is_some());
+        let (nodes, operations, commands, by_type) = Default::default();
+        let objects = instances.objects.clone();
+        let mut api = Self { krate, debug_info, nodes, operations, commands, objects, by_type };
+        api.add_script(instances.stand_ins.vocabulary());
+        instances.callables.iter().for_each(|callable| api.add_function(callable, uses));
+        api.add_calls_on_parts();
         api.add_projections();
         api
     }
@@ -159,20 +200,12 @@ impl Api {
         self.by_type.get(&(ty.clone(), Origin::Any)).copied()
     }
 
-    /// The file in which an operation is compiled, and in which a test of it stands.
+    /// The home in which an operation is compiled.
     pub fn home(&self, operation: &Operation) -> usize {
-        operation
-            .function()
-            .map_or_else(|| self.krate.home_of(&operation.scope), |function| function.file)
-    }
-
-    /// From where `ty` can be written, if from anywhere.
-    pub fn scope_of(&self, ty: &Ty) -> Option<Visibility> {
-        ty.walk().into_iter().try_fold(Visibility::Public, |scope, part| match part {
-            Ty::Named(path, _) | Ty::Dyn(path) => Some(scope.and(self.krate.names.scope(path)?)),
-            Ty::Unwritable(_) => None,
-            _ => Some(scope),
-        })
+        match operation.function() {
+            Some(function) => self.krate.home_for_test(function.home, &operation.scope),
+            None => self.krate.home_of(&operation.scope),
+        }
     }
 
     fn node(&mut self, ty: &Ty) -> NodeId {
@@ -201,10 +234,29 @@ impl Api {
         inputs: Vec<NodeId>,
         output: NodeId,
     ) -> Option<OperationId> {
-        let mut needed = inputs.iter().map(|&input| self.ty(input)).chain(&template.mentions);
-        let scope =
-            needed.try_fold(Visibility::Public, |scope, ty| Some(scope.and(self.scope_of(ty)?)))?;
-        self.operations.push(Operation { role, template, inputs, output, scope, infers: false });
+        let needed: Vec<&Ty> =
+            inputs.iter().map(|&input| self.ty(input)).chain(&template.mentions).collect();
+        let mut scope = self.krate.scope_of(needed.iter().copied())?;
+        let names = &self.krate.names;
+        if let (Role::Variant(_), Some(of_fields)) = (&role, names.fake(self.ty(output))) {
+            scope = scope.and(of_fields.clone());
+        }
+        let is_hidden = |ty: &Ty| {
+            names.fake(ty).is_none() && names.scope(ty.path()) != Some(Visibility::Public)
+        };
+        let is_private = needed.into_iter().flat_map(Ty::walk).any(is_hidden);
+        let (infers, needs, part) = Default::default();
+        self.operations.push(Operation {
+            role,
+            template,
+            inputs,
+            output,
+            scope,
+            infers,
+            is_private,
+            needs,
+            part,
+        });
         Some(self.operations.len() as OperationId - 1)
     }
 }

@@ -1,10 +1,13 @@
 //! An expression with holes for its operands and for the types that it mentions.
 
-use super::Speller;
+use crate::spelling::Speller;
 use crate::types::Ty;
 use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::Expr;
+
+/// A call of this stands for `.await`, or for whatever runs a future in its place.
+pub const AWAIT: &str = "__mcdc_await";
 
 /// In its tokens, `_0` is the first operand and `_all` is all of them. `T0` is the first mention
 /// as a type, `P0` the same as the start of a path, and `N0` without its generic arguments.
@@ -22,7 +25,7 @@ impl Template {
 
     /// Whether the first operand's type decides which method is called.
     pub fn has_receiver(&self) -> bool {
-        self.tokens.starts_with("_0 . ")
+        self.tokens.trim_start_matches(AWAIT).trim_start_matches([' ', '(']).starts_with("_0 . ")
     }
 
     /// `None` if the speller's module cannot name a type.

@@ -1,55 +1,55 @@
 //! Writes a call the way that a function's users do: as a method, an operator, or a format.
 
-use super::makers::{helper, operands};
-use super::{Template, ident};
-use crate::types::{Instance, Ty};
-use mcdc_source::items::Visibility;
+use super::Template;
+use super::makers::operands;
+use crate::instances::Callable;
+use crate::spelling::ident;
+use crate::types::Ty;
 use quote::quote;
-use std::ops::RangeInclusive;
 
 /// One way to use a function: the expression, its operands' types and its result's.
 pub struct Usage {
     pub template: Template,
     pub inputs: Vec<Ty>,
     pub output: Ty,
+    /// Whether the compiler takes the types from the arguments.
+    pub infers: bool,
 }
 
-/// What is known of a function, from its declaration or else from its instance alone.
-pub struct Callee {
-    pub file: usize,
-    pub lines: RangeInclusive<usize>,
-    pub module: String,
-    pub scope: Visibility,
-    pub self_type: Option<Ty>,
-    /// With a `_` for each of its generic arguments.
-    pub implements: Option<Ty>,
-    pub has_receiver: bool,
-    /// Its own type parameters, if its arguments do not settle them.
-    pub turbofish: Vec<Ty>,
-    /// What it yields, if it returns an `impl Iterator`.
-    pub item: Option<Ty>,
-    pub statics: Vec<usize>,
-    pub deprecated: bool,
+/// Its own generic arguments, unless its inputs or its bounds settle them all.
+fn turbofish(Callable { declaration, bindings, .. }: &Callable<'_>) -> Vec<Ty> {
+    let is_settled = |name: &String| {
+        let mut inputs = declaration.inputs.iter().flat_map(|(_, ty)| ty.walk());
+        !bindings.contains_key(name)
+            || inputs.any(|ty| matches!(ty, Ty::Parameter(own) if own == name))
+    };
+    let own = declaration.own.iter().filter(|_| !declaration.own.iter().all(is_settled));
+    own.map(|name| bindings.get(name).cloned().unwrap_or_else(Ty::hole)).collect()
 }
 
-pub fn usages(callee: &Callee, instance: &Instance, uses: &dyn Fn(&str) -> bool) -> Vec<Usage> {
-    let mut inputs: Vec<Ty> = instance.parameters.iter().map(|(_, ty)| ty.clone()).collect();
-    let mut output = instance.result.clone();
-    let (name, rest) = (ident(&instance.name), operands(1..inputs.len().max(1)));
-    let own = Ty::plain(&format!("{}::{}", callee.module, instance.name));
-    let mut mentions = vec![callee.self_type.clone().unwrap_or(own)];
-    let first_own = mentions.len() + usize::from(callee.implements.is_some());
-    let own_types =
-        (first_own..).zip(&callee.turbofish).map(|(index, _)| quote::format_ident!("T{index}"));
-    let turbofish = (!callee.turbofish.is_empty()).then(|| quote!(::<#(#own_types),*>));
+pub fn usages(callable: &Callable<'_>, uses: &dyn Fn(&str) -> bool) -> Vec<Usage> {
+    let (Callable { declaration, signature, .. }, given) = (callable, turbofish(callable));
+    let (mut inputs, mut output) = (signature.inputs.clone(), signature.output.clone());
+    let (name, rest) = (ident(&declaration.name), operands(1..inputs.len().max(1)));
+    let implements = declaration.implements.as_ref().map(|it| it.map(&mut |_| Ty::hole()));
+    let own = Ty::plain(&format!("{}::{}", declaration.module, declaration.name));
+    let mut mentions =
+        vec![if declaration.owner.is_some() { signature.owner.clone() } else { own }];
+    let is_overloaded =
+        implements.as_ref().is_some_and(|it| !it.parts().is_empty() || it.is_standard());
+    let is_own = |name: &String| declaration.own.contains(name) || name.starts_with("Anonymous");
+    let infers =
+        is_overloaded || (declaration.generics.types.iter().any(is_own) && given.is_empty());
+    let first_own = mentions.len() + usize::from(implements.is_some());
+    let own_types = (first_own..).zip(&given).map(|(index, _)| quote::format_ident!("T{index}"));
+    let turbofish = (!given.is_empty()).then(|| quote!(::<#(#own_types),*>));
     let method = quote!(_0.#name #turbofish(#(#rest),*));
-    let standard =
-        callee.implements.as_ref().filter(|it| it.is_standard()).map_or("", Ty::short_name);
+    let standard = implements.as_ref().filter(|it| it.is_standard()).map_or("", Ty::short_name);
     let operator = OPERATORS
         .iter()
         .find(|(name, _)| *name == standard)
         .and_then(|(_, sign)| sign.parse::<proc_macro2::TokenStream>().ok());
-    let mut tokens = match (standard, instance.name.as_str()) {
+    let mut tokens = match (standard, declaration.name.as_str()) {
         (_, "fmt") if !standard.is_empty() => return formats(standard, &inputs, uses),
         ("Hash", "hash") => {
             // A hash's value may change with the toolchain, but not whether two are equal.
@@ -57,9 +57,9 @@ pub fn usages(callee: &Callee, instance: &Instance, uses: &dyn Fn(&str) -> bool)
                 inputs.first().into_iter().flat_map(|it| [it, it]).cloned().collect(),
                 Ty::plain("bool"),
             );
-            mentions = vec![helper("hash_of")];
+            mentions = vec![Ty::helper("hash_of")];
             let template = Template::new(quote!(N0(_0) == N0(_1)), mentions);
-            return vec![Usage { template, inputs, output }];
+            return vec![Usage { template, inputs, output, infers }];
         }
         ("FromStr", _) => quote!(_0.parse::<T0>()),
         ("TryFrom", _) => quote!(<T0 as std::convert::TryFrom<_>>::try_from(_0)),
@@ -71,34 +71,37 @@ pub fn usages(callee: &Callee, instance: &Instance, uses: &dyn Fn(&str) -> bool)
         ("IntoIterator", _) => quote!(IntoIterator::into_iter(_0)),
         ("AsRef" | "AsMut" | "Borrow" | "BorrowMut", _) => {
             // One type often has several of these.
-            let name_of_trait = callee.implements.as_ref().map_or("", Ty::path);
+            let name_of_trait = match standard {
+                "Borrow" | "BorrowMut" => &format!("std::borrow::{standard}"),
+                other => other,
+            };
             let mentions =
                 [Ty::plain(name_of_trait)].into_iter().chain(output.parts().first().cloned());
             let template = Template::new(quote!(N0::<T1>::#name(_0)), mentions);
-            return vec![Usage { template, inputs, output }];
+            return vec![Usage { template, inputs, output, infers }];
         }
         ("Neg", _) => quote!(-_0),
         ("Not", _) => quote!(!_0),
         _ if operator.is_some() => quote!(_0 #operator _1),
-        _ if IN_PRELUDE.contains(&standard) && callee.has_receiver => method,
-        _ => match (&callee.implements, callee.has_receiver) {
+        _ if IN_PRELUDE.contains(&standard) && declaration.has_receiver => method,
+        _ => match (&implements, declaration.has_receiver) {
             (Some(_), true) => quote!(N1::#name #turbofish(_all)),
             (Some(_), false) => quote!(<T0 as T1>::#name #turbofish(_all)),
             (None, true) => method,
-            (None, false) if callee.self_type.is_some() => quote!(P0::#name #turbofish(_all)),
+            (None, false) if declaration.owner.is_some() => quote!(P0::#name #turbofish(_all)),
             (None, false) => quote!(N0 #turbofish(_all)),
         },
     };
-    if callee.self_type.is_none() && callee.implements.is_some() {
-        mentions[0] = inputs.first().cloned().unwrap_or(Ty::UNIT);
-    }
-    if let Some(item) = &callee.item {
+    if let Some(awaited) = &signature.awaited {
+        let marker = ident(super::AWAIT);
+        (tokens, output) = (quote!(#marker(#tokens)), awaited.clone());
+    } else if let (Some(item), Ty::Unwritable(_)) = (&signature.yielded, &output) {
         // An iterator may never end.
         tokens.extend(quote!(.take(16).collect::<Vec<_>>()));
         output = Ty::named(Ty::VEC, [item.clone()]);
     }
-    mentions.extend(callee.implements.iter().chain(&callee.turbofish).cloned());
-    vec![Usage { template: Template::new(tokens, mentions), inputs, output }]
+    mentions.extend(implements.iter().chain(&given).cloned());
+    vec![Usage { template: Template::new(tokens, mentions), inputs, output, infers }]
 }
 
 const OPERATORS: [(&str, &str); 10] = [
@@ -162,11 +165,13 @@ fn formats(name: &str, inputs: &[Ty], uses: &dyn Fn(&str) -> bool) -> Vec<Usage>
                 template: Template::new(whole, []),
                 inputs: vec![value.clone()],
                 output: text.clone(),
+                infers: false,
             },
             Usage {
-                template: Template::new(failing, [helper("write_until")]),
+                template: Template::new(failing, [Ty::helper("write_until")]),
                 inputs: vec![value.clone(), Ty::plain("u8")],
                 output: Ty::named(Ty::RESULT, [text.clone(), text.clone()]),
+                infers: false,
             },
         ]
     };

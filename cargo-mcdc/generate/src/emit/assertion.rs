@@ -1,8 +1,9 @@
 //! Asserts that an expression gives what it was seen to give, in the clearest way that its type allows.
 
 use super::literal::{byte_list, is_text, literal};
-use crate::api::{Api, NodeId, Operation, Speller, ident, referent, tight};
+use crate::api::{Api, NodeId, Operation, referent, tight};
 use crate::harness::{Harness, Item};
+use crate::spelling::{Speller, ident};
 use crate::types::{Ty, Variant};
 use mcdc_harness::protocol::{Seen, Traits};
 use mcdc_harness::{Integer, Value};
@@ -15,13 +16,13 @@ const SHORT_DEBUG: usize = 160;
 
 /// What a test can find out about the values of each type.
 pub struct Inspection<'a> {
-    pub api: &'a Api,
+    pub api: &'a Api<'a>,
     harness: &'a Harness<'a>,
     traits: BTreeMap<NodeId, Traits>,
 }
 
 impl<'a> Inspection<'a> {
-    pub fn new(api: &'a Api, harness: &'a Harness<'a>, traits: &[Traits]) -> Self {
+    pub fn new(api: &'a Api<'a>, harness: &'a Harness<'a>, traits: &[Traits]) -> Self {
         Self {
             api,
             harness,
@@ -29,8 +30,22 @@ impl<'a> Inspection<'a> {
         }
     }
 
-    pub fn traits(&self, ty: &Ty) -> Traits {
+    fn all_traits(&self, ty: &Ty) -> Traits {
         self.api.node_of(ty).and_then(|node| self.traits.get(&node)).copied().unwrap_or_default()
+    }
+
+    pub fn is_debug(&self, ty: &Ty) -> bool {
+        self.all_traits(ty).debug
+    }
+
+    /// Whether its `Debug` text says only what the code under test did.
+    fn has_telling_debug(&self, ty: &Ty) -> bool {
+        let is_noise = |part: &Ty| {
+            part.is_stand_in()
+                || part.short_name() == "Backtrace"
+                || ["anyhow", "eyre"].contains(&part.krate())
+        };
+        self.is_debug(ty) && !self.api.debug_info.holds(ty, &is_noise)
     }
 
     /// Whether a test that ends with `operation` would have something to assert.
@@ -40,7 +55,13 @@ impl<'a> Inspection<'a> {
             .iter()
             .map(|&input| self.api.ty(input))
             .filter(|ty| matches!(ty, Ty::Mutable(_)));
+        let has_log = |&input: &NodeId| {
+            self.api
+                .debug_info
+                .holds(self.api.ty(input), &|it| it.is_stand_in() || matches!(it, Ty::Dyn(_)))
+        };
         changed.map(Ty::referent).chain([self.api.ty(operation.output)]).any(|ty| self.can_see(ty))
+            || operation.inputs.iter().any(has_log)
     }
 
     fn can_see(&self, ty: &Ty) -> bool {
@@ -48,13 +69,13 @@ impl<'a> Inspection<'a> {
         let has_content = || match self.api.debug_info.definition(ty) {
             Some(definition) => {
                 definition.0.len() > 1
-                    || definition.fields().any(|field| self.traits(&field.ty).debug)
+                    || definition.fields().any(|field| self.has_telling_debug(&field.ty))
             }
             None => ty.parts().iter().any(|part| self.can_see(part)),
         };
         *ty != Ty::UNIT
-            && (self.traits(ty).debug
-                || self.traits(ty).display
+            && (self.has_telling_debug(ty)
+                || self.all_traits(ty).display
                 || matches!(ty, Ty::Slice(_))
                 || (opens && has_content()))
     }
@@ -72,11 +93,11 @@ impl Asserter<'_> {
     /// Statements that evaluate `expression` once. None, if there is nothing to say of it.
     pub fn assert(&self, expression: &TokenStream, ty: &Ty, seen: &Seen) -> Option<TokenStream> {
         let (traits, receiver) = (
-            self.inspection.traits(ty),
+            self.inspection.all_traits(ty),
             tight(referent(expression).as_ref().unwrap_or(expression)),
         );
         match &seen.plain {
-            _ if *ty == Ty::UNIT => return None,
+            _ if *ty == Ty::UNIT || ty.referent().is_stand_in() => return None,
             Some(Value::Bool(true)) => return Some(quote!(assert!(#expression);)),
             Some(Value::Bool(false)) => return Some(quote!(assert!(!#receiver);)),
             Some(Value::Float(_, value)) if value.is_nan() => {
@@ -119,7 +140,11 @@ impl Asserter<'_> {
             return by_pattern;
         }
         let by_parts = || self.assert_parts(expression, ty, opened.as_ref()?);
-        let debug = seen.debug.as_ref().filter(|text| !holds_address(text));
+        let debug = seen.debug.as_ref().filter(|text| {
+            self.inspection.has_telling_debug(ty)
+                && !holds_address(text)
+                && !text.contains("StandIn(")
+        });
         let shown = referent(expression).unwrap_or_else(|| expression.clone());
         let by_debug = debug.map(|text| quote!(assert_eq!(format!("{:?}", #shown), #text);));
         let by_display =
@@ -147,9 +172,8 @@ impl Asserter<'_> {
         variant: &str,
         held: Option<&(Ty, &Seen)>,
     ) -> TokenStream {
-        let prints = |side: usize| {
-            ty.parts().get(side).is_none_or(|other| self.inspection.traits(other).debug)
-        };
+        let prints =
+            |side: usize| ty.parts().get(side).is_none_or(|other| self.inspection.is_debug(other));
         let inner = match variant {
             "Err" if prints(0) => quote!(#receiver.unwrap_err()),
             "Err" => quote!(#receiver.err().unwrap()),

@@ -2,7 +2,10 @@
 
 use super::assertion::{Asserter, Inspection, owned};
 use super::literal::literal;
-use crate::api::{Api, NodeId, Role, Speller, ident};
+use super::parts::destructured;
+use crate::api::{Api, NodeId, Role};
+use crate::search::case;
+use crate::spelling::{Speller, ident};
 use crate::types::Ty;
 use heck::ToSnakeCase;
 use mcdc_harness::protocol::Seen;
@@ -10,34 +13,49 @@ use mcdc_harness::{Call, Value};
 use proc_macro2::{Ident, TokenStream};
 use quote::quote;
 
-/// The statements of a test, given what the harness saw. `None` if it would assert nothing.
-pub fn body(inspection: &Inspection<'_>, call: &Call, results: Vec<Seen>) -> Option<TokenStream> {
-    let speller = Speller::new(
-        &inspection.api.krate,
-        inspection.api.home(inspection.api.operation(call.operation)),
-    );
-    let mut writer = Writer::new(inspection.api, &speller);
-    writer.checks = Some((Asserter { inspection, speller: &speller }, results.into_iter()));
-    let last = writer.call(call, None, false)?;
-    writer.check(last, call);
-    let (asserter, states) = writer.checks.take()?;
-    for (Lent { name, node, depth }, seen) in writer.lent.iter().zip(states) {
+/// Of a longer log, a test asserts only the length.
+const MAX_CALLS: usize = 16;
+
+/// The statements of a test, given what the harness saw. `None` if it would neither assert anything
+/// nor end in a panic.
+pub fn body(
+    inspection: &Inspection<'_>,
+    home: usize,
+    call: &Call,
+    mut results: Vec<Seen>,
+    panics: bool,
+) -> Option<TokenStream> {
+    let (api, speller) = (inspection.api, Speller::new(inspection.api.krate, home));
+    let is_stand_in = |it: &&&Call| matches!(api.operation(it.operation).role, Role::StandIn);
+    let stand_ins = if panics { 0 } else { case::calls(call).iter().filter(is_stand_in).count() };
+    let logs = results.split_off(results.len().checked_sub(stand_ins)?);
+    [false, true].into_iter().find_map(|asserts_every_log| {
+        let mut writer =
+            Writer { logs: logs.iter(), asserts_every_log, ..Writer::new(api, &speller) };
+        writer.checks = Some((Asserter { inspection, speller: &speller }, results.iter()));
+        let last = writer.call(call, None, false)?;
+        writer.check(last, call);
+        let (asserter, states) = writer.checks.take()?;
         // What was lent further in may still be borrowed, or have been given away.
-        let assertion =
-            asserter.assert(&quote!(#name), writer.api.ty(*node), &seen).filter(|_| *depth == 1);
-        writer.has_assertion |= assertion.is_some();
-        writer.statements.extend(assertion);
-    }
-    writer.has_assertion.then_some(writer.statements)
+        let direct = writer.lent.iter().zip(states).filter(|(lent, _)| lent.depth == 1);
+        let of_state = |(Lent { name, node, .. }, seen): (&Lent, _)| {
+            asserter.assert(&quote!(#name), api.ty(*node), seen)
+        };
+        let last: TokenStream =
+            direct.filter_map(of_state).chain([writer.log_assertions]).collect();
+        let statements = writer.statements;
+        (writer.has_assertion || panics || !last.is_empty())
+            .then(|| destructured(quote!(#statements #last), &writer.tuples))
+    })
 }
 
-/// The statements that make a call in a file, asserting nothing.
-pub fn statements(api: &Api, call: &Call, file: usize) -> Option<TokenStream> {
-    let speller = Speller::new(&api.krate, file);
+/// The statements that make a call, asserting nothing.
+pub fn statements(api: &Api, call: &Call) -> Option<TokenStream> {
+    let speller = Speller::new(api.krate, case::home(api, call));
     let mut writer = Writer::new(api, &speller);
     let last = writer.call(call, None, false)?;
     writer.check(last, call);
-    Some(writer.statements)
+    Some(destructured(writer.statements, &writer.tuples))
 }
 
 /// A variable that is borrowed mutably.
@@ -48,9 +66,15 @@ struct Lent {
 }
 
 struct Writer<'a> {
-    api: &'a Api,
+    api: &'a Api<'a>,
     speller: &'a Speller<'a>,
-    checks: Option<(Asserter<'a>, std::vec::IntoIter<Seen>)>,
+    checks: Option<(Asserter<'a>, std::slice::Iter<'a, Seen>)>,
+    /// One for each stand-in that is still to be written.
+    logs: std::slice::Iter<'a, Seen>,
+    asserts_every_log: bool,
+    log_assertions: TokenStream,
+    /// The variables that hold tuples, each with a name for each of its parts.
+    tuples: Vec<(Ident, Vec<Ident>)>,
     statements: TokenStream,
     has_assertion: bool,
     variables: Vec<String>,
@@ -72,12 +96,16 @@ struct Slot<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(api: &'a Api, speller: &'a Speller<'a>) -> Self {
+    fn new(api: &'a Api<'a>, speller: &'a Speller<'a>) -> Self {
         let (statements, variables) = (TokenStream::new(), vec!["result".into()]);
         Self {
             api,
             speller,
             checks: None,
+            logs: [].iter(),
+            asserts_every_log: false,
+            log_assertions: TokenStream::new(),
+            tuples: Vec::new(),
             statements,
             has_assertion: false,
             variables,
@@ -92,7 +120,7 @@ impl<'a> Writer<'a> {
         let assertion = self
             .checks
             .as_mut()
-            .and_then(|(asserter, results)| asserter.assert(&expression, ty, &results.next()?));
+            .and_then(|(asserter, results)| asserter.assert(&expression, ty, results.next()?));
         self.has_assertion |= assertion.is_some();
         let is_bare = *ty == Ty::UNIT || self.checks.is_none();
         self.statements.extend(assertion.unwrap_or(if is_bare {
@@ -109,6 +137,17 @@ impl<'a> Writer<'a> {
         receiver: Option<TokenStream>,
         typed: bool,
     ) -> Option<TokenStream> {
+        self.call_for(call, receiver, typed, None)
+    }
+
+    /// `outer` is the name of the parameter that the result is for.
+    fn call_for(
+        &mut self,
+        call: &Call,
+        receiver: Option<TokenStream>,
+        typed: bool,
+        outer: Option<&str>,
+    ) -> Option<TokenStream> {
         let operation = self.api.operation(call.operation);
         let mut operands = Vec::from_iter(receiver);
         self.depth += 1;
@@ -118,20 +157,28 @@ impl<'a> Writer<'a> {
                 Role::Function(function) => {
                     (operation.infers, function.parameters.get(position).and_then(Option::as_deref))
                 }
+                Role::Script => (operation.infers && position + 1 == operation.inputs.len(), None),
+                Role::Build if call.arguments.len() == 1 => {
+                    (typed && !self.api.ty(operation.output).parts().is_empty(), outer)
+                }
                 Role::List => (typed && position == 0, None),
                 // Only a generic type leaves the types of its parts open.
                 _ => (typed && !self.api.ty(operation.output).parts().is_empty(), None),
             };
             let typed = inherited || (position == 0 && operation.template.has_receiver());
             let node = operation.inputs[if is_list { 0 } else { position }];
-            let is_static = operation.function().is_some_and(|it| it.statics.contains(&position));
+            let is_static = matches!(operation.role, Role::Script)
+                || operation.function().is_some_and(|it| it.statics.contains(&position));
             operands.push(self.value(value, Slot { node, typed, is_static, name })?);
         }
         self.depth -= 1;
         let (ty, filled) =
-            (self.api.ty(operation.output), operation.template.fill(self.speller, &operands)?);
+            (self.api.ty(operation.output), operation.fill(self.api, self.speller, &operands)?);
         let parts: Vec<_> = ty.parts().iter().filter_map(|part| self.speller.ty(part)).collect();
         Some(match &operation.role {
+            Role::Unwrap { error: false } if !self.can_unwrap(self.api.ty(operation.inputs[0])) => {
+                quote!(#(#operands)*.ok().unwrap())
+            }
             Role::List if typed && operands.is_empty() => {
                 let path = self.speller.path(ty)?;
                 quote!(#path::new())
@@ -149,9 +196,65 @@ impl<'a> Writer<'a> {
         let Value::Call(call) = value else { return owned(self.speller, value, slot.typed) };
         match self.api.operation(call.operation).role {
             Role::Borrow { mutable } => self.borrow(call, mutable, slot),
-            _ if call.steps.is_empty() => self.call(call, None, slot.typed),
+            Role::StandIn => match self.stand_in(call, slot, None)? {
+                (name, true) => Some(quote!(#name.clone())),
+                (whole, false) => Some(whole),
+            },
+            _ if call.steps.is_empty() => self.call_for(call, None, slot.typed, slot.name),
             _ => self.variable(value, slot, false).map(|name| quote!(#name)),
         }
+    }
+
+    /// `unwrap` must be able to print the error.
+    fn can_unwrap(&self, result: &Ty) -> bool {
+        self.checks
+            .as_ref()
+            .zip(result.parts().get(1))
+            .is_none_or(|((it, _), error)| it.inspection.is_debug(error))
+    }
+
+    /// A stand-in with its script, and whether that is a variable. It is one if its log is asserted,
+    /// or if it is `borrowed`, mutably or not.
+    fn stand_in(
+        &mut self,
+        call: &Call,
+        slot: Slot<'_>,
+        borrowed: Option<bool>,
+    ) -> Option<(TokenStream, bool)> {
+        let text = |seen: &'a Seen| {
+            if let Some(Value::Text(text)) = &seen.plain { Some(text) } else { None }
+        };
+        let log: Option<Vec<&String>> =
+            self.logs.next().map(|log| log.parts.iter().filter_map(text).collect());
+        let mut whole = self.call(call, None, false)?;
+        for step in &call.steps {
+            whole = self.call(step, Some(whole), false)?;
+            self.checks.as_mut().map(|(_, results)| results.next());
+        }
+        let is_command = |call: &&String| {
+            call.split('(').next().is_some_and(|it| self.api.commands.contains(it))
+        };
+        let is_left_alone =
+            |log: &[&String]| log.is_empty() && self.depth == 1 && !self.api.commands.is_empty();
+        let log = log.filter(|log| {
+            self.asserts_every_log || log.iter().any(is_command) || is_left_alone(log)
+        });
+        if log.is_none() && borrowed.is_none() {
+            return Some((whole, false));
+        }
+        let (name, mutability) =
+            (self.fresh_name(slot), (borrowed == Some(true)).then(|| quote!(mut)));
+        self.statements.extend(quote!(let #mutability #name = #whole;));
+        self.log_assertions.extend(log.map(|log| {
+            match proc_macro2::Literal::usize_unsuffixed(log.len()) {
+                _ if log.is_empty() => quote!(assert!(#name.calls().is_empty());),
+                length if log.len() > MAX_CALLS => {
+                    quote!(assert_eq!(#name.calls().len(), #length);)
+                }
+                _ => quote!(assert_eq!(#name.calls(), [#(#log),*]);),
+            }
+        }));
+        Some((quote!(#name), true))
     }
 
     fn borrow(&mut self, borrow: &Call, mutable: bool, slot: Slot<'_>) -> Option<TokenStream> {
@@ -236,6 +339,9 @@ impl<'a> Writer<'a> {
     /// Binds `value`, and applies its steps.
     fn variable(&mut self, value: &Value, slot: Slot<'_>, mutable: bool) -> Option<Ident> {
         let (expression, steps) = match value {
+            Value::Call(call) if self.api.ty(slot.node).is_stand_in() => {
+                return syn::parse2(self.stand_in(call, slot, Some(mutable))?.0).ok();
+            }
             Value::Call(call) if call.steps.is_empty() => {
                 (self.value(value, Slot { name: None, ..slot })?, &[][..])
             }
@@ -243,6 +349,14 @@ impl<'a> Writer<'a> {
             plain => (owned(self.speller, plain, slot.typed)?, &[][..]),
         };
         let name = self.fresh_name(slot);
+        if let Ty::Tuple(parts) = self.api.ty(slot.node) {
+            let nodes: Vec<_> = parts.iter().filter_map(|part| self.api.node_of(part)).collect();
+            let names = nodes
+                .into_iter()
+                .map(|node| self.fresh_name(Slot { node, name: None, ..slot }))
+                .collect();
+            self.tuples.push((name.clone(), names));
+        }
         let changes = |step: &Call| {
             matches!(self.api.ty(self.api.operation(step.operation).inputs[0]), Ty::Mutable(_))
         };
@@ -262,8 +376,11 @@ impl<'a> Writer<'a> {
 
     fn fresh_name(&mut self, slot: Slot<'_>) -> Ident {
         let ty = self.api.ty(slot.node);
-        let by_type =
-            if ty.path().contains("::") { ty.short_name().to_snake_case() } else { "value".into() };
+        let by_type = match ty {
+            Ty::Tuple(_) => "parts".into(),
+            _ if ty.path().contains("::") => ty.short_name().to_snake_case(),
+            _ => "value".into(),
+        };
         let given = slot
             .name
             .map(|name| name.trim_matches('_').to_snake_case())

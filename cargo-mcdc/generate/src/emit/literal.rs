@@ -1,6 +1,6 @@
 //! Writes plain values as a person would.
 
-use crate::api::ident;
+use crate::spelling::ident;
 use mcdc_harness::{Float, Integer, Value};
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;

@@ -1,11 +1,16 @@
 //! A test's name and comment, which say what it shows.
 
+use crate::draft::Draft;
 use crate::goals::{Event, Goal, Site};
 use heck::ToSnakeCase;
 use mcdc_coverage::Coverage;
 use mcdc_run::site::Kind;
 
+pub const PRIVATE: &str = "It uses private items: the crate's users may not be able to do this.";
+
 const MAX_WORDS_IN_NAME: usize = 44;
+/// A test that shows more decisions than this names only so many.
+const MAX_DECISIONS_IN_COMMENT: usize = 4;
 const MAX_QUOTED: usize = 60;
 
 /// Longer signs first, since they begin with the shorter.
@@ -26,8 +31,70 @@ const SIGNS: [(&str, &str); 14] = [
     (" + ", "plus"),
 ];
 
+pub struct Title {
+    pub name: String,
+    pub comment: Vec<String>,
+    /// Says the same in a few words, for a row of a table.
+    pub label: String,
+}
+
+impl Title {
+    /// Of a test that alone meets some goals, each by some event.
+    pub fn of(coverage: &Coverage, draft: &Draft, owed: &[(Goal, Event)]) -> Option<Self> {
+        // A condition says more about a test than an entry does, and its own function's says the most.
+        let is_own = |goal: &Goal| {
+            goal.site.place(coverage).2.rsplit("::").next() == draft.subject.rsplit("::").next()
+        };
+        let (goal, event) = owed
+            .iter()
+            .max_by_key(|(goal, event)| (matches!(event, Event::Vector(..)), is_own(goal)))?;
+        let mut events: Vec<&Event> = owed.iter().map(|(_, event)| event).collect();
+        events.sort_by_key(|other| (*other != event, *other));
+        events.dedup();
+        let mut comment = Vec::new();
+        for &event in events.iter().take(MAX_DECISIONS_IN_COMMENT) {
+            let goals: Vec<Goal> =
+                owed.iter().filter(|(_, other)| other == event).map(|(goal, _)| *goal).collect();
+            if comment.last().is_some_and(|line: &String| line.starts_with('-')) {
+                comment.push(String::new());
+            }
+            comment.extend(self::comment(coverage, &goals, event));
+        }
+        let mut notes = Vec::new();
+        if events.len() > MAX_DECISIONS_IN_COMMENT {
+            notes.push(format!(
+                "It is needed for {} more.",
+                events.len() - MAX_DECISIONS_IN_COMMENT
+            ));
+        }
+        if draft.tier.is_private {
+            notes.push(PRIVATE.into());
+        }
+        if draft.tier.panics {
+            notes.push("It expects a panic that the function's documentation speaks of.".into());
+        }
+        comment.extend((!notes.is_empty()).then(String::new).into_iter().chain(notes));
+        let name = name(coverage, &draft.subject, *goal, event);
+        let (file, extent, _) = goal.site.place(coverage);
+        let situation =
+            name.strip_prefix(&draft.subject.to_snake_case()).unwrap_or(&name).replace('_', " ");
+        let vector = if let Event::Vector(_, vector) = event {
+            format!(", {vector}")
+        } else {
+            String::new()
+        };
+        let label = format!(
+            "{} ({}:{}{vector})",
+            situation.trim(),
+            file.rsplit('/').next()?,
+            extent.start.line
+        );
+        Some(Self { name: if draft.tier.panics { name + "_panics" } else { name }, comment, label })
+    }
+}
+
 /// For a test that ends with a call of `subject`, and meets `goal` by `event`.
-pub fn name(coverage: &Coverage, subject: &str, goal: Goal, event: &Event) -> String {
+fn name(coverage: &Coverage, subject: &str, goal: Goal, event: &Event) -> String {
     let function =
         goal.site.place(coverage).2.rsplit("::").next().unwrap_or_default().to_snake_case();
     let subject = subject.to_snake_case();
@@ -100,7 +167,7 @@ fn in_words(text: &str) -> String {
 }
 
 /// The lines that say how `event` serves `goals`, which are all of its site.
-pub fn comment(coverage: &Coverage, goals: &[Goal], event: &Event) -> Vec<String> {
+fn comment(coverage: &Coverage, goals: &[Goal], event: &Event) -> Vec<String> {
     let (file, extent, function) = event.site().place(coverage);
     let place = format!("{file}:{}", extent.start.line);
     let (Site::Decision(index), Event::Vector(_, vector)) = (event.site(), event) else {

@@ -1,29 +1,57 @@
 //! A candidate test, and ways to walk over its tree.
 
 use crate::api::{Api, NodeId, Role};
-use mcdc_harness::protocol::{Detail, Trial};
+use mcdc_harness::protocol::{Detail, FUEL, Tier, Trial};
 use mcdc_harness::{Call, Value};
 use mcdc_source::items::Visibility;
-
-/// How many probes a trial may pass. A test that needs more is too slow to be worth keeping.
-pub const FUEL: u32 = 100_000;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Case {
     pub call: Call,
-    /// Indexes the grammars. 0 is that of the public API, and `n + 1` that of file `n`.
+    /// Indexes the grammars.
     pub grammar: usize,
+    /// Whether it is known to end in a panic.
+    pub panics: bool,
 }
 
 impl Case {
-    pub fn trial(&self, detail: Detail) -> Trial {
-        Trial { call: self.call.clone(), private: self.grammar != 0, detail, fuel: FUEL }
+    pub fn new(call: Call, grammar: usize) -> Self {
+        Self { call, grammar, panics: false }
+    }
+
+    pub fn trial(&self, api: &Api, detail: Detail) -> Trial {
+        trial(api, self.call.clone(), detail)
+    }
+
+    pub fn tier(&self, api: &Api) -> Tier {
+        Tier { panics: self.panics, ..tier(api, &self.call) }
     }
 
     /// The lower, the better it would serve as a test.
-    pub fn rank(&self) -> (bool, usize) {
-        (self.grammar != 0, size(&self.call))
+    pub fn rank(&self, api: &Api) -> (Tier, usize) {
+        (self.tier(api), size(&self.call))
     }
+}
+
+pub fn trial(api: &Api, call: Call, detail: Detail) -> Trial {
+    Trial { tier: tier(api, &call), call, detail, fuel: FUEL, aim: None }
+}
+
+fn tier(api: &Api, call: &Call) -> Tier {
+    let panics = api.operation(call.operation).function().is_some_and(|it| it.on_panics.is_some());
+    let mut tier = Tier { panics, ..Tier::default() };
+    for operation in calls(call).iter().map(|call| api.operation(call.operation)) {
+        tier.is_private |= operation.is_private;
+        tier.has_stand_in |= matches!(operation.role, Role::StandIn);
+    }
+    tier
+}
+
+/// Where a test that makes `call` stands.
+pub fn home(api: &Api, call: &Call) -> usize {
+    let scopes = calls(call).into_iter().map(|call| api.operation(call.operation).scope.clone());
+    let own = api.operation(call.operation).function().map_or(0, |function| function.home);
+    api.krate.home_for_test(own, &scopes.fold(Visibility::Public, Visibility::and))
 }
 
 /// Roughly its length in source text.
@@ -56,10 +84,6 @@ pub fn calls(call: &Call) -> Vec<&Call> {
 
 pub fn as_call(value: &Value) -> Option<&Call> {
     if let Value::Call(call) = value { Some(call) } else { None }
-}
-
-pub fn is_private(api: &Api, call: &Call) -> bool {
-    calls(call).iter().any(|call| api.operation(call.operation).scope != Visibility::Public)
 }
 
 pub fn has_large_number(api: &Api, call: &Call) -> bool {

@@ -1,13 +1,13 @@
 //! What the search has learnt: the cases worth changing, and the best case for each event.
 
 use super::case::{self, Case};
-use super::faults::Faults;
+use super::faults::{Faults, is_documented};
 use super::path_tree::PathTree;
 use super::{Problem, Technique};
 use crate::api::{NodeId, OperationId, Role};
 use crate::goals::{Event, Goal, Site};
 use crate::sandbox::{Death, Outcome};
-use mcdc_harness::protocol::{Ending, Hit, Report};
+use mcdc_harness::protocol::{Ending, Hit, Report, Tier};
 use mcdc_harness::wire::Wire;
 use mcdc_harness::{Call, Value};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
@@ -40,8 +40,7 @@ impl Pool {
 struct Choice {
     events: Vec<Event>,
     sites: Vec<Site>,
-    /// For public cases and for private ones.
-    times_seen: [u8; 2],
+    times_seen: [u8; Tier::COUNT],
 }
 
 #[derive(Default)]
@@ -49,9 +48,10 @@ pub struct Corpus {
     pub cases: Vec<Case>,
     /// The cases that did something first, or a new number of times.
     pub pioneers: Vec<usize>,
-    /// For each side of each comparison, the case that came nearest, and how near.
-    pub nearest: Vec<(usize, u8)>,
-    approaches: HashMap<(u32, bool), usize>,
+    /// The cases that brought some comparison nearer to flipping than any before them.
+    pub nearer: Vec<usize>,
+    /// For each side of each comparison, how near a case has come.
+    nearest: HashMap<(u32, Tier), u8>,
     /// By grammar.
     pub pools: Vec<Pool>,
     pub tree: PathTree,
@@ -60,8 +60,13 @@ pub struct Corpus {
     choices: Vec<Choice>,
     choice_numbers: HashMap<(u64, Vec<u64>), usize>,
     pub events: BTreeSet<Event>,
+    /// Those that a call which returned has caused.
+    calm_events: BTreeSet<Event>,
     pub witnesses: BTreeMap<Event, Case>,
+    /// The goals that no such calls meet.
     pub open: Vec<Goal>,
+    /// Those of them that a documented panic meets.
+    pub met_by_panic: BTreeSet<Goal>,
     pub faults: Faults,
     /// By operation: the time that it has wasted by hanging and crashing, roughly in milliseconds.
     pub waste: Vec<u32>,
@@ -83,6 +88,11 @@ impl Corpus {
         match outcome {
             Outcome::Reported(report) if report.ending.finished() => {
                 self.keep_if_new(problem, case, &report)
+            }
+            Outcome::Reported(ref report @ Report { ending: Ending::Panicked(ref panic), .. })
+                if is_documented(problem.api, panic) && panic.operation == case.call.operation =>
+            {
+                self.keep_if_new(problem, Case { panics: true, ..case }, report)
             }
             other => {
                 let (operation, milliseconds) = match &other {
@@ -118,29 +128,25 @@ impl Corpus {
             self.choices.push(Choice {
                 sites: events.iter().map(Event::site).collect(),
                 events,
-                times_seen: [0; 2],
+                times_seen: [0; Tier::COUNT],
             });
             self.choices.len() - 1
         })
     }
 
     fn keep_if_new(&mut self, problem: &Problem<'_>, case: Case, report: &Report) {
-        let (private, number) = (case.grammar != 0, self.cases.len());
+        let (tier, number) = (case.tier(problem.api), self.cases.len());
         let path: Vec<usize> = report.hits.iter().map(|hit| self.choice(problem, hit)).collect();
         let (mut is_pioneer, mut is_nearer) = (false, false);
         for (&choice, hit) in path.iter().zip(&report.hits) {
-            let seen = &mut self.choices[choice].times_seen[usize::from(private)];
+            let seen = &mut self.choices[choice].times_seen[tier.index()];
             is_pioneer |= *seen & hit.times == 0;
             *seen |= hit.times;
         }
         for miss in report.misses.iter().filter(|_| problem.uses(Technique::Comparisons)) {
-            let slot = *self.approaches.entry((miss.approach, private)).or_insert_with(|| {
-                self.nearest.push((number, u8::MAX));
-                self.nearest.len() - 1
-            });
-            if miss.distance < self.nearest[slot].1 {
-                (self.nearest[slot], is_nearer) = ((number, miss.distance), true);
-            }
+            let nearest = self.nearest.entry((miss.approach, tier)).or_insert(u8::MAX);
+            is_nearer |= miss.distance < *nearest;
+            *nearest = miss.distance.min(*nearest);
         }
         // What else a process reports depends on which trials it happened to be given, so to
         // learn from that would make the search depend on the scheduler.
@@ -149,6 +155,11 @@ impl Corpus {
         }
         self.credit(problem, &case, &path);
         if problem.uses(Technique::Feedback) {
+            let is_open = |site: &Site| self.open.iter().any(|goal| goal.site == *site);
+            if is_nearer && path.iter().flat_map(|&choice| &self.choices[choice].sites).any(is_open)
+            {
+                self.nearer.push(number);
+            }
             let steps = path.iter().map(|&choice| (choice, &self.choices[choice].sites[..]));
             self.tree.insert(steps, number, case::size(&case.call));
             if is_pioneer {
@@ -159,23 +170,32 @@ impl Corpus {
                     self.visitors.entry(file.into()).or_default().insert(case.call.operation);
                 }
                 self.pioneers.push(number);
-                self.stock(problem, &case, report.ending == Ending::Declined);
+                if !case.panics {
+                    self.stock(problem, &case, report.ending == Ending::Declined);
+                }
             }
         }
         self.cases.push(case);
     }
 
     fn credit(&mut self, problem: &Problem<'_>, case: &Case, path: &[usize]) {
-        let (rank, mut changed) = (case.rank(), BTreeSet::new());
+        let (rank, mut changed) = (case.rank(problem.api), BTreeSet::new());
         for event in path.iter().flat_map(|&choice| &self.choices[choice].events) {
-            if self.witnesses.get(event).is_none_or(|known| rank < known.rank()) {
+            if self.witnesses.get(event).is_none_or(|known| rank < known.rank(problem.api)) {
                 self.witnesses.insert(event.clone(), case.clone());
-                changed.extend(self.events.insert(event.clone()).then(|| event.site()));
+                let is_newly_calm = !case.panics && self.calm_events.insert(event.clone());
+                changed.extend(
+                    (self.events.insert(event.clone()) || is_newly_calm).then(|| event.site()),
+                );
             }
         }
+        for &goal in self.open.iter().filter(|goal| changed.contains(&goal.site)) {
+            self.met_by_panic.extend(goal.is_met(problem.coverage, &self.events).then_some(goal));
+        }
         self.open.retain(|goal| {
-            !changed.contains(&goal.site) || !goal.is_met(problem.coverage, &self.events)
+            !changed.contains(&goal.site) || !goal.is_met(problem.coverage, &self.calm_events)
         });
+        self.met_by_panic.retain(|goal| self.open.contains(goal));
     }
 
     /// Pools the case's arguments, and its result, which may serve as another's argument.

@@ -57,10 +57,7 @@ impl Dictionaries {
         };
         let near = |goal: &Goal| {
             let (file, extent, _) = goal.site.place(coverage);
-            let function = coverage
-                .functions
-                .iter()
-                .rfind(|it| it.file == file && it.site.extent.contains(extent));
+            let function = goal.site.function(coverage).map(|(_, function)| function);
             (goal.site, Dictionary::of(within(file, function.map_or(extent, |it| it.site.extent))))
         };
         let functions = coverage.functions.iter().map(|it| (&it.file, it.site.extent));

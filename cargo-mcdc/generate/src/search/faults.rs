@@ -2,9 +2,11 @@
 
 use super::case::Case;
 use super::problem::Problem;
+use crate::api::{Api, Role};
 use crate::goals::Site;
 use crate::sandbox::{Death, Outcome};
-use mcdc_harness::protocol::{Ending, MISMATCH};
+use mcdc_harness::Call;
+use mcdc_harness::protocol::{Ending, MISMATCH, Panic};
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,6 +52,39 @@ impl Kind {
     }
 }
 
+/// Whether the function that panicked says in its documentation that it may, and in that way.
+pub fn is_documented(api: &Api, panic: &Panic) -> bool {
+    let function = api.operations.get(panic.operation as usize).and_then(|it| it.function());
+    let Some(text) = function.and_then(|function| function.on_panics.as_ref()) else {
+        return false;
+    };
+    let has = |words: &[&str]| words.iter().any(|word| text.contains(word));
+    match Kind::of_panic(&panic.message) {
+        Kind::Overflow => has(&["overflow"]),
+        Kind::DivisionByZero => has(&["zero", "`0`"]),
+        Kind::OutOfBounds => has(&["bound", "range", "index", "len"]),
+        _ => !panic.message.starts_with(MISMATCH),
+    }
+}
+
+/// Whether a panic is a fake's, a mock's or the stand-in's own, or the runtime's that a test would have.
+fn is_of_a_double(problem: &Problem<'_>, call: &Call, panic: &Panic) -> bool {
+    let is_double = |call: &&Call| {
+        let operation = problem.api.operation(call.operation);
+        matches!(operation.role, Role::StandIn)
+            || operation.function().is_some_and(|it| it.is_test_code)
+            || problem.api.krate.names.fake(problem.api.ty(operation.output)).is_some()
+    };
+    let is_there = |it: &mcdc_coverage::Function| {
+        it.file == panic.file
+            && (it.site.extent.start.line..=it.site.extent.end.line)
+                .contains(&(panic.line as usize))
+    };
+    panic.message.contains("Tokio 1.x")
+        || (super::case::calls(call).iter().any(is_double)
+            && !problem.coverage.functions.iter().any(is_there))
+}
+
 /// What went wrong in one trial.
 pub struct Fault {
     pub identity: Identity,
@@ -65,6 +100,8 @@ pub struct Faults {
     pub smallest: BTreeMap<Identity, Case>,
     /// The functions that were running when confinement stopped a trial.
     pub with_side_effects: BTreeSet<String>,
+    /// Those in which a future was left waiting.
+    pub waiting: BTreeSet<String>,
 }
 
 impl Faults {
@@ -74,8 +111,18 @@ impl Faults {
             self.with_side_effects
                 .extend(sites.map(|site| site.place(problem.coverage).2.to_owned()));
         }
-        if let Some(Fault { identity, .. }) = Fault::of(problem, outcome)
-            && self.smallest.get(&identity).is_none_or(|known| case.rank() < known.rank())
+        if let Outcome::Reported(report) = outcome
+            && let Ending::Waiting(probe) = report.ending
+        {
+            self.waiting.extend(
+                problem.probes.site(probe).map(|site| site.place(problem.coverage).2.to_owned()),
+            );
+        }
+        if let Some(Fault { identity, .. }) = Fault::of(problem, &case.call, outcome)
+            && self
+                .smallest
+                .get(&identity)
+                .is_none_or(|known| case.rank(problem.api) < known.rank(problem.api))
         {
             self.smallest.insert(identity, case);
         }
@@ -83,7 +130,7 @@ impl Faults {
 }
 
 impl Fault {
-    pub fn of(problem: &Problem<'_>, outcome: &Outcome) -> Option<Self> {
+    pub fn of(problem: &Problem<'_>, call: &Call, outcome: &Outcome) -> Option<Self> {
         let hang = || "the call did not return".to_owned();
         let is_function = |id: u32| {
             problem.api.operations.get(id as usize).is_some_and(|it| it.function().is_some())
@@ -91,6 +138,13 @@ impl Fault {
         let (kind, probe, message) = match outcome {
             Outcome::Reported(report) => match &report.ending {
                 Ending::OutOfFuel(probe) => (Kind::Hang, *probe, hang()),
+                Ending::Waiting(probe) => (Kind::Hang, *probe, "the future waits for ever".into()),
+                Ending::Panicked(panic)
+                    if is_documented(problem.api, panic)
+                        || is_of_a_double(problem, call, panic) =>
+                {
+                    return None;
+                }
                 // Making an argument can panic too, as `Duration::new` does, through no fault of the crate.
                 Ending::Panicked(panic)
                     if is_function(panic.operation) && !panic.message.starts_with(MISMATCH) =>
@@ -127,12 +181,7 @@ impl Fault {
         };
         let site: Site = problem.probes.site(probe)?;
         let (file, extent, _) = site.place(problem.coverage);
-        let function = problem
-            .coverage
-            .functions
-            .iter()
-            .rfind(|it| it.file == file && it.site.extent.contains(extent));
-        let start = function.map_or(extent, |function| function.site.extent).start;
+        let start = site.function(problem.coverage).map_or(extent, |(_, it)| it.site.extent).start;
         Some(Self { identity: (kind, file.into(), start.line), line: extent.start.line, message })
     }
 }

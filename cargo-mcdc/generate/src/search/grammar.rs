@@ -2,11 +2,14 @@
 
 use super::case;
 use crate::api::{Api, Leaf, NodeId, Operation, OperationId, Role};
-use crate::source::segments;
 use mcdc_harness::{Call, Value};
 use mcdc_source::items::Visibility;
 
 pub struct Grammar {
+    /// Its tests can name what this home can.
+    pub home: usize,
+    /// Whether they may use private items of the product.
+    pub is_private: bool,
     /// The calls that a test may end with, in order.
     pub entries: Vec<OperationId>,
     /// By node, the cheapest first.
@@ -24,21 +27,33 @@ pub struct Limits<'a> {
 }
 
 impl Grammar {
-    /// First that of the public API, then for each file that of its own tests.
+    /// First that of the public API, then the same with each test module's fakes, and then for each
+    /// home that of its private items.
     pub fn all(api: &Api, limits: &Limits<'_>) -> Vec<Self> {
-        let files = (0..api.krate.files.len()).map(Some);
-        [None].into_iter().chain(files).map(|file| Self::new(api, limits, file)).collect()
+        let homes = 0..api.krate.homes.len();
+        let needs_home = |home: usize| {
+            api.operations.iter().any(|it| it.scope != Visibility::Public && api.home(it) == home)
+        };
+        let public = homes
+            .clone()
+            .filter(|&home| home == 0 || (api.krate.homes[home].is_test && needs_home(home)));
+        let private = homes.filter(|&home| !api.krate.homes[home].is_test || needs_home(home));
+        let all = public.map(|home| (home, false)).chain(private.map(|home| (home, true)));
+        all.map(|(home, is_private)| Self::new(api, limits, home, is_private)).collect()
     }
 
-    fn new(api: &Api, limits: &Limits<'_>, file: Option<usize>) -> Self {
+    fn new(api: &Api, limits: &Limits<'_>, home: usize, is_private: bool) -> Self {
         let is_visible = |id: OperationId| {
-            let scope = &api.operation(id).scope;
-            let admits = |file: usize| scope.admits(&segments(&api.krate.files[file].module));
-            (limits.exists)(id) && file.map_or(*scope == Visibility::Public, admits)
+            let operation = api.operation(id);
+            (limits.exists)(id)
+                && (is_private || !operation.is_private)
+                && api.krate.admits(&operation.scope, home)
         };
         let visible =
             |ids: &[OperationId]| ids.iter().copied().filter(|&id| is_visible(id)).collect();
         let mut grammar = Self {
+            home,
+            is_private,
             entries: Vec::new(),
             makers: api.nodes.iter().map(|node| visible(&node.makers)).collect(),
             steps: api.nodes.iter().map(|node| visible(&node.steps)).collect(),
@@ -55,9 +70,8 @@ impl Grammar {
             (grammar.makers[node], grammar.steps[node]) = (makers, steps);
         }
         let is_entry = |&(id, operation): &(OperationId, &Operation)| {
-            operation
-                .function()
-                .is_some_and(|function| file.is_none_or(|file| file == function.file))
+            operation.function().is_some_and(|function| !function.is_test_code)
+                && (!is_private || api.krate.homes[home].is_test || api.home(operation) == home)
                 && is_visible(id)
                 && grammar.cost(operation).is_some()
                 && (limits.is_entry)(operation)

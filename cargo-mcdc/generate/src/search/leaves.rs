@@ -210,6 +210,21 @@ impl<'a> Leaves<'a> {
         bytes.splice(replaced, new);
     }
 
+    /// With a word or two put in at about `place`, and perhaps without the rest.
+    pub fn changed_at(&mut self, bytes: &[u8], place: usize) -> Vec<u8> {
+        let back = if self.one_in(4) { self.rng.usize(..12) } else { self.rng.usize(..3) };
+        let at = bytes.len().min((place + self.rng.usize(..3)).saturating_sub(back));
+        let words: Vec<u8> =
+            (0..[0, 1, 1, 1, 2, 3][self.rng.usize(..6)]).flat_map(|_| self.word()).collect();
+        let resumes = match self.rng.u8(..5) {
+            0 => bytes.len(),
+            1 | 2 => at,
+            3 => at + words.len(),
+            _ => at + self.rng.usize(1..=4),
+        };
+        [&bytes[..at], &words, bytes.get(resumes..).unwrap_or_default()].concat()
+    }
+
     /// Joins a part of `other` with `bytes`.
     pub fn cross(&mut self, bytes: &mut Vec<u8>, other: &[u8]) {
         let (at, piece) = (self.rng.usize(..=bytes.len()), self.span(other.len()));

@@ -3,6 +3,7 @@
 //! The search goes in rounds. Every job of a round reads the same corpus and has its own seed, and
 //! their results are learnt in a fixed order, so the number of cores changes only the speed.
 
+mod approach;
 pub mod case;
 mod corpus;
 mod dictionary;
@@ -14,15 +15,17 @@ mod mutate;
 mod path_tree;
 mod problem;
 mod repair;
+mod scripts;
 mod seeds;
 mod shrink;
 mod solution;
 mod technique;
 
+pub use approach::Approaches;
 pub use case::Case;
 pub use corpus::Corpus;
 pub use dictionary::Dictionaries;
-pub use faults::{Fault, Faults, Kind};
+pub use faults::{Fault, Faults, Kind, is_documented};
 pub use grammar::{Grammar, Limits};
 pub use problem::Problem;
 pub use shrink::shrink;
@@ -82,7 +85,7 @@ pub fn search(problem: &Problem<'_>, effort: &Effort<'_>) -> Result<Corpus> {
             });
         }
         let (job_sender, mut trials) = (job_sender, 0);
-        let mut round = |jobs: Vec<Job>| -> Result<usize> {
+        let mut round = |jobs: Vec<Job>| -> Result<Left> {
             let count = jobs.len();
             jobs.into_iter().enumerate().try_for_each(|job| {
                 job_sender.send(job).map_err(|_| anyhow!("no worker is left"))
@@ -98,36 +101,45 @@ pub fn search(problem: &Problem<'_>, effort: &Effort<'_>) -> Result<Corpus> {
                     .for_each(|(case, outcome)| corpus.learn(problem, case, outcome));
             }
             (effort.on_progress)(start.elapsed(), trials, corpus.open.len());
-            Ok(corpus.open.len())
+            Ok(Left { goals: corpus.open.len(), met_by_panic: corpus.met_by_panic.len() })
         };
         schedule(problem, effort, &mut round, start, &is_over)
     })?;
     Ok(corpus.into_inner().unwrap_or_else(PoisonError::into_inner))
 }
 
-/// `round` runs some jobs, and says how many goals are left.
+/// After a round.
+struct Left {
+    goals: usize,
+    /// How many of them a documented panic meets. A test that returns would be better.
+    met_by_panic: usize,
+}
+
+/// `round` runs some jobs.
 fn schedule(
     problem: &Problem<'_>,
     effort: &Effort<'_>,
-    round: &mut dyn FnMut(Vec<Job>) -> Result<usize>,
+    round: &mut dyn FnMut(Vec<Job>) -> Result<Left>,
     start: Instant,
     is_over: &dyn Fn() -> bool,
 ) -> Result<()> {
-    let seed = |grammar: usize, round: &mut dyn FnMut(Vec<Job>) -> Result<usize>| {
+    let seed = |grammar: usize, round: &mut dyn FnMut(Vec<Job>) -> Result<Left>| {
         let seeds = seeds::seeds(problem, grammar);
         let jobs =
             |cases: &[Case]| cases.chunks(64).map(|cases| Job::Try(cases.to_vec())).collect();
         seeds.chunks(64 * JOBS_IN_A_ROUND).try_for_each(|cases| round(jobs(cases)).map(drop))
     };
-    seed(0, round)?;
+    let public = problem.grammars.partition_point(|grammar| !grammar.is_private);
+    (0..public).try_for_each(|grammar| seed(grammar, round))?;
     let mut rng = fastrand::Rng::with_seed(effort.seed);
     let (mut open, mut stalled, mut privately, mut hurried) =
         (problem.goals.len(), 0, false, false);
     for number in 1.. {
-        let has_stalled = stalled >= STALLED_ROUNDS || problem.grammars[0].entries.is_empty();
+        let has_stalled = stalled >= STALLED_ROUNDS
+            || problem.grammars[..public].iter().all(|it| it.entries.is_empty());
         if !privately && (has_stalled || start.elapsed() > effort.budget / 2) {
             (privately, hurried) = (true, !has_stalled);
-            (1..problem.grammars.len()).try_for_each(|grammar| seed(grammar, round))?;
+            (public..problem.grammars.len()).try_for_each(|grammar| seed(grammar, round))?;
         }
         // The first rounds are short, to learn early which calls crash or crawl.
         let left = round(
@@ -135,9 +147,10 @@ fn schedule(
                 .map(|_| Job::Explore { seed: rng.u64(..), privately })
                 .collect(),
         )?;
-        (open, stalled) = (left, if left < open { 0 } else { stalled + 1 });
+        (open, stalled) = (left.goals, if left.goals < open { 0 } else { stalled + 1 });
+        let is_done = open == 0 || (open == left.met_by_panic && stalled >= 2 * STALLED_ROUNDS);
         // Once the clock has steered the search, it must not end as if it could be repeated.
-        if is_over() || (open == 0 && number >= MIN_ROUNDS && !hurried) {
+        if is_over() || (is_done && number >= MIN_ROUNDS && !hurried) {
             break;
         }
     }

@@ -11,7 +11,7 @@ use mcdc_harness::{Call, Value};
 const DEPTH: u32 = 7;
 
 pub struct Mutator<'a> {
-    pub api: &'a Api,
+    pub api: &'a Api<'a>,
     pub grammar: &'a Grammar,
     /// Values that have proved useful, of the public API and of this grammar.
     pub pools: [&'a Pool; 2],
@@ -59,7 +59,8 @@ impl<'a> Mutator<'a> {
         }
         let maker = *self.leaves.pick(&self.grammar.makers[node])?;
         let mut call = self.call(maker, 0, depth)?;
-        while !self.grammar.steps[node].is_empty() && self.leaves.one_in(3) {
+        let odds = if matches!(self.api.operation(maker).role, Role::StandIn) { 2 } else { 3 };
+        while !self.grammar.steps[node].is_empty() && self.leaves.one_in(odds) {
             call.steps.push(self.step(node, depth / 2)?);
         }
         Some(Value::Call(call))

@@ -1,5 +1,6 @@
 //! What one search is given.
 
+use super::approach::Approaches;
 use super::dictionary::Dictionaries;
 use super::grammar::Grammar;
 use super::technique::Technique;
@@ -12,14 +13,16 @@ use mcdc_solve::AdviceTable;
 use std::collections::HashMap;
 
 pub struct Problem<'a> {
-    pub api: &'a Api,
+    pub api: &'a Api<'a>,
     pub grammars: &'a [Grammar],
     pub coverage: &'a Coverage,
     pub advice: &'a AdviceTable,
     pub goals: &'a [Goal],
     pub probes: &'a Probes,
+    pub probe_of: HashMap<Site, u64>,
     pub executable: &'a Executable,
     pub dictionaries: Dictionaries,
+    pub approaches: Approaches,
     pub without: &'a [Technique],
     /// For each site of a goal, the operations that call the function it stands in.
     pub around: HashMap<Site, Vec<OperationId>>,

@@ -109,6 +109,11 @@ fn within_bytes(
                 spellings.push(pair.map(|number| format!("{number:x}").into_bytes()));
                 spellings.push(pair.map(|number| format!("{number:X}").into_bytes()));
             } else {
+                // What is read past the end of a stand-in's bytes is zero.
+                let beyond =
+                    [bytes, &vec![0; rng.usize(..4)], &pair[1].to_be_bytes()[16 - width..]]
+                        .concat();
+                options.extend((*from == 0).then_some(beyond));
                 spellings.push(pair.map(|number| number.to_be_bytes()[16 - width..].to_vec()));
             }
         }

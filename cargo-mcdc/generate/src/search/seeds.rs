@@ -42,5 +42,5 @@ pub fn seeds(problem: &Problem<'_>, grammar: usize) -> Vec<Case> {
         }
     }
     calls.sort_by_key(case::size);
-    calls.into_iter().map(|call| Case { call, grammar }).collect()
+    calls.into_iter().map(|call| Case::new(call, grammar)).collect()
 }

@@ -5,6 +5,7 @@
 use super::case::{self, Case, as_call, value_size};
 use super::grammar::Grammar;
 use super::leaves::float;
+use super::scripts;
 use crate::api::{Api, NodeId, OperationId, Role};
 use anyhow::Result;
 use mcdc_harness::{Call, Float, Value};
@@ -23,12 +24,18 @@ pub fn shrink(
     mut case: Case,
     judge: &mut Judge<'_>,
 ) -> Result<Case> {
+    case.call = scripts::tidied(api, case.call);
     for _ in 0..PASSES {
         let before = case.call.clone();
         loop {
             let mut endings = earlier_endings(api, grammar, &case.call);
             endings.retain(|ending| may_end(ending.operation));
-            let Some(found) = judge(&endings)? else { break };
+            let mut found = judge(&endings)?;
+            if found.is_none() {
+                endings = scripts::without_a_step(api, &case.call);
+                found = judge(&endings)?;
+            }
+            let Some(found) = found else { break };
             case.call = endings.swap_remove(found);
         }
         for with_twins in [false, true] {

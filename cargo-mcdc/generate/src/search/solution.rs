@@ -14,7 +14,7 @@ use syn::{Expr, Lit};
 const MAX_LENGTH: usize = 1000;
 
 pub struct Solution<'a> {
-    pub api: &'a Api,
+    pub api: &'a Api<'a>,
     pub grammar: &'a Grammar,
 }
 

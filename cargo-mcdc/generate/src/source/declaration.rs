@@ -1,61 +1,84 @@
-//! A function as the source declares it.
+//! Functions, traits and their `impl`s as the source declares them, with their paths resolved.
 
-use mcdc_source::items::{Owner, Visibility};
+use crate::types::Ty;
+use mcdc_source::items::Visibility;
 use std::ops::RangeInclusive;
 
-#[derive(Clone)]
+/// `subject: by`.
+#[derive(Clone, Debug)]
+pub struct Bound {
+    pub subject: Ty,
+    pub by: Ty,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Generics {
+    /// The type parameters, with one for each `impl Trait` argument.
+    pub types: Vec<String>,
+    pub constants: Vec<String>,
+    pub bounds: Vec<Bound>,
+}
+
+#[derive(Clone, Debug)]
 pub struct Declaration {
-    /// Indexes [`super::Crate::files`].
-    pub file: usize,
-    pub lines: RangeInclusive<usize>,
+    pub name: String,
     pub module: String,
+    /// The innermost home that is its module, or is round it.
+    pub home: usize,
+    /// Its file and lines, unless a macro made it.
+    pub place: Option<(String, RangeInclusive<usize>)>,
     /// As far as its own `pub` goes. A trait's methods are as visible as the trait.
     pub scope: Visibility,
-    pub owner: Owner,
-    pub signature: syn::Signature,
-    /// Those of its `impl` or trait.
-    pub outer_generics: syn::Generics,
-    pub deprecated: bool,
+    pub owner: Option<Ty>,
+    pub implements: Option<Ty>,
+    /// With those of its `impl` or trait.
+    pub generics: Generics,
+    /// The parameters that a turbofish gives.
+    pub own: Vec<String>,
+    pub inputs: Vec<(Option<String>, Ty)>,
+    pub output: Ty,
+    pub has_receiver: bool,
+    /// The positions of the parameters that are `&'static`.
+    pub statics: Vec<usize>,
+    pub is_deprecated: bool,
+    /// Whether only tests compile it.
+    pub is_test_code: bool,
+    /// Its documentation in lower case, if that speaks of a panic.
+    pub on_panics: Option<String>,
+    /// Why no test may call it, whatever its arguments.
+    pub objection: Option<&'static str>,
+}
+
+pub struct Implementation {
+    pub generics: Generics,
+    pub implements: Ty,
+    pub ty: Ty,
+    pub associated: Vec<(String, Ty)>,
+    pub is_test_code: bool,
+}
+
+/// One of the crate's own.
+pub struct Trait {
+    pub module: String,
+    /// Without its provided methods.
+    pub syntax: syn::ItemTrait,
+    pub parameters: Vec<String>,
+    pub supertraits: Vec<Ty>,
+    /// The associated types, each with its bounds.
+    pub associated: Vec<(String, Vec<Ty>)>,
+}
+
+impl Generics {
+    pub fn bounds_on<'a>(&'a self, parameter: &'a str) -> impl Iterator<Item = &'a Ty> {
+        let is_on =
+            move |it: &&Bound| matches!(&it.subject, Ty::Parameter(name) if name == parameter);
+        self.bounds.iter().filter(is_on).map(|bound| &bound.by)
+    }
 }
 
 impl Declaration {
-    pub fn name(&self) -> String {
-        syn::ext::IdentExt::unraw(&self.signature.ident).to_string()
-    }
-
-    pub fn has_receiver(&self) -> bool {
-        self.signature.receiver().is_some()
-    }
-
-    /// The positions of the parameters that are `&'static`.
-    pub fn static_parameters(&self) -> Vec<usize> {
-        let is_static = |input: &syn::FnArg| {
-            let syn::FnArg::Typed(typed) = input else { return false };
-            matches!(&*typed.ty, syn::Type::Reference(to) if to.lifetime.as_ref().is_some_and(|it| it.ident == "static"))
-        };
-        self.signature
-            .inputs
-            .iter()
-            .enumerate()
-            .filter(|(_, input)| is_static(input))
-            .map(|(at, _)| at)
-            .collect()
-    }
-
-    /// Why no test may call it, whatever its arguments.
-    pub fn objection(&self) -> Option<&'static str> {
-        let is_drop =
-            |path: &syn::Path| path.segments.last().is_some_and(|last| last.ident == "Drop");
-        if matches!(self.signature.safety, syn::Safety::Unsafe(_)) {
-            Some("it is an `unsafe fn`, whose contract only its callers know")
-        } else if self.signature.asyncness.is_some() {
-            Some("it is `async`")
-        } else if matches!(&self.owner, Owner::TraitImpl(_, path, _) if is_drop(path)) {
-            Some("it runs only when a value is dropped")
-        } else if matches!(self.owner, Owner::Module) && self.signature.ident == "main" {
-            Some("it is the program's entry point")
-        } else {
-            None
-        }
+    /// Its owner, and the types of its inputs.
+    pub fn mentions(&self) -> impl Iterator<Item = &Ty> {
+        self.owner.iter().chain(self.inputs.iter().map(|(_, ty)| ty))
     }
 }

@@ -1,11 +1,21 @@
 //! What only the source can tell: who may call a function, by which path, and with what literals.
 
+mod configuration;
 mod declaration;
+mod habits;
+mod krate;
 mod literals;
-mod modules;
+mod made;
 mod names;
+mod program;
+mod reading;
+mod statics;
 
-pub use declaration::Declaration;
+pub use configuration::Conditionals;
+pub use declaration::{Declaration, Generics, Implementation, Trait};
+pub use habits::async_test_attribute;
+pub use krate::Crate;
 pub use literals::{Literal, Literals};
-pub use modules::Crate;
-pub use names::segments;
+pub use names::{Names, segments};
+pub use program::Program;
+pub use statics::SharedStatics;

@@ -4,11 +4,12 @@
 //! Paths are joined by `::`, and an item's own path begins with its crate's name. Namespaces are
 //! not told apart, so a name may stand for several items.
 
+use crate::types::Ty;
+use mcdc_coverage::GENERATED_MODULE;
+use mcdc_source::Unit;
 use mcdc_source::cfg::Reach;
-use mcdc_source::items::{Body, Items, Meaning, Namespace, ScopeId, Visibility};
-use mcdc_source::tokens::segments_of;
+use mcdc_source::items::{Body, Items, Meaning, Visibility};
 use std::collections::{BTreeMap, VecDeque};
-use syn::visit::{self, Visit};
 
 /// What each name stands for in one module.
 type Bindings = BTreeMap<String, Vec<(String, Visibility)>>;
@@ -16,10 +17,10 @@ type Bindings = BTreeMap<String, Vec<(String, Visibility)>>;
 pub struct Names {
     root: String,
     modules: BTreeMap<String, Bindings>,
-    /// By module, what each path in a signature or an alias there names.
-    paths: BTreeMap<(String, String), String>,
-    /// The parameters of each type alias, and its type as text.
-    aliases: BTreeMap<String, (Vec<String>, String)>,
+    /// The types that only tests compile, each with the scope of its fields.
+    fakes: BTreeMap<String, Visibility>,
+    /// The names under which the crate knows renamed dependencies, by their own.
+    renamed: BTreeMap<String, String>,
     /// For each item, the paths that lead to it from `crate`, the shortest first.
     routes: BTreeMap<String, Vec<(String, Visibility)>>,
 }
@@ -30,52 +31,56 @@ pub fn segments(module: &str) -> Vec<String> {
 }
 
 impl Names {
-    pub fn new(root: &str, items: &Items) -> Self {
-        let (modules, paths, aliases, routes) = Default::default();
-        let mut names = Self { root: root.into(), modules, paths, aliases, routes };
-        for module in items.modules().filter(|&one| items.reach_of(one) == Reach::Product) {
+    pub fn new(unit: &Unit, items: &Items) -> Self {
+        let (modules, fakes, routes) = Default::default();
+        let renamed =
+            unit.dependencies.iter().filter_map(|(name, own)| Some((own.clone()?, name.clone())));
+        let renamed = renamed.filter(|(own, _)| !unit.dependencies.contains_key(own)).collect();
+        let mut names = Self { root: unit.name.clone(), modules, fakes, renamed, routes };
+        for module in items.modules() {
+            let Some(path) = names.path_of(items, &Meaning::Module(module)) else { continue };
             let mut bindings = Bindings::new();
-            for (name, meaning, visibility) in items.bindings(module, Reach::Product) {
+            for (name, meaning, visibility) in items.bindings(module, items.reach_of(module)) {
                 let Some(item) = names.path_of(items, &meaning) else { continue };
                 let bound = bindings.entry(name.into()).or_default();
                 bound.extend(Some((item, visibility)).filter(|new| !bound.contains(new)));
             }
-            names.modules.insert(names.module(items, module), bindings);
+            names.modules.insert(path, bindings);
         }
-        for (id, definition) in items.definitions().filter(|(_, one)| !items.is_in_block(one.scope))
-        {
-            let mut paths = Paths(&mut names, items, definition.scope);
-            if let Some(function) = items.function(id) {
-                paths.visit_signature(&function.signature);
-                paths.visit_generics(&function.outer_generics);
-                if let mcdc_source::items::Owner::TraitImpl(_, path, associated) = &function.owner {
-                    paths.visit_path(path);
-                    associated.iter().for_each(|(_, ty)| paths.visit_type(ty));
+        for (id, definition) in items.definitions().filter(|(_, it)| it.reach == Reach::Test) {
+            let module = items.path_of(definition.scope);
+            let fields = match &definition.body {
+                Body::Struct(fields) => {
+                    fields.iter().map(|it| Visibility::of(&it.vis, module)).collect()
                 }
-            } else if let Body::Alias(ty, parameters) = &definition.body {
-                paths.visit_type(ty);
-                let alias = (parameters.clone(), quote::quote!(#ty).to_string());
-                names.aliases.extend(names.path_of(items, &Meaning::Item(id)).zip(Some(alias)));
-            }
+                Body::Enum { .. } => Vec::new(),
+                _ => continue,
+            };
+            let scope = fields.into_iter().fold(Visibility::Public, Visibility::and);
+            names.fakes.extend(names.path_of(items, &Meaning::Item(id)).zip(Some(scope)));
         }
         names.find_routes();
         names
     }
 
-    /// The path of the module that `scope` is, or is in.
-    pub fn module(&self, items: &Items, scope: ScopeId) -> String {
-        [std::slice::from_ref(&self.root), items.path_of(scope)].concat().join("::")
+    /// The whole path of a module, given without the crate's name.
+    pub fn module(&self, path: &[String]) -> String {
+        [std::slice::from_ref(&self.root), path].concat().join("::")
     }
 
     /// `None` for what a generated test never names.
-    fn path_of(&self, items: &Items, meaning: &Meaning) -> Option<String> {
+    pub(super) fn path_of(&self, items: &Items, meaning: &Meaning) -> Option<String> {
+        let module = |scope, reach| {
+            let path = items.path_of(scope);
+            let is_generated = path.iter().any(|name| name == GENERATED_MODULE);
+            (matches!(reach, Reach::Product | Reach::Test) && !is_generated)
+                .then(|| self.module(path))
+        };
         match meaning {
-            Meaning::Module(module) if items.reach_of(*module) == Reach::Product => {
-                Some(self.module(items, *module))
-            }
+            Meaning::Module(scope) => module(*scope, items.reach_of(*scope)),
             Meaning::Item(id) => {
-                let item = Some(items.get(*id)).filter(|item| item.reach == Reach::Product)?;
-                Some(format!("{}::{}", self.module(items, item.scope), item.name))
+                let item = items.get(*id);
+                Some(format!("{}::{}", module(item.scope, item.reach)?, item.name))
             }
             Meaning::Elsewhere(path) => match &path[..] {
                 [first, ..] if first == "crate" => None,
@@ -110,19 +115,18 @@ impl Names {
         bound.into_iter().flatten().map(|(item, _)| item.clone()).collect()
     }
 
-    fn is_local(&self, item: &str) -> bool {
+    pub fn is_local(&self, item: &str) -> bool {
         item.split("::").next() == Some(&self.root)
     }
 
-    /// The item that `path` names in a signature or an alias of `module`.
-    pub fn resolve(&self, module: &str, path: &str) -> Option<String> {
-        self.paths.get(&(module.into(), path.into())).cloned()
+    /// For a type that only tests compile, the scope of its fields.
+    pub fn fake(&self, ty: &Ty) -> Option<&Visibility> {
+        self.fakes.get(ty.path())
     }
 
-    /// Its module, the names of its parameters, and its type.
-    pub fn alias(&self, item: &str) -> Option<(&str, &[String], syn::Type)> {
-        let (path, (parameters, text)) = self.aliases.get_key_value(item)?;
-        Some((path.rsplit_once("::")?.0, parameters, syn::parse_str(text).ok()?))
+    /// What the crate calls a dependency.
+    pub fn dependency<'a>(&'a self, own_name: &'a str) -> &'a str {
+        self.renamed.get(own_name).map_or(own_name, String::as_str)
     }
 
     /// The widest scope of `item`, or `None` if it is this crate's and cannot be named at all.
@@ -136,6 +140,15 @@ impl Names {
     /// Whether `name` stands for anything but a module in `module`.
     pub fn is_taken(&self, module: &str, name: &str) -> bool {
         self.lookup(module, name).iter().any(|item| !self.modules.contains_key(item))
+    }
+
+    /// Whether another crate has `item` in a module that is known to be public, as in
+    /// `embedded_hal::i2c::ErrorKind`, so that a namesake from that crate is another item.
+    fn has_namesakes(&self, item: &str) -> bool {
+        let module = |path: &'_ str| path.rsplit_once("::").map(|(module, _)| module.to_owned());
+        self.routes
+            .keys()
+            .any(|known| module(known) == module(item) || Some(known) == module(item).as_ref())
     }
 
     /// The shortest path to `item` for a child of `module` that has `use super::*`.
@@ -154,7 +167,7 @@ impl Names {
                 bound.split_once("::").map(|(_, rest)| rest) == item.strip_prefix("std::")
                     && ends(bound) == ends(item)
             }
-            _ => ends(bound) == ends(item),
+            _ => bound == item || (ends(bound) == ends(item) && !self.has_namesakes(item)),
         };
         let mut here =
             self.modules.get(module).into_iter().flatten().filter(|(name, _)| *name != "_");
@@ -166,33 +179,17 @@ impl Names {
         if !self.is_local(item) {
             let imported =
                 self.routes.keys().find(|bound| !item.starts_with("std::") && is_same(bound));
-            return Some(imported.map_or(item, String::as_str).into());
+            let path = imported.map_or(item, String::as_str);
+            return Some(match path.split_once("::") {
+                Some((krate, rest)) => format!("{}::{rest}", self.dependency(krate)),
+                None => path.into(),
+            });
         }
         let (route, _) =
             self.routes.get(item)?.iter().find(|(_, scope)| scope.admits(&segments(module)))?;
         let below = item.strip_prefix(module).and_then(|rest| rest.strip_prefix("::"));
         let is_direct = route.strip_prefix("crate") == item.strip_prefix(&self.root);
         Some(below.filter(|_| is_direct).unwrap_or(route).into())
-    }
-}
-
-/// Notes what each path in some syntax names.
-struct Paths<'a>(&'a mut Names, &'a Items, ScopeId);
-
-impl Visit<'_> for Paths<'_> {
-    fn visit_path(&mut self, path: &syn::Path) {
-        let Self(names, items, scope) = self;
-        let (module, written) = (names.module(items, *scope), crate::types::joined(path));
-        // Asked of the module, since the generator binds generic parameters itself.
-        let scope = items.module(items.path_of(*scope)).unwrap_or(*scope);
-        let found =
-            items.resolve_as_built(scope, &segments_of(path), Namespace::Type, Reach::Product);
-        let item = match found.meanings.last() {
-            Some(meaning) => names.path_of(items, meaning),
-            None => Some(written.clone()),
-        };
-        names.paths.extend(item.map(|item| ((module, written), item)));
-        visit::visit_path(self, path);
     }
 }
 
@@ -208,12 +205,11 @@ mod tests {
             mod c { use crate::a::Open as Door; use core::fmt; fn f(_: impl fmt::Write) {} }";
         let mut items = Items::new(2024, Default::default(), Default::default());
         items.learn(Home::default(), &syn::parse_file(source).unwrap());
-        let names = Names::new("k", &items);
+        let names = Names::new(&Unit { name: "k".into(), ..Unit::default() }, &items);
         assert_eq!(names.scope("k::a::b::Open"), Some(Visibility::Public));
         assert_eq!(names.scope("k::a::b::Shut"), Some(Visibility::Within(vec!["a".into()])));
         assert_eq!(names.spell("k", "k::a::b::Open").unwrap(), "crate::a::Open");
         assert_eq!(names.spell("k::c", "k::a::b::Open").unwrap(), "Door");
         assert_eq!(names.spell("k::c", "k::a::b::Shut"), None);
-        assert_eq!(names.resolve("k::c", "fmt::Write").unwrap(), "core::fmt::Write");
     }
 }

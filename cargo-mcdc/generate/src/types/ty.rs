@@ -1,6 +1,5 @@
 //! A resolved type without its lifetimes, and the fields of a struct or enum.
 
-use quote::ToTokens;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,9 +14,15 @@ pub enum Ty {
     Tuple(Vec<Ty>),
     /// A function pointer: its parameters, and then its result.
     Function(Vec<Ty>),
-    /// A trait object, by the path of its trait.
-    Dyn(String),
-    /// A const generic argument.
+    /// A trait object, with its traits.
+    Dyn(Vec<Ty>),
+    /// Among the arguments of a trait, such as `Item = u8`.
+    Binding(String, Box<Ty>),
+    /// A generic parameter. Only the source has these, and the next.
+    Parameter(String),
+    /// An associated type, such as `I::Error`.
+    Projection(Box<Ty>, String),
+    /// A const generic argument, or `_`.
     Constant(String),
     /// What no test could write: a closure, a raw pointer.
     Unwritable(String),
@@ -59,12 +64,27 @@ impl Ty {
     pub const STRING: &str = "std::string::String";
     pub const VEC: &str = "std::vec::Vec";
     pub const BOX: &str = "std::boxed::Box";
+    /// What every edition's prelude holds, of what we mention.
+    pub const PRELUDE: [&str; 5] = [Self::OPTION, Self::RESULT, Self::STRING, Self::VEC, Self::BOX];
+    /// Where the helper types are defined, as far as a `Ty` can tell.
+    pub const HELPERS: &str = "mcdc_harness::helpers";
+    /// With an item and a length that is not known yet.
+    pub const ARRAY: &str = "[]";
 
     pub fn named(path: &str, arguments: impl IntoIterator<Item = Self>) -> Self {
         // These defaults are unstable or only noise.
         let is_default =
             |ty: &Self| matches!(ty.path(), "std::alloc::Global" | "std::hash::RandomState");
-        Self::Named(public_path(path), arguments.into_iter().filter(|ty| !is_default(ty)).collect())
+        let arguments: Vec<Self> = arguments.into_iter().filter(|ty| !is_default(ty)).collect();
+        match &arguments[..] {
+            [item, Self::Constant(length)]
+                if path == Self::ARRAY
+                    && let Ok(length) = length.parse() =>
+            {
+                Self::Array(Box::new(item.clone()), length)
+            }
+            _ => Self::Named(public_path(path), arguments),
+        }
     }
 
     pub fn plain(path: &str) -> Self {
@@ -83,74 +103,21 @@ impl Ty {
         Self::Slice(Box::new(self))
     }
 
-    /// Reads a name as rustc writes it in debug information.
-    pub fn parse(name: &str) -> Self {
-        let lower = |ty| Self::lower(&ty, &Self::lower_full_path);
-        syn::parse_str(name).ok().and_then(lower).unwrap_or_else(|| Self::Unwritable(name.into()))
+    pub fn helper(name: &str) -> Self {
+        Self::plain(&format!("{}::{name}", Self::HELPERS))
     }
 
-    fn lower_full_path(path: &syn::Path, arguments: Vec<Self>) -> Option<Self> {
-        Some(Self::named(&joined(path), arguments))
+    pub fn stand_in() -> Self {
+        Self::helper("StandIn")
     }
 
-    /// From syntax, given what a path with its generic arguments stands for.
-    pub fn lower(
-        ty: &syn::Type,
-        resolve: &dyn Fn(&syn::Path, Vec<Self>) -> Option<Self>,
-    ) -> Option<Self> {
-        let lower = |ty: &syn::Type| Self::lower(ty, resolve);
-        Some(match ty {
-            syn::Type::Paren(inner) => lower(&inner.elem)?,
-            syn::Type::Reference(to) if to.mutability.is_some() => lower(&to.elem)?.mutable(),
-            syn::Type::Reference(to) => lower(&to.elem)?.shared(),
-            syn::Type::Slice(slice) => lower(&slice.elem)?.slice(),
-            syn::Type::Array(array) => {
-                let length = match &array.len {
-                    syn::Expr::Path(parameter) => resolve(&parameter.path, Vec::new())?.to_string(),
-                    literal => literal.to_token_stream().to_string(),
-                };
-                let length = length.parse().ok()?;
-                Self::Array(Box::new(lower(&array.elem)?), length)
-            }
-            syn::Type::Tuple(tuple) => {
-                Self::Tuple(tuple.elems.iter().map(lower).collect::<Option<_>>()?)
-            }
-            syn::Type::FnPtr(function) => Self::function(
-                function.inputs.iter().map(|input| &input.ty),
-                &function.output,
-                &lower,
-            )?,
-            syn::Type::TraitObject(object) => match object.bounds.first()? {
-                syn::TypeParamBound::Trait(bound) => {
-                    Self::Dyn(resolve(&bound.path, Vec::new())?.path().into())
-                }
-                _ => return None,
-            },
-            syn::Type::Path(named) if named.qself.is_none() => {
-                let mut arguments = Vec::new();
-                for argument in generic_arguments(&named.path) {
-                    match argument {
-                        syn::GenericArgument::Type(ty) => arguments.push(lower(ty)?),
-                        syn::GenericArgument::Const(value) => {
-                            arguments.push(Self::Constant(value.to_token_stream().to_string()));
-                        }
-                        _ => {}
-                    }
-                }
-                resolve(&named.path, arguments)?
-            }
-            _ => return None,
-        })
+    pub fn is_stand_in(&self) -> bool {
+        self.path().strip_prefix(Self::HELPERS) == Some("::StandIn")
     }
 
-    pub fn function<'a>(
-        inputs: impl Iterator<Item = &'a syn::Type>,
-        output: &syn::ReturnType,
-        lower: &dyn Fn(&syn::Type) -> Option<Self>,
-    ) -> Option<Self> {
-        let result =
-            if let syn::ReturnType::Type(_, ty) = output { lower(ty) } else { Some(Self::UNIT) };
-        inputs.map(lower).chain([result]).collect::<Option<_>>().map(Self::Function)
+    /// Left for rustc to infer.
+    pub fn hole() -> Self {
+        Self::Constant("_".into())
     }
 
     /// Empty unless this is [`Ty::Named`].
@@ -161,12 +128,42 @@ impl Ty {
     /// The types directly within this one.
     pub fn parts(&self) -> &[Self] {
         match self {
-            Self::Named(_, parts) | Self::Tuple(parts) | Self::Function(parts) => parts,
-            Self::Shared(part) | Self::Mutable(part) | Self::Slice(part) | Self::Array(part, _) => {
-                std::slice::from_ref(part)
-            }
+            Self::Named(_, parts)
+            | Self::Tuple(parts)
+            | Self::Function(parts)
+            | Self::Dyn(parts) => parts,
+            Self::Shared(part)
+            | Self::Mutable(part)
+            | Self::Slice(part)
+            | Self::Array(part, _)
+            | Self::Binding(_, part)
+            | Self::Projection(part, _) => std::slice::from_ref(part),
             _ => &[],
         }
+    }
+
+    /// With each of the types directly within it changed.
+    pub fn map(&self, change: &mut dyn FnMut(&Self) -> Self) -> Self {
+        let mut parts: Vec<Self> = self.parts().iter().map(change).collect();
+        let mut only = || Box::new(parts.remove(0));
+        match self {
+            Self::Shared(_) => Self::Shared(only()),
+            Self::Mutable(_) => Self::Mutable(only()),
+            Self::Slice(_) => Self::Slice(only()),
+            Self::Array(_, length) => Self::Array(only(), *length),
+            Self::Binding(name, _) => Self::Binding(name.clone(), only()),
+            Self::Projection(_, name) => Self::Projection(only(), name.clone()),
+            Self::Named(path, _) => Self::named(path, parts),
+            Self::Tuple(_) => Self::Tuple(parts),
+            Self::Function(_) => Self::Function(parts),
+            Self::Dyn(_) => Self::Dyn(parts),
+            other => other.clone(),
+        }
+    }
+
+    /// The name of the crate that defines it.
+    pub fn krate(&self) -> &str {
+        self.path().split_once("::").map_or("", |(first, _)| first)
     }
 
     /// This type and every type within it.
@@ -198,22 +195,11 @@ impl Ty {
     }
 }
 
-pub fn joined(path: &syn::Path) -> String {
-    let segments: Vec<_> = path.segments.iter().map(|segment| segment.ident.to_string()).collect();
-    segments.join("::")
-}
-
-pub fn generic_arguments(path: &syn::Path) -> Vec<&syn::GenericArgument> {
-    match path.segments.last().map(|segment| &segment.arguments) {
-        Some(syn::PathArguments::AngleBracketed(list)) => list.args.iter().collect(),
-        _ => Vec::new(),
-    }
-}
-
 /// The standard library defines its types in private modules, and exports nearly all of them
 /// from the top-level module above.
 fn public_path(path: &str) -> String {
     match path.split("::").collect::<Vec<_>>()[..] {
+        [_, .., "__mcdc_harness" | "mcdc_generated", name] => format!("{}::{name}", Ty::HELPERS),
         ["core" | "alloc" | "std", "sync", "atomic", .., name] => {
             format!("std::sync::atomic::{name}")
         }
@@ -236,31 +222,12 @@ impl fmt::Display for Ty {
             Self::Array(item, length) => write!(out, "[{item}; {length}]"),
             Self::Tuple(parts) => write!(out, "({})", list(parts)),
             Self::Function(parts) => write!(out, "fn({})", list(&parts[..parts.len() - 1])),
-            Self::Dyn(path) => write!(out, "dyn {}", Self::plain(path)),
-            Self::Constant(text) | Self::Unwritable(text) => out.write_str(text),
+            Self::Dyn(traits) => write!(out, "dyn {}", list(&traits[..traits.len().min(1)])),
+            Self::Binding(name, ty) => write!(out, "{name} = {ty}"),
+            Self::Projection(ty, name) => write!(out, "{ty}::{name}"),
+            Self::Constant(text) | Self::Parameter(text) | Self::Unwritable(text) => {
+                out.write_str(text)
+            }
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn standard_types_get_their_public_path_and_lose_their_allocator() {
-        let ty =
-            Ty::parse("alloc::vec::Vec<core::num::error::ParseIntError, alloc::alloc::Global>");
-        assert_eq!(ty, Ty::Named(Ty::VEC.into(), vec![Ty::plain("std::num::ParseIntError")]));
-    }
-
-    #[test]
-    fn compound_names_are_taken_apart() {
-        let ty = Ty::parse("&mut (a::Ring<u8, 4>, &[[i16; 2]], &dyn core::fmt::Write)");
-        assert_eq!(ty.to_string(), "&mut (Ring<u8, 4>, &[[i16; 2]], &dyn Write)");
-    }
-
-    #[test]
-    fn a_closure_cannot_be_written() {
-        assert!(matches!(Ty::parse("a::f::{closure_env#0}"), Ty::Unwritable(_)));
     }
 }

@@ -3,12 +3,13 @@
 use super::cfg::cfg;
 use super::invocation::Invocation;
 use super::runtime::{Runtime, TestModule};
-use super::session::Session;
-use anyhow::Result;
+use super::session::{Appendix, Session};
+use anyhow::{Context, Result};
 use mcdc_decisions::{RUNTIME, Slots, with_test_names};
-use mcdc_source::{ModuleFile, Unit, relative_name};
+use mcdc_source::cfg::Reach;
+use mcdc_source::{ModuleFile, Unit, inline_module, relative_name};
 use sha2::{Digest, Sha256};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map::Entry};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -79,20 +80,31 @@ pub(super) fn named_tests(
     unit.files.iter().filter_map(named).collect()
 }
 
-/// Adds the session's appendices: to any file if `anywhere`, or else to those in `texts`.
+/// Adds the session's appendices, to a build of unit tests.
 pub(super) fn append(
     session: &Session,
+    invocation: &Invocation,
     texts: &mut BTreeMap<PathBuf, String>,
-    anywhere: bool,
 ) -> Result<()> {
-    for (name, appendix) in &session.options.appendices {
-        let path = fs::canonicalize(session.workspace_root.join(name))?;
-        if anywhere && !texts.contains_key(&path) {
-            texts.insert(path.clone(), fs::read_to_string(&path)?);
-        }
-        if let Some(text) = texts.get_mut(&path) {
-            *text += &format!("\n{appendix}");
-        }
+    let appendices = session.options.appendices.iter().filter(|_| invocation.is_test());
+    for (number, Appendix { file, inline, name, text }) in appendices.enumerate() {
+        let own = session.directory.join(Appendix::file_name(number));
+        fs::write(&own, text)?;
+        let path = fs::canonicalize(session.workspace_root.join(file))?;
+        let parent = match texts.entry(path) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                let text = fs::read_to_string(new.key())?;
+                new.insert(text)
+            }
+        };
+        let cfg = cfg(session, invocation)?;
+        let is_compiled = |all: &[_]| matches!(cfg.reach_under(all), Reach::Product | Reach::Test);
+        let inside = inline_module(parent, inline, &is_compiled)
+            .with_context(|| format!("`{file}` has no module `{}`", inline.join("::")))?;
+        // A file may end in a comment.
+        let gap = if inline.is_empty() { '\n' } else { ' ' };
+        parent.insert_str(inside.end, &format!("{gap}#[path = {own:?}] pub(crate) mod {name};"));
     }
     Ok(())
 }

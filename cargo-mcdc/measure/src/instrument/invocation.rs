@@ -19,11 +19,13 @@ pub struct Invocation {
     pub argument_files: Vec<PathBuf>,
     /// Where the probes of a procedural macro report while rustc runs it.
     pub trace: PathBuf,
+    is_unstable: bool,
 }
 
 impl Invocation {
     pub fn new(program: Vec<PathBuf>, arguments: Vec<String>) -> Self {
-        Self { program, arguments, argument_files: Vec::new(), trace: "/dev/null".into() }
+        let (argument_files, trace) = (Vec::new(), "/dev/null".into());
+        Self { program, arguments, argument_files, trace, is_unstable: false }
     }
 
     /// With the lines of each `@` file in its place, as rustc reads them.
@@ -47,7 +49,16 @@ impl Invocation {
     pub fn bare(&self) -> Command {
         let mut command = Command::new(&self.program[0]);
         command.args(&self.program[1..]).env(variable(COMPILER_TRACE_VARIABLE), &self.trace);
+        if self.is_unstable {
+            command.env("RUSTC_BOOTSTRAP", "1");
+        }
         command
+    }
+
+    /// Adds a `-Z` flag. Only the test generator's questions use one, and nothing built so is run.
+    pub fn allow_unstable(&mut self, flag: &str) {
+        self.arguments.push(flag.into());
+        self.is_unstable = true;
     }
 
     /// rustc with `arguments` in place of its own.

@@ -7,6 +7,7 @@ mod attribute;
 mod cache;
 mod cfg;
 mod compile;
+mod expansion;
 mod fallback;
 mod invocation;
 mod mirror;
@@ -17,7 +18,8 @@ mod runtime;
 mod session;
 mod wrapper;
 
+pub use expansion::expansion_of;
 pub use record::{Record, is_libtest};
 pub use runtime::prepare_runtime;
-pub use session::{Options, Session, WRAPPER_VARIABLE};
+pub use session::{Appendix, Options, Session, WRAPPER_VARIABLE};
 pub use wrapper::wrap;

@@ -70,6 +70,9 @@ impl<'a> Product<'a> {
         let mut invocation = plain.clone();
         invocation.link(&runtime.library);
         invocation.arguments.extend_from_slice(&chosen.rustc_arguments);
+        if chosen.full_paths {
+            invocation.allow_unstable("-Ztrim-diagnostic-paths=no");
+        }
         Ok(instrumenter.map(|instrumenter| Self {
             session,
             instrumenter,
@@ -124,7 +127,7 @@ impl<'a> Product<'a> {
     }
 
     fn completed(&self, mut texts: BTreeMap<PathBuf, String>) -> Result<BTreeMap<PathBuf, String>> {
-        append(self.session, &mut texts, true)?;
+        append(self.session, &self.invocation, &mut texts)?;
         if !texts.contains_key(&self.real_root) {
             texts.insert(self.real_root.clone(), fs::read_to_string(&self.real_root)?);
         }

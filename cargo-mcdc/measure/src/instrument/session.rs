@@ -24,10 +24,31 @@ pub struct Options {
     pub ignore: Vec<String>,
     /// Build for the test generator: comparisons show their operands, and probes may unwind.
     pub taps: bool,
-    /// Text to append to files, by name, in the mirror alone. It gets no probes.
-    pub appendices: BTreeMap<String, String>,
+    /// Modules to add to the crate's unit tests, in the mirror alone. They get no probes.
+    pub appendices: Vec<Appendix>,
+    /// Keep the text of each crate's unit tests after every macro, for [`expansion_of`](super::expansion_of).
+    pub expands: bool,
+    /// Whether rustc's messages name every item by its whole path.
+    pub full_paths: bool,
     /// For every crate of the workspace that is instrumented.
     pub rustc_arguments: Vec<String>,
+}
+
+/// A child of one of the user's modules. It has a file of its own, so that no line of theirs moves.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Appendix {
+    /// The parent's file, and the path to the parent within that.
+    pub file: String,
+    pub inline: Vec<String>,
+    pub name: String,
+    pub text: String,
+}
+
+impl Appendix {
+    /// The name of the file of the appendix that has this place in its list.
+    pub fn file_name(number: usize) -> String {
+        format!("mcdc-appendix-{number}.rs")
+    }
 }
 
 /// Paths are absolute and have no symbolic links.

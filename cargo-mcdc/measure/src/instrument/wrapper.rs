@@ -1,8 +1,9 @@
 //! What runs in place of rustc for each crate of the workspace.
 
-use super::additions::{append, footer, named_tests, names_its_tests};
+use super::additions::{footer, named_tests, names_its_tests};
 use super::cfg::transport;
 use super::compile::{Compilation, Compiled};
+use super::expansion::expand;
 use super::fallback::probes_to_drop;
 use super::invocation::Invocation;
 use super::nested_cargo::files_that_start_cargo;
@@ -88,7 +89,6 @@ fn compile_test(
         false => BTreeMap::new(),
     };
     *texts.entry(real_root).or_insert(text) += &footer(session, &runtime, plain)?;
-    append(session, &mut texts, false)?;
     let compilation = Compilation {
         invocation: &invocation,
         mirror: plain.output("mirror"),
@@ -127,6 +127,9 @@ fn compile_product(
     real_root: PathBuf,
 ) -> Result<Option<bool>> {
     let Some(mut product) = Product::new(session, plain, root, real_root)? else { return Ok(None) };
+    if session.options.expands && plain.is_test() {
+        expand(plain)?;
+    }
     product.reserve_slots()?;
     let mut compiled = product.compile(None)?;
     ensure!(!lacks_writer(&compiled), NO_WRITER);

@@ -68,6 +68,15 @@ pub enum Owner {
     Trait(String),
 }
 
+/// An `impl` of a trait.
+pub struct Implementation {
+    pub scope: ScopeId,
+    pub reach: Reach,
+    pub generics: syn::Generics,
+    /// Always [`Owner::TraitImpl`].
+    pub owner: Owner,
+}
+
 /// From where something can be named.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Visibility {

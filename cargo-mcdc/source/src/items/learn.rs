@@ -1,6 +1,8 @@
 //! Reads syntax into scopes and definitions.
 
-use super::definition::{Body, Definition, Function, Id, Owner, ScopeId, Visibility};
+use super::definition::{
+    Body, Definition, Function, Id, Implementation, Owner, ScopeId, Visibility,
+};
 use super::meaning::{Meaning, Namespace};
 use super::scope::{Entry, ExternCrate, Kind, Local, Scope, Target};
 use super::table::{Home, Items};
@@ -270,6 +272,7 @@ impl Learner<'_> {
             }
             this.define(&item.ident, &item.vis, Body::Trait)
         });
+        self.items.traits.insert(id, without_provided_methods(item));
         self.declare(Namespace::Type, id);
     }
 
@@ -292,6 +295,11 @@ impl Learner<'_> {
             let own = Body::Alias(item.self_ty.clone(), Vec::new());
             this.parameter(&Ident::new("Self", text[0]), Namespace::Type, own);
             item.items.iter().for_each(|member| this.member(member, item, &owner));
+            if item.trait_.is_some() {
+                let (scope, reach, generics) =
+                    (this.scope, this.round.reach, item.generics.clone());
+                this.items.implementations.push(Implementation { scope, reach, generics, owner });
+            }
         });
     }
 
@@ -483,6 +491,12 @@ impl Visit<'_> for Learner<'_> {
     }
 }
 
+fn without_provided_methods(item: &syn::ItemTrait) -> syn::ItemTrait {
+    let mut required = item.clone();
+    required.items.retain(|one| !matches!(one, syn::TraitItem::Fn(it) if it.default.is_some()));
+    required
+}
+
 /// Whether an initialiser is of a form that may show its type, and so is worth keeping.
 fn shows_type(value: &syn::Expr) -> bool {
     use syn::Expr::{Array, Call, Cast, Field, MethodCall, Path, Reference, Repeat, Tuple};
@@ -494,7 +508,7 @@ fn shows_type(value: &syn::Expr) -> bool {
     }
 }
 
-fn attributes_of(item: &Item) -> &[Attribute] {
+pub fn attributes_of(item: &Item) -> &[Attribute] {
     match item {
         Item::Const(syn::ItemConst { attrs, .. })
         | Item::Enum(syn::ItemEnum { attrs, .. })

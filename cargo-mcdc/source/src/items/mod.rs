@@ -15,8 +15,9 @@ mod table;
 mod tests;
 mod types;
 
-pub use definition::{Body, Definition, Function, Id, Owner, ScopeId, Visibility};
+pub use definition::{Body, Definition, Function, Id, Implementation, Owner, ScopeId, Visibility};
 pub use expansion::Expansion;
+pub use learn::attributes_of;
 pub use meaning::{Certainty, Meaning, Namespace, Resolution, is_standard};
 pub use scope::Local;
 pub use table::{Home, Items};

@@ -1,6 +1,6 @@
 //! All the scopes and definitions of one crate.
 
-use super::definition::{Body, Definition, Function, Id, ScopeId};
+use super::definition::{Body, Definition, Function, Id, Implementation, ScopeId};
 use super::expansion::Macros;
 use super::meaning::{Namespace, Resolution};
 use super::scope::{ExternCrate, Kind, Local, Scope};
@@ -36,6 +36,9 @@ pub struct Items {
     pub(super) modules: FxHashMap<Vec<String>, ScopeId>,
     /// The constants and functions of inherent `impl` blocks, by name.
     pub(super) members: FxHashMap<String, Vec<Id>>,
+    pub(super) implementations: Vec<Implementation>,
+    /// Without their provided methods.
+    pub(super) traits: FxHashMap<Id, syn::ItemTrait>,
     pub(super) extern_crates: Vec<ExternCrate>,
     pub(super) macros: Macros,
     pub(super) answers: RefCell<FxHashMap<Question, Resolution>>,
@@ -57,6 +60,8 @@ impl Items {
             definitions: Vec::new(),
             modules: FxHashMap::from_iter([(Vec::new(), Self::ROOT)]),
             members: FxHashMap::default(),
+            implementations: Vec::new(),
+            traits: FxHashMap::default(),
             extern_crates: Vec::new(),
             macros: Macros::default(),
             answers: RefCell::default(),
@@ -79,6 +84,15 @@ impl Items {
 
     pub fn function(&self, id: Id) -> Option<&Function> {
         if let Body::Function(function) = &self.get(id).body { Some(function) } else { None }
+    }
+
+    pub fn implementations(&self) -> &[Implementation] {
+        &self.implementations
+    }
+
+    /// A trait, without its provided methods.
+    pub fn required_by(&self, id: Id) -> Option<&syn::ItemTrait> {
+        self.traits.get(&id)
     }
 
     /// None, unless it is an enum.

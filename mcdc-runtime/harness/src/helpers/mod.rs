@@ -1,11 +1,17 @@
 //! What generated tests may need besides the crate under test. Each file is copied into the test
 //! modules that use it, so it imports nothing and suits every edition.
 
+mod block_on;
 mod failing_reader;
 mod failing_writer;
 mod hash_of;
+// A crate may implement other crates' traits only for a type of its own, so the harness too gets
+// these two as text.
+pub mod stand_in;
+pub mod stand_in_error;
 mod write_until;
 
+pub use block_on::block_on;
 pub use failing_reader::FailingReader;
 pub use failing_writer::FailingWriter;
 pub use hash_of::hash_of;

@@ -1,13 +1,9 @@
 //! Writes types and paths as one module's generated tests must spell them.
 
-use super::HELPERS;
 use crate::source::Crate;
 use crate::types::{Ty, Variant};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::quote;
-
-/// What every edition's prelude holds, of what we mention.
-pub const PRELUDE: [&str; 5] = [Ty::OPTION, Ty::RESULT, Ty::STRING, Ty::VEC, Ty::BOX];
 
 pub struct Speller<'a> {
     krate: &'a Crate,
@@ -26,8 +22,8 @@ pub fn ident(name: &str) -> Ident {
 }
 
 impl<'a> Speller<'a> {
-    pub fn new(krate: &'a Crate, file: usize) -> Self {
-        Self { krate, module: &krate.files[file].module }
+    pub fn new(krate: &'a Crate, home: usize) -> Self {
+        Self { krate, module: &krate.homes[home].module }
     }
 
     pub fn is_taken(&self, name: &str) -> bool {
@@ -37,7 +33,7 @@ impl<'a> Speller<'a> {
     pub fn item(&self, path: &str) -> Option<TokenStream> {
         let last = path.rsplit("::").next()?;
         let is_bare =
-            path.starts_with(HELPERS) || (PRELUDE.contains(&path) && !self.is_taken(last));
+            path.starts_with(Ty::HELPERS) || (Ty::PRELUDE.contains(&path) && !self.is_taken(last));
         let path = if is_bare { last.into() } else { self.krate.names.spell(self.module, path)? };
         let segments = path.split("::").map(ident);
         Some(quote!(#(#segments)::*))
@@ -63,12 +59,14 @@ impl<'a> Speller<'a> {
                 let (result, parameters) = parts.split_last()?;
                 quote!(fn(#(#parameters),*) -> #result)
             }
-            Ty::Dyn(path) => {
-                let item = self.item(path)?;
-                quote!(dyn #item)
+            Ty::Dyn(_) if parts.len() == 1 => quote!(dyn #(#parts)*),
+            Ty::Dyn(_) => quote!((dyn #(#parts)+*)),
+            Ty::Binding(name, _) => {
+                let name = ident(name);
+                quote!(#name = #(#parts)*)
             }
             Ty::Constant(text) => text.parse().ok()?,
-            Ty::Unwritable(_) => return None,
+            Ty::Unwritable(_) | Ty::Parameter(_) | Ty::Projection(..) => return None,
         })
     }
 

@@ -1,0 +1,103 @@
+//! Modules that are added to the user's crate in the mirror, with an owner for each line.
+
+use crate::source::Crate;
+use crate::spelling::Speller;
+use mcdc_measure::instrument::Appendix;
+use proc_macro2::TokenStream;
+use quote::quote;
+use std::collections::BTreeMap;
+
+/// The name of each. It is not that of generated tests, which a home may have already.
+pub const MODULE: &str = "__mcdc_harness";
+
+/// An error on a line is its owner's.
+pub struct Appendices<'a, Owner> {
+    krate: &'a Crate,
+    /// What each has after its prelude.
+    opening: TokenStream,
+    by_home: BTreeMap<usize, Vec<(Option<Owner>, String)>>,
+}
+
+impl<'a, Owner: Copy> Appendices<'a, Owner> {
+    pub fn new(krate: &'a Crate) -> Self {
+        Self { krate, opening: TokenStream::new(), by_home: BTreeMap::new() }
+    }
+
+    /// For code that calls the harness library, and may name every helper.
+    pub fn with_library(krate: &'a Crate) -> Self {
+        let opening = quote! {
+            extern crate mcdc_harness;
+            use self::mcdc_harness::{Absent as _, signature::Otherwise as _, awaited as __mcdc_await};
+            use self::mcdc_harness::helpers::{FailingReader, FailingWriter, hash_of, write_until};
+        };
+        let mut appendices = Self { opening, ..Self::new(krate) };
+        appendices.push(0, None, "pub(crate) struct McdcItems;");
+        appendices.push(0, None, crate::helpers::whole_stand_in());
+        appendices
+    }
+
+    pub fn push(&mut self, home: usize, owner: Option<Owner>, code: impl ToString) {
+        let lines = self.by_home.entry(home).or_insert_with(|| {
+            let (prelude, opening) = (prelude(self.krate, home), &self.opening);
+            let shared = (home != 0 && !opening.is_empty()).then(|| {
+                quote!(
+                    use crate::__mcdc_harness::{StandIn, StandInError};
+                )
+            });
+            vec![(None, quote!(#prelude #opening #shared).to_string())]
+        });
+        lines.extend(code.to_string().lines().map(|line| (owner, line.to_owned())));
+    }
+
+    /// Adds a function that the root can call as `McdcItems::name`. An inherent `impl` may stand
+    /// anywhere, so the root can reach into private modules.
+    pub fn push_function(&mut self, home: usize, owner: Owner, function: &TokenStream) {
+        self.push(
+            home,
+            Some(owner),
+            quote!(impl crate::__mcdc_harness::McdcItems { pub(crate) #function }),
+        );
+    }
+
+    pub fn texts(&self) -> Vec<Appendix> {
+        let appendix = |(&home, lines): (&usize, &Vec<(_, String)>)| Appendix {
+            file: self.krate.homes[home].file.clone(),
+            inline: self.krate.homes[home].inline.clone(),
+            name: MODULE.into(),
+            text: lines.iter().flat_map(|(_, line)| [line, "\n"]).collect(),
+        };
+        self.by_home.iter().map(appendix).collect()
+    }
+
+    /// `file` is as rustc names it, and lines count from 1.
+    pub fn owner(&self, file: &str, line: usize) -> Option<Owner> {
+        let mut numbered = self.by_home.values().enumerate();
+        let (_, lines) =
+            numbered.find(|(number, _)| file.ends_with(&Appendix::file_name(*number)))?;
+        lines.get(line.checked_sub(1)?)?.0
+    }
+}
+
+/// What a module of generated code begins with.
+pub fn prelude(krate: &Crate, home: usize) -> TokenStream {
+    // A helper is unused in a build whose `cfg` leaves its tests out.
+    let mut items = quote!(#![allow(dead_code, unused_imports)] use super::*;);
+    if krate.no_std {
+        let speller = Speller::new(krate, home);
+        let wanted = [
+            ("Box", quote!(boxed::Box)),
+            ("String", quote!(string::String)),
+            ("ToString", quote!(string::ToString)),
+            ("Vec", quote!(vec::Vec)),
+        ];
+        let free =
+            wanted.into_iter().filter(|(name, _)| !speller.is_taken(name)).map(|(_, path)| path);
+        items.extend(quote!(extern crate std; use self::std::{#(#free,)* format, vec};));
+    }
+    if krate.has_other_assertions {
+        // One that the glob brings in would be ambiguous with the prelude's.
+        let own = krate.no_std.then(|| quote!(self::));
+        items.extend(quote!(use #own std::{assert, assert_eq};));
+    }
+    items
+}

@@ -1,0 +1,149 @@
+//! Chooses types for generic parameters by their bounds.
+
+use super::bounds::{Bounds, is_custom, is_native, without_bindings};
+use crate::source::Generics;
+use crate::types::{Bindings, Ty};
+
+/// For a const parameter: small enough to fill.
+const SMALL_SIZE: &str = "3";
+/// For a parameter whose bounds suggest nothing: the first that rustc accepts.
+pub const PLAIN: [&str; 4] = ["i32", "f64", Ty::STRING, "u8"];
+/// How deep generic implementors may nest.
+pub const DEPTH: usize = 2;
+
+/// Which of the possible guesses to make.
+#[derive(Clone, Copy, Default)]
+pub struct Choice {
+    /// Indexes the types that suit a parameter. Past their end, it is the last.
+    pub variant: usize,
+    /// Indexes [`PLAIN`].
+    pub plain: usize,
+}
+
+impl Bounds<'_, '_> {
+    /// Binds the parameters that `bindings` leaves open. `liked` gives the types to try first.
+    pub fn complete(
+        &self,
+        generics: &Generics,
+        mut bindings: Bindings,
+        liked: &dyn Fn(&str) -> Vec<Ty>,
+        choice: Choice,
+        depth: usize,
+    ) -> Bindings {
+        for name in &generics.constants {
+            bindings.entry(name.clone()).or_insert_with(|| Ty::Constant(SMALL_SIZE.into()));
+        }
+        // As the `E` of `I2c<Error = E>` is.
+        let is_inferred = |name: &String| {
+            let arguments =
+                generics.bounds.iter().filter(|it| is_custom(&it.by)).flat_map(|it| it.by.parts());
+            let mut bound = arguments.filter(|it| matches!(it, Ty::Binding(..))).flat_map(Ty::walk);
+            bound.any(|ty| matches!(ty, Ty::Parameter(own) if own == name))
+        };
+        let is_open = |name: &&String| {
+            !is_inferred(name) && bindings.get(*name).is_none_or(|it| *it == Ty::hole())
+        };
+        let mut open: Vec<_> = generics.types.iter().filter(is_open).collect();
+        // One whose bounds mention others waits for them.
+        open.sort_by_key(|name| generics.bounds_on(name).any(Ty::is_generic));
+        for name in open {
+            let traits: Vec<Ty> =
+                generics.bounds_on(name).map(|by| self.resolve(by, &bindings)).collect();
+            let suitable = self.suitable(&traits, liked(name), depth);
+            let chosen = suitable.get(choice.variant).or(suitable.last()).cloned();
+            bindings.insert(name.clone(), chosen.unwrap_or_else(|| Ty::plain(PLAIN[choice.plain])));
+        }
+        bindings
+    }
+
+    /// The project's fakes first, then the stand-in.
+    pub fn suitable(&self, traits: &[Ty], liked: Vec<Ty>, depth: usize) -> Vec<Ty> {
+        let mut all = liked;
+        let telling: Vec<&Ty> = traits.iter().filter(|by| !is_native(by)).collect();
+        match telling[..] {
+            _ if let Some(function) = traits.iter().find(|by| matches!(by, Ty::Function(_))) => {
+                all = vec![function.clone()]
+            }
+            [only] if let Some(failing) = failing(only) => all.insert(0, failing),
+            _ if telling.iter().any(|by| {
+                is_custom(by)
+                    || failing(by).is_some()
+                    || by.krate() == "std" && self.may_stand_in(by)
+            }) =>
+            {
+                all.push(Ty::stand_in());
+            }
+            _ => all.extend(traits.iter().flat_map(converting)),
+        }
+        if let Some(depth) = depth.checked_sub(1) {
+            let by = telling.iter().filter(|by| is_custom(by) || failing(by).is_some());
+            all.extend(by.flat_map(|by| self.implementors(by, depth)));
+        }
+        let names = &self.program.krate.names;
+        all.sort_by_key(|ty| {
+            (names.fake(ty).is_none(), !ty.walk().iter().any(|it| it.krate() == "mcdc_harness"))
+        });
+        let mut kept = Vec::new();
+        for ty in all {
+            if !kept.contains(&ty)
+                && self.program.krate.can_write(&ty)
+                && traits.iter().all(|by| self.implements(&ty, by).is_some())
+            {
+                kept.push(ty);
+            }
+        }
+        kept
+    }
+
+    fn implementors(&self, by: &Ty, depth: usize) -> Vec<Ty> {
+        let mut all = Vec::new();
+        for one in
+            self.implementations(by).filter(|one| !matches!(one.ty.referent(), Ty::Parameter(_)))
+        {
+            let mut bindings = Bindings::new();
+            if one.implements.unify(&without_bindings(by), &mut bindings)
+                && (is_custom(by) || one.is_test_code)
+            {
+                let bindings = self.complete(
+                    &one.generics,
+                    bindings,
+                    &|_| Vec::new(),
+                    Choice::default(),
+                    depth,
+                );
+                all.push(self.resolve(&one.ty, &bindings));
+            }
+        }
+        all
+    }
+}
+
+/// Our own implementor of a trait.
+fn failing(by: &Ty) -> Option<Ty> {
+    match by.path() {
+        "std::io::Write" | "std::fmt::Write" => Some(Ty::helper("FailingWriter")),
+        "std::io::Read" => Some(Ty::helper("FailingReader")),
+        _ => None,
+    }
+}
+
+/// The types that a trait of the standard library suggests.
+fn converting(by: &Ty) -> Vec<Ty> {
+    let argument = match by.parts().first() {
+        Some(Ty::Binding(_, item)) => (**item).clone(),
+        Some(other) if *other != Ty::hole() => other.clone(),
+        _ if by.short_name().ends_with("Iterator") => Ty::plain(PLAIN[0]),
+        _ if by.short_name() == "Hasher" => return vec![Ty::plain("std::hash::DefaultHasher")],
+        _ => return Vec::new(),
+    };
+    let of = |path| Ty::named(path, [argument.clone()]);
+    match by.short_name() {
+        "Into" | "PartialEq" | "PartialOrd" => vec![argument],
+        "AsRef" | "Borrow" => vec![argument.shared()],
+        "IntoIterator" => vec![of(Ty::VEC)],
+        "Iterator" | "ExactSizeIterator" | "DoubleEndedIterator" => vec![of("std::vec::IntoIter")],
+        "RangeBounds" => vec![of("std::ops::Range"), Ty::Tuple(vec![of("std::ops::Bound"); 2])],
+        "SliceIndex" => vec![Ty::plain("usize")],
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,188 @@
+//! From confirmed drafts to pending tests: named for what they show, and laid out as they will stand.
+
+use super::appendix::prelude;
+use super::confirm::Confirmer;
+use super::draft::Draft;
+use super::emit::{self, Table, Title};
+use super::goals::Goal;
+use super::insert::Place;
+use super::pending::{PendingTest, Support};
+use super::select::owed_to;
+use super::source::{Conditionals, Program};
+use super::support::{Needed, Supports};
+use anyhow::Result;
+use heck::ToSnakeCase;
+use mcdc_coverage::GENERATED_MODULE;
+use mcdc_source::source_hash;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// In each home, in the order of the code that they are about.
+pub fn offer(
+    confirmer: &Confirmer<'_>,
+    program: &Program,
+    goals: &[Goal],
+    mut drafts: Vec<Draft>,
+) -> Result<Vec<PendingTest>> {
+    let (krate, coverage) = (&program.krate, confirmer.builds.coverage);
+    let conditionals = Conditionals::of(krate);
+    for draft in &mut drafts {
+        draft.cfg =
+            conditionals.needed(coverage, draft.home, &draft.body, &draft.functions_entered());
+    }
+    let titled = |(index, draft): (usize, &Draft)| {
+        let owed = owed_to(coverage, goals, &drafts, index);
+        let place = owed.iter().map(|(goal, _)| (goal.site.place(coverage), goal.condition)).min();
+        Some((
+            (draft.home, draft.tier.is_private, place),
+            (draft.clone(), Title::of(coverage, draft, &owed)?),
+        ))
+    };
+    let mut ordered: Vec<_> = drafts.iter().enumerate().filter_map(titled).collect();
+    ordered.sort_by_key(|(order, _)| *order);
+    let tests = with_tables(confirmer, ordered.into_iter().map(|(_, test)| test).collect())?;
+
+    let drafts = &Vec::from_iter(tests.iter().map(|(draft, _)| draft));
+    let supports = Supports {
+        krate,
+        stand_ins: confirmer.stand_ins,
+        module: GENERATED_MODULE,
+        present: &program.accepted,
+        drafts,
+    };
+    let (mut taken, mut written) = (BTreeSet::new(), Vec::new());
+    for (draft, title) in &tests {
+        let home = &krate.homes[draft.home];
+        // A test would hide its namesake from the tests that call that.
+        let is_free = |name: &String| {
+            !krate.names.is_taken(&home.module, name)
+                && !home.generated.contains(name)
+                && taken.insert((&home.file, name.clone()))
+        };
+        let mut names = [title.name.clone()]
+            .into_iter()
+            .chain((2..).map(|number| format!("{}_{number}", title.name)));
+        let name = names.find(is_free).unwrap_or_default();
+        let comment: String = title
+            .comment
+            .iter()
+            .map(|line| format!("/// {line}").trim_end().to_owned() + "\n")
+            .collect();
+        let code = emit::function(draft, &name, confirmer.async_test);
+        written.push((draft, name, supports.of(draft, &code), comment + &code));
+    }
+    let texts = written.iter().flat_map(|(draft, _, needed, code)| {
+        needed.iter().map(|it| (it.home, &it.code)).chain([(draft.home, code)])
+    });
+    let layout = Layout::of(confirmer, texts);
+    let pending = |(draft, name, needed, code): &(&Draft, String, Vec<Needed>, String)| {
+        let support = |it: &Needed| Support {
+            mark: it.mark.clone(),
+            code: layout.text(it.home, &it.code),
+            place: (it.home != draft.home).then(|| layout.place(it.home)),
+        };
+        let ran = draft.events.iter().map(|event| event.site().place(coverage).0);
+        let touched = needed
+            .iter()
+            .map(|it| it.home)
+            .chain([draft.home])
+            .map(|home| &*krate.homes[home].file);
+        let hash = |file: &str| {
+            let measured = coverage.sources.get(file).map(|source| source.hash.clone());
+            Some((file.into(), measured.or_else(|| Some(source_hash(krate.texts.get(file)?)))?))
+        };
+        PendingTest {
+            name: name.clone(),
+            place: layout.place(draft.home),
+            private: draft.tier.is_private,
+            should_panic: draft.tier.panics,
+            code: layout.text(draft.home, code),
+            helpers: needed.iter().map(support).collect(),
+            sources: ran.chain(touched).filter_map(hash).collect(),
+        }
+    };
+    Ok(written.iter().map(pending).collect())
+}
+
+/// Each table that passes takes the place of its first row.
+fn with_tables(
+    confirmer: &Confirmer<'_>,
+    tests: Vec<(Draft, Title)>,
+) -> Result<Vec<(Draft, Title)>> {
+    let tables = emit::tables(
+        confirmer.api,
+        &Vec::from_iter(tests.iter().map(|(draft, title)| (draft, &*title.label))),
+    );
+    let verdicts =
+        confirmer.try_all(&Vec::from_iter(tables.iter().map(|table| table.draft.clone())))?;
+    let mut tests: Vec<_> = tests.into_iter().map(Some).collect();
+    for (Table { rows, draft }, _) in
+        tables.into_iter().zip(verdicts).filter(|(_, verdict)| verdict.is_ok())
+    {
+        let mut comment = vec![
+            "Each row gives a vector that no other test does. Its label says where.".to_owned(),
+        ];
+        comment.extend(
+            draft
+                .tier
+                .is_private
+                .then(|| [String::new(), emit::PRIVATE.into()])
+                .into_iter()
+                .flatten(),
+        );
+        let title = Title {
+            name: format!("{}_table", draft.subject.to_snake_case()),
+            comment,
+            label: String::new(),
+        };
+        rows.iter().for_each(|&row| tests[row] = None);
+        tests[rows[0]] = Some((draft, title));
+    }
+    Ok(tests.into_iter().flatten().collect())
+}
+
+/// Some texts and the preludes of their homes, each as it will stand in its home.
+struct Layout<'a> {
+    confirmer: &'a Confirmer<'a>,
+    by_home: BTreeMap<usize, BTreeMap<String, String>>,
+}
+
+impl<'a> Layout<'a> {
+    fn of<'t>(
+        confirmer: &'a Confirmer<'a>,
+        texts: impl Iterator<Item = (usize, &'t String)>,
+    ) -> Self {
+        let (krate, builds) = (confirmer.api.krate, confirmer.builds);
+        let mut all: BTreeMap<usize, BTreeSet<String>> = BTreeMap::new();
+        for (home, text) in texts {
+            all.entry(home)
+                .or_insert_with(|| BTreeSet::from([emit::pretty(&prelude(krate, home))]))
+                .insert(text.clone());
+        }
+        let lay_out = |(home, texts): (usize, BTreeSet<String>)| {
+            let (texts, place) = (Vec::from_iter(texts), &krate.homes[home]);
+            let directory = builds.workspace.root().join(&place.file).with_file_name("");
+            let laid_out = emit::lay_out(
+                &texts,
+                place.inline.len() + 1,
+                &directory,
+                builds.subject.target.edition.as_str(),
+            );
+            (home, texts.into_iter().zip(laid_out).collect())
+        };
+        Self { confirmer, by_home: all.into_iter().map(lay_out).collect() }
+    }
+
+    fn text(&self, home: usize, text: &str) -> String {
+        self.by_home[&home][text].clone()
+    }
+
+    fn place(&self, home: usize) -> Place {
+        let krate = self.confirmer.api.krate;
+        let prelude = self.text(home, &emit::pretty(&prelude(krate, home)));
+        Place {
+            file: krate.homes[home].file.clone(),
+            inline: krate.homes[home].inline.clone(),
+            prelude,
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! A crate's modules, as places where generated code can stand.
+
+use super::names::{Names, segments};
+use crate::types::Ty;
+use mcdc_source::cfg::Cfg;
+use mcdc_source::items::Visibility;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A module that is written out in a file. Its generated tests stand in a child of it.
+pub struct Home {
+    /// Relative to the workspace root, with `/`.
+    pub file: String,
+    /// The path to the module within its file.
+    pub inline: Vec<String>,
+    /// Its whole path, from the crate's name on.
+    pub module: String,
+    /// Whether only tests compile it.
+    pub is_test: bool,
+    /// The functions of its `mcdc_generated` module.
+    pub generated: Vec<String>,
+}
+
+pub struct Crate {
+    /// The root first, and each before those within it.
+    pub homes: Vec<Home>,
+    pub names: Names,
+    pub no_std: bool,
+    /// Whether its tests may import other macros under the names of the standard assertions.
+    pub has_other_assertions: bool,
+    /// The paths of its types that implement `Debug`.
+    pub debuggable: BTreeSet<String>,
+    /// Of the build of its unit tests.
+    pub cfg: Cfg,
+    /// The text of each file, by name.
+    pub texts: BTreeMap<String, String>,
+}
+
+impl Crate {
+    /// The innermost home that is `module`, or is round it.
+    pub fn home_round(&self, module: &[String]) -> usize {
+        self.homes.iter().rposition(|it| module.starts_with(&segments(&it.module))).unwrap_or(0)
+    }
+
+    /// The outermost home from which what has `scope` can be named.
+    pub fn home_of(&self, scope: &Visibility) -> usize {
+        if let Visibility::Within(module) = scope { self.home_round(module) } else { 0 }
+    }
+
+    pub fn admits(&self, scope: &Visibility, home: usize) -> bool {
+        scope.admits(&segments(&self.homes[home].module))
+    }
+
+    /// From where all of `types` can be written, if from anywhere.
+    pub fn scope_of<'a>(&self, types: impl IntoIterator<Item = &'a Ty>) -> Option<Visibility> {
+        types.into_iter().flat_map(Ty::walk).try_fold(
+            Visibility::Public,
+            |scope, part| match part {
+                Ty::Named(path, _) if path != "!" => Some(scope.and(self.names.scope(path)?)),
+                Ty::Unwritable(_) | Ty::Parameter(_) | Ty::Projection(..) => None,
+                _ => Some(scope),
+            },
+        )
+    }
+
+    pub fn can_write(&self, ty: &Ty) -> bool {
+        self.scope_of([ty]).is_some()
+    }
+
+    /// Where a test of a function in `home` stands: at the end of that file, if it can name all that
+    /// it needs from there.
+    pub fn home_for_test(&self, home: usize, scope: &Visibility) -> usize {
+        let module = segments(&self.homes[home].module);
+        let of_file = self.home_round(&module[..module.len() - self.homes[home].inline.len()]);
+        if self.admits(scope, of_file) { of_file } else { self.home_of(scope) }
+    }
+}

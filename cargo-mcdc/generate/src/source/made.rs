@@ -1,0 +1,161 @@
+//! The items that macros make: those of rustc's expansion that are not written in the source.
+
+use mcdc_source::cfg::{Cfg, Reach};
+use mcdc_source::tokens::{is_punct, is_word, last_segment, refilled};
+use mcdc_source::{Parsed, Syntax, lex};
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// Of what derives write, only these make a value or reach the user's own code.
+const DERIVED: [&str; 8] =
+    ["default", "from", "try_from", "from_str", "eq", "cmp", "partial_cmp", "clone"];
+
+/// The items at the root.
+pub(super) struct Expansion(pub Vec<syn::Item>);
+
+impl Expansion {
+    /// It has none if the text does not parse, and the source then stands alone.
+    pub fn parse(text: &str, edition: u16) -> Self {
+        let bare = without_bodies(lex(text).unwrap_or_default()).to_string();
+        match Parsed::new(Default::default(), String::new(), bare, edition).syntax {
+            Syntax::Items(file) => Self(file.items),
+            _ => Self(Vec::new()),
+        }
+    }
+}
+
+/// Expanded expressions have syntax that only rustc reads.
+fn without_bodies(tokens: TokenStream) -> TokenStream {
+    let trees = Vec::from_iter(tokens);
+    let (mut kept, mut in_function, mut in_constant, mut in_value) =
+        (TokenStream::new(), false, false, false);
+    for (at, tree) in trees.iter().enumerate() {
+        let (next, after) = (trees.get(at + 1), trees.get(at + 2));
+        let starts_item =
+            at == 0 || !["<", ",", "'", "*"].contains(&trees[at - 1].to_string().as_str());
+        in_function |= is_word(tree, "fn") && matches!(next, Some(TokenTree::Ident(_)));
+        in_constant |= (is_word(tree, "const") || is_word(tree, "static"))
+            && starts_item
+            && (after.is_some_and(|it| is_punct(it, ':'))
+                || next.is_some_and(|it| is_word(it, "mut")));
+        if is_punct(tree, ';') {
+            (in_function, in_constant, in_value) = (false, false, false);
+        }
+        match tree {
+            _ if in_value => {}
+            _ if in_constant && is_punct(tree, '=') => {
+                in_value = true;
+                kept.extend(quote!(= 0));
+            }
+            TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => {
+                let is_body = std::mem::take(&mut in_function);
+                let inside =
+                    if is_body { TokenStream::new() } else { without_bodies(group.stream()) };
+                kept.extend([refilled(group, inside)]);
+            }
+            other => kept.extend([other.clone()]),
+        }
+    }
+    kept
+}
+
+/// By module, a key for each item and each member of an `impl` that is written there.
+#[derive(Default)]
+pub(super) struct Written(BTreeMap<Vec<String>, BTreeSet<String>>);
+
+impl Written {
+    pub fn has(&self, module: &[String]) -> bool {
+        self.0.contains_key(module)
+    }
+
+    pub fn note(&mut self, module: &[String], items: &[syn::Item], cfg: &Cfg) {
+        let keys = self.0.entry(module.into()).or_default();
+        for item in items {
+            let attributes = mcdc_source::items::attributes_of(item);
+            if matches!(cfg.reach_under(attributes), Reach::Product | Reach::Test) {
+                keys.extend(key(item));
+                if let syn::Item::Impl(block) = item {
+                    keys.extend(block.items.iter().filter_map(|member| member_key(block, member)));
+                }
+            }
+        }
+    }
+
+    /// What is left of an expanded item.
+    pub fn leaving_out_written(&self, module: &[String], mut item: syn::Item) -> Option<syn::Item> {
+        let is_written = |key: &String| self.0.get(module).is_some_and(|keys| keys.contains(key));
+        let is_whole_written = is_written(&key(&item)?);
+        let has = |name| {
+            mcdc_source::items::attributes_of(&item).iter().any(|it| it.path().is_ident(name))
+        };
+        let (is_derived, is_prelude) = (has("automatically_derived"), has("prelude_import"));
+        let syn::Item::Impl(block) = &mut item else {
+            return (!is_whole_written && !is_prelude).then_some(item);
+        };
+        let mut members = std::mem::take(&mut block.items);
+        members.retain(|member| match member {
+            syn::ImplItem::Fn(it)
+                if is_derived && !DERIVED.iter().any(|name| it.sig.ident == name) =>
+            {
+                false
+            }
+            _ => !member_key(block, member).is_some_and(|key| is_written(&key)),
+        });
+        let has_function = members.iter().any(|member| matches!(member, syn::ImplItem::Fn(_)));
+        block.items = members;
+        (has_function || !is_whole_written).then_some(item)
+    }
+}
+
+/// `None` for what no test needs.
+fn key(item: &syn::Item) -> Option<String> {
+    use syn::Item::{Enum, Fn, Impl, Mod, Struct, Trait, Type, Union, Use};
+    Some(match item {
+        Enum(syn::ItemEnum { ident, .. })
+        | Mod(syn::ItemMod { ident, .. })
+        | Struct(syn::ItemStruct { ident, .. })
+        | Trait(syn::ItemTrait { ident, .. })
+        | Type(syn::ItemType { ident, .. })
+        | Union(syn::ItemUnion { ident, .. }) => ident.to_string(),
+        Fn(function) => format!("fn {}", function.sig.ident),
+        Use(import) => format!("use {}", bare(&import.tree)),
+        Impl(block) => header(block),
+        _ => return None,
+    })
+}
+
+fn member_key(block: &syn::ItemImpl, member: &syn::ImplItem) -> Option<String> {
+    let syn::ImplItem::Fn(function) = member else { return None };
+    Some(format!("{} {}", header(block), function.sig.ident))
+}
+
+fn header(block: &syn::ItemImpl) -> String {
+    let implemented = block.trait_.as_ref().map(|(path, _)| {
+        last_segment(path) + &path.segments.last().map(|it| bare(&it.arguments)).unwrap_or_default()
+    });
+    format!("impl {} for {}", implemented.unwrap_or_default(), bare(&block.self_ty))
+}
+
+/// Without what rustc's printer may change.
+fn bare(syntax: &impl ToTokens) -> String {
+    syntax.to_token_stream().to_string().replace([' ', ',', '{', '}'], "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_is_not_written_is_left() {
+        let source = syn::parse_file("struct A; impl A { fn f() {} more!(); } m!();").unwrap();
+        let mut written = Written::default();
+        written.note(&[], &source.items, &Cfg::default());
+        let expanded = "struct A; impl A { fn f() { super let a; } fn g<const N: u8>() { 1 } }
+            static S: [u8; 1] = builtin # offset_of(A, 0); struct B;";
+        let made = Expansion::parse(expanded, 2021).0.into_iter();
+        let made: Vec<_> = made.filter_map(|item| written.leaving_out_written(&[], item)).collect();
+        let expected = quote!(impl A { fn g<const N: u8>() {} } struct B;);
+        assert_eq!(bare(&quote!(#(#made)*)), bare(&expected));
+    }
+}

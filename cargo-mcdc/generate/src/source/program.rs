@@ -1,0 +1,354 @@
+//! All that a crate declares which bears on the types that a function can be called at.
+
+use super::declaration::{Bound, Declaration, Generics, Implementation, Trait};
+use super::krate::Crate;
+use super::reading::{MADE, read};
+use super::segments;
+use crate::types::{Lowering, Ty};
+use mcdc_coverage::GENERATED_MODULE;
+use mcdc_source::Unit;
+use mcdc_source::cfg::Reach;
+use mcdc_source::items::{
+    Body, Definition, Function, Items, Meaning, Namespace, Owner, Visibility,
+};
+use mcdc_source::tokens::{last_segment, unraw};
+use std::collections::BTreeMap;
+use std::path::Path;
+use syn::visit_mut::{self, VisitMut};
+
+/// Type aliases may refer to each other, or by mistake to themselves.
+const MAX_ALIASES: usize = 8;
+
+pub struct Program {
+    pub krate: Crate,
+    pub declarations: Vec<Declaration>,
+    pub implementations: Vec<Implementation>,
+    /// By path.
+    pub traits: BTreeMap<String, Trait>,
+    /// The traits that accepted tests have brought an `impl` of.
+    pub accepted: Vec<Ty>,
+    items: Items,
+}
+
+/// Where some syntax stands.
+#[derive(Clone, Copy)]
+struct Context<'a> {
+    module: &'a [String],
+    parameters: &'a [String],
+    /// What `Self` is.
+    owner: Option<&'a Ty>,
+    aliases: usize,
+}
+
+impl Program {
+    /// `unit` is a build of the crate's unit tests, and `expanded` its text after every macro, or empty.
+    pub fn read(root: &Path, unit: &Unit, expanded: &str) -> Self {
+        let (krate, items) = read(root, unit, expanded);
+        let (declarations, implementations, traits, accepted) = Default::default();
+        let mut program = Self { krate, declarations, implementations, traits, accepted, items };
+        let items = &program.items;
+        let is_compiled = |reach| matches!(reach, Reach::Product | Reach::Test);
+        let is_generated = |scope| items.path_of(scope).iter().any(|name| name == GENERATED_MODULE);
+        let (mut declarations, mut traits) = (Vec::new(), BTreeMap::new());
+        for (id, definition) in items.definitions() {
+            let Definition { scope, reach, .. } = *definition;
+            if is_compiled(reach) && !items.is_in_block(scope) && !is_generated(scope) {
+                let function = items.function(id).filter(|function| !function.is_test);
+                declarations.extend(function.map(|it| program.function(definition, it)));
+                traits.extend(items.required_by(id).map(|it| program.own_trait(definition, it)));
+            }
+        }
+        let (mut implementations, mut accepted) = (Vec::new(), Vec::new());
+        for one in items.implementations().iter().filter(|one| is_compiled(one.reach)) {
+            let module = items.path_of(one.scope);
+            let (generics, ty, implements) = program.header(module, &one.generics, &one.owner);
+            let (Some(ty), Some(implements), Owner::TraitImpl(.., types)) =
+                (ty, implements, &one.owner)
+            else {
+                continue;
+            };
+            let parameters = &[&generics.types[..], &generics.constants].concat();
+            let context = Context { module, parameters, owner: Some(&ty), aliases: MAX_ALIASES };
+            let lower = |(name, ty): &(String, syn::Type)| {
+                (name.clone(), program.lower(context, |it| it.ty(ty)))
+            };
+            let (associated, is_test_code) =
+                (types.iter().map(lower).collect(), one.reach == Reach::Test);
+            if is_generated(one.scope) {
+                accepted.push(implements);
+            } else {
+                implementations.push(Implementation {
+                    generics,
+                    implements,
+                    ty,
+                    associated,
+                    is_test_code,
+                });
+            }
+        }
+        let debuggable = implementations.iter().filter(|it| it.implements.short_name() == "Debug");
+        program.krate.debuggable = debuggable.map(|it| it.ty.path().to_owned()).collect();
+        (program.declarations, program.traits) = (declarations, traits);
+        (program.implementations, program.accepted) = (implementations, accepted);
+        program
+    }
+
+    /// What the path of a trait means in a home.
+    pub fn trait_in(&self, home: usize, path: &syn::Path) -> Ty {
+        let module = &segments(&self.krate.homes[home].module);
+        self.lower(Context { module, parameters: &[], owner: None, aliases: MAX_ALIASES }, |it| {
+            it.path(path)
+        })
+    }
+
+    /// A method of `impl implements for owner`, were it written in a home.
+    pub fn method(
+        &self,
+        home: usize,
+        signature: &syn::Signature,
+        owner: &Ty,
+        implements: &Ty,
+    ) -> Declaration {
+        let module = segments(&self.krate.homes[home].module);
+        self.declare(
+            &module,
+            signature,
+            (Generics::default(), Some(owner.clone()), Some(implements.clone())),
+        )
+    }
+
+    fn function(&self, definition: &Definition, function: &Function) -> Declaration {
+        let (module, signature) = (self.items.path_of(definition.scope), &function.signature);
+        let header = self.header(module, &function.outer_generics, &function.owner);
+        let is_drop =
+            matches!(&function.owner, Owner::TraitImpl(_, path, _) if last_segment(path) == "Drop");
+        let objection = if matches!(signature.safety, syn::Safety::Unsafe(_)) {
+            Some("it is an `unsafe fn`, whose contract only its callers know")
+        } else if is_drop {
+            Some("it runs only when a value is dropped")
+        } else {
+            (module.is_empty() && header.1.is_none() && signature.ident == "main")
+                .then_some("it is the program's entry point")
+        };
+        let lines =
+            self.krate.texts.get(&*definition.file).into_iter().flat_map(|text| text.lines());
+        let above = lines.take(function.body.start.line).skip(function.lines.start() - 1);
+        let documentation: Vec<_> =
+            above.filter_map(|line| line.trim().strip_prefix("///")).collect();
+        Declaration {
+            place: (&*definition.file != MADE)
+                .then(|| (definition.file.to_string(), function.lines.clone())),
+            scope: definition.visibility.clone(),
+            is_deprecated: function.is_deprecated,
+            is_test_code: definition.reach == Reach::Test,
+            on_panics: Some(documentation.concat().to_lowercase())
+                .filter(|text| promises_panic(text)),
+            objection,
+            ..self.declare(module, signature, header)
+        }
+    }
+
+    /// The generics of an `impl` or a trait, its `Self`, and its trait.
+    fn header(
+        &self,
+        module: &[String],
+        generics: &syn::Generics,
+        owner: &Owner,
+    ) -> (Generics, Option<Ty>, Option<Ty>) {
+        let mut parameters = names_of(generics);
+        parameters.extend(matches!(owner, Owner::Trait(_)).then(|| "Self".into()));
+        let context =
+            Context { module, parameters: &parameters, owner: None, aliases: MAX_ALIASES };
+        let ty = match owner {
+            Owner::Module => None,
+            Owner::Trait(_) => Some(Ty::Parameter("Self".into())),
+            Owner::Inherent(ty) | Owner::TraitImpl(ty, ..) => {
+                Some(self.lower(context, |it| it.ty(ty)))
+            }
+        };
+        let (context, mut all) = (Context { owner: ty.as_ref(), ..context }, Generics::default());
+        self.add_generics(&mut all, generics, context);
+        let implements = match owner {
+            Owner::TraitImpl(_, path, _) => Some(self.lower(context, |it| it.path(path))),
+            Owner::Trait(name) => {
+                let arguments = names_of(generics).into_iter().map(Ty::Parameter);
+                let by =
+                    Ty::named(&format!("{}::{name}", self.krate.names.module(module)), arguments);
+                all.types.push("Self".into());
+                all.bounds.push(Bound { subject: Ty::Parameter("Self".into()), by: by.clone() });
+                Some(by)
+            }
+            _ => None,
+        };
+        (all, ty, implements)
+    }
+
+    fn declare(
+        &self,
+        module: &[String],
+        signature: &syn::Signature,
+        (mut generics, owner, implements): (Generics, Option<Ty>, Option<Ty>),
+    ) -> Declaration {
+        let (own, mut inputs) = (names_of(&signature.generics), signature.inputs.clone());
+        let mut anonymous = Anonymous(signature.generics.clone());
+        inputs.iter_mut().for_each(|input| anonymous.visit_fn_arg_mut(input));
+        let parameters =
+            &[generics.types.clone(), generics.constants.clone(), names_of(&anonymous.0)].concat();
+        let context = Context { module, parameters, owner: owner.as_ref(), aliases: MAX_ALIASES };
+        self.add_generics(&mut generics, &anonymous.0, context);
+        let input = |input: &syn::FnArg| match input {
+            syn::FnArg::Receiver(_) => (Some("self".into()), owner.clone().unwrap_or(Ty::UNIT)),
+            syn::FnArg::Typed(typed) => {
+                let name = if let syn::Pat::Ident(it) = &*typed.pat {
+                    Some(unraw(&it.ident))
+                } else {
+                    None
+                };
+                (name, self.lower(context, |it| it.ty(&typed.ty)))
+            }
+        };
+        let is_static = |at: &usize| {
+            let syn::FnArg::Typed(typed) = &inputs[*at] else { return false };
+            matches!(&*typed.ty, syn::Type::Reference(to) if to.lifetime.as_ref().is_some_and(|it| it.ident == "static"))
+        };
+        Declaration {
+            name: unraw(&signature.ident),
+            module: self.krate.names.module(module),
+            home: self.krate.home_round(module),
+            place: None,
+            scope: Visibility::Public,
+            inputs: inputs.iter().map(input).collect(),
+            output: self.lower(context, |it| it.output(&signature.output)),
+            has_receiver: signature.receiver().is_some(),
+            statics: (0..inputs.len()).filter(is_static).collect(),
+            is_deprecated: false,
+            is_test_code: false,
+            on_panics: None,
+            objection: None,
+            owner,
+            implements,
+            generics,
+            own,
+        }
+    }
+
+    fn own_trait(&self, definition: &Definition, syntax: &syn::ItemTrait) -> (String, Trait) {
+        let (module, parameters) =
+            (self.items.path_of(definition.scope), names_of(&syntax.generics));
+        let owner = Ty::Parameter("Self".into());
+        let context =
+            Context { module, parameters: &parameters, owner: Some(&owner), aliases: MAX_ALIASES };
+        let associated = syntax.items.iter().filter_map(|item| match item {
+            syn::TraitItem::Type(ty) => {
+                Some((unraw(&ty.ident), self.lower(context, |it| it.bounds(&ty.bounds))))
+            }
+            _ => None,
+        });
+        let (associated, supertraits) =
+            (associated.collect(), self.lower(context, |it| it.bounds(&syntax.supertraits)));
+        let module = self.krate.names.module(module);
+        (
+            format!("{module}::{}", definition.name),
+            Trait { module, syntax: syntax.clone(), parameters, supertraits, associated },
+        )
+    }
+
+    fn add_generics(&self, all: &mut Generics, generics: &syn::Generics, context: Context<'_>) {
+        all.types.extend(generics.type_params().map(|it| unraw(&it.ident)));
+        all.constants.extend(generics.const_params().map(|it| unraw(&it.ident)));
+        self.lower(context, |lowering| {
+            let inline =
+                generics.type_params().map(|it| (Ty::Parameter(unraw(&it.ident)), &it.bounds));
+            let predicates = generics.where_clause.iter().flat_map(|clause| &clause.predicates);
+            let apart = predicates.filter_map(|predicate| match predicate {
+                syn::WherePredicate::Type(it) => Some((lowering.ty(&it.bounded_ty), &it.bounds)),
+                _ => None,
+            });
+            for (subject, bounds) in inline.chain(apart) {
+                let bound = |by| Bound { subject: subject.clone(), by };
+                all.bounds.extend(lowering.bounds(bounds).into_iter().map(bound));
+            }
+        });
+    }
+
+    fn lower<T>(&self, context: Context<'_>, work: impl FnOnce(&Lowering<'_>) -> T) -> T {
+        work(&Lowering(&|path, arguments| {
+            let base = match (context.owner, &path[0]) {
+                (Some(owner), first) if first == "Self" => owner.clone(),
+                (_, first) if context.parameters.contains(first) => Ty::Parameter(first.clone()),
+                _ => return self.named(context, path, arguments),
+            };
+            path[1..].iter().fold(base, |ty, name| Ty::Projection(Box::new(ty), name.clone()))
+        }))
+    }
+
+    fn named(&self, context: Context<'_>, path: &[String], arguments: Vec<Ty>) -> Ty {
+        let (items, written) = (&self.items, path.join("::"));
+        // `use std::str` brings in a module, and leaves the type as it is.
+        let is_primitive = ["str", "char", "f32", "f64"].contains(&&*written)
+            || mcdc_harness::Integer::named(&written).is_some();
+        let meaning = items.module(context.module).filter(|_| !is_primitive).and_then(|scope| {
+            items
+                .resolve_as_built(scope, path, Namespace::Type, items.reach_of(scope))
+                .meanings
+                .pop()
+        });
+        if let Some(Meaning::Item(id)) = meaning
+            && let (Body::Alias(ty, parameters), Some(aliases)) =
+                (&items.get(id).body, context.aliases.checked_sub(1))
+        {
+            let inner = Context {
+                module: items.path_of(items.get(id).scope),
+                parameters,
+                owner: None,
+                aliases,
+            };
+            return self
+                .lower(inner, |it| it.ty(ty))
+                .with(&parameters.iter().cloned().zip(arguments).collect());
+        }
+        let item = meaning.and_then(|it| self.krate.names.path_of(items, &it)).unwrap_or(written);
+        let in_prelude =
+            Ty::PRELUDE.into_iter().find(|full| full.rsplit("::").next() == Some(&item));
+        Ty::named(in_prelude.unwrap_or(item.trim_start_matches(':')), arguments)
+    }
+}
+
+fn names_of(generics: &syn::Generics) -> Vec<String> {
+    let name = |parameter: &syn::GenericParam| match parameter {
+        syn::GenericParam::Type(it) => Some(unraw(&it.ident)),
+        syn::GenericParam::Const(it) => Some(unraw(&it.ident)),
+        _ => None,
+    };
+    generics.params.iter().filter_map(name).collect()
+}
+
+fn promises_panic(documentation: &str) -> bool {
+    let denials = [
+        "not panic",
+        "n't panic",
+        "never panic",
+        "no panic",
+        "without panic",
+        "instead of panic",
+        "than panic",
+    ];
+    denials
+        .iter()
+        .fold(documentation.to_owned(), |text, denial| text.replace(denial, ""))
+        .contains("panic")
+}
+
+/// Makes each `impl Trait` a parameter.
+struct Anonymous(syn::Generics);
+
+impl VisitMut for Anonymous {
+    fn visit_type_mut(&mut self, ty: &mut syn::Type) {
+        visit_mut::visit_type_mut(self, ty);
+        if let syn::Type::ImplTrait(syn::TypeImplTrait { bounds, .. }) = ty {
+            let name = quote::format_ident!("Anonymous{}", self.0.params.len());
+            self.0.params.push(syn::parse_quote!(#name: #bounds));
+            *ty = syn::parse_quote!(#name);
+        }
+    }
+}

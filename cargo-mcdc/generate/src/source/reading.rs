@@ -1,0 +1,152 @@
+//! Reads a crate: the files that its build recorded, and then what macros added to them.
+
+use super::krate::{Crate, Home};
+use super::made::{Expansion, Written};
+use super::names::Names;
+use mcdc_coverage::GENERATED_MODULE;
+use mcdc_source::cfg::{Reach, unfold};
+use mcdc_source::items::{self, Items};
+use mcdc_source::tokens::unraw;
+use mcdc_source::{ModuleFile, Parsed, Syntax, Unit};
+use std::collections::BTreeMap;
+use std::path::Path;
+
+/// Stands for the file of an item that a macro made, or `include!` brought.
+pub(super) const MADE: &str = "";
+
+struct Reader<'a> {
+    root: &'a Path,
+    unit: &'a Unit,
+    items: Items,
+    written: Written,
+    homes: Vec<Home>,
+    texts: BTreeMap<String, String>,
+    no_std: bool,
+}
+
+/// `unit` is a build of the crate's unit tests, and `expanded` its text after every macro, or empty.
+pub(super) fn read(root: &Path, unit: &Unit, expanded: &str) -> (Crate, Items) {
+    let items = Items::new(unit.edition, unit.cfg.clone(), unit.dependencies.clone());
+    let (written, homes, texts) = Default::default();
+    let mut reader = Reader { root, unit, items, written, homes, texts, no_std: false };
+    let mut with_test_files = unit.clone();
+    with_test_files.find_files(root, &|_| true);
+    let (hidden, plain): (Vec<_>, Vec<_>) =
+        with_test_files.files.iter().partition(|it| it.is_included);
+    plain.iter().for_each(|place| reader.file(&place.file, &place.module));
+    reader.made(&[], Expansion::parse(expanded, unit.edition).0, &hidden);
+
+    let Reader { items, mut homes, mut texts, no_std, .. } = reader;
+    let read = |it: &&ModuleFile| {
+        Some((it.file.clone(), Parsed::read(&root.join(&it.file), root, unit.edition)?.text))
+    };
+    texts.extend(hidden.iter().filter_map(read));
+    homes.sort_by_cached_key(|home| super::segments(&home.module));
+    let names = Names::new(unit, &items);
+    let macros = ["pretty_assertions", "similar_asserts", "assert2"];
+    let has_other_assertions =
+        unit.dependencies.values().flatten().any(|it| macros.contains(&&**it))
+            || texts.values().any(|text| text.contains("::assert_eq;"));
+    (
+        Crate {
+            homes,
+            names,
+            no_std,
+            has_other_assertions,
+            debuggable: Default::default(),
+            cfg: unit.cfg.clone(),
+            texts,
+        },
+        items,
+    )
+}
+
+impl Reader<'_> {
+    fn is_compiled(&self, module: &[String]) -> bool {
+        let reach = |module| self.items.reach_of(module);
+        self.items
+            .module(module)
+            .map(reach)
+            .is_none_or(|it| matches!(it, Reach::Product | Reach::Test))
+    }
+
+    /// Leaves out a file that does not parse, and all but the first module that it is.
+    fn file(&mut self, file: &str, module: &[String]) {
+        let outer = &module[..module.len().saturating_sub(1)];
+        let is_declared = module.is_empty() || self.items.module(outer).is_some();
+        let is_wanted = is_declared && self.is_compiled(module) && !self.written.has(module);
+        let path = self.root.join(file);
+        let Some(parsed) =
+            is_wanted.then(|| Parsed::read(&path, self.root, self.unit.edition)).flatten()
+        else {
+            return;
+        };
+        let (Syntax::Items(syntax), false) = (&parsed.syntax, self.texts.contains_key(file)) else {
+            return;
+        };
+        self.no_std |= unfold(&syntax.attrs).iter().any(|one| one.meta.path().is_ident("no_std"));
+        self.items.learn(items::Home { file, module }, syntax);
+        self.module(file, module, &[], &syntax.items);
+        self.texts.insert(file.into(), parsed.text);
+    }
+
+    fn module(&mut self, file: &str, path: &[String], inline: &[String], contents: &[syn::Item]) {
+        let Some(scope) = self.items.module(path).filter(|_| self.is_compiled(path)) else {
+            return;
+        };
+        self.written.note(path, contents, &self.unit.cfg);
+        let mut generated = Vec::new();
+        for item in contents {
+            let syn::Item::Mod(syn::ItemMod { attrs, ident, content: Some((_, inner)), .. }) = item
+            else {
+                continue;
+            };
+            let within = |outer: &[String]| [outer, &[unraw(ident)]].concat();
+            if ident == GENERATED_MODULE {
+                let name = |item: &syn::Item| match item {
+                    syn::Item::Fn(function) => Some(unraw(&function.sig.ident)),
+                    _ => None,
+                };
+                generated.extend(inner.iter().filter_map(name));
+            } else if matches!(self.unit.cfg.reach_under(attrs), Reach::Product | Reach::Test) {
+                self.module(file, &within(path), &within(inline), inner);
+            }
+        }
+        self.homes.push(Home {
+            file: file.into(),
+            inline: inline.into(),
+            module: [std::slice::from_ref(&self.unit.name), path].concat().join("::"),
+            is_test: self.items.reach_of(scope) == Reach::Test,
+            generated,
+        });
+    }
+
+    /// Learns those of a module's items that are not written there. A module that a macro declares
+    /// is taken to be the `hidden` file of its name.
+    fn made(&mut self, path: &[String], all: Vec<syn::Item>, hidden: &[&ModuleFile]) {
+        let mut inner = Vec::new();
+        let mut made = Vec::new();
+        for mut item in all {
+            if let syn::Item::Mod(module) = &mut item {
+                let contents = module.content.take().map(|(_, items)| items).unwrap_or_default();
+                inner.push(([path, &[unraw(&module.ident)]].concat(), contents));
+            }
+            made.extend(self.written.leaving_out_written(path, item));
+        }
+        self.items.learn_items(items::Home { file: MADE, module: path }, &made);
+        for (path, contents) in
+            inner.into_iter().filter(|(path, _)| !path.ends_with(&[GENERATED_MODULE.into()]))
+        {
+            let name = &path[path.len() - 1];
+            let is_it = |it: &&&ModuleFile| {
+                [format!("{name}.rs"), format!("{name}/mod.rs")]
+                    .iter()
+                    .any(|end| Path::new(&it.file).ends_with(end))
+            };
+            if let [only] = Vec::from_iter(hidden.iter().filter(is_it))[..] {
+                self.file(&only.file, &path);
+            }
+            self.made(&path, contents, hidden);
+        }
+    }
+}

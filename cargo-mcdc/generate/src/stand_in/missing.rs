@@ -1,0 +1,77 @@
+//! What rustc's errors say that an `impl` lacks.
+
+use crate::source::Names;
+use cargo_metadata::diagnostic::Diagnostic;
+use mcdc_source::tokens::{is_punct, refilled};
+use proc_macro2::{TokenStream, TokenTree};
+
+pub enum Missing {
+    /// An `impl` of a supertrait.
+    Parent(syn::Path),
+    Method(Box<syn::Signature>),
+    Type(String),
+    Constant(syn::Ident, Box<syn::Type>),
+    /// It is there twice, once with the default of a parameter written out.
+    Nothing,
+}
+
+impl Missing {
+    pub fn of(error: &Diagnostic, names: &Names) -> Vec<Self> {
+        let tokens = |text: &str| Some(as_named(text.parse().ok()?, names));
+        match error.code.as_ref().map_or("", |code| &code.code) {
+            "E0046" => {
+                let suggestions = error
+                    .children
+                    .iter()
+                    .flat_map(|note| &note.spans)
+                    .filter_map(|it| it.suggested_replacement.as_ref());
+                let item = |text: &String| {
+                    syn::parse2(tokens(
+                        &text.replace("/* Type */", "()").replace("/* value */", "()"),
+                    )?)
+                    .ok()
+                };
+                suggestions.filter_map(item).filter_map(Self::item).collect()
+            }
+            "E0119" => vec![Self::Nothing],
+            "E0277" => {
+                let bound =
+                    error.message.split('`').nth(1).and_then(|it| it.split_once("::StandIn: "));
+                Vec::from_iter(
+                    bound.and_then(|(_, path)| syn::parse2(tokens(path)?).ok()).map(Self::Parent),
+                )
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    fn item(item: syn::ImplItem) -> Option<Self> {
+        match item {
+            syn::ImplItem::Fn(method) => Some(Self::Method(Box::new(method.sig))),
+            syn::ImplItem::Type(ty) => Some(Self::Type(ty.ident.to_string())),
+            syn::ImplItem::Const(constant) => {
+                Some(Self::Constant(constant.ident, Box::new(constant.ty)))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// With each renamed dependency under the name that the crate gives it.
+fn as_named(tokens: TokenStream, names: &Names) -> TokenStream {
+    let trees = Vec::from_iter(tokens);
+    let is_colon =
+        |at: Option<usize>| at.and_then(|at| trees.get(at)).is_some_and(|it| is_punct(it, ':'));
+    let rename = |(at, tree): (usize, &TokenTree)| match tree {
+        TokenTree::Group(group) => refilled(group, as_named(group.stream(), names)),
+        TokenTree::Ident(word) if is_colon(Some(at + 1)) && !is_colon(at.checked_sub(1)) => {
+            proc_macro2::Ident::new(
+                names.dependency(word.to_string().trim_start_matches("r#")),
+                word.span(),
+            )
+            .into()
+        }
+        other => other.clone(),
+    };
+    trees.iter().enumerate().map(rename).collect()
+}

@@ -1,0 +1,193 @@
+//! What the test binaries say of functions and types.
+
+use super::dwarf::{Entry, Slice, Tree};
+use super::{Bindings, Definition, Field, Ty, Variant};
+use anyhow::{Context, Result};
+use gimli::{EndianSlice, RunTimeEndian, constants as dw};
+use object::{Object, ObjectSection};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+/// A function as it was compiled: a generic one has an instance for each use.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Instance {
+    pub name: String,
+    /// The type of its inherent `impl`.
+    pub owner: Option<Ty>,
+    pub in_trait_impl: bool,
+    /// Those of its `impl` or trait too.
+    pub generics: Bindings,
+    pub parameters: Vec<(Option<String>, Ty)>,
+    pub result: Ty,
+}
+
+impl Instance {
+    /// Every type in its signature.
+    pub fn mentions(&self) -> Vec<&Ty> {
+        let types = self.owner.iter().chain(self.parameters.iter().map(|(_, ty)| ty));
+        types.chain([&self.result]).flat_map(Ty::walk).collect()
+    }
+
+    /// The type whose associated function it is, if it returns one from nothing of the kind.
+    pub fn constructs(&self) -> Option<&Ty> {
+        let made = self.result.success().unwrap_or(&self.result);
+        let is_own =
+            self.owner.as_ref() == Some(made) || (self.in_trait_impl && self.name == "default");
+        (is_own && self.parameters.iter().all(|(_, ty)| ty.referent() != made)).then_some(made)
+    }
+}
+
+#[derive(Default)]
+pub struct DebugInfo {
+    pub instances: BTreeSet<Instance>,
+    /// The constructors of other crates' types, as far as they were linked.
+    pub constructors: BTreeSet<Instance>,
+    /// What `mcdc_harness::signature` noted, by the number of the question and the name of the part.
+    pub noted: BTreeMap<(usize, String), Ty>,
+    definitions: BTreeMap<Ty, Definition>,
+}
+
+impl DebugInfo {
+    /// Adds what `executable` says about the crate `name`. Of the published crates in it, only the
+    /// `wanted` are read.
+    pub fn read(&mut self, executable: &Path, name: &str, wanted: &BTreeSet<String>) -> Result<()> {
+        let context = || format!("cannot read the debug information of {}", executable.display());
+        self.read_bytes(&fs::read(debug_file(executable)).with_context(context)?, name, wanted)
+            .with_context(context)
+    }
+
+    fn read_bytes(&mut self, bytes: &[u8], name: &str, wanted: &BTreeSet<String>) -> Result<()> {
+        let file = object::File::parse(bytes)?;
+        let endian =
+            if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
+        let dwarf = gimli::Dwarf::load(|id| -> Result<Slice<'_>> {
+            let data = file.section_by_name(id.name()).map(|section| section.data()).transpose()?;
+            Ok(EndianSlice::new(data.unwrap_or_default(), endian))
+        })?;
+        let mut headers = dwarf.units();
+        while let Some(header) = headers.next()? {
+            let unit = dwarf.unit(header)?;
+            let [directory, file] = [unit.comp_dir, unit.name].map(|text| {
+                text.map(|it| it.to_string_lossy().replace('-', "_")).unwrap_or_default()
+            });
+            let is_published =
+                ["/registry/src/", "/git/checkouts/"].iter().any(|it| file.contains(it));
+            let is_wanted = || wanted.iter().any(|name| file.contains(&format!("/{name}_")));
+            // The standard library claims to stand there.
+            if !directory.starts_with("/rustc/") && (!is_published || is_wanted()) {
+                self.add(&Tree::read(unit.unit_ref(&dwarf))?, name);
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, tree: &Tree<'_>, name: &str) {
+        for entry in tree.entries.iter().filter(|entry| entry.tag == dw::DW_TAG_subprogram) {
+            let declaration = tree.at(entry.specification).unwrap_or(entry);
+            let krate =
+                tree.ancestors(declaration).last().and_then(|top| top.name).unwrap_or("std");
+            if entry.is_declaration || matches!(krate, "core" | "alloc" | "std") {
+                continue;
+            }
+            match tree.instance(entry, declaration) {
+                Some(instance) if krate == "mcdc_harness" => {
+                    self.note(&instance);
+                    let types = tree.children(entry, dw::DW_TAG_template_type_parameter);
+                    types.filter_map(|it| tree.at(it.ty)).for_each(|ty| self.define(tree, ty, 0));
+                    continue;
+                }
+                Some(instance) if krate == name => self.instances.insert(instance),
+                Some(instance) if instance.constructs().is_some() => {
+                    self.constructors.insert(instance)
+                }
+                _ => continue,
+            };
+            let types = tree.children(entry, dw::DW_TAG_formal_parameter).chain([declaration]);
+            types.filter_map(|typed| tree.at(typed.ty)).for_each(|ty| self.define(tree, ty, 0));
+        }
+    }
+
+    fn note(&mut self, instance: &Instance) {
+        if let [Some(Ty::Array(_, number)), Some(part), Some(ty)] =
+            ["Number", "Part", "T"].map(|name| instance.generics.get(name))
+        {
+            self.noted.insert((*number, part.short_name().into()), ty.clone());
+        }
+    }
+
+    /// Lets tests write and read every field of the types that are chosen.
+    pub fn open(&mut self, is_chosen: impl Fn(&Ty) -> bool) {
+        let chosen = self.definitions.iter_mut().filter(|(ty, _)| is_chosen(ty));
+        let variants = chosen.flat_map(|(_, definition)| &mut definition.0);
+        variants.flat_map(|variant| &mut variant.fields).for_each(|field| field.public = true);
+    }
+
+    /// Whether `ty` holds a chosen type, however deep within.
+    pub fn holds(&self, ty: &Ty, is_chosen: &dyn Fn(&Ty) -> bool) -> bool {
+        let (mut waiting, mut met) = (ty.walk(), BTreeSet::new());
+        while let Some(next) = waiting.pop() {
+            if is_chosen(next) {
+                return true;
+            }
+            let definition = self.definitions.get(next).filter(|_| met.insert(next));
+            waiting.extend(
+                definition.into_iter().flat_map(|it| it.fields()).flat_map(|it| it.ty.walk()),
+            );
+        }
+        false
+    }
+
+    /// Learns the type `entry` and those that it mentions.
+    fn define(&mut self, tree: &Tree<'_>, entry: &Entry<'_>, depth: usize) {
+        const MAX_DEPTH: usize = 24;
+        let ty = tree.ty(Some(entry));
+        if self.definitions.contains_key(&ty) || depth > MAX_DEPTH {
+            return;
+        }
+        let variants = tree.variants(entry);
+        let mut mentioned: Vec<_> =
+            tree.children(entry, dw::DW_TAG_template_type_parameter).collect();
+        mentioned.push(entry);
+        let is_struct = matches!(&variants[..], [(None, _)]);
+        if ty.path().is_empty() || !(ty.is_standard() && is_struct) {
+            mentioned.extend(variants.iter().flat_map(|(_, members)| members));
+            if !ty.path().is_empty() && !variants.is_empty() {
+                let variants = variants.iter().map(|(name, members)| tree.variant(*name, members));
+                self.definitions.insert(ty, Definition(variants.collect()));
+            }
+        }
+        for next in mentioned.into_iter().filter_map(|entry| tree.at(entry.ty)) {
+            self.define(tree, next, depth + 1);
+        }
+    }
+
+    pub fn definition(&self, ty: &Ty) -> Option<Definition> {
+        let variant = |name: &str, held: Option<&Ty>| Variant {
+            name: Some(name.into()),
+            fields: Vec::from_iter(held.map(|ty| Field {
+                name: None,
+                ty: ty.clone(),
+                public: true,
+            })),
+        };
+        // These two are needed at types that nothing has instantiated yet.
+        match (ty.path(), ty.parts()) {
+            (Ty::OPTION, [some]) => {
+                Some(Definition(vec![variant("None", None), variant("Some", Some(some))]))
+            }
+            (Ty::RESULT, [ok, err]) => {
+                Some(Definition(vec![variant("Ok", Some(ok)), variant("Err", Some(err))]))
+            }
+            ("std::convert::Infallible", _) => None,
+            _ => self.definitions.get(ty).cloned(),
+        }
+    }
+}
+
+/// Apple's linker leaves the debug information in a bundle beside the executable.
+fn debug_file(executable: &Path) -> PathBuf {
+    let bundle = executable.with_added_extension("dSYM").join("Contents/Resources/DWARF");
+    let inside = executable.file_name().map(|name| bundle.join(name));
+    inside.filter(|file| file.exists()).unwrap_or_else(|| executable.into())
+}

@@ -1,0 +1,111 @@
+//! Reads types from syntax: the user's, and the names in debug information.
+
+use super::Ty;
+use mcdc_source::tokens::{last_segment, segments_of};
+use quote::ToTokens;
+use syn::{GenericArgument, PathArguments, Type, TypeParamBound};
+
+/// Says what a path with its generic arguments stands for.
+pub struct Lowering<'a>(pub &'a dyn Fn(&[String], Vec<Ty>) -> Ty);
+
+impl Ty {
+    /// Reads a name as rustc writes it in debug information.
+    pub fn parse(name: &str) -> Self {
+        let lowering = Lowering(&|path, arguments| Self::named(&path.join("::"), arguments));
+        syn::parse_str(name).map_or_else(|_| Self::Unwritable(name.into()), |ty| lowering.ty(&ty))
+    }
+}
+
+impl Lowering<'_> {
+    pub fn ty(&self, ty: &Type) -> Ty {
+        match ty {
+            Type::Paren(inner) => self.ty(&inner.elem),
+            Type::Group(inner) => self.ty(&inner.elem),
+            Type::Reference(to) if to.mutability.is_some() => self.ty(&to.elem).mutable(),
+            Type::Reference(to) => self.ty(&to.elem).shared(),
+            Type::Slice(slice) => self.ty(&slice.elem).slice(),
+            Type::Array(array) => {
+                Ty::named(Ty::ARRAY, [self.ty(&array.elem), self.constant(&array.len)])
+            }
+            Type::Tuple(tuple) => Ty::Tuple(tuple.elems.iter().map(|it| self.ty(it)).collect()),
+            Type::FnPtr(function) => {
+                self.function(function.inputs.iter().map(|input| &input.ty), &function.output)
+            }
+            Type::TraitObject(object) => Ty::Dyn(self.bounds(&object.bounds)),
+            Type::Path(syn::TypePath { qself: Some(own), path, .. }) => {
+                Ty::Projection(Box::new(self.ty(&own.ty)), last_segment(path))
+            }
+            Type::Path(named) => self.path(&named.path),
+            other => Ty::Unwritable(other.to_token_stream().to_string()),
+        }
+    }
+
+    /// `Fn(A) -> B` and its kin become [`Ty::Function`].
+    pub fn path(&self, path: &syn::Path) -> Ty {
+        let argument = |argument: &GenericArgument| match argument {
+            GenericArgument::Type(ty) => Some(self.ty(ty)),
+            GenericArgument::Const(value) => Some(self.constant(value)),
+            GenericArgument::AssocType(it) => {
+                Some(Ty::Binding(it.ident.to_string(), Box::new(self.ty(&it.ty))))
+            }
+            _ => None,
+        };
+        let arguments = match path.segments.last().map(|segment| &segment.arguments) {
+            Some(PathArguments::AngleBracketed(list)) => {
+                list.args.iter().filter_map(argument).collect()
+            }
+            Some(PathArguments::Parenthesized(it)) => {
+                return self.function(it.inputs.iter().map(|input| &input.ty), &it.output);
+            }
+            _ => Vec::new(),
+        };
+        (self.0)(&segments_of(path), arguments)
+    }
+
+    /// The traits among them.
+    pub fn bounds<'b>(&self, bounds: impl IntoIterator<Item = &'b TypeParamBound>) -> Vec<Ty> {
+        let lower = |bound: &TypeParamBound| match bound {
+            TypeParamBound::Trait(bound) if bound.maybe.is_none() => Some(self.path(&bound.path)),
+            _ => None,
+        };
+        bounds.into_iter().filter_map(lower).collect()
+    }
+
+    pub fn output(&self, output: &syn::ReturnType) -> Ty {
+        if let syn::ReturnType::Type(_, ty) = output { self.ty(ty) } else { Ty::UNIT }
+    }
+
+    fn function<'b>(&self, inputs: impl Iterator<Item = &'b Type>, output: &syn::ReturnType) -> Ty {
+        Ty::Function(inputs.map(|ty| self.ty(ty)).chain([self.output(output)]).collect())
+    }
+
+    fn constant(&self, value: &syn::Expr) -> Ty {
+        match value {
+            syn::Expr::Path(named) => self.path(&named.path),
+            literal => Ty::Constant(literal.to_token_stream().to_string()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn standard_types_get_their_public_path_and_lose_their_allocator() {
+        let ty =
+            Ty::parse("alloc::vec::Vec<core::num::error::ParseIntError, alloc::alloc::Global>");
+        assert_eq!(ty, Ty::Named(Ty::VEC.into(), vec![Ty::plain("std::num::ParseIntError")]));
+    }
+
+    #[test]
+    fn compound_names_are_taken_apart() {
+        let ty = Ty::parse("&mut (a::Ring<u8, 4>, &[[i16; 2]], &dyn core::fmt::Write)");
+        assert_eq!(ty.to_string(), "&mut (Ring<u8, 4>, &[[i16; 2]], &dyn Write)");
+    }
+
+    #[test]
+    fn a_closure_cannot_be_written() {
+        assert!(matches!(Ty::parse("a::f::{closure_env#0}"), Ty::Unwritable(_)));
+    }
+}
