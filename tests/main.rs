@@ -8,7 +8,7 @@ mod excuses;
 mod faults;
 mod forced_tests;
 mod gate;
-mod generate;
+mod generating;
 mod layouts;
 mod macro_arguments;
 mod measuring;

@@ -1,5 +1,6 @@
 //! Modules that are added to the user's crate in the mirror, with an owner for each line.
 
+use crate::helpers;
 use crate::source::Crate;
 use crate::spelling::Speller;
 use mcdc_measure::instrument::Appendix;
@@ -32,7 +33,11 @@ impl<'a, Owner: Copy> Appendices<'a, Owner> {
         };
         let mut appendices = Self { opening, ..Self::new(krate) };
         appendices.push(0, None, "pub(crate) struct McdcItems;");
-        appendices.push(0, None, crate::helpers::whole_stand_in());
+        appendices.push(
+            0,
+            None,
+            helpers::as_spelt(&helpers::whole_stand_in(), &Speller::new(krate, 0)),
+        );
         appendices
     }
 

@@ -72,8 +72,9 @@ impl CrateSearch<'_> {
         let (krate, texts) = (&program.krate, subject.texts(workspace, &program.krate));
         let used = Used::new(krate, &debug_info, &subject.dependencies());
         let mut instances = instantiate(builds, &library, &program, &used, &mut debug_info)?;
-        let literals: BTreeMap<_, _> =
+        let mut literals: BTreeMap<_, _> =
             texts.iter().map(|(file, text)| (file.clone(), Literals::of(text))).collect();
+        literals.insert("tests".into(), Literals::of_data(subject.test_data()));
         let api = &Api::new(krate, &instances, debug_info, &|word| {
             literals.values().any(|file| file.words.contains(word))
         });

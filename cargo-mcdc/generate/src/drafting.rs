@@ -8,8 +8,8 @@ use super::sandbox::{Executable, Outcome, Sandbox};
 use super::search::{Case, Problem, case, is_documented, shrink};
 use super::source::SharedStatics;
 use anyhow::Result;
-use mcdc_harness::Call;
 use mcdc_harness::protocol::{Detail, Ending, Report};
+use mcdc_harness::{Call, Integer, Value};
 use std::collections::BTreeSet;
 
 /// The order of two items in a hash map comes out the same so often once in sixteen million.
@@ -37,12 +37,18 @@ pub struct Drafter<'a> {
 
 impl Drafter<'_> {
     pub fn draft(&mut self, witness: &Case, event: &Event) -> Result<Result<Draft, Loss>> {
-        let (api, small) = (self.problem.api, self.simplest(witness, event)?);
-        let Some((report, events)) =
-            self.replay(&small)?.filter(|(_, events)| events.contains(event))
-        else {
-            return Ok(Err(Loss::Unrepeatable));
-        };
+        let (api, mut replayed) = (self.problem.api, None);
+        let simplest = self.simplest(witness, event)?;
+        for case in [with_vast_sizes(api, &simplest), Some(simplest)].into_iter().rev().flatten() {
+            replayed = self
+                .replay(&case)?
+                .filter(|(_, events)| events.contains(event))
+                .map(|it| (case, it));
+            if replayed.is_some() {
+                break;
+            }
+        }
+        let Some((small, (report, events))) = replayed else { return Ok(Err(Loss::Unrepeatable)) };
         if let Some(name) = events.iter().find_map(|event| self.statics.used_by(event.function()?))
         {
             return Ok(Err(Loss::SharesState(name.clone())));
@@ -150,6 +156,14 @@ impl Drafter<'_> {
         });
         Ok(always.map(|events| (first, events)))
     }
+}
+
+/// An allocation that failed for want of our memory fails on every machine if it is vast.
+fn with_vast_sizes(api: &Api, case: &Case) -> Option<Case> {
+    let is_large = |(value, _): &(&Value, _)| matches!(value, Value::Integer(Integer::Usize, size) if *size > 1 << 16);
+    let index = case::values(api, &case.call).iter().position(is_large)?;
+    let vast = Value::Integer(Integer::Usize, Integer::Usize.wrap(10_i128.pow(17)));
+    Some(Case { call: case::replaced(&case.call, index, vast), ..*case })
 }
 
 fn ends_as_expected(api: &Api, case: &Case, report: &Report) -> bool {

@@ -1,5 +1,6 @@
 //! The helpers of the harness library, as text that a generated module can hold.
 
+use crate::spelling::Speller;
 use mcdc_source::has_word;
 
 /// One of them, or one method of the stand-in.
@@ -34,6 +35,27 @@ fn text(file: &str) -> &'static str {
 
 pub fn whole_stand_in() -> String {
     [text("stand_in"), text("stand_in_error")].concat()
+}
+
+/// With the whole path for each name of the prelude that stands for something else in a home.
+pub fn as_spelt(code: &str, speller: &Speller<'_>) -> String {
+    let paths = "marker::Send marker::Sized boxed::Box string::String vec::Vec option::Option ops::Fn \
+                 default::Default clone::Clone result::Result::Ok result::Result::Err option::Option::Some";
+    let qualify = |code: String, path: &str| {
+        let name = path.rsplit("::").next().filter(|name| {
+            speller.is_taken(name)
+                && speller.item(&format!("std::{path}")).is_none_or(|it| it.to_string() != *name)
+        });
+        let mut before = "";
+        let pieces =
+            code.split_inclusive(|it: char| !it.is_alphanumeric() && it != '_').map(|piece| {
+                let word = piece.trim_end_matches(|it: char| !it.is_alphanumeric());
+                let is_bare = std::mem::replace(&mut before, piece) != ":" && Some(word) == name;
+                if is_bare { format!("std::{path}{}", &piece[word.len()..]) } else { piece.into() }
+            });
+        pieces.collect()
+    };
+    paths.split_whitespace().fold(code.into(), qualify)
 }
 
 /// Each with the text by which code needs it.

@@ -3,7 +3,7 @@
 use super::harness::SERVE;
 use anyhow::{Context, Result};
 use mcdc_harness::progress::{self, Progress};
-use mcdc_harness::protocol::{Greeting, Report, SKEW_VARIABLE, Trial};
+use mcdc_harness::protocol::{DEADLOCK_CODE, Greeting, Report, SKEW_VARIABLE, Trial};
 use mcdc_harness::wire;
 use mcdc_measure::Launch;
 use std::io::{self, Read, Seek};
@@ -50,6 +50,7 @@ pub enum Death {
     Exit(i32),
     Signal(i32),
     TimedOut,
+    Deadlock,
 }
 
 pub struct Sandbox<'a> {
@@ -235,6 +236,7 @@ mod os {
         match status.signal().or(status.code().filter(|&code| code > 128).map(|code| code - 128)) {
             Some(BAD_SYSTEM_CALL) => Death::SideEffect,
             Some(signal) => Death::Signal(signal),
+            None if status.code() == Some(DEADLOCK_CODE) => Death::Deadlock,
             None => Death::Exit(status.code().unwrap_or_default()),
         }
     }

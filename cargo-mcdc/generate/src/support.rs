@@ -4,6 +4,7 @@ use crate::draft::Draft;
 use crate::emit;
 use crate::helpers;
 use crate::source::Crate;
+use crate::spelling::Speller;
 use crate::stand_in::StandIns;
 use crate::types::Ty;
 use mcdc_source::has_word;
@@ -57,10 +58,13 @@ impl Supports<'_> {
                 let import = format!("use crate::{}::{name};", self.module);
                 all.push(Needed { home, code: format!("{import}\n"), mark: import });
             }
-            let place = |it: helpers::Helper| Needed {
-                home: if it.is_shared { 0 } else { home },
-                mark: it.mark,
-                code: it.code,
+            let place = |it: helpers::Helper| {
+                let home = if it.is_shared { 0 } else { home };
+                Needed {
+                    home,
+                    mark: it.mark,
+                    code: helpers::as_spelt(&it.code, &Speller::new(self.krate, home)),
+                }
             };
             all.extend(helpers::used_by(&code).into_iter().map(place));
         }

@@ -52,6 +52,35 @@ impl<'a> CrateUnderTest<'a> {
         normal.map(|it| it.name.replace('-', "_")).collect()
     }
 
+    /// The small files that lie beside its integration tests and below them, which are often inputs.
+    pub fn test_data(&self) -> Vec<Vec<u8>> {
+        const MAX_FILES: usize = 500;
+        const MAX_BYTES: u64 = 1000;
+        let (mut waiting, mut found) = (
+            vec![self.package.manifest_path.with_file_name("tests").into_std_path_buf()],
+            Vec::new(),
+        );
+        while let Some(directory) = waiting.pop().filter(|_| found.len() < MAX_FILES) {
+            let entries = fs::read_dir(directory).into_iter().flatten().flatten();
+            for (path, metadata) in
+                BTreeMap::from_iter(entries.filter_map(|it| Some((it.path(), it.metadata().ok()?))))
+            {
+                let is_code =
+                    path.extension().is_some_and(|it| it == "rs") || path.ends_with("target");
+                if metadata.is_dir() && !is_code {
+                    waiting.push(path);
+                } else if metadata.is_file()
+                    && metadata.len() <= MAX_BYTES
+                    && !is_code
+                    && found.len() < MAX_FILES
+                {
+                    found.extend(fs::read(path).ok());
+                }
+            }
+        }
+        found
+    }
+
     /// By name, its own files, with their unit tests, and its package's other tests and examples.
     pub fn texts(&self, workspace: &Workspace, krate: &Crate) -> BTreeMap<String, String> {
         let others =

@@ -2,7 +2,6 @@
 #![allow(unsafe_code)]
 
 use crate::progress::{self, Page};
-use crate::protocol::MAX_MEGABYTES;
 use std::ffi::{c_int, c_long, c_void};
 use std::fs::File;
 use std::os::fd::{AsFd, AsRawFd};
@@ -55,11 +54,11 @@ pub(crate) fn map_progress() -> io::Result<&'static Page> {
     Ok(unsafe { &*page.cast() })
 }
 
-pub(crate) fn confine() -> io::Result<()> {
+pub(crate) fn confine(megabytes: u64) -> io::Result<()> {
     const FILE_SIZE: c_int = 1;
     const DATA: c_int = 2;
     const CORE: c_int = 4;
-    for (resource, limit) in [(CORE, 0), (FILE_SIZE, MAX_OUTPUT), (DATA, MAX_MEGABYTES << 20)] {
+    for (resource, limit) in [(CORE, 0), (FILE_SIZE, MAX_OUTPUT), (DATA, megabytes << 20)] {
         // SAFETY: the array has the layout of `struct rlimit`. The call fails only where the
         // limit is lower already, or is not enforced at all.
         unsafe { setrlimit(resource, &[limit as usize; 2]) };
@@ -77,6 +76,7 @@ mod seccomp {
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod seccomp {
     use super::checked;
+    use std::cell::Cell;
     use std::ffi::{c_int, c_long, c_ulong};
     use std::{io, process};
 
@@ -84,10 +84,11 @@ mod seccomp {
     const ARCH: usize = cfg!(target_arch = "aarch64") as usize;
     const AUDIT_ARCH: u32 = [0xC000_003E, 0xC000_00B7][ARCH];
     const SECCOMP: c_long = [317, 277][ARCH];
+    const FUTEX: u32 = [202, 98][ARCH];
     const TGKILL: u32 = [234, 131][ARCH];
 
     /// Nothing here opens, spawns, sleeps or connects.
-    const ALLOWED: [[u32; 2]; 22] = [
+    const ALLOWED: [[u32; 2]; 21] = [
         [0, 63],    // read
         [1, 64],    // write
         [20, 66],   // writev
@@ -102,7 +103,6 @@ mod seccomp {
         [15, 139],  // rt_sigreturn
         [131, 132], // sigaltstack
         [24, 124],  // sched_yield
-        [202, 98],  // futex
         [232, 22],  // epoll_wait, by which a runtime looks for events
         [281, 22],  // epoll_pwait
         [39, 172],  // getpid
@@ -111,6 +111,10 @@ mod seccomp {
         [318, 278], // getrandom
         [231, 94],  // exit_group
     ];
+
+    thread_local! {
+        static IS_SERVING: Cell<bool> = const { Cell::new(false) };
+    }
 
     /// `struct sock_filter`: an opcode, how far to jump if true and if false, and an operand.
     #[repr(C)]
@@ -122,6 +126,17 @@ mod seccomp {
     extern "C" {
         fn prctl(option: c_int, ...) -> c_int;
         fn syscall(number: c_long, ...) -> c_long;
+        fn signal(number: c_int, handler: extern "C" fn(c_int)) -> usize;
+        fn _exit(code: c_int) -> !;
+    }
+
+    extern "C" fn on_trap(_: c_int) {
+        // libtest's own thread waits for this test, and must go on waiting.
+        while !IS_SERVING.get() {
+            std::thread::park_timeout(std::time::Duration::from_secs(3600));
+        }
+        // SAFETY: it may be called anywhere.
+        unsafe { _exit(crate::protocol::DEADLOCK_CODE) }
     }
 
     fn filter() -> Vec<Instruction> {
@@ -132,6 +147,24 @@ mod seccomp {
         let allow = || Instruction(0x06, 0, 0, 0x7FFF_0000);
         let kill = || Instruction(0x06, 0, 0, 0x8000_0000);
         let mut filter = vec![load(architecture), skip_if(AUDIT_ARCH), kill(), load(number)];
+        // With no thread to wake it, a wait that has no time limit never ends.
+        let ([operation, limit], [wait, wait_bitset]) = ([24, 40], [0, 9]);
+        let (keep_bits, trap) = (Instruction(0x54, 0, 0, 0x7F), Instruction(0x06, 0, 0, 0x3_0000));
+        filter.extend([
+            skip_unless(FUTEX, 10),
+            load(operation),
+            keep_bits,
+            skip_if(wait),
+            skip_unless(wait_bitset, 5),
+        ]);
+        filter.extend([
+            load(limit),
+            skip_unless(0, 3),
+            load(limit + 4),
+            skip_unless(0, 1),
+            trap,
+            allow(),
+        ]);
         filter.extend(ALLOWED.iter().flat_map(|call| [skip_unless(call[ARCH], 1), allow()]));
         // `abort` signals its own process, and may signal no other.
         filter.extend([skip_unless(TGKILL, 3), load(first_argument)]);
@@ -140,13 +173,16 @@ mod seccomp {
     }
 
     pub fn forbid_side_effects() -> io::Result<()> {
+        const BAD_SYSTEM_CALL: c_int = 31;
         const SET_PARENT_DEATH_SIGNAL: c_int = 1;
         const SET_NO_NEW_PRIVILEGES: c_int = 38;
         let [zero, yes, kill, set_filter, on_all_threads]: [c_ulong; 5] = [0, 1, 9, 1, 1];
+        IS_SERVING.set(true);
         let filter = filter();
         let program = Program(filter.len() as u16, filter.as_ptr());
         // SAFETY: the arguments are as the manual pages give them, and the kernel copies the filter.
         unsafe {
+            signal(BAD_SYSTEM_CALL, on_trap);
             checked(prctl(SET_PARENT_DEATH_SIGNAL, kill))?;
             checked(prctl(SET_NO_NEW_PRIVILEGES, yes, zero, zero, zero))?;
             checked(syscall(SECCOMP, set_filter, on_all_threads, std::ptr::addr_of!(program)))

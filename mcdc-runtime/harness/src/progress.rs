@@ -36,6 +36,10 @@ impl Page {
         passed
     }
 
+    pub fn passed(&self) -> u64 {
+        self.probes_passed.load(Relaxed)
+    }
+
     pub fn last_probe(&self) -> u64 {
         let last = self.probes_passed.load(Relaxed).checked_sub(1);
         last.map_or(0, |last| self.recent[last as usize % RECENT].load(Relaxed))

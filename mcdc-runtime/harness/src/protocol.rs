@@ -9,8 +9,11 @@ pub const MAX_MEGABYTES: u64 = 128;
 /// Begins the panic of an operation that was handed a value of another type.
 pub const MISMATCH: &str = "the harness expected a";
 
-/// Set for a harness whose clocks are to jump.
+/// Set for a harness whose clocks are to jump, and which has more memory.
 pub const SKEW_VARIABLE: &str = "MCDC_SKEW";
+
+/// The harness exits with this in place of waiting for a thread that it does not have.
+pub const DEADLOCK_CODE: i32 = 123;
 
 /// How many probes a trial may pass. A test that needs more is too slow to be worth keeping.
 pub const FUEL: u32 = 100_000;
@@ -41,6 +44,8 @@ pub struct Trial {
     pub detail: Detail,
     /// How many probes it may pass.
     pub fuel: u32,
+    /// Without this it is quicker, and has no misses or comparisons.
+    pub reads_operands: bool,
     /// If it passes this probe, the comparisons in its report are those made just before.
     pub aim: Option<u64>,
 }
@@ -81,6 +86,8 @@ pub struct Report {
     /// The trial's place in its list.
     pub index: u32,
     pub ending: Ending,
+    /// How many probes it passed.
+    pub length: u32,
     /// In the order of their first occurrence.
     pub hits: Vec<Hit>,
     pub misses: Vec<Miss>,
@@ -158,10 +165,10 @@ pub struct Seen {
 
 wire!(struct Greeting { unconfined, traits });
 wire!(struct Traits { node, debug, display, partial_eq });
-wire!(struct Trial { call, tier, detail, fuel, aim });
+wire!(struct Trial { call, tier, detail, fuel, reads_operands, aim });
 wire!(struct Tier { panics, is_private, has_stand_in });
 wire!(enum Detail { 0 IfNew, 1 Comparisons, 2 Hits, 3 Results });
-wire!(struct Report { index, ending, hits, misses, comparisons, results });
+wire!(struct Report { index, ending, length, hits, misses, comparisons, results });
 wire!(enum Ending { 0 Returned, 1 Declined, 2 Unmade, 3 Panicked(a), 4 OutOfFuel(a), 5 Waiting(a) });
 wire!(struct Panic { message, file, line, last_probe, operation });
 wire!(struct Hit { probe, mask, times });

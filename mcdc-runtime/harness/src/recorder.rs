@@ -8,6 +8,8 @@ use std::collections::{HashMap, VecDeque};
 use std::hash::{BuildHasherDefault, Hasher};
 use std::{panic, thread};
 
+/// A trial that compares more is in a long loop, and reading operands is most of its time.
+const MAX_OPERANDS: u32 = 6000;
 const KEPT_COMPARISONS: usize = 24;
 /// So many before a probe are taken to be its decision's own.
 const AIMED_COMPARISONS: usize = 3;
@@ -63,6 +65,7 @@ pub(crate) struct Recorder {
     sites: Table<Site>,
     approached: Vec<u32>,
     comparisons: Option<VecDeque<[Operand; 2]>>,
+    operands_left: u32,
     aim: Option<u64>,
     aimed: Vec<[Operand; 2]>,
 }
@@ -79,6 +82,7 @@ impl Recorder {
             sites: Table::default(),
             approached: Vec::new(),
             comparisons: None,
+            operands_left: 0,
             aim: None,
             aimed: Vec::new(),
         }));
@@ -92,6 +96,7 @@ impl Recorder {
     pub fn begin(&mut self, trial: &Trial) {
         (self.active, self.out_of_fuel, self.fuel) = (true, false, trial.fuel.into());
         self.comparisons = (trial.detail == Detail::Comparisons).then(VecDeque::new);
+        self.operands_left = if trial.reads_operands { MAX_OPERANDS } else { 0 };
         self.aim = trial.aim.filter(|_| self.comparisons.is_some());
     }
 
@@ -220,7 +225,8 @@ pub fn on_hit(probe: u64, mask: &[u64]) {
 #[allow(unsafe_code, clippy::not_unsafe_ptr_arg_deref)]
 pub fn on_operand(site: u32, type_name: &'static str, address: *const u8, size: usize) {
     Recorder::with(|recorder| {
-        if recorder.active {
+        if recorder.active && recorder.operands_left > 0 {
+            recorder.operands_left -= 1;
             // SAFETY: only the runtime's `tap` calls this, with a reference to a value so named.
             recorder.operand(site, type_name, |reader| unsafe { reader.read(address, size) });
         }

@@ -5,7 +5,9 @@ use crate::executor::StillWaiting;
 use crate::inspect::Inspectors;
 use crate::machine::{Machine, Operation, Unmade};
 use crate::progress::Page;
-use crate::protocol::{Detail, Ending, Greeting, Panic, Report, Trial, SKEW_VARIABLE};
+use crate::protocol::{
+    Detail, Ending, Greeting, Panic, Report, Trial, MAX_MEGABYTES, SKEW_VARIABLE,
+};
 use crate::recorder::Recorder;
 use crate::wire;
 use std::cell::RefCell;
@@ -20,7 +22,7 @@ thread_local! {
     static LAST_PANIC: RefCell<Panic> = RefCell::default();
 }
 
-/// Returns when the search hangs up. An operation is `None` where it did not compile.
+/// Ends the process when the search hangs up. An operation is `None` where it did not compile.
 pub fn serve(
     operations: &'static [Option<Operation>],
     describers: &[fn(&mut Inspectors)],
@@ -43,7 +45,8 @@ pub fn serve(
             operation: page.operation.load(Relaxed) as u32,
         });
     }));
-    let unconfined = confine::confine().err().map(|error| error.to_string());
+    let megabytes = if IS_SKEWED.load(Relaxed) { 8 * MAX_MEGABYTES } else { MAX_MEGABYTES };
+    let unconfined = confine::confine(megabytes).err().map(|error| error.to_string());
     wire::send(&mut socket, &Greeting { unconfined, traits })?;
     while let Ok(trials) = wire::receive::<Vec<Trial>>(&mut socket) {
         let report = |(index, trial): (usize, &Trial)| {
@@ -54,7 +57,7 @@ pub fn serve(
         let reports: Vec<Report> = trials.iter().enumerate().filter_map(report).collect();
         wire::send(&mut socket, &reports)?;
     }
-    Ok(())
+    std::process::exit(0)
 }
 
 fn run(index: usize, trial: &Trial, mut machine: Machine, page: &Page) -> Option<Report> {
@@ -66,6 +69,7 @@ fn run(index: usize, trial: &Trial, mut machine: Machine, page: &Page) -> Option
     let dropped = panic::catch_unwind(AssertUnwindSafe(|| drop(machine)));
     let last_panic = if outcome.is_err() { first_panic } else { LAST_PANIC.take() };
     let outcome = outcome.and_then(|outcome| dropped.map(|()| outcome));
+    report.length = page.passed() as u32;
     let new = Recorder::with(|recorder| {
         report.ending = match outcome {
             // The code under test may have caught the unwinding.

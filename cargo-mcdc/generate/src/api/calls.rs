@@ -34,7 +34,14 @@ impl Api<'_> {
             is_test_code: declaration.is_test_code,
             on_panics: declaration.on_panics.clone(),
         };
-        for Usage { template, inputs, output, infers } in usages(callable, uses) {
+        let is_counted = |part: &Ty| {
+            ["std::sync::Arc", "std::sync::Weak", "std::rc::Rc", "std::rc::Weak"]
+                .contains(&part.path())
+        };
+        let is_shared = |ty: &Ty| {
+            self.krate.names.is_local(ty.path()) && self.debug_info.holds(ty, &is_counted)
+        };
+        for Usage { template, inputs, output, infers } in usages(callable, uses, &is_shared) {
             let (inputs, result) =
                 (inputs.iter().map(|ty| self.node(ty)).collect(), self.node(&output));
             let Some(id) = self.add(Role::Function(function.clone()), template, inputs, result)

@@ -61,14 +61,11 @@ impl Api<'_> {
             for (index, part) in
                 ty.parts().iter().enumerate().filter(|_| matches!(ty, Ty::Tuple(_)))
             {
-                let (member, part) = (syn::Member::from(index), self.node(part));
+                let part = self.node(part);
                 if self.nodes[part].leaf.is_none() {
-                    let projection = self.add(
-                        Role::Build,
-                        Template::new(quote!(_0.#member), []),
-                        vec![whole],
-                        part,
-                    );
+                    let projection =
+                        self.add(Role::Build, Template::new(quote!(_0), []), vec![whole], part);
+                    projection.inspect(|&id| self.operations[id as usize].part = Some(index));
                     self.nodes[part].makers.extend(projection);
                 }
             }

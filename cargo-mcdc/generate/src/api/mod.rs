@@ -140,8 +140,11 @@ impl Operation {
         if let (Some(part), Some(first)) = (self.part.map(syn::Member::from), operands.first_mut())
         {
             let whole = tight(referent(first).as_ref().unwrap_or(first));
-            let mutability = matches!(api.ty(self.inputs[0]), Ty::Mutable(_)).then(|| quote!(mut));
-            *first = quote!(&#mutability #whole.#part);
+            *first = match api.ty(self.inputs[0]) {
+                Ty::Shared(_) => quote!(&#whole.#part),
+                Ty::Mutable(_) => quote!(&mut #whole.#part),
+                _ => quote!(#whole.#part),
+            };
         }
         self.template.fill(speller, &operands)
     }

@@ -28,15 +28,21 @@ impl Template {
         self.tokens.trim_start_matches(AWAIT).trim_start_matches([' ', '(']).starts_with("_0 . ")
     }
 
+    /// Its tokens with other operands in the holes, and its mentions still open.
+    pub fn with_operands(&self, operands: &[TokenStream]) -> TokenStream {
+        let tokens = self.tokens.parse().unwrap_or_default();
+        self.fill_within(tokens, None, operands).unwrap_or_default()
+    }
+
     /// `None` if the speller's module cannot name a type.
     pub fn fill(&self, speller: &Speller<'_>, operands: &[TokenStream]) -> Option<TokenStream> {
-        self.fill_within(self.tokens.parse().ok()?, speller, operands)
+        self.fill_within(self.tokens.parse().ok()?, Some(speller), operands)
     }
 
     fn fill_within(
         &self,
         tokens: TokenStream,
-        speller: &Speller<'_>,
+        speller: Option<&Speller<'_>>,
         operands: &[TokenStream],
     ) -> Option<TokenStream> {
         let tokens: Vec<TokenTree> = tokens.into_iter().collect();
@@ -55,9 +61,10 @@ impl Template {
                     let inner = self.fill_within(group.stream(), speller, operands)?;
                     Group::new(group.delimiter(), inner).into_token_stream()
                 }
-                (_, Some(("T", index))) => speller.ty(self.mentions.get(index)?)?,
-                (_, Some(("P", index))) => speller.path(self.mentions.get(index)?)?,
-                (_, Some(("N", index))) => speller.item(self.mentions.get(index)?.path())?,
+                (_, Some(("T" | "P" | "N", _))) if speller.is_none() => token.to_token_stream(),
+                (_, Some(("T", index))) => speller?.ty(self.mentions.get(index)?)?,
+                (_, Some(("P", index))) => speller?.path(self.mentions.get(index)?)?,
+                (_, Some(("N", index))) => speller?.item(self.mentions.get(index)?.path())?,
                 (_, Some(("_", index))) => {
                     let operand = operands.get(index)?;
                     let is_indexed = matches!(after, Some(TokenTree::Group(g)) if g.delimiter() == Delimiter::Bracket);

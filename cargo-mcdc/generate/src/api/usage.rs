@@ -27,11 +27,24 @@ fn turbofish(Callable { declaration, bindings, .. }: &Callable<'_>) -> Vec<Ty> {
     own.map(|name| bindings.get(name).cloned().unwrap_or_else(Ty::hole)).collect()
 }
 
-pub fn usages(callable: &Callable<'_>, uses: &dyn Fn(&str) -> bool) -> Vec<Usage> {
+/// `is_shared` tells whether values of a type may share state through a reference count.
+pub fn usages(
+    callable: &Callable<'_>,
+    uses: &dyn Fn(&str) -> bool,
+    is_shared: &dyn Fn(&Ty) -> bool,
+) -> Vec<Usage> {
     let (Callable { declaration, signature, .. }, given) = (callable, turbofish(callable));
     let (mut inputs, mut output) = (signature.inputs.clone(), signature.output.clone());
     let (name, rest) = (ident(&declaration.name), operands(1..inputs.len().max(1)));
-    let implements = declaration.implements.as_ref().map(|it| it.map(&mut |_| Ty::hole()));
+    let mut known = |ty: &Ty| {
+        let is_clear = |it: &Ty| {
+            it.walk().iter().all(|part| {
+                !matches!(part, Ty::Parameter(_) | Ty::Projection(..) | Ty::Unwritable(_))
+            })
+        };
+        Some(ty.with(&callable.bindings)).filter(is_clear).unwrap_or_else(Ty::hole)
+    };
+    let implements = declaration.implements.as_ref().map(|it| it.map(&mut known));
     let own = Ty::plain(&format!("{}::{}", declaration.module, declaration.name));
     let mut mentions =
         vec![if declaration.owner.is_some() { signature.owner.clone() } else { own }];
@@ -85,7 +98,7 @@ pub fn usages(callable: &Callable<'_>, uses: &dyn Fn(&str) -> bool) -> Vec<Usage
         _ if operator.is_some() => quote!(_0 #operator _1),
         _ if IN_PRELUDE.contains(&standard) && declaration.has_receiver => method,
         _ => match (&implements, declaration.has_receiver) {
-            (Some(_), true) => quote!(N1::#name #turbofish(_all)),
+            (Some(_), true) => quote!(P1::#name #turbofish(_all)),
             (Some(_), false) => quote!(<T0 as T1>::#name #turbofish(_all)),
             (None, true) => method,
             (None, false) if declaration.owner.is_some() => quote!(P0::#name #turbofish(_all)),
@@ -101,7 +114,51 @@ pub fn usages(callable: &Callable<'_>, uses: &dyn Fn(&str) -> bool) -> Vec<Usage
         output = Ty::named(Ty::VEC, [item.clone()]);
     }
     mentions.extend(implements.iter().chain(&given).cloned());
-    vec![Usage { template: Template::new(tokens, mentions), inputs, output, infers }]
+    let outliving = match &inputs[..] {
+        // As a weak handle does, the result may outlive what it came from.
+        [Ty::Shared(owner)] if is_shared(owner) && is_shared(&output) && !output.is_item(owner) => {
+            let call = Template::new(tokens.clone(), []).with_operands(&[quote!(&owner)]);
+            let template = Template::new(quote!({ let owner = _0; #call }), mentions.clone());
+            Some(Usage {
+                template,
+                inputs: vec![(**owner).clone()],
+                output: output.clone(),
+                infers: true,
+            })
+        }
+        _ => None,
+    };
+    let plain = Usage { template: Template::new(tokens, mentions), inputs, output, infers };
+    [polled(plain)].into_iter().chain(outliving).collect()
+}
+
+/// A function that takes a `Context` after its receiver, and gives a `Poll`, is polled until it is ready.
+fn polled(usage: Usage) -> Usage {
+    let Usage { template, inputs, output, infers } = &usage;
+    let ([receiver, context, rest @ ..], [ready]) = (&inputs[..], output.parts()) else {
+        return usage;
+    };
+    if context.referent().path() != "std::task::Context" || output.path() != "std::task::Poll" {
+        return usage;
+    }
+    let (is_pinned, marker) = (receiver.path() == "std::pin::Pin", ident(super::AWAIT));
+    let first = if is_pinned { quote!(pinned.as_mut()) } else { quote!(_0) };
+    let all = [first, quote!(context)].into_iter().chain(operands(1..rest.len() + 1));
+    let call = template.with_operands(&Vec::from_iter(all));
+    let future = quote!(#marker(std::future::poll_fn(|context| #call)));
+    let (tokens, receiver) = match receiver.parts() {
+        [pointer] if is_pinned => {
+            (quote!({ let mut pinned = Box::pin(_0); #future }), pointer.referent())
+        }
+        _ => (future, receiver),
+    };
+    let inputs = [receiver].into_iter().chain(rest).cloned().collect();
+    Usage {
+        template: Template::new(tokens, template.mentions.clone()),
+        inputs,
+        output: ready.clone(),
+        infers: *infers,
+    }
 }
 
 const OPERATORS: [(&str, &str); 10] = [

@@ -172,6 +172,16 @@ impl<'a> Writer<'a> {
             operands.push(self.value(value, Slot { node, typed, is_static, name })?);
         }
         self.depth -= 1;
+        // The rest of a tuple would outlive the part that is taken out of its variable.
+        if let (Role::Build, Some(part), Ok(whole)) =
+            (&operation.role, operation.part, syn::parse2::<Ident>(quote!(#(#operands)*)))
+        {
+            let others = self.api.ty(operation.inputs[0]).parts().iter().enumerate();
+            let others = others
+                .filter(|(at, ty)| *at != part && !ty.is_standard())
+                .map(|(at, _)| syn::Member::from(at));
+            self.statements.extend(quote!(#(drop(#whole.#others);)*));
+        }
         let (ty, filled) =
             (self.api.ty(operation.output), operation.fill(self.api, self.speller, &operands)?);
         let parts: Vec<_> = ty.parts().iter().filter_map(|part| self.speller.ty(part)).collect();

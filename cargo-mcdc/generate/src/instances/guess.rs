@@ -73,6 +73,10 @@ impl Bounds<'_, '_> {
             {
                 all.push(Ty::stand_in());
             }
+            // A range has several kinds, and the tests' own show nothing new.
+            _ if telling.iter().any(|by| by.short_name() == "RangeBounds") => {
+                all = traits.iter().flat_map(converting).collect()
+            }
             _ => all.extend(traits.iter().flat_map(converting)),
         }
         if let Some(depth) = depth.checked_sub(1) {

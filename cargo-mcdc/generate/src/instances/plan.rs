@@ -170,13 +170,21 @@ impl<'a, 'r> Plan<'a, 'r> {
             });
             types.truncate(MAX_OF_A_TYPE);
             types.sort_by_cached_key(|ty| {
-                let takes = |declaration: &&Declaration| {
-                    let start = self.start_at(declaration, ty);
-                    let request =
-                        start.and_then(|it| self.request(declaration, it, Choice::default()));
-                    request.is_some_and(|it| may_ask(&it.question))
+                let question = |declaration: &Declaration| {
+                    Some(
+                        self.request(
+                            declaration,
+                            self.start_at(declaration, ty)?,
+                            Choice::default(),
+                        )?
+                        .question,
+                    )
                 };
-                Reverse(self.declarations().filter(takes).count())
+                let questions: Vec<_> = self.declarations().filter_map(question).collect();
+                // A few refusals must not change the order, or each build would ask new questions.
+                let is_refused =
+                    2 * questions.iter().filter(|it| may_ask(it)).count() < questions.len();
+                (is_refused, Reverse(questions.len()))
             });
         }
         self.known = known;

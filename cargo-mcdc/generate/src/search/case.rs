@@ -34,7 +34,7 @@ impl Case {
 }
 
 pub fn trial(api: &Api, call: Call, detail: Detail) -> Trial {
-    Trial { tier: tier(api, &call), call, detail, fuel: FUEL, aim: None }
+    Trial { tier: tier(api, &call), call, detail, fuel: FUEL, reads_operands: false, aim: None }
 }
 
 fn tier(api: &Api, call: &Call) -> Tier {

@@ -46,6 +46,8 @@ struct Choice {
 #[derive(Default)]
 pub struct Corpus {
     pub cases: Vec<Case>,
+    /// For each, roughly what it costs to change and to run.
+    weights: Vec<usize>,
     /// The cases that did something first, or a new number of times.
     pub pioneers: Vec<usize>,
     /// The cases that brought some comparison nearer to flipping than any before them.
@@ -116,6 +118,26 @@ impl Corpus {
         }
     }
 
+    pub fn learn_shortcut(&mut self, problem: &Problem<'_>, case: Case, report: &Report) {
+        let path: Vec<usize> = report.hits.iter().map(|hit| self.choice(problem, hit)).collect();
+        self.credit(problem, &case, &path);
+        self.plant(&case, report, &path);
+        self.cases.push(case);
+    }
+
+    /// Puts the case that is about to be kept in the path tree.
+    fn plant(&mut self, case: &Case, report: &Report, path: &[usize]) {
+        let weight = case::size(&case.call) + report.length as usize / 4;
+        let steps = path.iter().map(|&choice| (choice, &self.choices[choice].sites[..]));
+        self.tree.insert(steps, self.cases.len(), weight);
+        self.weights.push(weight);
+    }
+
+    /// A change to it is quicker to try, and likelier to be where it matters.
+    pub fn lighter(&self, [one, other]: [usize; 2]) -> usize {
+        if self.weights[other] < self.weights[one] { other } else { one }
+    }
+
     /// The entries that are likeliest to reach `site`.
     pub fn entries_near(&self, problem: &Problem<'_>, site: Site) -> Vec<OperationId> {
         let visitors = self.visitors.get(site.place(problem.coverage).0);
@@ -154,14 +176,13 @@ impl Corpus {
             return;
         }
         self.credit(problem, &case, &path);
+        self.plant(&case, report, &path);
         if problem.uses(Technique::Feedback) {
             let is_open = |site: &Site| self.open.iter().any(|goal| goal.site == *site);
             if is_nearer && path.iter().flat_map(|&choice| &self.choices[choice].sites).any(is_open)
             {
                 self.nearer.push(number);
             }
-            let steps = path.iter().map(|&choice| (choice, &self.choices[choice].sites[..]));
-            self.tree.insert(steps, number, case::size(&case.call));
             if is_pioneer {
                 let sites = path.iter().flat_map(|&choice| &self.choices[choice].sites);
                 for file in

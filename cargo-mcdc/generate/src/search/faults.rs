@@ -169,7 +169,7 @@ impl Fault {
                 let probe = *progress.recent.first()?;
                 match death {
                     Death::SideEffect => return None,
-                    Death::TimedOut => (Kind::Hang, probe, hang()),
+                    Death::TimedOut | Death::Deadlock => (Kind::Hang, probe, hang()),
                     Death::Exit(code) => {
                         (Kind::Exit, probe, format!("the process ended with code {code}"))
                     }

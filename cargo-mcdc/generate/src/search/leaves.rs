@@ -85,7 +85,12 @@ impl<'a> Leaves<'a> {
 
     fn integer(&mut self, kind: Integer) -> i128 {
         let width = kind.max().count_ones();
-        let magnitude = match self.rng.u8(..10) {
+        let magnitude = match self.rng.u8(..11) {
+            // A limit in one unit is often reached by a number in another.
+            10 => {
+                let [one, other] = [(); 2].map(|()| *self.literal(|it| &it.integers).unwrap_or(&1));
+                one.wrapping_mul(other).wrapping_add(self.rng.i128(-1..=1))
+            }
             0..=2 => self.rng.i128(0..=4),
             3 => self.rng.i128(0..=40),
             4..=6 => self
@@ -171,7 +176,7 @@ impl<'a> Leaves<'a> {
     }
 
     /// Mostly short.
-    fn span(&mut self, length: usize) -> std::ops::Range<usize> {
+    pub fn span(&mut self, length: usize) -> std::ops::Range<usize> {
         let start = self.rng.usize(..=length);
         let longest = if self.one_in(4) { length } else { self.rng.usize(1..=4) };
         start..length.min(start + self.rng.usize(1..=longest.max(1)))
@@ -210,8 +215,40 @@ impl<'a> Leaves<'a> {
         bytes.splice(replaced, new);
     }
 
-    /// With a word or two put in at about `place`, and perhaps without the rest.
+    /// Changed in a way that bears on what is read just before `place`.
     pub fn changed_at(&mut self, bytes: &[u8], place: usize) -> Vec<u8> {
+        let (read, rest) = bytes.split_at(place);
+        let last_number = read.iter().rposition(u8::is_ascii_digit).map(|last| {
+            read[..last].iter().rposition(|it| !it.is_ascii_digit()).map_or(0, |at| at + 1)
+                ..last + 1
+        });
+        let changed = match (self.rng.u8(..8), last_number) {
+            // What refers to something may come to stand within that.
+            (0, _) => {
+                let (at, piece) = (
+                    self.rng.usize(..=place),
+                    &read[place.saturating_sub(self.rng.usize(1..=6))..],
+                );
+                [&bytes[..at], piece, &bytes[at..]].concat()
+            }
+            (1, Some(digits)) => {
+                let kind =
+                    [Integer::U8, Integer::U32, Integer::I64, Integer::U64][self.rng.usize(..4)];
+                [
+                    &read[..digits.start],
+                    kind.max().to_string().as_bytes(),
+                    &read[digits.end..],
+                    rest,
+                ]
+                .concat()
+            }
+            _ => self.with_words_at(bytes, place),
+        };
+        changed.repeat(if self.one_in(10) { 2 } else { 1 })
+    }
+
+    /// With a word or two put in at about `place`, and perhaps without the rest.
+    fn with_words_at(&mut self, bytes: &[u8], place: usize) -> Vec<u8> {
         let back = if self.one_in(4) { self.rng.usize(..12) } else { self.rng.usize(..3) };
         let at = bytes.len().min((place + self.rng.usize(..3)).saturating_sub(back));
         let words: Vec<u8> =
@@ -223,6 +260,17 @@ impl<'a> Leaves<'a> {
             _ => at + self.rng.usize(1..=4),
         };
         [&bytes[..at], &words, bytes.get(resumes..).unwrap_or_default()].concat()
+    }
+
+    /// The beginning of `first` and the end of `second`, joined at a byte that both have.
+    pub fn joined(&mut self, first: &[u8], second: &[u8]) -> Option<Vec<u8>> {
+        let end = self.rng.choice(0..first.len())?;
+        let starts: Vec<_> = (0..second.len()).filter(|&at| second[at] == first[end]).collect();
+        // Texts of one kind have like parts at like places.
+        let start = [*self.pick(&starts)?, *self.pick(&starts)?]
+            .into_iter()
+            .min_by_key(|at| at.abs_diff(end))?;
+        Some([&first[..end], &second[start..]].concat())
     }
 
     /// Joins a part of `other` with `bytes`.

@@ -19,6 +19,7 @@ mod scripts;
 mod seeds;
 mod shrink;
 mod solution;
+mod steer;
 mod technique;
 
 pub use approach::Approaches;
@@ -95,6 +96,10 @@ pub fn search(problem: &Problem<'_>, effort: &Effort<'_>) -> Result<Corpus> {
             for result in in_order.into_values() {
                 let result = result?;
                 trials += result.trials;
+                result
+                    .shortcut
+                    .into_iter()
+                    .for_each(|(case, report)| corpus.learn_shortcut(problem, case, &report));
                 result
                     .outcomes
                     .into_iter()

@@ -67,7 +67,9 @@ impl<'a> Mutator<'a> {
     }
 
     fn step(&mut self, node: NodeId, depth: u32) -> Option<Call> {
-        let step = *self.leaves.pick(&self.grammar.steps[node])?;
+        let [one, other] = [(); 2].map(|()| self.leaves.pick(&self.grammar.steps[node]).copied());
+        // The public ones have had their turn.
+        let step = one.filter(|&id| self.api.operation(id).is_private).or(other)?;
         self.call(step, 1, depth)
     }
 
@@ -111,10 +113,40 @@ impl<'a> Mutator<'a> {
             takers = self.grammar.entries.iter().filter(is_taker).collect();
         }
         let taker = **self.leaves.pick(&takers)?;
+        // A sibling may need all that this call did.
+        if self.api.operation(taker).inputs.len() > 1 && self.leaves.rng.bool() {
+            *call = self.with_values_of(taker, call)?;
+            return Some(());
+        }
         let fresh = self.invent(taker)?;
         let index = case::values(self.api, &fresh).iter().position(|(_, other)| *other == node)?;
         *call = case::replaced(&fresh, index, value.clone());
         Some(())
+    }
+
+    /// A call of `id` with the arguments of `other`, or what those borrow, where their types agree.
+    fn with_values_of(&mut self, id: OperationId, other: &Call) -> Option<Call> {
+        let (mut call, mut known) = (self.invent(id)?, case::values(self.api, other));
+        for position in 0..call.arguments.len() {
+            let (mut place, mut node) =
+                (&mut call.arguments[position], self.api.operation(id).inputs[position]);
+            if self.is_borrow(place)
+                && let Value::Call(borrow) = place
+            {
+                (node, place) =
+                    (self.api.operation(borrow.operation).inputs[0], borrow.arguments.first_mut()?);
+            }
+            // Of several, the last call's own arguments come last.
+            if let Some(at) = known
+                .iter()
+                .rposition(|(_, own)| *own == node)
+                .filter(|_| position > 0)
+                .or(known.iter().position(|(_, own)| *own == node))
+            {
+                *place = known.remove(at).0.clone();
+            }
+        }
+        Some(call)
     }
 
     fn is_borrow(&self, value: &Value) -> bool {

@@ -3,6 +3,7 @@
 use super::approach::Approaches;
 use super::dictionary::Dictionaries;
 use super::grammar::Grammar;
+use super::leaves::Leaves;
 use super::technique::Technique;
 use crate::api::{Api, OperationId};
 use crate::goals::{Goal, Site};
@@ -31,6 +32,21 @@ pub struct Problem<'a> {
 impl Problem<'_> {
     pub(super) fn uses(&self, technique: Technique) -> bool {
         !self.without.contains(&technique)
+    }
+
+    /// Whether a site is a decision with a comparison in it.
+    pub(super) fn compares(&self, site: Site) -> bool {
+        let Site::Decision(index) = site else { return false };
+        ["==", "!=", " <", " >"]
+            .iter()
+            .any(|sign| self.coverage.decisions[index].site.text.contains(sign))
+    }
+
+    /// With the literals of the function that is aimed at.
+    pub(super) fn leaves(&self, aim: Option<Site>, rng: &mut fastrand::Rng) -> Leaves<'_> {
+        let Dictionaries { near, code, everything } = &self.dictionaries;
+        let near = aim.and_then(|site| near.get(&site)).unwrap_or(code);
+        Leaves { rng: rng.fork(), dictionaries: [near, code, everything] }
     }
 
     pub fn functions_around(&self, site: Site) -> impl Iterator<Item = OperationId> {

@@ -11,7 +11,7 @@ use mcdc_harness::protocol::Comparison;
 use mcdc_harness::{Call, Value};
 
 /// The longest text or list that is made to match a length.
-const MAX_LENGTH: i128 = 300;
+const MAX_LENGTH: i128 = 1100;
 
 pub fn repair(api: &Api, call: &Call, comparisons: &[Comparison], rng: &mut Rng) -> Option<Call> {
     // The last comparison is the likeliest to have ended the call.
@@ -95,6 +95,15 @@ fn within_bytes(
         (Value::Integer(_, from), Value::Integer(_, to)) => {
             let pair = [*from, to.wrapping_add(nudge)];
             options.extend(resized(bytes, *bytes.last().unwrap_or(&b'a'), pair[0], pair[1]));
+            // A count, as of the depth of nesting, may grow with some byte's repeats.
+            let shortfall = Some(pair[1].wrapping_sub(pair[0]))
+                .filter(|it| (8..=MAX_LENGTH).contains(it) && pair[0] >= 0);
+            if let Some((more, at)) =
+                shortfall.filter(|_| pair[0] <= bytes.len() as i128).zip(rng.choice(0..bytes.len()))
+            {
+                options
+                    .push([&bytes[..at], &vec![bytes[at]; more as usize], &bytes[at..]].concat());
+            }
             let width =
                 pair.map(|number| (128 - number.leading_zeros() as usize).div_ceil(8).max(1));
             let width = width[0].max(width[1]).next_power_of_two();

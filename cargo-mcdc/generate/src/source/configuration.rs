@@ -169,10 +169,8 @@ impl Conditional {
         for pair in own.windows(2).filter(|pair| matches!(pair[1], TokenTree::Ident(_))) {
             let name = pair[1].to_string();
             match pair[0].to_string().as_str() {
-                "const" | "static" | "type" if is_capitalised(&name) => {
-                    drop(self.names.insert(name))
-                }
-                "struct" | "enum" | "trait" if is_compiled => drop(self.names.insert(name)),
+                "const" | "static" | "type" if is_capitalised(&name) => self.names.extend([name]),
+                "struct" | "enum" | "trait" if is_compiled => self.names.extend([name]),
                 "mod" if is_compiled => self.modules.push(name),
                 _ => {}
             }

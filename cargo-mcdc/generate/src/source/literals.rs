@@ -37,6 +37,14 @@ impl Literals {
         literals
     }
 
+    /// Each of `files` is one value.
+    pub fn of_data(files: Vec<Vec<u8>>) -> Self {
+        Self {
+            found: files.into_iter().map(|bytes| (0, Literal::Text(bytes))).collect(),
+            ..Self::default()
+        }
+    }
+
     pub fn all(&self) -> impl Iterator<Item = &Literal> {
         self.within(0..=usize::MAX)
     }

@@ -55,13 +55,14 @@ impl Method {
                 vocabulary.reads = true;
                 vocabulary.commands.extend(known::COMMANDS.map(String::from));
             }
-            Source::Script => drop(vocabulary.replies.insert(answer.value.clone())),
+            Source::Script if matches!(answer.value, Ty::Mutable(_)) => {}
+            Source::Script => vocabulary.replies.extend([answer.value.clone()]),
             Source::Read(_) | Source::Itself => {}
             Source::Nothing
                 if matches!(inputs, [.., last] if is_buffer(last))
                     && !inputs.iter().any(is_bytes) => {}
             Source::Nothing | Source::Written(_) => {
-                drop(vocabulary.commands.insert(self.signature.ident.to_string()))
+                vocabulary.commands.extend([self.signature.ident.to_string()])
             }
         }
     }

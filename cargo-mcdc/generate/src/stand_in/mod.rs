@@ -41,6 +41,7 @@ pub struct Impl {
     /// The paths of the other traits that it needs the stand-in to have.
     parents: BTreeSet<String>,
     attributes: TokenStream,
+    lifetimes: Vec<syn::Lifetime>,
     /// Associated types and constants.
     items: TokenStream,
     methods: Vec<Method>,
@@ -87,7 +88,7 @@ impl StandIns {
         };
         let own = program.traits.get(need.path());
         let home = own.map_or(home, |it| program.krate.home_round(&segments(&it.module)));
-        let (parents, attributes, items, methods) = Default::default();
+        let (parents, attributes, lifetimes, items, methods) = Default::default();
         let wishes = need.parts().iter().filter_map(wish).collect();
         self.all.push(Impl {
             implements,
@@ -95,6 +96,7 @@ impl StandIns {
             wishes,
             parents,
             attributes,
+            lifetimes,
             items,
             methods,
             is_dropped: false,
@@ -132,6 +134,7 @@ impl StandIns {
         let is_macro = |it: &&syn::Attribute| last_segment(it.path()) == "async_trait";
         one.attributes =
             own.syntax.attrs.iter().filter(is_macro).map(ToTokens::to_token_stream).collect();
+        one.lifetimes = own.syntax.generics.lifetimes().map(|it| it.lifetime.clone()).collect();
         for item in &own.syntax.items {
             match syn::parse2(substituted(item.to_token_stream(), &arguments, &speller)) {
                 Ok(syn::TraitItem::Fn(method)) => {
@@ -267,8 +270,14 @@ impl StandIns {
 
 impl Impl {
     pub fn header(&self, krate: &Crate) -> TokenStream {
-        let implements = Speller::new(krate, self.home).ty(&self.implements);
-        quote!(impl #implements for StandIn)
+        let (speller, lifetimes) = (Speller::new(krate, self.home), &self.lifetimes);
+        if lifetimes.is_empty() {
+            let implements = speller.ty(&self.implements);
+            return quote!(impl #implements for StandIn);
+        }
+        let name = speller.item(self.implements.path());
+        let types = self.implements.parts().iter().map(|ty| speller.ty(ty));
+        quote!(impl<#(#lifetimes),*> #name<#(#lifetimes),* #(, #types)*> for StandIn)
     }
 
     pub fn code(&self, krate: &Crate) -> TokenStream {

@@ -199,7 +199,8 @@ impl Ty {
 /// from the top-level module above.
 fn public_path(path: &str) -> String {
     match path.split("::").collect::<Vec<_>>()[..] {
-        [_, .., "__mcdc_harness" | "mcdc_generated", name] => format!("{}::{name}", Ty::HELPERS),
+        [_, .., "__mcdc_harness" | "mcdc_generated", name]
+        | ["mcdc_harness", "helpers", .., name] => format!("{}::{name}", Ty::HELPERS),
         ["core" | "alloc" | "std", "sync", "atomic", .., name] => {
             format!("std::sync::atomic::{name}")
         }

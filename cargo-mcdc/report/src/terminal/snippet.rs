@@ -7,7 +7,7 @@ use crate::results::Results;
 use annotate_snippets::renderer::DEFAULT_LINE_NUM_STYLE as GUTTER;
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet, Title};
 use anstyle::Style;
-use mcdc_coverage::{Decision, Standing, Status};
+use mcdc_coverage::{Coverage, Decision, Standing, Status};
 use mcdc_logic::Vector;
 use mcdc_solve::Advice;
 use mcdc_source::{Extent, Position};
@@ -60,7 +60,9 @@ impl Painter<'_> {
         for warning in &advice.warnings {
             footer("warning", warning)?;
         }
-        help(decision, advice).iter().try_for_each(|help| footer("help", help))
+        help(self.results.coverage, decision, advice)
+            .iter()
+            .try_for_each(|help| footer("help", help))
     }
 
     /// The heading and the annotated source, with the number of the last line that it shows.
@@ -161,17 +163,35 @@ fn label(decision: &Decision, advice: &Advice, index: usize) -> String {
     format!("C{} {verdict}", index + 1)
 }
 
-fn help(decision: &Decision, advice: &Advice) -> Option<String> {
+fn help(coverage: &Coverage, decision: &Decision, advice: &Advice) -> Option<String> {
     match advice.infeasible.keys().next() {
         Some(gap) => Some(format!(
             "simplify the decision, or put `// mcdc: justify C{}: REASON` above it",
             gap + 1
         )),
-        None => decision.has_gaps().then(|| {
+        None => (decision.has_gaps() && generator_can_try(coverage, decision)).then(|| {
             let tests = if advice.missing.len() > 1 { "these tests" } else { "this test" };
             format!("`cargo mcdc generate` can try to write {tests}")
         }),
     }
+}
+
+/// It needs unit tests that run on the host, and calls neither `main` nor what has a contract to keep.
+fn generator_can_try(coverage: &Coverage, decision: &Decision) -> bool {
+    let has_unit_tests = |unit: &mcdc_source::Unit| {
+        unit.cfg.is_test() && unit.files.iter().any(|it| it.file == decision.file)
+    };
+    let function = coverage
+        .functions
+        .iter()
+        .rfind(|it| it.file == decision.file && it.site.extent.contains(decision.site.extent));
+    let is_callable = function.is_none_or(|function| {
+        let lines =
+            coverage.sources[&function.file].text.lines().skip(function.site.extent.start.line - 1);
+        let header: String = lines.flat_map(str::chars).take_while(|&it| it != '{').collect();
+        !["unsafe ", "*const ", "*mut ", "fn main("].iter().any(|word| header.contains(word))
+    });
+    is_callable && !coverage.is_from_device() && coverage.crates.iter().any(has_unit_tests)
 }
 
 /// Each value under the name of its condition.

@@ -1,7 +1,6 @@
-//! `generate`, `review`, `accept` and `reject`. Each search costs several builds, so a test follows
-//! one project through many steps.
-#![cfg(target_os = "linux")]
+//! `generate`, `review`, `accept` and `reject`, on plain libraries.
 
+use super::assert_holds;
 use crate::project::{Outcome, Project, files_under};
 use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader, Read};
@@ -11,13 +10,6 @@ use std::process::{Command, Stdio};
 fn tree(project: &Project) -> Vec<Vec<u8>> {
     let root = project.path("");
     files_under(&root).iter().map(|file| fs::read(root.join(file)).unwrap()).collect()
-}
-
-/// Ignores layout, which is rustfmt's.
-#[track_caller]
-fn assert_holds(text: &str, code: &str) {
-    let bare = |text: &str| text.replace([' ', '\n', '\r'], "");
-    assert!(bare(text).contains(&bare(code)), "no {code:?} in:\n{text}");
 }
 
 #[test]

@@ -1,0 +1,155 @@
+//! Steers by the path tree: finds the case that came nearest to a goal, and changes it where it counts.
+
+use super::case::{self, Case};
+use super::corpus::Corpus;
+use super::leaves::{self, Leaves};
+use super::{Problem, Technique};
+use crate::api::Api;
+use crate::goals::Site;
+use crate::sandbox::{Outcome, Sandbox};
+use anyhow::Result;
+use fastrand::Rng;
+use mcdc_harness::Value;
+use mcdc_harness::protocol::{Detail, Report};
+
+/// How many cases are changed where a decision reads their text, and how many are joined with others.
+const CHANGED: usize = 42;
+const JOINED: usize = 18;
+/// How many cuts are tried in the text of a case.
+const CUTS: usize = 8;
+
+/// A case that has come nearest to `aim`, with the site that it reached.
+pub fn nearest(
+    problem: &Problem<'_>,
+    corpus: &Corpus,
+    aim: Site,
+    rng: &mut Rng,
+) -> Option<(usize, Site)> {
+    let is_reached = |site: &&Site| !corpus.tree.forks(**site).is_empty();
+    let mut stages = problem
+        .approaches
+        .to(aim)
+        .iter()
+        .filter(|_| problem.uses(Technique::PathTree) && problem.uses(Technique::Feedback));
+    let site =
+        stages.find_map(|stage| rng.choice(Vec::from_iter(stage.iter().filter(is_reached))))?;
+    let forks = corpus.tree.forks(*site);
+    Some((corpus.lighter([rng.choice(forks)?.case, rng.choice(forks)?.case]), *site))
+}
+
+pub struct Steering<'a, 's> {
+    pub problem: &'a Problem<'a>,
+    pub corpus: &'s Corpus,
+    pub sandbox: &'s mut Sandbox<'a>,
+    pub leaves: Leaves<'a>,
+    /// How many it has run itself.
+    pub trials: u64,
+    /// A shorter case that gets as far, if it has found one.
+    pub shortcut: Option<(Case, Report)>,
+}
+
+/// The longest text or run of bytes in a case.
+struct Text<'a> {
+    case: &'a Case,
+    index: usize,
+    bytes: &'a [u8],
+    is_text: bool,
+}
+
+impl<'a> Text<'a> {
+    fn of(api: &Api, case: &'a Case) -> Option<Self> {
+        let text = |(index, (value, _)): (usize, (&'a Value, _))| match value {
+            Value::Text(text) => Some(Self { case, index, bytes: text.as_bytes(), is_text: true }),
+            Value::Bytes(bytes) => Some(Self { case, index, bytes, is_text: false }),
+            _ => None,
+        };
+        case::values(api, &case.call)
+            .into_iter()
+            .enumerate()
+            .filter_map(text)
+            .max_by_key(|it| it.bytes.len())
+    }
+
+    /// Its case, with other bytes.
+    fn with(&self, bytes: Vec<u8>) -> Case {
+        let value =
+            if self.is_text { Value::Text(leaves::text(bytes)) } else { Value::Bytes(bytes) };
+        Case::new(case::replaced(&self.case.call, self.index, value), self.case.grammar)
+    }
+}
+
+impl Steering<'_, '_> {
+    pub fn cases(&mut self, aim: Site) -> Result<Vec<Case>> {
+        let (api, corpus) = (self.problem.api, self.corpus);
+        let found = nearest(self.problem, corpus, aim, &mut self.leaves.rng);
+        let Some((text, reached)) =
+            found.and_then(|(case, site)| Some((Text::of(api, &corpus.cases[case])?, site)))
+        else {
+            return Ok(Vec::new());
+        };
+        let bytes = &self.shortened(&text, reached)?;
+        let text = Text { bytes, ..text };
+        let place = self.place(&text, reached)?;
+        let mut all: Vec<_> =
+            (0..CHANGED).map(|_| self.leaves.changed_at(text.bytes, place)).collect();
+        // A case that went another way at a decision before may have what this one lacks.
+        let stages: Vec<Site> = self.problem.approaches.to(aim).concat();
+        let joined = |_| {
+            let fork = self
+                .leaves
+                .rng
+                .choice(&stages)
+                .and_then(|site| self.leaves.pick(corpus.tree.forks(*site)))?;
+            let other = Text::of(api, &corpus.cases[fork.case])?.bytes;
+            let [first, second] =
+                if self.leaves.one_in(3) { [text.bytes, other] } else { [other, text.bytes] };
+            self.leaves.joined(first, second)
+        };
+        all.extend((0..JOINED).filter_map(joined));
+        Ok(all.into_iter().map(|bytes| text.with(bytes)).collect())
+    }
+
+    /// The report on `case`, if it ends well and gets to `site`.
+    fn arrival(&mut self, case: &Case, site: Site) -> Result<Option<Report>> {
+        let Problem { api, probes, probe_of, .. } = self.problem;
+        self.trials += 1;
+        let Some(Outcome::Reported(report)) =
+            self.sandbox.run_one(case.trial(api, Detail::Hits))?
+        else {
+            return Ok(None);
+        };
+        let hits = report.hits.iter().filter(|hit| probe_of.get(&site) == Some(&hit.probe));
+        let arrives =
+            hits.flat_map(|hit| probes.events(hit.probe, &hit.mask)).any(|it| it.site() == site);
+        Ok((arrives && report.ending.finished()).then_some(report))
+    }
+
+    /// Without some of what it does not need to get to `site`.
+    fn shortened(&mut self, text: &Text<'_>, site: Site) -> Result<Vec<u8>> {
+        let mut bytes = text.bytes.to_vec();
+        for _ in 0..CUTS {
+            let (cut, mut shorter) = (self.leaves.span(bytes.len()), bytes.clone());
+            shorter.drain(cut.clone());
+            let case = text.with(shorter.clone());
+            if !cut.is_empty()
+                && let Some(report) = self.arrival(&case, site)?
+            {
+                (bytes, self.shortcut) = (shorter, Some((case, report)));
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// The length of the shortest beginning of `text` that still gets to `site`.
+    fn place(&mut self, text: &Text<'_>, site: Site) -> Result<usize> {
+        let (mut short, mut enough) = (0, text.bytes.len());
+        while short < enough {
+            let middle = usize::midpoint(short, enough);
+            match self.arrival(&text.with(text.bytes[..middle].into()), site)? {
+                Some(_) => enough = middle,
+                None => short = middle + 1,
+            }
+        }
+        Ok(enough)
+    }
+}

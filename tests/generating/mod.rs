@@ -1,0 +1,14 @@
+//! The test generator. Each search costs several builds, so a test follows one project through many
+//! steps.
+#![cfg(target_os = "linux")]
+
+mod commands;
+mod lasting;
+mod reach;
+
+/// Ignores layout, which is rustfmt's.
+#[track_caller]
+fn assert_holds(text: &str, code: &str) {
+    let bare = |text: &str| text.replace([' ', '\n', '\r'], "");
+    assert!(bare(text).contains(&bare(code)), "no {code:?} in:\n{text}");
+}
