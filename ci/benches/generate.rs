@@ -2,7 +2,7 @@
 //! closed in under 30 s and 1 GB, builds included.
 //!
 //! With `-- parts [SECONDS]` it instead switches off each part of the search in turn, and counts the
-//! gaps that are closed without it.
+//! goals that are met without it, with three seeds.
 
 use anyhow::{Context, Result, ensure};
 use mcdc_ci::{Limits, Product, Published, Usage, generated};
@@ -11,8 +11,14 @@ use std::io::{Write, stdout};
 use std::path::Path;
 use tempfile::TempDir;
 
-const PARTS: [&str; 6] =
-    ["feedback", "literals", "test-values", "comparisons", "path-tree", "solver"];
+/// Published crates on which the parts are weighed: three of text, one of data, and a driver.
+const WEIGHED: [(&str, &str); 5] = [
+    ("humantime", "2.2.0"),
+    ("json", "0.12.4"),
+    ("roxmltree", "0.20.0"),
+    ("semver", "1.0.26"),
+    ("shtcx", "1.0.0"),
+];
 
 /// Neither solver nor search can invert the hash, so the search uses all of its budget.
 const SMALL_FUNCTIONS: &str = "
@@ -25,7 +31,7 @@ fn main() -> Result<()> {
     let Some(arguments) = mcdc_ci::arguments() else { return Ok(()) };
     let product = Product::build()?;
     match arguments.first().map(String::as_str) {
-        Some("parts") => parts(&product, arguments.get(1).map_or("10", String::as_str)),
+        Some("parts") => parts(&product, arguments.get(1).map_or("4", String::as_str)),
         _ => speed(&product),
     }
 }
@@ -51,24 +57,15 @@ fn speed(product: &Product) -> Result<()> {
 }
 
 fn parts(product: &Product, seconds: &str) -> Result<()> {
-    let parser = Published::fetch("roxmltree", "0.20.0")?.copy()?;
-    let subjects = [("controls", controls()?), ("roxmltree", parser)];
-    let mut out = stdout();
+    let mut subjects = vec![("controls", controls()?)];
+    for (name, version) in WEIGHED {
+        subjects.push((name, Published::fetch(name, version)?.copy()?));
+    }
     for (name, directory) in &subjects {
-        for part in [None].into_iter().chain(PARTS.map(Some)) {
-            let (budget, without) =
-                (format!("--budget={seconds}"), part.map(|it| format!("--without={it}")));
-            let flags: Vec<_> =
-                ["--seed=1", &budget].into_iter().chain(without.as_deref()).collect();
-            let said = generate(product, directory.path(), &flags)?;
-            let (closed, spent) =
-                (number_after(&said, "would close ")?, number_after(&said, " calls in ")?);
-            let calls = number_after(&said, "Searched ")?;
-            writeln!(
-                out,
-                "{name:>10} without {:<12} {closed:4} gaps in {spent:4.1} s and {calls} calls",
-                part.unwrap_or("nothing")
-            )?;
+        let flags = ["--weigh=3", &format!("--budget={seconds}")];
+        let said = generate(product, directory.path(), &flags)?;
+        for (_, counts) in said.lines().filter_map(|line| line.split_once("Weighed ")) {
+            writeln!(stdout(), "{name:>10} {counts}")?;
         }
     }
     Ok(())

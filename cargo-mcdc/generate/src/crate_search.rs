@@ -15,7 +15,7 @@ use super::pending::PendingTest;
 use super::probes::Probes;
 use super::sandbox::{Executable, Sandbox};
 use super::search::{
-    Approaches, Corpus, Dictionaries, Effort, Grammar, Limits, Problem, Technique, search,
+    Approaches, Corpus, Dictionaries, Effort, Grammar, Limits, Problem, Technique, search, weigh,
 };
 use super::select::{met, select};
 use super::source::{Literals, Program, SharedStatics, async_test_attribute};
@@ -42,6 +42,8 @@ pub struct Options<'a> {
     /// Whether to go on where side effects cannot be prevented.
     pub unconfined: bool,
     pub without: &'a [Technique],
+    /// With how many seeds to weigh each part of the search first.
+    pub weigh: Option<u64>,
     /// Whether to work on a decision or a function, by its file and its id.
     pub is_wanted: &'a dyn Fn(&str, &str) -> bool,
 }
@@ -105,7 +107,7 @@ impl CrateSearch<'_> {
             };
             api.numbered().filter(|(_, operation)| is_it(operation)).map(|(id, _)| id).collect()
         };
-        let problem = &Problem {
+        let problem_without = |without| Problem {
             api,
             grammars,
             coverage,
@@ -114,11 +116,15 @@ impl CrateSearch<'_> {
             probes,
             probe_of: probes.by_site(),
             executable,
-            dictionaries: Dictionaries::new(coverage, &goals, &literals, self.options.without),
+            dictionaries: Dictionaries::new(coverage, &goals, &literals, without),
             approaches: Approaches::new(coverage, &goals),
-            without: self.options.without,
+            without,
             around: goals.iter().map(|goal| (goal.site, around(goal.site))).collect(),
         };
+        if let Some(seeds) = self.options.weigh {
+            weigh(problem_without, self.effort(&|_, _, _| {}), seeds)?;
+        }
+        let problem = &problem_without(self.options.without);
         let (corpus, time) = self.search(problem)?;
 
         say("Shrinking", "what was found");
@@ -262,12 +268,17 @@ impl CrateSearch<'_> {
         Ok(greeting.traits.clone())
     }
 
+    fn effort<'a>(&self, on_progress: &'a dyn Fn(Duration, u64, usize)) -> Effort<'a> {
+        let (Options { seed, workers, .. }, budget) = (*self.options, self.budget);
+        Effort { seed, budget, workers, is_interrupted: &interrupt::is_requested, on_progress }
+    }
+
     /// Also gives the time that it took.
     fn search(&self, problem: &Problem<'_>) -> Result<(Corpus, Duration)> {
         if problem.grammars.iter().all(|grammar| grammar.entries.is_empty()) {
             return Ok((Corpus::new(problem), Duration::ZERO));
         }
-        let (Options { seed, workers, .. }, budget) = (*self.options, self.budget);
+        let budget = self.budget;
         let (bar, last) = (SearchBar::new(budget), Cell::new((Duration::ZERO, 0)));
         let on_progress = |spent, trials, open| {
             last.set((spent, trials));
@@ -281,16 +292,7 @@ impl CrateSearch<'_> {
             ),
         );
         interrupt::defer();
-        let corpus = search(
-            problem,
-            &Effort {
-                seed,
-                budget,
-                workers,
-                is_interrupted: &interrupt::is_requested,
-                on_progress: &on_progress,
-            },
-        );
+        let corpus = search(problem, &self.effort(&on_progress));
         let (spent, trials) = last.get();
         drop(bar);
         say(

@@ -45,9 +45,12 @@ pub struct Generate {
     /// Path to Cargo.toml
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
-    /// Switches parts of the search off, for the benchmark that weighs them.
+    /// Switches parts of the search off.
     #[arg(long, hide = true, value_delimiter = ',')]
     without: Vec<Technique>,
+    /// First searches without each part in turn, with so many seeds, for the benchmark.
+    #[arg(long, hide = true)]
+    weigh: Option<u64>,
 }
 
 impl Generate {
@@ -92,6 +95,7 @@ impl Generate {
             workers: self.jobs,
             unconfined: self.unconfined,
             without: &self.without,
+            weigh: self.weigh,
         };
         let keep = |tests: &[_]| Pending::new(&workspace, tests.to_vec()).save();
         let summary = generate::generate(&workspace, &settings, &coverage, &options, &keep)?;
