@@ -31,7 +31,7 @@ fn accepted_tests_close_every_gap() {
     let before = tree(&project);
 
     let generate = |jobs| {
-        project.mcdc(&["generate", "--budget=900", "--seed=1", jobs]).exits(0).says("(1 private)");
+        project.mcdc(&["generate", "--budget=120", "--seed=1", jobs]).exits(0).says("(1 private)");
         project.mcdc(&["review"]).exits(0).says("cargo mcdc accept --all").stdout
     };
     let listed = generate("--jobs=1");
@@ -39,7 +39,7 @@ fn accepted_tests_close_every_gap() {
     assert!(tree(&project) == before, "the source changed before anything was accepted");
     for code in [
         "Reading { bar: 81, trusted: true",
-        "assert!(has_checksum(&[0xA5, 0x00, 0xA5]));",
+        "&[0xA5, 0x00, 0xA5][..], true,",
         "cap(&mut values[..], 0_i16); assert_eq!(values, vec![0]);",
         "assert_eq!(&mut valve[true], &mut 0);",
         "FailingWriter::after(0)",

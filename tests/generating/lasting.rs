@@ -33,7 +33,7 @@ fn no_test_depends_on_the_build_the_host_or_another_test() {
     project.write("Cargo.toml", project.read("Cargo.toml") + "[features]\nturbo = []\n");
     project.set("WHO", "somebody");
     project.mcdc(&["test", "--features=turbo"]).exits(5);
-    let said = project.mcdc(&["generate", "--budget=900"]).exits(0).stdout;
+    let said = project.mcdc(&["generate", "--budget=120"]).exits(0).stdout;
     let section = |heading: &str| said.split("\n\n").find(|it| it.contains(heading)).unwrap_or("");
     assert!(section("the static `LOUD`").contains("::shout`"), "{said}");
     let unsteady = section("differs from run to run");

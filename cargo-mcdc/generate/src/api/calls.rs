@@ -126,7 +126,7 @@ impl Api<'_> {
             .parts()
             .iter()
             .zip([(false, quote!(_0.unwrap())), (true, quote!(_0.err().unwrap()))]);
-        let sides: Vec<_> = sides.filter(|(content, _)| self.needs_constructor(content)).collect();
+        let sides: Vec<_> = sides.filter(|(content, _)| self.yields_constructed(content)).collect();
         if sides.is_empty() {
             return;
         }
@@ -141,9 +141,15 @@ impl Api<'_> {
                     vec![returned],
                     content,
                 );
-                self.nodes[content].makers.extend(unwrap);
+                unwrap.inspect(|&id| self.offer_as_maker(id));
             }
         }
+    }
+
+    /// Whether `ty`, or what unwrapping it gives, needs a constructor.
+    fn yields_constructed(&self, ty: &Ty) -> bool {
+        self.needs_constructor(ty)
+            || (ty.success().is_some() && ty.parts().iter().any(|it| self.yields_constructed(it)))
     }
 
     /// Whether some values of `ty` can be had only from a function.

@@ -5,11 +5,11 @@
 
 use super::case::Case;
 use super::corpus::Corpus;
+use super::job::{Job, JobResult, Worker};
 use super::problem::Problem;
 use super::seeds;
 use crate::sandbox::Sandbox;
 use anyhow::{Result, anyhow};
-use super::job::{Job, JobResult, Worker};
 use std::collections::BTreeMap;
 use std::num::NonZero;
 use std::sync::{Mutex, PoisonError, RwLock, mpsc};
