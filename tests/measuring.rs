@@ -329,3 +329,30 @@ fn a_backtrace_names_the_same_functions_and_lines() {
     );
     project.mcdc(&["test", "--lib", "--fail-under=0"]).exits(0);
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_failure_has_the_workspaces_lines_and_all_others_on_request() {
+    let mut project = Project::library("pub fn fail(on: bool) {\n    if on { panic!() }\n}");
+    project.write("tests/t.rs", "#[test] fn t() { subject::fail(true) }");
+    let mut shown = |style: &str| {
+        project.set("RUST_BACKTRACE", style);
+        let text = project.mcdc(&["test", "--test=t"]).exits(3).text();
+        let lines = text.lines().filter(|line| line.trim_start().starts_with("at "));
+        let places = String::from_iter(lines);
+        ["src/lib.rs:2", "tests/t.rs:1", "core/src/panicking.rs"].map(|it| places.contains(it))
+    };
+    assert_eq!([shown("1"), shown("full")], [[true, true, false], [true; 3]]);
+}
+
+#[test]
+fn a_linker_that_reads_no_script_links_without_ours() {
+    let mut project = Project::library("pub fn f(a: bool) -> u8 { if a { 1 } else { 0 } }");
+    project.write("tests/t.rs", "#[test] fn t() { assert!(subject::f(true) > subject::f(false)) }");
+    project.write("examples/e.rs", "fn main() {}");
+    let path = std::env::var("PATH").unwrap();
+    let refusal = format!("case \"$*\" in *.ld*) exit 1;; esac\nPATH='{path}' exec cc \"$@\"");
+    let linker = project.script("bin/cc", &refusal);
+    project.set("PATH", format!("{}:{path}", linker.parent().unwrap().display()));
+    project.mcdc(&["test"]).exits(0);
+}

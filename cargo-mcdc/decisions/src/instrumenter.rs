@@ -57,6 +57,11 @@ impl Instrumenter {
         self.rewritten = walker.found.files.iter().map(apply).collect();
     }
 
+    /// Forgets what `#[mcdc]` has handed over, for another compilation of the same text.
+    pub fn restart(&mut self) {
+        self.refuse(self.walker.refused.clone());
+    }
+
     /// Makes rustc read them as data, so that cargo builds again when one of them changes.
     fn watch_consulted_files(&mut self) {
         let (root, found) = (&self.root_context.source, &mut self.walker.found);

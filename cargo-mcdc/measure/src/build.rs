@@ -96,6 +96,7 @@ impl Build<'_> {
             built_for.transports.iter().filter_map(|(name, it)| Some((name.clone(), (*it)?)));
         let targets = self.workspace.metadata.packages.iter().flat_map(|package| &package.targets);
         let program = fs::metadata(env::current_exe()?)?;
+        let speaks_of = |words: &[&str]| inputs::speak_of(self.workspace, words);
         Ok(Session {
             options: self.options.clone(),
             workspace_root: fs::canonicalize(self.workspace.root())?,
@@ -112,9 +113,11 @@ impl Build<'_> {
             transports: known.collect(),
             resends_for_each_test: self.per_test && built_for.may_send_lines(),
             // From Rust 1.93 an allocator may ask for the current thread, so a probe in one may too.
-            names_threads: toolchain.is_at_least(93) || !inputs::may_set_allocator(self.workspace),
+            names_threads: toolchain.is_at_least(93) || !speaks_of(&["global_allocator"]),
             toolchain,
             needs_types: self.purpose == Purpose::Generating,
+            needs_all_lines: env::var_os("RUST_BACKTRACE").is_some_and(|style| style == "full")
+                || speaks_of(&["Backtrace", "backtrace", "BACKTRACE"]),
             tool: format!(
                 "{} {} {:?}",
                 env!("CARGO_PKG_VERSION"),

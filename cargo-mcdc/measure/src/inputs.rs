@@ -36,8 +36,8 @@ pub fn read_by(artifacts: &Artifacts, workspace: &Workspace, ours: &Path) -> Inp
     inputs
 }
 
-/// Whether any source of the workspace speaks of a global allocator.
-pub fn may_set_allocator(workspace: &Workspace) -> bool {
+/// Whether any source of the workspace has one of `words`.
+pub fn speak_of(workspace: &Workspace, words: &[&str]) -> bool {
     let (metadata, mut files) = (&workspace.metadata, BTreeSet::new());
     for package in &metadata.packages {
         let directory = package.manifest_path.with_file_name("").into();
@@ -45,7 +45,7 @@ pub fn may_set_allocator(workspace: &Workspace) -> bool {
         files.extend(package.targets.iter().map(|target| target.src_path.clone().into()));
     }
     let sources = files.iter().filter(|file| file.extension().is_some_and(|it| it == "rs"));
-    sources.flat_map(fs::read_to_string).any(|text| text.contains("global_allocator"))
+    sources.flat_map(fs::read_to_string).any(|text| words.iter().any(|word| text.contains(word)))
 }
 
 /// Cargo names some outputs by a link that has no hash, so these go by the crate's name alone.

@@ -1,6 +1,7 @@
 //! One run of rustc in a mirror.
 
 use super::attribute::Server;
+use super::debug_info::without_script;
 use super::invocation::Invocation;
 use super::mirror::Mirror;
 use super::session::FINGERPRINT_VARIABLE;
@@ -40,7 +41,27 @@ pub struct Inputs {
 
 impl Compilation<'_> {
     /// `routes` are the paths by which rustc will reach the texts.
-    pub fn run(self, routes: &[PathBuf], attribute: Option<&mut Instrumenter>) -> Result<Compiled> {
+    pub fn run(
+        self,
+        routes: &[PathBuf],
+        mut attribute: Option<&mut Instrumenter>,
+    ) -> Result<Compiled> {
+        let compiled = self.attempt(routes, attribute.as_deref_mut())?;
+        match without_script(self.invocation, &compiled.stderr).filter(|_| !compiled.succeeded) {
+            Some(ref invocation) => {
+                drop(compiled);
+                attribute.iter_mut().for_each(|it| it.restart());
+                Compilation { invocation, ..self }.attempt(routes, attribute)
+            }
+            None => Ok(compiled),
+        }
+    }
+
+    fn attempt(
+        &self,
+        routes: &[PathBuf],
+        attribute: Option<&mut Instrumenter>,
+    ) -> Result<Compiled> {
         let directory = env::current_dir()?;
         let mirror = Mirror::build(
             self.mirror.clone(),

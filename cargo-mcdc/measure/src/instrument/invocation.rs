@@ -136,13 +136,6 @@ impl Invocation {
         self.arguments.push(format!("--extern={RUNTIME}={}", runtime.display()));
     }
 
-    /// Leaves out variables and types, which cost more time than the probes do. Backtraces stay as
-    /// they are. `RUSTFLAGS` come after the profile's flags, and can ask for everything again.
-    pub fn limit_debug_information(&mut self) {
-        let profile = self.arguments.iter_mut().take_while(|argument| *argument != "--out-dir");
-        profile.filter(|it| *it == "debuginfo=2").for_each(|it| *it = "debuginfo=1".into());
-    }
-
     /// The same compilation, stopping before code generation and writing only into `scratch`.
     pub fn only_checking(&self, scratch: &Path) -> Self {
         let mut checking = self.clone();
@@ -162,7 +155,7 @@ impl Invocation {
         if let Some(source) = self.source_index() {
             rest.arguments.remove(source);
         }
-        rest.arguments.retain(|argument| argument != "--test");
+        rest.arguments.retain(|it| it != "--test" && !it.starts_with("-Clink-arg="));
         let flags = "--check-cfg --crate-name --diagnostic-width --emit --error-format --extern \
                      --json --out-dir -L";
         flags.split(' ').for_each(|flag| rest.remove(flag, 0));

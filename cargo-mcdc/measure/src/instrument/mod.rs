@@ -7,6 +7,7 @@ mod attribute;
 mod cache;
 mod cfg;
 mod compile;
+mod debug_info;
 mod expansion;
 mod fallback;
 mod invocation;

@@ -71,6 +71,8 @@ pub struct Session {
     pub names_threads: bool,
     /// Whether the build's debug information will be read for its types.
     pub needs_types: bool,
+    /// Whether a backtrace may be read for the lines of other crates.
+    pub needs_all_lines: bool,
     /// Differs between builds of this program.
     pub tool: String,
     /// The user's own workspace wrapper, which ours takes the place of and then calls.

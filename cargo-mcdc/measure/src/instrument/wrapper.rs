@@ -3,6 +3,7 @@
 use super::additions::{footer, named_tests, names_its_tests};
 use super::cfg::transport;
 use super::compile::{Compilation, Compiled};
+use super::debug_info;
 use super::expansion::expand;
 use super::fallback::probes_to_drop;
 use super::invocation::Invocation;
@@ -18,6 +19,7 @@ use mcdc_system::platform::replace_process;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::{env, fs};
 
 /// Returns whether the crate compiled. `arguments` start with rustc's path.
@@ -29,7 +31,7 @@ pub fn wrap(mut arguments: Vec<String>) -> Result<bool> {
     let outcome = match given.expanded() {
         Ok(mut invocation) if is_for_our_cargo(&invocation) => {
             if !session.needs_types && invocation.value("--target").is_none() {
-                invocation.limit_debug_information();
+                debug_info::limit(&session, &mut invocation)?;
             }
             compile(&session, &invocation).or_else(|error| complain(&error))?
         }
@@ -67,8 +69,19 @@ fn compile(session: &Session, invocation: &Invocation) -> Result<Option<bool>> {
             compile_product(session, invocation, &root, real)
         }
         Ok(real) if invocation.is_test() => compile_test(session, invocation, root, real),
+        _ if debug_info::has_script(invocation) => compile_program(invocation),
         _ => Ok(None),
     }
+}
+
+/// An example or a build script gets nothing added. `None` leaves it to plain rustc.
+fn compile_program(invocation: &Invocation) -> Result<Option<bool>> {
+    let output = invocation.command(&invocation.arguments)?.stdout(Stdio::inherit()).output()?;
+    if !output.status.success() {
+        return Ok(None);
+    }
+    io::stderr().write_all(&output.stderr)?;
+    Ok(Some(true))
 }
 
 /// A test gets no probes, only the means to name its tests. `None` leaves it to plain rustc.

@@ -1,0 +1,57 @@
+//! Pays for the probes with debug information that a run of the tests does not need.
+
+use super::cache::cached;
+use super::invocation::Invocation;
+use super::session::Session;
+use anyhow::Result;
+use std::fs;
+use std::path::Path;
+
+const SCRIPT: &str = "mcdc-debug-info.ld";
+
+/// Leaves out variables and types, and has the linker leave out the lines of other crates. The
+/// workspace's frames in a backtrace stay as they are.
+pub fn limit(session: &Session, invocation: &mut Invocation) -> Result<()> {
+    // `RUSTFLAGS` and the choice of a linker come after the profile's flags, and can ask for more.
+    let Some(end) = invocation.arguments.iter().position(|it| it == "--out-dir") else {
+        return Ok(());
+    };
+    let is_library = invocation.values("--crate-type").any(|kind| kind != "bin");
+    let (profile, own) = invocation.arguments.split_at_mut(end);
+    let Some(level) = profile.iter_mut().find(|it| *it == "debuginfo=2") else { return Ok(()) };
+    *level = "debuginfo=1".into();
+
+    let is_particular = |flag: &String| {
+        let option = flag.trim_start_matches("-C").trim_start_matches("--codegen=");
+        ["debuginfo", "link", "-g", "-Z"].iter().any(|start| option.starts_with(start))
+    };
+    let may_drop_lines = cfg!(target_os = "linux") && !session.needs_all_lines;
+    if may_drop_lines && !is_library && !own.iter().any(is_particular) {
+        let script = script(session);
+        let write = |home: &Path, _: &str| Ok(fs::write(home.join(SCRIPT), &script)?);
+        let path = cached(session, &script, write)?.join(SCRIPT);
+        invocation.arguments.push(format!("-Clink-arg=-T{}", path.display()));
+    }
+    Ok(())
+}
+
+/// Adds to the linker's own script. `.debug_gdb_scripts` stays, since code refers to it.
+fn script(session: &Session) -> String {
+    let ours = session.members.iter().map(|name| format!("*/lib{name}-*.rlib:* "));
+    let others = format!("EXCLUDE_FILE({}*/lib__mcdc-*.rlib:*)", String::from_iter(ours));
+    let sections = format!("{others} .debug_[a-f]* {others} .debug_[h-z]*");
+    format!("SECTIONS {{ /DISCARD/ : {{ *.rlib:*({sections}) }} }} INSERT AFTER .comment;\n")
+}
+
+pub fn has_script(invocation: &Invocation) -> bool {
+    invocation.arguments.iter().any(|argument| argument.ends_with(SCRIPT))
+}
+
+/// What to try next, if `stderr` shows that linking with the script failed. Not every linker reads one.
+pub fn without_script(invocation: &Invocation, stderr: &[u8]) -> Option<Invocation> {
+    (has_script(invocation) && String::from_utf8_lossy(stderr).contains(SCRIPT)).then(|| {
+        let mut plain = invocation.clone();
+        plain.arguments.retain(|argument| !argument.ends_with(SCRIPT));
+        plain
+    })
+}
