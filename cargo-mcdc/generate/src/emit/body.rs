@@ -294,10 +294,10 @@ impl<'a> Writer<'a> {
                 .map(|(position, value)| self.value(value, slot_at(position)));
             let items: Vec<_> = items.collect::<Option<_>>()?;
             let ty = self.speller.ty(self.api.ty(slot.node))?;
-            return Some(if slot.typed && items.is_empty() {
-                quote!(&[] as #ty)
-            } else {
-                quote!(&[#(#items),*])
+            return Some(match slot.typed {
+                true if items.is_empty() => quote!(&[] as #ty),
+                true => quote!(&[#(#items),*][..]),
+                false => quote!(&[#(#items),*]),
             });
         }
         let is_small =

@@ -86,11 +86,7 @@ impl<'a> Leaves<'a> {
     fn integer(&mut self, kind: Integer) -> i128 {
         let width = kind.max().count_ones();
         let magnitude = match self.rng.u8(..11) {
-            // A limit in one unit is often reached by a number in another.
-            10 => {
-                let [one, other] = [(); 2].map(|()| *self.literal(|it| &it.integers).unwrap_or(&1));
-                one.wrapping_mul(other).wrapping_add(self.rng.i128(-1..=1))
-            }
+            10 => self.near_product().unwrap_or(1),
             0..=2 => self.rng.i128(0..=4),
             3 => self.rng.i128(0..=40),
             4..=6 => self
@@ -109,6 +105,13 @@ impl<'a> Leaves<'a> {
         } else {
             magnitude
         })
+    }
+
+    /// About the product of two literals of the function that is aimed at.
+    pub fn near_product(&mut self) -> Option<i128> {
+        let literals = &self.dictionaries[0].integers;
+        let product = self.pick(literals)?.wrapping_mul(*self.pick(literals)?);
+        Some(product.wrapping_add(self.rng.i128(-1..=1)))
     }
 
     fn nearby(&mut self, kind: Integer, value: i128) -> i128 {

@@ -5,7 +5,7 @@ use super::corpus::Corpus;
 use super::leaves::{self, Leaves};
 use super::{Problem, Technique};
 use crate::api::Api;
-use crate::goals::Site;
+use crate::goals::{Event, Site};
 use crate::sandbox::{Outcome, Sandbox};
 use anyhow::Result;
 use fastrand::Rng;
@@ -14,7 +14,9 @@ use mcdc_harness::protocol::{Detail, Report};
 
 /// How many cases are changed where a decision reads their text, and how many are joined with others.
 const CHANGED: usize = 42;
-const JOINED: usize = 18;
+const JOINED: usize = 30;
+/// How many of the choices before a decision may have gone another way in a case that is joined.
+const LOOK_BACK: usize = 24;
 /// How many cuts are tried in the text of a case.
 const CUTS: usize = 8;
 
@@ -78,35 +80,63 @@ impl<'a> Text<'a> {
     }
 }
 
-impl Steering<'_, '_> {
+impl<'s> Steering<'_, 's> {
     pub fn cases(&mut self, aim: Site) -> Result<Vec<Case>> {
         let (api, corpus) = (self.problem.api, self.corpus);
         let found = nearest(self.problem, corpus, aim, &mut self.leaves.rng);
-        let Some((text, reached)) =
-            found.and_then(|(case, site)| Some((Text::of(api, &corpus.cases[case])?, site)))
-        else {
-            return Ok(Vec::new());
-        };
+        let Some((case, reached)) = found else { return Ok(Vec::new()) };
+        let case = &corpus.cases[case];
+        let Some(text) = Text::of(api, case) else { return Ok(self.with_other_numbers(case)) };
         let bytes = &self.shortened(&text, reached)?;
         let text = Text { bytes, ..text };
         let place = self.place(&text, reached)?;
         let mut all: Vec<_> =
             (0..CHANGED).map(|_| self.leaves.changed_at(text.bytes, place)).collect();
         // A case that went another way at a decision before may have what this one lacks.
+        let partners = self.other_ways(&text.with(bytes.clone()), reached)?;
         let stages: Vec<Site> = self.problem.approaches.to(aim).concat();
         let joined = |_| {
-            let fork = self
-                .leaves
-                .rng
-                .choice(&stages)
-                .and_then(|site| self.leaves.pick(corpus.tree.forks(*site)))?;
-            let other = Text::of(api, &corpus.cases[fork.case])?.bytes;
+            let partner = if self.leaves.one_in(3) {
+                let site = *self.leaves.pick(&stages)?;
+                &corpus.cases[self.leaves.pick(corpus.tree.forks(site))?.case]
+            } else {
+                *self.leaves.pick(&partners)?
+            };
+            let other = Text::of(api, partner)?.bytes;
             let [first, second] =
                 if self.leaves.one_in(3) { [text.bytes, other] } else { [other, text.bytes] };
             self.leaves.joined(first, second)
         };
         all.extend((0..JOINED).filter_map(joined));
         Ok(all.into_iter().map(|bytes| text.with(bytes)).collect())
+    }
+
+    /// A limit in one unit is often reached by a number in another: the product of two literals.
+    fn with_other_numbers(&mut self, case: &Case) -> Vec<Case> {
+        let values = case::values(self.problem.api, &case.call).into_iter().enumerate();
+        let integers = Vec::from_iter(values.filter_map(|(index, (value, _))| match value {
+            Value::Integer(kind, _) => Some((index, *kind)),
+            _ => None,
+        }));
+        let changed = |_| {
+            let &(index, kind) = self.leaves.pick(&integers)?;
+            let number = Value::Integer(kind, kind.wrap(self.leaves.near_product()?));
+            Some(Case::new(case::replaced(&case.call, index, number), case.grammar))
+        };
+        (0..CHANGED).filter_map(changed).collect()
+    }
+
+    /// The simplest case for each way that `case` did not go, shortly before it got to `site`.
+    fn other_ways(&mut self, case: &Case, site: Site) -> Result<Vec<&'s Case>> {
+        let (probes, corpus) = (self.problem.probes, self.corpus);
+        let hits = self.arrival(case, site)?.map(|report| report.hits).unwrap_or_default();
+        let path: Vec<Event> =
+            hits.iter().flat_map(|hit| probes.events(hit.probe, &hit.mask)).collect();
+        let end = path.iter().position(|event| event.site() == site).unwrap_or_default();
+        let before = &path[end.saturating_sub(LOOK_BACK)..end];
+        let siblings = before.iter().flat_map(|event| event.site().among(&corpus.events));
+        let untaken = siblings.filter(|event| !path.contains(event));
+        Ok(untaken.filter_map(|event| corpus.witnesses.get(event)).collect())
     }
 
     /// The report on `case`, if it ends well and gets to `site`.
