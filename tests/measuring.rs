@@ -347,11 +347,15 @@ fn a_failure_has_the_workspaces_lines_and_all_others_on_request() {
 
 #[test]
 fn a_linker_that_reads_no_script_links_without_ours() {
-    let mut project = Project::library("pub fn f(a: bool) -> u8 { if a { 1 } else { 0 } }");
-    project.write("tests/t.rs", "#[test] fn t() { assert!(subject::f(true) > subject::f(false)) }");
+    let mut project = Project::library(
+        "/// ```\n/// subject::f(true);\n/// ```\npub fn f(a: bool) -> u8 { if a { 1 } else { 0 } }",
+    );
+    project.write("tests/t.rs", "#[test] fn t() { assert_eq!(subject::f(false), 0) }");
     project.write("examples/e.rs", "fn main() {}");
     let path = std::env::var("PATH").unwrap();
-    let refusal = format!("case \"$*\" in *.ld*) exit 1;; esac\nPATH='{path}' exec cc \"$@\"");
+    let refusal = format!(
+        "for it; do echo \"$it\"; case $it in @*) cat \"${{it#@}}\";; esac; done | grep -q '[.]ld' && exit 1\nPATH='{path}' exec cc \"$@\""
+    );
     let linker = project.script("bin/cc", &refusal);
     project.set("PATH", format!("{}:{path}", linker.parent().unwrap().display()));
     project.mcdc(&["test"]).exits(0);

@@ -3,7 +3,7 @@
 use super::artifacts::Artifacts;
 use super::runners::{self, Task};
 use crate::cargo::{self, Arguments, MessageFormat, Workspace, config::Config, output::Finished};
-use crate::instrument::{Record, Session, WRAPPER_VARIABLE};
+use crate::instrument::{Record, Session, WRAPPER_VARIABLE, doctest_flag};
 use anyhow::Result;
 use cargo_metadata::Message;
 use mcdc_runtime::trace::{NEXTEST_VARIABLE, TEST_VARIABLE, variable};
@@ -121,6 +121,10 @@ impl Cargo<'_> {
         {
             cargo.arg(format!("--config=build.build-dir={}", quoted(&target)));
         }
+        if cfg!(target_os = "linux") && self.has_plain_doctests() {
+            let flag = toml::Value::from(doctest_flag(self.session)?);
+            cargo.arg(format!("--config=build.rustdocflags=[{flag}]"));
+        }
         let task = match self.runner {
             Runner::Cargo if self.per_test => Task::RunEachTest,
             Runner::Recorder => Task::RecordLaunch,
@@ -137,6 +141,14 @@ impl Cargo<'_> {
         cargo.env_remove(variable(TEST_VARIABLE)).env_remove(variable(NEXTEST_VARIABLE));
         self.session.hand_to(cargo.args(for_tests))?;
         Ok((cargo, runners))
+    }
+
+    /// Whether any run on the host, and are built as cargo builds them unless told otherwise.
+    fn has_plain_doctests(&self) -> bool {
+        self.runner == Runner::Cargo
+            && !self.arguments.has("--target")
+            && self.config.targets().is_empty()
+            && !self.config.sets("rustdocflags")
     }
 
     /// Cargo keeps apart what it builds through wrappers of different paths.

@@ -88,6 +88,13 @@ impl Config {
         (!name.is_empty()).then(|| program(name, base))
     }
 
+    /// Whether this key of `build` has a value.
+    pub fn sets(&self, key: &str) -> bool {
+        let has = |layer: &Layer| layer.table.get("build").is_some_and(|it| it.get(key).is_some());
+        self.variables.contains_key(&variable_name(&format!("cargo.build.{key}")))
+            || self.arguments.iter().chain(&self.files).any(has)
+    }
+
     /// What `build.target` names. Where a list is joined from several files, the strongest's.
     pub fn targets(&self) -> Vec<String> {
         let variable = || Some(vec![self.variables.get("CARGO_BUILD_TARGET")?.clone()]);

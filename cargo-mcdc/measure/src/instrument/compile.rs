@@ -1,10 +1,10 @@
 //! One run of rustc in a mirror.
 
 use super::attribute::Server;
-use super::debug_info::without_script;
+use super::debug_info::{pass_to_doctests, without_script};
 use super::invocation::Invocation;
 use super::mirror::Mirror;
-use super::session::FINGERPRINT_VARIABLE;
+use super::session::{FINGERPRINT_VARIABLE, Session};
 use crate::cargo::dep_info;
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel};
@@ -16,6 +16,7 @@ use std::process::{Child, Stdio};
 use std::{env, fs, panic, thread};
 
 pub struct Compilation<'a> {
+    pub session: &'a Session,
     pub invocation: &'a Invocation,
     /// Where the mirror goes. It must not vary, or incremental compilation would start afresh.
     pub mirror: PathBuf,
@@ -47,6 +48,9 @@ impl Compilation<'_> {
         mut attribute: Option<&mut Instrumenter>,
     ) -> Result<Compiled> {
         let compiled = self.attempt(routes, attribute.as_deref_mut())?;
+        if compiled.succeeded && self.is_final {
+            pass_to_doctests(self.session, self.invocation)?;
+        }
         match without_script(self.invocation, &compiled.stderr).filter(|_| !compiled.succeeded) {
             Some(ref invocation) => {
                 drop(compiled);

@@ -8,6 +8,7 @@ use std::fs;
 use std::path::Path;
 
 const SCRIPT: &str = "mcdc-debug-info.ld";
+const FOR_DOCTESTS: &str = "doctest-link-arguments";
 
 /// Leaves out variables and types, and has the linker leave out the lines of other crates. The
 /// workspace's frames in a backtrace stay as they are.
@@ -43,8 +44,28 @@ fn script(session: &Session) -> String {
     format!("SECTIONS {{ /DISCARD/ : {{ *.rlib:*({sections}) }} }} INSERT AFTER .comment;\n")
 }
 
+/// The linker's argument that names the script.
+fn script_of(invocation: &Invocation) -> Option<&str> {
+    invocation.values("-C").find(|option| option.ends_with(SCRIPT))?.strip_prefix("link-arg=")
+}
+
 pub fn has_script(invocation: &Invocation) -> bool {
-    invocation.arguments.iter().any(|argument| argument.ends_with(SCRIPT))
+    script_of(invocation).is_some()
+}
+
+/// Rustdoc's flag for a file of linker arguments, which stays empty until [`pass_to_doctests`].
+/// A doctest gets no second attempt, so it takes the script only once the linker has.
+pub fn doctest_flag(session: &Session) -> Result<String> {
+    let path = session.directory.join(FOR_DOCTESTS);
+    fs::write(&path, "")?;
+    Ok(format!("-Clink-arg=@{}", path.display()))
+}
+
+/// Comes after `invocation` has succeeded.
+pub fn pass_to_doctests(session: &Session, invocation: &Invocation) -> Result<()> {
+    let Some(argument) = script_of(invocation) else { return Ok(()) };
+    let quoted = format!("\"{}\"", argument.replace('\\', "\\\\").replace('"', "\\\""));
+    Ok(fs::write(session.directory.join(FOR_DOCTESTS), quoted)?)
 }
 
 /// What to try next, if `stderr` shows that linking with the script failed. Not every linker reads one.

@@ -19,6 +19,7 @@ mod runtime;
 mod session;
 mod wrapper;
 
+pub use debug_info::doctest_flag;
 pub use expansion::expansion_of;
 pub use record::{Record, is_libtest};
 pub use runtime::prepare_runtime;

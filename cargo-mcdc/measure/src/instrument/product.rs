@@ -115,7 +115,9 @@ impl<'a> Product<'a> {
         let (invocation, mirror) =
             (trial.unwrap_or(&self.invocation), self.invocation.output("mirror"));
         let routes = self.instrumenter.routes().to_vec();
-        let compilation = Compilation { invocation, mirror, texts, is_final: trial.is_none() };
+        let session = self.session;
+        let compilation =
+            Compilation { session, invocation, mirror, texts, is_final: trial.is_none() };
         let compiled =
             compilation.run(&routes, self.has_attribute.then_some(&mut self.instrumenter))?;
         let has_room = self.instrumenter.slots().as_ref() == self.slots.as_ref().map(|it| &it.1);
@@ -150,7 +152,8 @@ impl<'a> Product<'a> {
             false => (&self.invocation, self.completed(BTreeMap::new())?),
         };
         let invocation = &invocation.only_checking(scratch.path());
-        Compilation { invocation, mirror: plain.output("mirror"), texts, is_final: false }
+        let (session, mirror) = (self.session, plain.output("mirror"));
+        Compilation { session, invocation, mirror, texts, is_final: false }
             .run(self.instrumenter.routes(), None)
     }
 }

@@ -103,6 +103,7 @@ fn compile_test(
     };
     *texts.entry(real_root).or_insert(text) += &footer(session, &runtime, plain)?;
     let compilation = Compilation {
+        session,
         invocation: &invocation,
         mirror: plain.output("mirror"),
         texts,
