@@ -37,7 +37,8 @@ pub fn findings(root: &Path) -> Findings {
 }
 
 pub fn evidence(root: &Path) -> Evidence {
-    let Findings { entries, sources, unit } = findings(root);
+    let Findings { entries, sources, mut unit } = findings(root);
+    unit.cfg.set("test");
     let mut run = Run {
         provenance: vec![Provenance::default()],
         tests: vec![Test { name: Some("sample".into()), binary: "subject (lib)".into() }],

@@ -75,22 +75,26 @@ impl Title {
         }
         comment.extend((!notes.is_empty()).then(String::new).into_iter().chain(notes));
         let name = name(coverage, &draft.subject, *goal, event);
-        let (file, extent, _) = goal.site.place(coverage);
-        let situation =
-            name.strip_prefix(&draft.subject.to_snake_case()).unwrap_or(&name).replace('_', " ");
-        let vector = if let Event::Vector(_, vector) = event {
-            format!(", {vector}")
-        } else {
-            String::new()
-        };
-        let label = format!(
-            "{} ({}:{}{vector})",
-            situation.trim(),
-            file.rsplit('/').next()?,
-            extent.start.line
-        );
+        let label = label(coverage, *goal, event);
         Some(Self { name: if draft.tier.panics { name + "_panics" } else { name }, comment, label })
     }
+}
+
+/// Quotes the condition that a row of a table is for.
+fn label(coverage: &Coverage, goal: Goal, event: &Event) -> String {
+    let (file, extent, function) = goal.site.place(coverage);
+    let place = format!("{}:{}", file.rsplit('/').next().unwrap_or(file), extent.start.line);
+    let Event::Vector(decision, vector) = event else {
+        return format!("enters {} ({place})", function.rsplit("::").next().unwrap_or(function));
+    };
+    let (site, holds) =
+        (&coverage.decisions[*decision].site, vector.0[goal.condition] == Some(true));
+    let situation = match site.kind {
+        Kind::Try if holds => format!("{} succeeds", quoted(tried(coverage, *decision))),
+        Kind::Try => format!("{} fails", quoted(tried(coverage, *decision))),
+        _ => format!("{} is {holds}", quoted(&site.conditions[goal.condition].text)),
+    };
+    format!("{situation} ({place}, {vector})")
 }
 
 /// For a test that ends with a call of `subject`, and meets `goal` by `event`.
@@ -162,6 +166,9 @@ fn in_words(text: &str) -> String {
         length += word.len() + 1;
         length <= MAX_WORDS_IN_NAME
     };
+    // A capital would split a hexadecimal number in two.
+    let plain = |word: &str| if word.starts_with("0x") { word.to_lowercase() } else { word.into() };
+    let spoken = Vec::from_iter(spoken.split(' ').map(plain)).join(" ");
     let words = spoken.to_snake_case().split('_').take_while(fits).collect::<Vec<_>>().join(" ");
     if words.is_empty() { "its pattern".into() } else { words }
 }
@@ -217,6 +224,7 @@ mod tests {
     fn a_condition_is_spoken() {
         assert_eq!(in_words("self.radar_faults >= 5"), "radar faults at least 5");
         assert_eq!(in_words("b'0'..=b'9'"), "0 to 9");
+        assert_eq!(in_words("frame[0] == 0xA5"), "frame 0 is 0xa5");
         assert_eq!(in_words("'é'"), "its pattern");
     }
 
