@@ -12,11 +12,13 @@ use mcdc_coverage::{Coverage, Decision};
 use mcdc_logic::{Criterion, Evaluation, Gap, Need, Recording, Vector};
 use mcdc_run::site::{self, Kind, Role};
 use mcdc_source::items::Id;
-use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Past this many steps, a function's further decisions get their vectors and no inputs.
 const STEPS_FOR_A_FUNCTION: usize = 8_000_000;
+/// Syntax trees are large. Decisions come in the order of their files, in which only the crates of
+/// one package take turns.
+const CRATES_KEPT: usize = 3;
 const SPENT: &str = "the solver has used up its steps for this function, so it gives no inputs; \
     ask `cargo mcdc suggest FILE:LINE` about this decision alone";
 
@@ -24,8 +26,8 @@ pub struct Advisor<'a> {
     coverage: &'a Coverage,
     /// The value that each `cfg!` had in the run, by file.
     configuration: BTreeMap<String, Configuration>,
-    /// One for each of the coverage's crates, read when it is first needed.
-    programs: Vec<OnceCell<Program>>,
+    /// The crates that were last needed, by number, with the latest at the end.
+    programs: Vec<(usize, Program)>,
     /// Stands in for the crate of a file that is in none.
     no_program: Program,
     /// The crates that each file is in.
@@ -104,9 +106,8 @@ impl<'a> Advisor<'a> {
                 crates_of.entry(place.file.as_str()).or_default().insert(number);
             }
         }
-        let programs = coverage.crates.iter().map(|_| OnceCell::new()).collect();
         let no_program = Program::of_file(&syn::parse_quote!());
-        Self { coverage, configuration, programs, no_program, crates_of, last: None }
+        Self { coverage, configuration, programs: Vec::new(), no_program, crates_of, last: None }
     }
 
     /// What it takes to close a decision's gaps. With `fill`, the inputs of the conditions that a
@@ -154,8 +155,10 @@ impl<'a> Advisor<'a> {
         let (coverage, crates) = (self.coverage, self.crates_of.get(request.file));
         let number = crates.and_then(|all| all.first().copied());
         let program = number.map_or(&self.no_program, |number| {
-            let read = || Program::new(&coverage.crates[number], &coverage.sources);
-            self.programs[number].get_or_init(read)
+            let kept = self.programs.extract_if(.., |(kept, _)| *kept == number).next();
+            self.programs.drain(..self.programs.len().saturating_sub(CRATES_KEPT - 1));
+            let read = || (number, Program::new(&coverage.crates[number], &coverage.sources));
+            &self.programs.push_mut(kept.unwrap_or_else(read)).1
         });
         let function = program
             .function_at(request.file, request.site.extent)
