@@ -46,22 +46,19 @@ impl Drafter<'_> {
         goal: Goal,
         event: &Event,
     ) -> Result<Result<Draft, Loss>> {
-        let (problem, mut replayed) = (self.refiner.problem, None);
+        let problem = self.refiner.problem;
         let (api, (simplest, duty)) =
             (problem.api, self.refiner.refine(witness, goal, event, &self.boundaries_near(goal))?);
         // Shrinking may have led to arguments for which the code reads memory that it never set.
         let forms =
             [Some(simplest.clone()), with_vast_sizes(api, &simplest), Some(witness.clone())];
-        for case in forms.into_iter().flatten() {
-            replayed = self
-                .replay(&case)?
-                .filter(|(_, events)| goal.mutation.is_some() || events.contains(event))
-                .map(|it| (case, it));
-            if replayed.is_some() {
-                break;
-            }
+        let caused = goal.mutation.is_none().then_some(event);
+        let mut replayed = self.first_steady(forms.into_iter().flatten(), caused)?;
+        if replayed.is_none() && caused.is_some() {
+            let others = self.refiner.understudies(witness, event)?;
+            replayed = self.first_steady(others, caused)?;
         }
-        let Some((small, (report, mut events))) = replayed else {
+        let Some((small, report, mut events)) = replayed else {
             return Ok(Err(Loss::Unrepeatable));
         };
         if let Some(name) = events.iter().find_map(|event| self.statics.used_by(event.function()?))
@@ -129,6 +126,22 @@ impl Drafter<'_> {
             .map(|(number, _)| *number)
             .take(MAX_BOUNDARIES)
             .collect()
+    }
+
+    /// The first of some cases that is the same on every run, and always causes the event.
+    fn first_steady(
+        &mut self,
+        cases: impl IntoIterator<Item = Case>,
+        event: Option<&Event>,
+    ) -> Result<Option<(Case, Report, BTreeSet<Event>)>> {
+        for case in cases {
+            if let Some((report, events)) = self.replay(&case)?
+                && event.is_none_or(|event| events.contains(event))
+            {
+                return Ok(Some((case, report, events)));
+            }
+        }
+        Ok(None)
     }
 
     /// What it gives and the events that it always causes, unless its results depend on addresses,

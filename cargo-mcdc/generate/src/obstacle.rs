@@ -10,6 +10,8 @@ use mcdc_settings::Generate;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+type Place = (String, RangeInclusive<usize>);
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Obstacle {
     Infeasible(String),
@@ -20,18 +22,17 @@ pub enum Obstacle {
     NotFound,
 }
 
-/// Whether a function is the one round `site`. One that a macro made has no place, so its name must do.
-pub fn is_round(
-    coverage: &Coverage,
+/// Whether a function may be the one round `site`. One that a macro made has no place, so its name must
+/// do, unless some function that has a place is round the site.
+pub fn is_round<'a>(
+    coverage: &'a Coverage,
+    declarations: &[Declaration],
     site: Site,
-    name: &str,
-    place: Option<&(String, RangeInclusive<usize>)>,
-) -> bool {
+) -> impl Fn(&str, Option<&Place>) -> bool + use<'a> {
     let (file, extent, function) = site.place(coverage);
-    match place {
-        Some((own, lines)) => own == file && lines.contains(&extent.start.line),
-        None => function.rsplit("::").next() == Some(name),
-    }
+    let holds = move |(own, lines): &Place| own == file && lines.contains(&extent.start.line);
+    let is_placed = declarations.iter().filter_map(|it| it.place.as_ref()).any(holds);
+    move |name, place| place.map_or(!is_placed && function.rsplit("::").next() == Some(name), holds)
 }
 
 pub struct Diagnosis<'a> {
@@ -40,6 +41,7 @@ pub struct Diagnosis<'a> {
     pub settings: &'a Generate,
     /// What rustc said of the operations that it refused.
     pub errors: &'a BTreeMap<OperationId, String>,
+    pub declarations: &'a [Declaration],
     pub refusals: &'a [(&'a Declaration, String)],
     pub lost: &'a [(Goal, Loss)],
 }
@@ -90,10 +92,9 @@ impl Diagnosis<'_> {
             return None;
         }
         let Some(&id) = operations.first() else {
-            let refusal = self
-                .refusals
-                .iter()
-                .find(|(it, _)| is_round(coverage, site, &it.name, it.place.as_ref()));
+            let is_round = is_round(coverage, self.declarations, site);
+            let refusal =
+                self.refusals.iter().find(|(it, _)| is_round(&it.name, it.place.as_ref()));
             return Some(refusal.map_or(NO_PATH, |(_, reason)| reason).into());
         };
         Some(self.why_unused(id, self.problem.api.operation(id)))

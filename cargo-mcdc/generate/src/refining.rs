@@ -14,6 +14,7 @@ use mcdc_run::Mutation;
 
 /// Of the variations that cause an event, so many are tried against a mutant.
 const MAX_TRIED: usize = 64;
+const MAX_UNDERSTUDIES: usize = 4;
 const ENOUGH_WRITES: i128 = 100;
 
 pub struct Refiner<'a> {
@@ -107,6 +108,28 @@ impl Refiner<'_> {
             }
         }
         Ok((best, duty))
+    }
+
+    /// Other cases for an event, for when the best gives results that vary. Those look like the
+    /// effect of a mutant, so none is asked for here.
+    pub fn understudies(&mut self, witness: &Case, event: &Event) -> Result<Vec<Case>> {
+        let (api, corpus) = (self.problem.api, self.corpus);
+        let duty = |case: &Case| Duty {
+            event,
+            tier: case.tier(api),
+            mutants: Vec::new(),
+            style: Style::Public,
+        };
+        let arrivals = corpus.tree.forks(event.site()).iter().map(|it| &corpus.cases[it.case]);
+        let mut all = Vec::new();
+        for case in [witness].into_iter().chain(arrivals.filter(|it| *it != witness)) {
+            if all.len() < MAX_UNDERSTUDIES
+                && self.first_that_does(&duty(case), std::slice::from_ref(case))?.is_some()
+            {
+                all.push(self.simplest(case.clone(), &duty(case))?);
+            }
+        }
+        Ok(all)
     }
 
     /// A case that does all that is `wanted`, in the first of some styles in which one does.

@@ -3,7 +3,7 @@
 use super::usage::{Usage, usages};
 use super::{Api, Function, Operation, OperationId, Origin, Role, Template};
 use crate::instances::Callable;
-use crate::types::{Definition, Ty};
+use crate::types::Ty;
 use mcdc_source::items::Visibility;
 use quote::quote;
 
@@ -160,9 +160,8 @@ impl Api<'_> {
                 && !is_ours
                 && self.debug_info.definition(ty).is_none_or(|it| !it.is_open())
         };
-        let holds_opaque = |definition: Definition| {
-            definition.fields().any(|field| field.ty.walk().into_iter().any(is_opaque))
-        };
+        // Such as a raw pointer.
+        let has_no_literal = |part: &Ty| is_opaque(part) || matches!(part, Ty::Unwritable(_));
         match ty.referent() {
             Ty::Tuple(parts) => parts.iter().any(|part| self.needs_constructor(part)),
             shared if ["std::sync::Arc", "std::rc::Rc"].contains(&shared.path()) => {
@@ -170,9 +169,7 @@ impl Api<'_> {
             }
             fake if self.krate.names.fake(fake).is_some() => true,
             ty => {
-                is_opaque(ty)
-                    || (!ty.is_standard()
-                        && self.debug_info.definition(ty).is_some_and(holds_opaque))
+                is_opaque(ty) || (!ty.is_standard() && self.debug_info.holds(ty, &has_no_literal))
             }
         }
     }

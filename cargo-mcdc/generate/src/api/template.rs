@@ -73,6 +73,13 @@ impl Template {
                     } else if let Some(referent) = referent(operand).filter(|_| is(before, '*')) {
                         filled.pop();
                         tight(&referent)
+                    } else if let [.., field, _] = &filled[..]
+                        && is(before, ':')
+                        && field.to_string() == operand.to_string()
+                    {
+                        // A field and its value have one name.
+                        filled.pop();
+                        continue;
                     } else {
                         operand.clone()
                     }

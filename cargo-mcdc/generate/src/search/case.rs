@@ -18,11 +18,13 @@ pub struct Case {
     pub panics: bool,
     /// Whether its last change was to make a checksum or a length agree with the rest.
     pub is_restored: bool,
+    /// Whether it was made as a small call of the function round a goal.
+    pub is_close_up: bool,
 }
 
 impl Case {
     pub fn new(call: Call, grammar: usize) -> Self {
-        Self { call, grammar, panics: false, is_restored: false }
+        Self { call, grammar, panics: false, is_restored: false, is_close_up: false }
     }
 
     pub fn trial(&self, api: &Api, detail: Detail) -> Trial {

@@ -3,10 +3,11 @@
 use super::case::{self, Case};
 use super::faults::{Faults, is_documented};
 use super::path_tree::PathTree;
+use super::waste::Waste;
 use super::{Problem, Technique};
 use crate::api::{NodeId, OperationId, Role};
 use crate::goals::{Event, Goal, Site};
-use crate::sandbox::{Death, Outcome};
+use crate::sandbox::Outcome;
 use mcdc_harness::protocol::{Ending, Hit, Report, Tier};
 use mcdc_harness::wire::Wire;
 use mcdc_harness::{Call, Value};
@@ -72,10 +73,7 @@ pub struct Corpus {
     /// Those of them that a documented panic meets.
     pub met_by_panic: BTreeSet<Goal>,
     pub faults: Faults,
-    /// By operation: the time that it has wasted by hanging and crashing, roughly in milliseconds.
-    pub waste: Vec<u32>,
-    /// The operations that a large number has made abort. Somewhat smaller ones make them crawl.
-    pub greedy: BTreeSet<OperationId>,
+    pub waste: Waste,
 }
 
 impl Corpus {
@@ -83,7 +81,7 @@ impl Corpus {
         Self {
             pools: problem.grammars.iter().map(|_| Pool::default()).collect(),
             open: problem.goals.to_vec(),
-            waste: vec![0; problem.api.operations.len()],
+            waste: Waste::new(problem.api),
             ..Self::default()
         }
     }
@@ -99,22 +97,7 @@ impl Corpus {
                 self.keep_if_new(problem, Case { panics: true, ..case }, report)
             }
             other => {
-                let (operation, milliseconds) = match &other {
-                    Outcome::Died(Death::TimedOut, at) => (at.operation, 2000),
-                    Outcome::Died(_, at) => (at.operation, 10),
-                    Outcome::Reported(report) => (
-                        case.call.operation,
-                        u32::from(matches!(report.ending, Ending::OutOfFuel(_))),
-                    ),
-                };
-                if let Some(waste) = self.waste.get_mut(operation as usize) {
-                    *waste = waste.saturating_add(milliseconds);
-                }
-                let is_large = case::has_large_number(problem.api, &case.call);
-                if is_large && matches!(other, Outcome::Died(Death::Signal(_) | Death::TimedOut, _))
-                {
-                    self.greedy.insert(operation);
-                }
+                self.waste.charge(problem.api, &case, &other);
                 self.faults.note(problem, case, &other);
             }
         }
@@ -214,6 +197,7 @@ impl Corpus {
                     self.visitors.entry(file.into()).or_default().insert(case.call.operation);
                 }
                 self.pioneers.push(number);
+                self.waste.reward(&case);
                 self.were_restored.push(case.is_restored);
                 if !case.panics {
                     self.stock(problem, &case, report.ending == Ending::Declined);

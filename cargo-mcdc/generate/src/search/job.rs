@@ -6,14 +6,12 @@ use super::mutate::Mutator;
 use super::notice::Noticer;
 use super::repair::{repair, restored};
 use super::steer::{self, Aimed, Steering};
-use super::{Problem, Technique};
-use crate::api::Api;
+use super::{Problem, Technique, close_up};
 use crate::emit::Style;
 use crate::goals::{Goal, Site};
 use crate::sandbox::{Outcome, Sandbox};
 use anyhow::Result;
 use fastrand::Rng;
-use mcdc_harness::Call;
 use mcdc_harness::protocol::{Detail, Report, Trial};
 use std::collections::BTreeMap;
 
@@ -61,8 +59,18 @@ impl Worker<'_> {
                 let leaves = self.problem.leaves(aim.map(|goal| goal.site), &mut rng);
                 let mut steering = Steering::new(self.problem, corpus, &mut self.sandbox, leaves);
                 let mut cases = aim.map(|aim| steering.cases(aim)).transpose()?.unwrap_or_default();
-                let Steering { trials, shortcut, outcomes, .. } = steering;
+                let Steering { trials, shortcut, outcomes, tails, .. } = steering;
                 result = JobResult { trials, outcomes, shortcut, ..result };
+                if let Some(goal) = aim.filter(|_| self.problem.uses(Technique::CloseUps))
+                    && rng.u8(..3) == 0
+                {
+                    let site = goal.site;
+                    let all =
+                        close_up::cases(self.problem, corpus, site, privately, &tails, &mut rng);
+                    let needs_repair = self.problem.compares(site);
+                    let aimed = |case| Aimed { case, site: Some(site), goal: aim, needs_repair };
+                    cases.extend(all.into_iter().map(aimed));
+                }
                 let broods = (cases.len() / CHILDREN..CASES / CHILDREN)
                     .filter_map(|_| self.brood(corpus, privately, &mut rng));
                 cases.extend(broods.flatten().collect::<Vec<_>>());
@@ -72,13 +80,14 @@ impl Worker<'_> {
         let need = corpus.need_of_repair();
         for repairs in 0..=REPAIRS {
             cases.retain(|Aimed { case, .. }| {
-                case::size(&case.call) <= case::MAX_SIZE
-                    && is_affordable(api, corpus, &case.call, &mut rng)
+                case::size(&case.call) <= case::MAX_SIZE && corpus.waste.allows(api, case, &mut rng)
             });
             let may_repair = repairs < REPAIRS && self.problem.uses(Technique::Comparisons);
             let origins: Vec<_> = cases
                 .iter()
-                .map(|it| (it.case.grammar, it.case.is_restored, it.site, it.goal))
+                .map(|it| {
+                    (it.case.grammar, it.case.is_restored, it.case.is_close_up, it.site, it.goal)
+                })
                 .collect();
             let trial = |Aimed { case, site, goal, needs_repair }| {
                 let chance = match repairs {
@@ -101,9 +110,13 @@ impl Worker<'_> {
             result.trials += trials.len() as u64;
             let mut changed = BTreeMap::<_, Vec<_>>::new();
             for (index, outcome) in self.sandbox.run(&trials, self.is_over)? {
-                let (call, (grammar, is_restored, site, goal)) =
+                let (call, (grammar, is_restored, is_close_up, site, goal)) =
                     (&trials[index].call, origins[index]);
-                let case = |call, is_restored| Case { is_restored, ..Case::new(call, grammar) };
+                let case = |call, is_restored| Case {
+                    is_restored,
+                    is_close_up,
+                    ..Case::new(call, grammar)
+                };
                 if let Outcome::Reported(Report { comparisons, .. }) = &outcome
                     && !comparisons.is_empty()
                 {
@@ -238,30 +251,14 @@ impl Worker<'_> {
             } else {
                 self.problem.functions_around(site).collect()
             };
-            if let Some(id) = rng.choice(around) {
-                let having = (0..grammars.len())
-                    .filter(|&at| grammars[at].entries.binary_search(&id).is_ok());
-                let (public, private): (Vec<_>, Vec<_>) = having.partition(|&at| at < public);
-                let is_private = public.is_empty() || (!private.is_empty() && rng.bool());
-                if let Some(grammar) = rng.choice(if is_private { private } else { public }) {
-                    return Some((grammar, id));
-                }
+            if let Some(id) = rng.choice(around)
+                && let Some(grammar) = self.problem.grammar_with(id, privately, rng)
+            {
+                return Some((grammar, id));
             }
         }
         let is_public = !privately || (rng.bool() && !grammars[0].entries.is_empty());
         let grammar = rng.usize(..if is_public { public } else { grammars.len() });
         Some((grammar, *rng.choice(&grammars[grammar].entries)?))
     }
-}
-
-/// The more time an operation has wasted, the seldomer it is tried.
-fn is_affordable(api: &Api, corpus: &Corpus, call: &Call, rng: &mut Rng) -> bool {
-    const TOLERATED_MILLISECONDS: u64 = 200;
-    const ODDS_AGAINST_GREED: u64 = 2000;
-    let calls = case::calls(call);
-    let waste = calls.iter().map(|call| corpus.waste[call.operation as usize]).max().unwrap_or(0);
-    let is_greedy =
-        |call: &&Call| corpus.greedy.contains(&call.operation) && case::has_large_number(api, call);
-    let odds = (u64::from(waste) / TOLERATED_MILLISECONDS).saturating_pow(3);
-    rng.u64(..=if calls.iter().any(is_greedy) { odds.max(ODDS_AGAINST_GREED) } else { odds }) == 0
 }

@@ -26,9 +26,15 @@ pub struct Leaves<'a> {
     pub rng: Rng,
     /// The literals of the function that is aimed at, of the crate's code, and of all its files.
     pub dictionaries: [&'a Dictionary; 3],
+    /// Whether most of its numbers are tiny.
+    pub is_modest: bool,
 }
 
 impl<'a> Leaves<'a> {
+    pub fn modest(self) -> Self {
+        Self { is_modest: true, ..self }
+    }
+
     pub fn one_in(&mut self, times: u32) -> bool {
         self.rng.u32(..times) == 0
     }
@@ -84,6 +90,9 @@ impl<'a> Leaves<'a> {
     }
 
     fn integer(&mut self, kind: Integer) -> i128 {
+        if self.is_modest && !self.one_in(4) {
+            return self.rng.i128(0..=2);
+        }
         let width = kind.max().count_ones();
         let magnitude = match self.rng.u8(..11) {
             10 => self.near_product().unwrap_or(1),
@@ -282,6 +291,20 @@ impl<'a> Leaves<'a> {
             .into_iter()
             .min_by_key(|at| at.abs_diff(end))?;
         Some([&first[..end], &second[start..]].concat())
+    }
+
+    /// `bytes` with a few more that `other` has just where it parts from them.
+    pub fn grafted(&mut self, bytes: &[u8], other: &[u8]) -> Option<Vec<u8>> {
+        const CONTEXT: usize = 3;
+        let parts_at = |at: usize, own: usize| {
+            other[at - CONTEXT..at] == bytes[own - CONTEXT..own] && other[at] != bytes[own]
+        };
+        let at = self.rng.choice(CONTEXT..other.len())?;
+        let parting = |at| Some((at, (CONTEXT..bytes.len()).rfind(|&own| parts_at(at, own))?));
+        let (at, own) = (at..other.len().min(at + 32)).find_map(parting)?;
+        // What it has there may need a separator before it.
+        let (back, end) = (self.rng.usize(..=1), other.len().min(at + self.rng.usize(1..=3)));
+        Some([&bytes[..own - back], &other[at - back..end], &bytes[own - back..]].concat())
     }
 
     /// Joins a part of `other` with `bytes`.

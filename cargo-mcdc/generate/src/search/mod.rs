@@ -2,6 +2,7 @@
 
 mod approach;
 pub mod case;
+mod close_up;
 mod corpus;
 mod dictionary;
 mod faults;
@@ -22,6 +23,7 @@ mod solution;
 mod steer;
 mod technique;
 mod variations;
+mod waste;
 mod weigh;
 
 pub use approach::Approaches;

@@ -9,6 +9,8 @@ use mcdc_harness::{Call, Value};
 
 /// Below this many calls, only the simplest values are made.
 const DEPTH: u32 = 7;
+/// The largest value that a modest case takes from a pool.
+const MODEST_SIZE: usize = 64;
 
 pub struct Mutator<'a> {
     pub api: &'a Api<'a>,
@@ -43,11 +45,16 @@ impl<'a> Mutator<'a> {
         [first, 1 - first]
             .into_iter()
             .find_map(|index| self.leaves.pick(self.pools[index].of(node)))
+            .filter(|value| !self.leaves.is_modest || case::value_size(value) <= MODEST_SIZE)
     }
 
     fn value(&mut self, node: NodeId, depth: u32) -> Option<Value> {
         let leaf = self.api.nodes[node].leaf;
-        let reuse = if leaf.is_some() { self.leaves.one_in(4) } else { !self.leaves.one_in(3) };
+        let reuse = match leaf {
+            Some(_) => self.leaves.one_in(4),
+            None if self.leaves.is_modest => self.leaves.one_in(3),
+            None => !self.leaves.one_in(3),
+        };
         if reuse && let Some(value) = self.pooled(node) {
             return Some(value.clone());
         }
@@ -59,7 +66,8 @@ impl<'a> Mutator<'a> {
         }
         let maker = *self.leaves.pick(&self.grammar.makers[node])?;
         let mut call = self.call(maker, 0, depth)?;
-        let odds = if matches!(self.api.operation(maker).role, Role::StandIn) { 2 } else { 3 };
+        let is_stand_in = matches!(self.api.operation(maker).role, Role::StandIn);
+        let odds = if is_stand_in || self.leaves.is_modest { 2 } else { 3 };
         while !self.grammar.steps[node].is_empty() && self.leaves.one_in(odds) {
             call.steps.push(self.step(node, depth / 2)?);
         }
@@ -137,7 +145,7 @@ impl<'a> Mutator<'a> {
     }
 
     /// A call of `id` with the arguments of `other`, or what those borrow, where their types agree.
-    fn with_values_of(&mut self, id: OperationId, other: &Call) -> Option<Call> {
+    pub fn with_values_of(&mut self, id: OperationId, other: &Call) -> Option<Call> {
         let (mut call, mut known) = (self.invent(id)?, case::values(self.api, other));
         for position in 0..call.arguments.len() {
             let (mut place, mut node) =

@@ -48,7 +48,22 @@ impl Problem<'_> {
     pub(super) fn leaves(&self, aim: Option<Site>, rng: &mut fastrand::Rng) -> Leaves<'_> {
         let Dictionaries { near, code, everything } = &self.dictionaries;
         let near = aim.and_then(|site| near.get(&site)).unwrap_or(code);
-        Leaves { rng: rng.fork(), dictionaries: [near, code, everything] }
+        Leaves { rng: rng.fork(), dictionaries: [near, code, everything], is_modest: false }
+    }
+
+    /// One of the grammars in which a test may end with `entry`.
+    pub(super) fn grammar_with(
+        &self,
+        entry: OperationId,
+        privately: bool,
+        rng: &mut fastrand::Rng,
+    ) -> Option<usize> {
+        let having = (0..self.grammars.len())
+            .filter(|&at| self.grammars[at].entries.binary_search(&entry).is_ok());
+        let (private, public): (Vec<_>, Vec<_>) =
+            having.partition(|&at| self.grammars[at].is_private);
+        let is_private = privately && !private.is_empty() && (public.is_empty() || rng.bool());
+        rng.choice(if is_private { private } else { public })
     }
 
     pub fn functions_around(&self, site: Site) -> impl Iterator<Item = OperationId> {

@@ -184,6 +184,15 @@ fn simpler(api: &Api, grammar: &Grammar, value: &Value, node: NodeId) -> Vec<Val
                 .filter_map(|&id| grammar.simplest_call(api, id));
             let mut all: Vec<Value> =
                 others.map(Value::Call).chain(within.map(|(inner, _)| inner.clone())).collect();
+            // It may be the steps that matter, whatever they are applied to.
+            let with_the_steps = |other: &Call| {
+                Value::Call(Call {
+                    steps: [&other.steps[..], &call.steps].concat(),
+                    ..other.clone()
+                })
+            };
+            let stepped = all.iter().filter_map(as_call).filter(|_| !call.steps.is_empty());
+            all.extend(Vec::from_iter(stepped.map(with_the_steps)));
             all.extend(
                 shorter(&call.steps).map(|steps| Value::Call(Call { steps, ..call.clone() })),
             );

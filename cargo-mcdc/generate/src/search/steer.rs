@@ -15,11 +15,13 @@ use mcdc_harness::{Call, Value};
 
 /// How many cases are changed where a decision reads their text, and how many are joined with others.
 const CHANGED: usize = 42;
-const JOINED: usize = 30;
+const JOINED: usize = 40;
 /// How many of the choices before a decision may have gone another way in a case that is joined.
 const LOOK_BACK: usize = 24;
 /// How many cuts are tried in the text of a case.
 const CUTS: usize = 8;
+/// How many bytes a function may read before it gets to a decision, and still be given them alone.
+const TAILS: usize = 24;
 
 /// A case that has come nearest to `aim`, with the site that it reached.
 pub fn nearest(
@@ -47,6 +49,8 @@ pub struct Steering<'a, 's> {
     pub shortcut: Option<(Case, Report)>,
     /// Of the trials that did something new on the way, or went wrong.
     pub outcomes: Vec<(Case, Outcome)>,
+    /// The ends of a text that gets to the goal, from each of the last places before it does.
+    pub tails: Vec<Vec<u8>>,
 }
 
 /// A case that is waiting to run.
@@ -60,7 +64,7 @@ pub struct Aimed {
 }
 
 /// The longest text or run of bytes in a case.
-struct Text<'a> {
+pub struct Text<'a> {
     case: &'a Case,
     index: usize,
     bytes: &'a [u8],
@@ -68,7 +72,7 @@ struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    fn of(api: &Api, case: &'a Case) -> Option<Self> {
+    pub fn of(api: &Api, case: &'a Case) -> Option<Self> {
         let text = |(index, (value, _)): (usize, (&'a Value, _))| match value {
             Value::Text(text) => Some(Self { case, index, bytes: text.as_bytes(), is_text: true }),
             Value::Bytes(bytes) => Some(Self { case, index, bytes, is_text: false }),
@@ -82,7 +86,7 @@ impl<'a> Text<'a> {
     }
 
     /// Its case, with other bytes.
-    fn with(&self, bytes: Vec<u8>) -> Case {
+    pub fn with(&self, bytes: Vec<u8>) -> Case {
         let value =
             if self.is_text { Value::Text(leaves::text(bytes)) } else { Value::Bytes(bytes) };
         Case::new(case::replaced(&self.case.call, self.index, value), self.case.grammar)
@@ -96,7 +100,8 @@ impl<'a, 's> Steering<'a, 's> {
         sandbox: &'s mut Sandbox<'a>,
         leaves: Leaves<'a>,
     ) -> Self {
-        Self { problem, corpus, sandbox, leaves, trials: 0, shortcut: None, outcomes: Vec::new() }
+        let (trials, shortcut, outcomes, tails) = Default::default();
+        Self { problem, corpus, sandbox, leaves, trials, shortcut, outcomes, tails }
     }
 
     pub fn cases(&mut self, goal: Goal) -> Result<Vec<Aimed>> {
@@ -172,6 +177,7 @@ impl<'a, 's> Steering<'a, 's> {
         let bytes = &self.shortened(&text, reached)?;
         let text = Text { bytes, ..text };
         let place = self.place(&text, reached)?;
+        self.tails = (place.saturating_sub(TAILS)..=place).map(|at| bytes[at..].into()).collect();
         let mut all: Vec<_> =
             (0..CHANGED).map(|_| self.leaves.changed_at(text.bytes, place)).collect();
         // A case that went another way at a decision before may have what this one lacks.
@@ -183,6 +189,9 @@ impl<'a, 's> Steering<'a, 's> {
                 *self.leaves.pick(&partners)?
             };
             let other = Text::of(api, partner)?.bytes;
+            if self.leaves.one_in(3) {
+                return self.leaves.grafted(text.bytes, other);
+            }
             let [first, second] =
                 if self.leaves.one_in(3) { [text.bytes, other] } else { [other, text.bytes] };
             self.leaves.joined(first, second)

@@ -8,5 +8,6 @@ pub enum Technique {
     TestValues,
     Comparisons,
     PathTree,
+    CloseUps,
     Solver,
 }
