@@ -199,7 +199,7 @@ impl CrateSearch<'_> {
         let (survey, mut debug_info) = (survey?, DebugInfo::default());
         let program = Program::read(
             &std::fs::canonicalize(workspace.root())?,
-            &survey.unit,
+            &subject.with_versions_apart(survey.unit),
             &survey.expanded,
         );
         let inputs = program.declarations.iter().flat_map(|it| it.mentions()).flat_map(Ty::walk);

@@ -2,20 +2,19 @@
 
 use super::api::{Api, Function, Operation};
 use super::draft::Draft;
-use super::emit::{self, Body, Style};
+use super::emit::{Body, Style};
 use super::goals::{Event, Goal, Site};
-use super::refining::{Refiner, ends_as_expected};
-use super::sandbox::{Executable, Outcome, Sandbox};
-use super::search::{Case, are_same, case};
+use super::refining::Refiner;
+use super::replay::{Steady, steady};
+use super::sandbox::Executable;
+use super::search::{Case, case};
 use super::source::SharedStatics;
 use anyhow::Result;
-use mcdc_harness::protocol::{Detail, EVERY_MUTANT, Ending, Report, Trial};
+use mcdc_harness::protocol::Ending;
 use mcdc_harness::{Integer, Value};
 use mcdc_run::Mutation;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// The order of two items in a hash map comes out the same so often once in sixteen million.
-const REPEATS: usize = 24;
 const MAX_BOUNDARIES: usize = 3;
 
 /// Why a goal that the search met has no test.
@@ -53,13 +52,14 @@ impl Drafter<'_> {
         let forms =
             [Some(simplest.clone()), with_vast_sizes(api, &simplest), Some(witness.clone())];
         let caused = goal.mutation.is_none().then_some(event);
-        let mut replayed = self.first_steady(forms.into_iter().flatten(), caused)?;
-        if replayed.is_none() && caused.is_some() {
+        let mut steady = self.first_steady(forms.into_iter().flatten(), caused, duty.style)?;
+        if steady.is_err() && caused.is_some() {
             let others = self.refiner.understudies(witness, event)?;
-            replayed = self.first_steady(others, caused)?;
+            steady = self.first_steady(others, caused, duty.style)?.or(steady);
         }
-        let Some((small, report, mut events)) = replayed else {
-            return Ok(Err(Loss::Unrepeatable));
+        let Steady { case: small, report, mut events, body, style } = match steady {
+            Ok(steady) => steady,
+            Err(loss) => return Ok(Err(loss)),
         };
         if let Some(name) = events.iter().find_map(|event| self.statics.used_by(event.function()?))
         {
@@ -69,18 +69,8 @@ impl Drafter<'_> {
             Ending::Panicked(panic) => Some(lasting_part(&panic.message)),
             _ => None,
         };
-        let home = case::home(api, &small.call);
-        let in_style = |style| {
-            let results = report.results.clone();
-            Some((
-                emit::body(problem.inspection, home, &small.call, results, small.panics, style)?,
-                style,
-            ))
-        };
-        let body = in_style(duty.style).or_else(|| in_style(Style::Snapshots));
-        let Some((function, (Body { tokens: body, outcome }, style))) =
-            api.operation(small.call.operation).function().zip(body)
-        else {
+        let (home, Body { tokens: body, outcome }) = (case::home(api, &small.call), body);
+        let Some(function) = api.operation(small.call.operation).function() else {
             return Ok(Err(Loss::NothingToAssert));
         };
         for (&mutant, catch) in &self.mutants {
@@ -128,52 +118,21 @@ impl Drafter<'_> {
             .collect()
     }
 
-    /// The first of some cases that is the same on every run, and always causes the event.
+    /// The first of some cases that always causes the event, and whose test is always the same.
     fn first_steady(
         &mut self,
         cases: impl IntoIterator<Item = Case>,
         event: Option<&Event>,
-    ) -> Result<Option<(Case, Report, BTreeSet<Event>)>> {
+        style: Style,
+    ) -> Result<Result<Steady, Loss>> {
+        let (Refiner { problem, sandbox, .. }, mut loss) = (&mut self.refiner, None);
         for case in cases {
-            if let Some((report, events)) = self.replay(&case)?
-                && event.is_none_or(|event| events.contains(event))
-            {
-                return Ok(Some((case, report, events)));
+            match steady(problem, sandbox, &self.elsewhere, case, style)? {
+                Ok(it) if event.is_none_or(|event| it.events.contains(event)) => return Ok(Ok(it)),
+                other => loss = loss.or(other.err()),
             }
         }
-        Ok(None)
-    }
-
-    /// What it gives and the events that it always causes, unless its results depend on addresses,
-    /// hashing, earlier calls, the clock or the environment.
-    fn replay(&mut self, case: &Case) -> Result<Option<(Report, BTreeSet<Event>)>> {
-        let problem = self.refiner.problem;
-        let trial = Trial { watched: EVERY_MUTANT, ..case.trial(problem.api, Detail::Results) };
-        let mut outcomes = Vec::new();
-        for executable in [problem.executable, &self.elsewhere] {
-            outcomes.extend(Sandbox::new(executable)?.run_one(trial.clone())?);
-        }
-        outcomes.extend(
-            self.refiner
-                .sandbox
-                .run(&vec![trial; REPEATS], &|| true)?
-                .into_iter()
-                .map(|(_, it)| it),
-        );
-        let mut reports = outcomes.into_iter().map(|outcome| match outcome {
-            Outcome::Reported(report) if ends_as_expected(problem, case, &report) => Some(report),
-            _ => None,
-        });
-        let events = |report: &Report| -> BTreeSet<Event> {
-            report.hits.iter().flat_map(|hit| problem.probes.events(hit.probe, &hit.mask)).collect()
-        };
-        let Some(first) = reports.next().flatten() else { return Ok(None) };
-        let always = reports.try_fold(events(&first), |always, report| {
-            let report = report
-                .filter(|it| it.ending == first.ending && are_same(&it.results, &first.results))?;
-            Some(if report.hits == first.hits { always } else { &always & &events(&report) })
-        });
-        Ok(always.map(|events| (first, events)))
+        Ok(Err(loss.unwrap_or(Loss::Unrepeatable)))
     }
 }
 

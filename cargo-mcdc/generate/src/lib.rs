@@ -24,6 +24,7 @@ mod offer;
 mod pending;
 mod probes;
 mod refining;
+mod replay;
 mod sandbox;
 mod search;
 mod select;

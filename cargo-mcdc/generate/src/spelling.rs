@@ -42,13 +42,23 @@ impl<'a> Speller<'a> {
     pub fn ty(&self, ty: &Ty) -> Option<TokenStream> {
         let parts = self.parts(ty)?;
         Some(match ty {
+            Ty::Named(..) if ty.called_as().is_some() => {
+                let (name, signature) = (ident(ty.short_name()), parts.first()?.clone());
+                let signature = signature.into_iter().skip(1);
+                quote!(#name #(#signature)*)
+            }
             Ty::Named(path, _) if parts.is_empty() => self.item(path)?,
             Ty::Named(path, _) => {
                 let item = self.item(path)?;
                 quote!(#item<#(#parts),*>)
             }
-            Ty::Shared(_) => quote!(&#(#parts)*),
-            Ty::Mutable(_) => quote!(&mut #(#parts)*),
+            Ty::Shared(target) | Ty::Mutable(target) => {
+                let mutability = matches!(ty, Ty::Mutable(_)).then(|| quote!(mut));
+                match &**target {
+                    Ty::Dyn(traits) if traits.len() > 1 => quote!(&#mutability (#(#parts)*)),
+                    _ => quote!(&#mutability #(#parts)*),
+                }
+            }
             Ty::Slice(_) => quote!([#(#parts)*]),
             Ty::Array(_, length) => {
                 let length = Literal::usize_unsuffixed(*length);
@@ -57,10 +67,10 @@ impl<'a> Speller<'a> {
             Ty::Tuple(_) => quote!((#(#parts,)*)),
             Ty::Function(_) => {
                 let (result, parameters) = parts.split_last()?;
-                quote!(fn(#(#parameters),*) -> #result)
+                let result = (ty.parts().last() != Some(&Ty::UNIT)).then(|| quote!(-> #result));
+                quote!(fn(#(#parameters),*) #result)
             }
-            Ty::Dyn(_) if parts.len() == 1 => quote!(dyn #(#parts)*),
-            Ty::Dyn(_) => quote!((dyn #(#parts)+*)),
+            Ty::Dyn(_) => quote!(dyn #(#parts)+*),
             Ty::Binding(name, _) => {
                 let name = ident(name);
                 quote!(#name = #(#parts)*)

@@ -1,10 +1,11 @@
 //! The crates that have goals. Each is searched on its own, in its own unit-test binary.
 
 use super::goals::Goal;
-use super::source::Crate;
-use cargo_metadata::{DependencyKind, Package, Target};
+use super::source::{Crate, OTHER_VERSION};
+use cargo_metadata::{Dependency, DependencyKind, Package, Target};
 use mcdc_coverage::Coverage;
 use mcdc_measure::cargo::Workspace;
+use mcdc_source::Unit;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 
@@ -50,6 +51,29 @@ impl<'a> CrateUnderTest<'a> {
         let normal =
             self.package.dependencies.iter().filter(|it| it.kind == DependencyKind::Normal);
         normal.map(|it| it.name.replace('-', "_")).collect()
+    }
+
+    /// `unit`, in which no two versions of a dependency have one name. Debug information does not tell
+    /// them apart, so the name stays with the likeliest to be meant: the product's newest.
+    pub fn with_versions_apart(&self, mut unit: Unit) -> Unit {
+        let rank = |local: &str| {
+            let is_it = |it: &&Dependency| {
+                it.rename.as_ref().unwrap_or(&it.name).replace('-', "_") == local
+            };
+            let of = |it: &Dependency| {
+                let least = it.req.comparators.first().map(|it| (it.major, it.minor));
+                (it.kind == DependencyKind::Normal, least)
+            };
+            (self.package.dependencies.iter().filter(is_it).map(of).max(), local.to_owned())
+        };
+        let all = unit.dependencies.clone();
+        for (local, own) in &mut unit.dependencies {
+            let mut namesakes = all.iter().filter(|(_, other)| *other == own);
+            if namesakes.any(|(other, _)| rank(other) > rank(local)) {
+                *own = own.as_ref().map(|own| format!("{own}{OTHER_VERSION}{local}"));
+            }
+        }
+        unit
     }
 
     /// The small files that lie beside its integration tests and below them, which are often inputs.

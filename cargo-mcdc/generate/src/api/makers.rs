@@ -1,5 +1,6 @@
 //! The ways to make a value that need no function of the crate under test.
 
+use super::closures::{constant_closures, gives_an_answer, held_closure};
 use super::standard::{foreign_recipe, standard_recipes, usual_recipes};
 use super::{Api, Node, NodeId, Role, Template};
 use crate::spelling::{ident, variant_of};
@@ -28,6 +29,7 @@ impl Api<'_> {
             }
             self.nodes[node].makers.extend(maker);
         }
+        self.add_scripted_closure(node);
         // What a function returns is taken apart, so its parts need nodes too.
         for part in ty
             .parts()
@@ -126,18 +128,12 @@ impl Api<'_> {
                 let operands = operands(0..parts.len());
                 vec![build(quote!((#(#operands,)*)), parts.clone())]
             }
-            // A closure that captures nothing is a function pointer too.
-            Ty::Function(parts) => {
-                let ignored: Vec<_> = parts.iter().skip(1).map(|_| quote!(_)).collect();
-                let results = match parts.last() {
-                    Some(result) if result.path() == "bool" => vec![quote!(false), quote!(true)],
-                    Some(result) if *result == Ty::UNIT => vec![quote!(())],
-                    _ => vec![quote!(Default::default())],
-                };
-                results
-                    .iter()
-                    .map(|result| build(quote!(|#(#ignored),*| #result), Vec::new()))
-                    .collect()
+            Ty::Function(_) => {
+                constant_closures(ty).into_iter().map(|tokens| build(tokens, Vec::new())).collect()
+            }
+            _ if let Some(function) = held_closure(ty) => {
+                let constant = build(quote!(N0::new(_0)), vec![function.clone()]);
+                Vec::from_iter(gives_an_answer(function).then_some(constant))
             }
             Ty::Named(_, held)
                 if let [object] = &held[..]
@@ -215,6 +211,10 @@ impl Api<'_> {
     fn owners(&self, target: &Ty) -> Vec<Ty> {
         match target {
             Ty::Slice(item) => vec![Ty::named(Ty::VEC, [(**item).clone()])],
+            Ty::Dyn(_) if let Some(function) = target.called_as() => {
+                let constant = gives_an_answer(function).then(|| function.clone());
+                constant.into_iter().chain([Ty::named(Ty::BOX, [target.clone()])]).collect()
+            }
             Ty::Dyn(_) => self.objects_of(target).iter().map(|(ty, _)| ty.clone()).collect(),
             _ if target.path() == "str" => vec![Ty::plain(Ty::STRING)],
             _ if target.path() == "std::path::Path" => vec![Ty::plain("std::path::PathBuf")],

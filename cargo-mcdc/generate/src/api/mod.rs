@@ -4,12 +4,14 @@
 //! is filled in both for the harness and for the finished test, so the two cannot drift apart.
 
 mod calls;
+mod closures;
 mod makers;
 mod script;
 mod standard;
 mod template;
 mod usage;
 
+pub use closures::held_closure;
 pub use template::{AWAIT, Template, referent, tight};
 
 use super::instances::{Instances, Needs};
@@ -180,7 +182,8 @@ impl<'a> Api<'a> {
         let (nodes, operations, commands, by_type) = Default::default();
         let objects = instances.objects.clone();
         let mut api = Self { krate, debug_info, nodes, operations, commands, objects, by_type };
-        api.add_script(instances.stand_ins.vocabulary());
+        api.add_stand_in();
+        api.add_to_script(instances.stand_ins.vocabulary());
         instances.callables.iter().for_each(|callable| api.add_function(callable, uses));
         api.add_calls_on_parts();
         api.add_projections();

@@ -1,17 +1,13 @@
 //! The stand-in as a value: it starts empty, and each step adds to its script.
 
-use super::{Api, Role, Template};
+use super::{Api, OperationId, Role, Template};
 use crate::stand_in::Vocabulary;
 use crate::types::Ty;
 use quote::quote;
 
 impl Api<'_> {
-    pub(super) fn add_script(
-        &mut self,
-        Vocabulary { replies, errors, reads, commands }: Vocabulary,
-    ) {
-        let (node, receiver, byte) =
-            (self.node(&Ty::stand_in()), self.node(&Ty::stand_in().shared()), Ty::plain("u8"));
+    pub(super) fn add_stand_in(&mut self) {
+        let node = self.node(&Ty::stand_in());
         let empty = self.add(
             Role::StandIn,
             Template::new(quote!(StandIn::default()), []),
@@ -19,6 +15,13 @@ impl Api<'_> {
             node,
         );
         self.nodes[node].makers.extend(empty);
+    }
+
+    /// Adds the steps that it does not have yet.
+    pub(super) fn add_to_script(&mut self, vocabulary: Vocabulary) {
+        let Vocabulary { replies, errors, reads, commands } = vocabulary;
+        let (node, receiver, byte) =
+            (self.node(&Ty::stand_in()), self.node(&Ty::stand_in().shared()), Ty::plain("u8"));
         let reading = reads.then(|| (quote!(_0.reading(_1)), vec![byte.clone().slice().shared()]));
         let giving = replies.into_iter().map(|reply| (quote!(_0.giving(_1)), vec![reply]));
         let failing = errors
@@ -29,11 +32,17 @@ impl Api<'_> {
             reading.map(|step| (step, false)).into_iter().chain(generic)
         {
             let inputs =
-                [receiver].into_iter().chain(inputs.iter().map(|ty| self.node(ty))).collect();
+                Vec::from_iter([receiver].into_iter().chain(inputs.iter().map(|ty| self.node(ty))));
+            let is_it = |&id: &OperationId| {
+                (&self.operation(id).inputs, self.operation(id).infers) == (&inputs, infers)
+            };
+            if self.nodes[node].steps.iter().any(is_it) {
+                continue;
+            }
             let step = self.add(Role::Script, Template::new(tokens, []), inputs, node);
             step.inspect(|&id| self.operations[id as usize].infers = infers);
             self.nodes[node].steps.extend(step);
         }
-        self.commands = commands;
+        self.commands.extend(commands);
     }
 }

@@ -108,6 +108,8 @@ impl Asserter<'_> {
         );
         match &seen.plain {
             _ if *ty == Ty::UNIT || ty.referent().is_stand_in() => return None,
+            // All that it shows is an address.
+            _ if matches!(ty, Ty::Function(_)) => return None,
             Some(Value::Bool(true)) => return Some(quote!(assert!(#expression);)),
             Some(Value::Bool(false)) => return Some(quote!(assert!(!#receiver);)),
             Some(Value::Float(_, value)) if value.is_nan() => {

@@ -4,7 +4,7 @@ use super::assertion::{Asserter, Inspection, Style, owned};
 use super::literal::literal;
 use super::outcome::outcome;
 use super::parts::destructured;
-use crate::api::{Api, NodeId, Role};
+use crate::api::{Api, NodeId, Role, held_closure};
 use crate::search::case;
 use crate::spelling::{Speller, ident};
 use crate::types::Ty;
@@ -225,7 +225,9 @@ impl<'a> Writer<'a> {
                 (name, true) => Some(quote!(#name.clone())),
                 (whole, false) => Some(whole),
             },
-            _ if call.steps.is_empty() => self.call_for(call, None, slot.typed, slot.name),
+            _ if call.steps.is_empty() && !self.api.is_scripted_closure(call.operation) => {
+                self.call_for(call, None, slot.typed, slot.name)
+            }
             _ => self.variable(value, slot, false).map(|name| quote!(#name)),
         }
     }
@@ -367,6 +369,9 @@ impl<'a> Writer<'a> {
             Value::Call(call) if self.api.ty(slot.node).is_stand_in() => {
                 return syn::parse2(self.stand_in(call, slot, Some(mutable))?.0).ok();
             }
+            Value::Call(call) if self.api.is_scripted_closure(call.operation) => {
+                (self.call(call, None, false)?, &[][..])
+            }
             Value::Call(call) if call.steps.is_empty() => {
                 (self.value(value, Slot { name: None, ..slot })?, &[][..])
             }
@@ -403,6 +408,7 @@ impl<'a> Writer<'a> {
         let ty = self.api.ty(slot.node);
         let by_type = match ty {
             Ty::Tuple(_) => "parts".into(),
+            _ if matches!(ty, Ty::Function(_)) || held_closure(ty).is_some() => "callback".into(),
             _ if ty.path().contains("::") => ty.short_name().to_snake_case(),
             _ => "value".into(),
         };

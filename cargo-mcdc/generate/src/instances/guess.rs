@@ -62,7 +62,9 @@ impl Bounds<'_, '_> {
         let telling: Vec<&Ty> = traits.iter().filter(|by| !is_native(by)).collect();
         match telling[..] {
             _ if let Some(function) = traits.iter().find(|by| matches!(by, Ty::Function(_))) => {
-                all = vec![function.clone()]
+                let is_copied = traits.iter().any(|by| matches!(by.short_name(), "Clone" | "Copy"));
+                all = vec![function.clone()];
+                all.extend((!is_copied).then(|| boxed_closure(function)));
             }
             [only] if let Some(failing) = failing(only) => all.insert(0, failing),
             _ if telling.iter().any(|by| {
@@ -120,6 +122,13 @@ impl Bounds<'_, '_> {
         }
         all
     }
+}
+
+/// Unlike a function pointer, it can hold a stand-in.
+fn boxed_closure(function: &Ty) -> Ty {
+    let markers = [Ty::SEND, Ty::SYNC].map(Ty::plain);
+    let traits = [Ty::named(Ty::CALLABLE[0], [function.clone()])].into_iter().chain(markers);
+    Ty::named(Ty::BOX, [Ty::Dyn(traits.collect())])
 }
 
 /// Our own implementor of a trait.

@@ -16,6 +16,6 @@ pub use declaration::{Declaration, Generics, Implementation, Trait};
 pub use habits::async_test_attribute;
 pub use krate::Crate;
 pub use literals::{Literal, Literals};
-pub use names::{Names, segments};
+pub use names::{Names, OTHER_VERSION, segments};
 pub use program::Program;
 pub use statics::SharedStatics;

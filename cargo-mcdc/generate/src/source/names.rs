@@ -11,6 +11,9 @@ use mcdc_source::cfg::Reach;
 use mcdc_source::items::{Body, Items, Meaning, Visibility};
 use std::collections::{BTreeMap, VecDeque};
 
+/// In the name that we give to a second version of a dependency, this follows the crate's own.
+pub const OTHER_VERSION: &str = "__as__";
+
 /// What each name stands for in one module.
 type Bindings = BTreeMap<String, Vec<(String, Visibility)>>;
 
@@ -35,7 +38,7 @@ impl Names {
         let (modules, fakes, routes) = Default::default();
         let renamed =
             unit.dependencies.iter().filter_map(|(name, own)| Some((own.clone()?, name.clone())));
-        let renamed = renamed.filter(|(own, _)| !unit.dependencies.contains_key(own)).collect();
+        let renamed = renamed.filter(|(own, _)| unit.dependencies.get(own) != Some(&None)).collect();
         let mut names = Self { root: unit.name.clone(), modules, fakes, renamed, routes };
         for module in items.modules() {
             let Some(path) = names.path_of(items, &Meaning::Module(module)) else { continue };
@@ -127,6 +130,12 @@ impl Names {
     /// What the crate calls a dependency.
     pub fn dependency<'a>(&'a self, own_name: &'a str) -> &'a str {
         self.renamed.get(own_name).map_or(own_name, String::as_str)
+    }
+
+    /// As [`Self::dependency`], for a name that rustc gives while it speaks of an item of `near`.
+    pub fn dependency_near<'a>(&'a self, own_name: &'a str, near: &'a str) -> &'a str {
+        let is_that = near.split_once(OTHER_VERSION).is_some_and(|(own, _)| own == own_name);
+        self.dependency(if is_that { near } else { own_name })
     }
 
     /// The widest scope of `item`, or `None` if it is this crate's and cannot be named at all.

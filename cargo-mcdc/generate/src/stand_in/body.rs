@@ -100,7 +100,7 @@ impl Method {
     }
 
     /// rustc suggests no names, so they go by type.
-    fn parameter_names(&self) -> Vec<Ident> {
+    pub fn parameter_names(&self) -> Vec<Ident> {
         let mut names: Vec<String> = Vec::new();
         let types =
             self.types.iter().flat_map(|it| &it.inputs).skip(usize::from(!self.is_static()));
@@ -133,7 +133,7 @@ impl Method {
         names.iter().map(|name| ident(name)).collect()
     }
 
-    fn body(
+    pub fn body(
         &self,
         krate: &Crate,
         speller: &Speller<'_>,

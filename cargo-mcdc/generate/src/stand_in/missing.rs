@@ -16,8 +16,9 @@ pub enum Missing {
 }
 
 impl Missing {
-    pub fn of(error: &Diagnostic, names: &Names) -> Vec<Self> {
-        let tokens = |text: &str| Some(as_named(text.parse().ok()?, names));
+    /// `krate` is that of the trait.
+    pub fn of(error: &Diagnostic, names: &Names, krate: &str) -> Vec<Self> {
+        let tokens = |text: &str| Some(as_named(text.parse().ok()?, names, krate));
         match error.code.as_ref().map_or("", |code| &code.code) {
             "E0046" => {
                 let suggestions = error
@@ -58,15 +59,15 @@ impl Missing {
 }
 
 /// With each renamed dependency under the name that the crate gives it.
-fn as_named(tokens: TokenStream, names: &Names) -> TokenStream {
+fn as_named(tokens: TokenStream, names: &Names, krate: &str) -> TokenStream {
     let trees = Vec::from_iter(tokens);
     let is_colon =
         |at: Option<usize>| at.and_then(|at| trees.get(at)).is_some_and(|it| is_punct(it, ':'));
     let rename = |(at, tree): (usize, &TokenTree)| match tree {
-        TokenTree::Group(group) => refilled(group, as_named(group.stream(), names)),
+        TokenTree::Group(group) => refilled(group, as_named(group.stream(), names, krate)),
         TokenTree::Ident(word) if is_colon(Some(at + 1)) && !is_colon(at.checked_sub(1)) => {
             proc_macro2::Ident::new(
-                names.dependency(word.to_string().trim_start_matches("r#")),
+                names.dependency_near(word.to_string().trim_start_matches("r#"), krate),
                 word.span(),
             )
             .into()

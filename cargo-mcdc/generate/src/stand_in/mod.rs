@@ -3,8 +3,11 @@
 //! The crate's own traits are read from its source. Of another's, rustc says what an empty `impl` lacks.
 
 mod body;
+mod closure;
 mod known;
 mod missing;
+
+pub use closure::{Closure, closure};
 
 use crate::appendix::Appendices;
 use crate::instances::{Needs, Signature, is_native, without_bindings};
@@ -174,7 +177,8 @@ impl StandIns {
         choose: Choose<'_>,
     ) {
         let (krate, mut has_changed) = (&program.krate, false);
-        for missing in errors.iter().flat_map(|error| Missing::of(error, &krate.names)) {
+        let owner = self.all[number].implements.krate().to_owned();
+        for missing in errors.iter().flat_map(|error| Missing::of(error, &krate.names, &owner)) {
             let one = &mut self.all[number];
             has_changed |= match missing {
                 Missing::Parent(path) => {

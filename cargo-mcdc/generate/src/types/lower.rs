@@ -31,7 +31,7 @@ impl Lowering<'_> {
             Type::FnPtr(function) => {
                 self.function(function.inputs.iter().map(|input| &input.ty), &function.output)
             }
-            Type::TraitObject(object) => Ty::Dyn(self.bounds(&object.bounds)),
+            Type::TraitObject(object) => Ty::Dyn(self.object(&object.bounds)),
             Type::Path(syn::TypePath { qself: Some(own), path, .. }) => {
                 Ty::Projection(Box::new(self.ty(&own.ty)), last_segment(path))
             }
@@ -71,6 +71,37 @@ impl Lowering<'_> {
         bounds.into_iter().filter_map(lower).collect()
     }
 
+    /// The traits of an object. One such as `Fn` holds a [`Ty::Function`].
+    fn object<'b>(&self, bounds: impl IntoIterator<Item = &'b TypeParamBound>) -> Vec<Ty> {
+        let lower = |bound: &TypeParamBound| {
+            let TypeParamBound::Trait(bound) = bound else { return None };
+            let (name, ty) = (last_segment(&bound.path), self.path(&bound.path));
+            let function = match ty {
+                Ty::Function(_) => Some(ty.clone()),
+                _ => self.unsugared(&bound.path).filter(|_| Ty::CALLABLE.contains(&ty.path())),
+            };
+            Some(function.map_or(ty, |it| Ty::named(&format!("std::ops::{name}"), [it])))
+        };
+        bounds.into_iter().filter_map(lower).collect()
+    }
+
+    /// Debug information has `Fn<(A), Output = B>` for `Fn(A) -> B`.
+    fn unsugared(&self, path: &syn::Path) -> Option<Ty> {
+        let PathArguments::AngleBracketed(list) = &path.segments.last()?.arguments else {
+            return None;
+        };
+        let (Some(GenericArgument::Type(inputs)), Some(GenericArgument::AssocType(output))) =
+            (list.args.first(), list.args.last())
+        else {
+            return None;
+        };
+        let inputs = match inputs {
+            Type::Tuple(all) => Vec::from_iter(&all.elems),
+            only => vec![only],
+        };
+        Some(Ty::Function(inputs.into_iter().chain([&output.ty]).map(|it| self.ty(it)).collect()))
+    }
+
     pub fn output(&self, output: &syn::ReturnType) -> Ty {
         if let syn::ReturnType::Type(_, ty) = output { self.ty(ty) } else { Ty::UNIT }
     }
@@ -102,6 +133,14 @@ mod tests {
     fn compound_names_are_taken_apart() {
         let ty = Ty::parse("&mut (a::Ring<u8, 4>, &[[i16; 2]], &dyn core::fmt::Write)");
         assert_eq!(ty.to_string(), "&mut (Ring<u8, 4>, &[[i16; 2]], &dyn Write)");
+    }
+
+    #[test]
+    fn the_object_of_a_closure_has_its_parameters() {
+        for (inputs, shown) in [("()", ""), ("(u8, i8)", "u8, i8"), ("((u8, i8))", "(u8, i8)")] {
+            let name = format!("dyn core::ops::function::FnMut<{inputs}, Output=bool>");
+            assert_eq!(Ty::parse(&name).to_string(), format!("dyn FnMut({shown}) -> bool"));
+        }
     }
 
     #[test]

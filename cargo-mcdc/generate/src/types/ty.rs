@@ -64,8 +64,13 @@ impl Ty {
     pub const STRING: &str = "std::string::String";
     pub const VEC: &str = "std::vec::Vec";
     pub const BOX: &str = "std::boxed::Box";
+    pub const SEND: &str = "std::marker::Send";
+    pub const SYNC: &str = "std::marker::Sync";
     /// What every edition's prelude holds, of what we mention.
-    pub const PRELUDE: [&str; 5] = [Self::OPTION, Self::RESULT, Self::STRING, Self::VEC, Self::BOX];
+    pub const PRELUDE: [&str; 7] =
+        [Self::OPTION, Self::RESULT, Self::STRING, Self::VEC, Self::BOX, Self::SEND, Self::SYNC];
+    /// As the trait of an object, each of these has one argument: a [`Ty::Function`].
+    pub const CALLABLE: [&str; 3] = ["std::ops::Fn", "std::ops::FnMut", "std::ops::FnOnce"];
     /// Where the helper types are defined, as far as a `Ty` can tell.
     pub const HELPERS: &str = "mcdc_harness::helpers";
     /// With an item and a length that is not known yet.
@@ -119,6 +124,14 @@ impl Ty {
 
     pub fn is_stand_in(&self) -> bool {
         self.path().strip_prefix(Self::HELPERS) == Some("::StandIn")
+    }
+
+    /// The [`Ty::Function`] of a trait such as `Fn`, or of its object.
+    pub fn called_as(&self) -> Option<&Self> {
+        match self {
+            Self::Dyn(traits) => traits.iter().find_map(Self::called_as),
+            _ => self.parts().first().filter(|_| Self::CALLABLE.contains(&self.path())),
+        }
     }
 
     /// Left for rustc to infer.
@@ -220,7 +233,14 @@ impl fmt::Display for Ty {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let list =
             |types: &[Self]| types.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
+        let signature = |parts: &[Self]| match parts {
+            [inputs @ .., output] if *output != Self::UNIT => format!("({}) -> {output}", list(inputs)),
+            _ => format!("({})", list(&parts[..parts.len().saturating_sub(1)])),
+        };
         match self {
+            Self::Named(..) if let Some(function) = self.called_as() => {
+                write!(out, "{}{}", self.short_name(), signature(function.parts()))
+            }
             Self::Named(_, arguments) if arguments.is_empty() => out.write_str(self.short_name()),
             Self::Named(_, arguments) => write!(out, "{}<{}>", self.short_name(), list(arguments)),
             Self::Shared(inner) => write!(out, "&{inner}"),
@@ -228,7 +248,7 @@ impl fmt::Display for Ty {
             Self::Slice(item) => write!(out, "[{item}]"),
             Self::Array(item, length) => write!(out, "[{item}; {length}]"),
             Self::Tuple(parts) => write!(out, "({})", list(parts)),
-            Self::Function(parts) => write!(out, "fn({})", list(&parts[..parts.len() - 1])),
+            Self::Function(parts) => write!(out, "fn{}", signature(parts)),
             Self::Dyn(traits) => write!(out, "dyn {}", list(&traits[..traits.len().min(1)])),
             Self::Binding(name, ty) => write!(out, "{name} = {ty}"),
             Self::Projection(ty, name) => write!(out, "{ty}::{name}"),

@@ -1,0 +1,62 @@
+//! Closures: one that always gives the same answer, and one that the stand-in plays.
+
+use super::{Api, NodeId, Operation, OperationId, Role, Template};
+use crate::stand_in;
+use crate::types::Ty;
+use proc_macro2::TokenStream;
+use quote::quote;
+
+/// The expressions for a [`Ty::Function`]. A closure that captures nothing is a function pointer too.
+pub fn constant_closures(function: &Ty) -> Vec<TokenStream> {
+    let Some((result, parameters)) = function.parts().split_last() else { return Vec::new() };
+    // In a variable, a closure takes a borrow of any lifetime only if it says so.
+    let ignored = parameters.iter().map(|ty| match ty {
+        Ty::Shared(_) => quote!(_: &_),
+        Ty::Mutable(_) => quote!(_: &mut _),
+        _ => quote!(_),
+    });
+    let ignored = Vec::from_iter(ignored);
+    let results = match result.path() {
+        "bool" => vec![quote!(false), quote!(true)],
+        Ty::OPTION => vec![quote!(None), quote!(Some(Default::default()))],
+        Ty::RESULT if result.success() == Some(&Ty::UNIT) => vec![quote!(Ok(()))],
+        Ty::RESULT => vec![quote!(Ok(Default::default()))],
+        _ if *result == Ty::UNIT => vec![quote!(())],
+        _ => vec![quote!(Default::default())],
+    };
+    results.iter().map(|result| quote!(|#(#ignored),*| #result)).collect()
+}
+
+/// One that does not is called for its effect, which only a stand-in's log shows.
+pub fn gives_an_answer(function: &Ty) -> bool {
+    function.parts().last() != Some(&Ty::UNIT)
+}
+
+/// The [`Ty::Function`] of a `Box`, an `Rc` or an `Arc` that holds a closure.
+pub fn held_closure(ty: &Ty) -> Option<&Ty> {
+    let is_pointer = [Ty::BOX, "std::rc::Rc", "std::sync::Arc"].contains(&ty.path());
+    ty.parts().first().filter(|_| is_pointer)?.called_as()
+}
+
+impl Api<'_> {
+    pub fn is_scripted_closure(&self, id: OperationId) -> bool {
+        let Operation { inputs, output, .. } = self.operation(id);
+        matches!(inputs[..], [only] if self.ty(only).is_stand_in())
+            && held_closure(self.ty(*output)).is_some()
+    }
+
+    /// Where `node` holds a closure, lets the stand-in play that.
+    pub(super) fn add_scripted_closure(&mut self, node: NodeId) {
+        let ty = self.ty(node).clone();
+        let played = held_closure(&ty).and_then(|function| stand_in::closure(self.krate, function));
+        let Some(stand_in::Closure { tokens, mentions, vocabulary }) = played else { return };
+        self.add_to_script(vocabulary);
+        let template = Template::new(
+            quote!(N0::new({ let stand_in = _0; #tokens })),
+            [ty].into_iter().chain(mentions),
+        );
+        let inputs = vec![self.node(&Ty::stand_in())];
+        let maker = self.add(Role::Build, template, inputs, node);
+        self.nodes[node].makers.extend(maker);
+    }
+}

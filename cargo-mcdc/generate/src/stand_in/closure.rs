@@ -1,0 +1,59 @@
+//! A closure that does what a method of the stand-in would.
+
+use super::Vocabulary;
+use super::body::Method;
+use crate::instances::Signature;
+use crate::source::Crate;
+use crate::spelling::Speller;
+use crate::types::Ty;
+use mcdc_source::has_word;
+use mcdc_source::tokens::{is_word, refilled};
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{format_ident, quote};
+
+pub struct Closure {
+    /// For a template. It captures a variable `stand_in`.
+    pub tokens: TokenStream,
+    /// The template's mentions, from the second on.
+    pub mentions: Vec<Ty>,
+    pub vocabulary: Vocabulary,
+}
+
+/// For a [`Ty::Function`].
+pub fn closure(krate: &Crate, function: &Ty) -> Option<Closure> {
+    let (output, parameters) = function.parts().split_last()?;
+    let unnamed = parameters.iter().map(|_| quote!(_: ()));
+    let mut method = Method::new(&[], syn::parse_quote!(fn call(&self, #(#unnamed),*)));
+    let inputs = [&[Ty::stand_in().shared()], parameters].concat();
+    let (output, awaited) = (output.clone(), awaited(output).cloned());
+    method.types = Some(Signature { owner: Ty::stand_in(), inputs, output, awaited, yielded: None });
+    let names = method.parameter_names();
+    let body = method.body(krate, &Speller::new(krate, 0), method.types.as_ref()?, &names)?;
+    let (body, mut vocabulary) = (on_the_variable(body), Vocabulary::default());
+    method.extend(&mut vocabulary);
+    let typed = (1..).zip(&names).map(|(number, name): (usize, _)| {
+        let ty = format_ident!("T{number}");
+        if has_word(&body.to_string(), &name.to_string()) { quote!(#name: #ty) } else { quote!(_: #ty) }
+    });
+    // A future becomes an object only where the closure says so.
+    let result = format_ident!("T{}", function.parts().len());
+    let result = method.types.as_ref()?.awaited.as_ref().map(|_| quote!(-> #result));
+    let tokens = quote!(move |#(#typed),*| #result { #body });
+    Some(Closure { tokens, mentions: function.parts().into(), vocabulary })
+}
+
+/// The `T` of a `Pin<Box<dyn Future<Output = T>>>`.
+fn awaited(ty: &Ty) -> Option<&Ty> {
+    let object = ty.parts().first().filter(|_| ty.path() == "std::pin::Pin")?.parts().first()?;
+    let future = object.parts().iter().find(|it| it.path() == "std::future::Future")?;
+    future.parts().first()?.parts().first()
+}
+
+fn on_the_variable(tokens: TokenStream) -> TokenStream {
+    let replace = |tree: TokenTree| match &tree {
+        TokenTree::Group(group) => refilled(group, on_the_variable(group.stream())),
+        _ if is_word(&tree, "self") => format_ident!("stand_in").into(),
+        _ => tree,
+    };
+    tokens.into_iter().map(replace).collect()
+}
