@@ -41,16 +41,22 @@ impl<'a, Owner: Copy> Appendices<'a, Owner> {
         appendices
     }
 
-    pub fn push(&mut self, home: usize, owner: Option<Owner>, code: impl ToString) {
-        let lines = self.by_home.entry(home).or_insert_with(|| {
+    /// Gives a home that has nothing yet some inner attributes, and its prelude an owner.
+    pub fn begin(&mut self, home: usize, owner: Option<Owner>, attributes: &str) {
+        self.by_home.entry(home).or_insert_with(|| {
             let (prelude, opening) = (prelude(self.krate, home), &self.opening);
             let shared = (home != 0 && !opening.is_empty()).then(|| {
                 quote!(
                     use crate::__mcdc_harness::{StandIn, StandInError};
                 )
             });
-            vec![(None, quote!(#prelude #opening #shared).to_string())]
+            vec![(owner, format!("{attributes} {}", quote!(#prelude #opening #shared)))]
         });
+    }
+
+    pub fn push(&mut self, home: usize, owner: Option<Owner>, code: impl ToString) {
+        self.begin(home, None, "");
+        let lines = self.by_home.entry(home).or_default();
         lines.extend(code.to_string().lines().map(|line| (owner, line.to_owned())));
     }
 
@@ -97,7 +103,8 @@ pub fn prelude(krate: &Crate, home: usize) -> TokenStream {
         ];
         let free =
             wanted.into_iter().filter(|(name, _)| !speller.is_taken(name)).map(|(_, path)| path);
-        items.extend(quote!(extern crate std; use self::std::{#(#free,)* format, vec};));
+        // A feature may bring it into the crate anyway.
+        items.extend(quote!(#[allow(unused_extern_crates)] extern crate std; use self::std::{#(#free,)* format, vec};));
     }
     if krate.has_other_assertions {
         // One that the glob brings in would be ambiguous with the prelude's.

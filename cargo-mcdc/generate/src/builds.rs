@@ -124,11 +124,11 @@ impl Builds<'_> {
 
     /// Runs the appended tests, each in its own process, and then against the mutants among `goals`.
     /// Gives the events of those that pass.
-    pub fn measure(
+    pub fn measure<T: Copy + Ord>(
         &self,
-        tests: &Appendices<'_, usize>,
+        tests: &Appendices<'_, T>,
         goals: &[Goal],
-    ) -> Attempt<BTreeMap<String, BTreeSet<Event>>, usize> {
+    ) -> Attempt<BTreeMap<String, BTreeSet<Event>>, T> {
         let wanted = |goal: &Goal| match goal.catch()? {
             Event::Caught(index, mutation) => {
                 Some((&self.coverage.decisions[index].aliases.key, mutation))
@@ -136,8 +136,12 @@ impl Builds<'_> {
             _ => None,
         };
         let wanted = BTreeSet::from_iter(goals.iter().filter_map(wanted));
-        let options =
-            Options { mutants: !wanted.is_empty(), appendices: tests.texts(), ..self.options() };
+        let options = Options {
+            mutants: !wanted.is_empty(),
+            appendices: tests.texts(),
+            lints_appendices: true,
+            ..self.options()
+        };
         // The harness has them off, so a test that passes here passes either way.
         let backtraces = [
             "--config=env.RUST_LIB_BACKTRACE.value='1'",

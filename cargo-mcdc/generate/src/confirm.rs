@@ -7,15 +7,16 @@ use super::draft::Draft;
 use super::drafting::Loss;
 use super::emit;
 use super::goals::{Event, Goal};
+use super::lints::Allowances;
 use super::select::{Selection, drop_redundant, met};
 use super::stand_in::StandIns;
-use super::support::Supports;
+use super::support::{Needed, Supports};
 use anyhow::Result;
 use mcdc_system::exit::Exit;
 use mcdc_system::interrupt;
 use mcdc_system::status::say;
 use mcdc_system::wording::count;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct Confirmer<'a> {
     pub builds: &'a Builds<'a>,
@@ -23,11 +24,20 @@ pub struct Confirmer<'a> {
     pub stand_ins: &'a StandIns,
     /// The attribute of the project's own `async` tests.
     pub async_test: Option<&'a str>,
+    pub allowances: Allowances,
+}
+
+/// Whose a line is.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Owner {
+    home: usize,
+    /// `None` for a prelude, which all the drafts there need.
+    draft: Option<usize>,
 }
 
 impl Confirmer<'_> {
     /// Keeps the drafts that compile and pass, each with the events that it was measured to cause.
-    pub fn confirm(&self, goals: &[Goal], selection: &mut Selection) -> Result<()> {
+    pub fn confirm(&mut self, goals: &[Goal], selection: &mut Selection) -> Result<()> {
         let coverage = self.builds.coverage;
         let hoped = met(coverage, goals, &selection.drafts);
         if !selection.drafts.is_empty() {
@@ -56,7 +66,11 @@ impl Confirmer<'_> {
 
     /// For each draft, itself as it was measured, or what it did wrong. It catches no mutant but those
     /// among `goals`.
-    pub fn try_all(&self, drafts: &[Draft], goals: &[Goal]) -> Result<Vec<Result<Draft, String>>> {
+    pub fn try_all(
+        &mut self,
+        drafts: &[Draft],
+        goals: &[Goal],
+    ) -> Result<Vec<Result<Draft, String>>> {
         let mut verdicts = BTreeMap::new();
         while verdicts.len() < drafts.len() {
             let left: Vec<_> =
@@ -67,11 +81,17 @@ impl Confirmer<'_> {
                     if Exit::of(&error) == Exit::Interrupted && interrupt::is_requested() => {}
                 Err(error) => return Err(error),
                 Ok(Err(refused)) => {
-                    let verdict =
-                        |(number, errors): (_, Vec<cargo_metadata::diagnostic::Diagnostic>)| {
-                            (number, Err(format!("does not compile: {}", errors[0].message)))
-                        };
-                    verdicts.extend(refused.into_iter().map(verdict));
+                    let before = self.allowances.clone();
+                    for (Owner { home, draft }, mut errors) in refused {
+                        errors.retain(|error| !self.allowances.excuse(home, error, &before));
+                        let Some(error) = errors.first() else { continue };
+                        let needs_home = |it: &Draft| self.homes_of(it).contains(&home);
+                        let blamed = left.iter().filter(|(number, it)| {
+                            draft.map_or_else(|| needs_home(it), |owner| owner == *number)
+                        });
+                        let verdict = Err(format!("does not compile: {}", error.message));
+                        verdicts.extend(blamed.map(|(number, _)| (*number, verdict.clone())));
+                    }
                 }
                 Ok(Ok(mut passed)) => {
                     for (number, draft) in left {
@@ -91,20 +111,38 @@ impl Confirmer<'_> {
         Ok(verdicts.into_values().collect())
     }
 
-    /// An error in what several tests need is the first one's, and then the next one's.
-    fn appendices(&self, drafts: &[(usize, &Draft)]) -> Appendices<'_, usize> {
+    /// Its code, and what that needs beside it.
+    fn written(&self, draft: &Draft, number: usize) -> (String, Vec<Needed>) {
         let (krate, stand_ins) = (self.api.krate, self.stand_ins);
         let supports = Supports { krate, stand_ins, module: MODULE, present: &[], drafts: &[] };
-        let (mut appendices, mut added) = (Appendices::new(krate), Vec::new());
+        let code = emit::function(draft, &name(number), self.async_test);
+        let needed = supports.of(&Draft { cfg: Default::default(), ..draft.clone() }, &code);
+        (code, needed)
+    }
+
+    fn homes_of(&self, draft: &Draft) -> BTreeSet<usize> {
+        self.written(draft, 0).1.iter().map(|it| it.home).chain([draft.home]).collect()
+    }
+
+    /// An error in what several tests need is the first one's, and then the next one's.
+    fn appendices(&self, drafts: &[(usize, &Draft)]) -> Appendices<'_, Owner> {
+        let (mut appendices, mut added) = (Appendices::new(self.api.krate), Vec::new());
         for &(number, draft) in drafts {
-            let code = emit::function(draft, &name(number), self.async_test);
-            for needed in supports.of(&Draft { cfg: Default::default(), ..draft.clone() }, &code) {
+            let mut push = |home: usize, code: &str| {
+                // A warning would fail a suite that is run with `-D warnings`.
+                let allowed = String::from_iter(self.allowances.of(home).map(|it| it.mark));
+                let attributes = format!("#![deny(warnings)] {allowed}");
+                appendices.begin(home, Some(Owner { home, draft: None }), &attributes);
+                appendices.push(home, Some(Owner { home, draft: Some(number) }), code);
+            };
+            let (code, all) = self.written(draft, number);
+            for needed in all {
                 if !added.contains(&needed) {
-                    appendices.push(needed.home, Some(number), &needed.code);
+                    push(needed.home, &needed.code);
                     added.push(needed);
                 }
             }
-            appendices.push(draft.home, Some(number), code);
+            push(draft.home, &code);
         }
         appendices
     }

@@ -144,11 +144,12 @@ impl CrateSearch<'_> {
             caught: BTreeSet::new(),
         };
         let mut selection = select(problem, &corpus, &mut drafter)?;
-        let confirmer = Confirmer {
+        let mut confirmer = Confirmer {
             builds,
             api,
             stand_ins: &instances.stand_ins,
             async_test: async_test.as_deref(),
+            allowances: Default::default(),
         };
         confirmer.confirm(&goals, &mut selection)?;
         if !subject.target.test && !selection.drafts.is_empty() {
@@ -177,7 +178,7 @@ impl CrateSearch<'_> {
             .map(|&goal| (goal, diagnosis.obstacle(goal)));
         Ok(Found {
             left: left.chain(absent.into_iter().map(|goal| (goal, elsewhere.clone()))).collect(),
-            tests: offer(&confirmer, &program, &goals, selection.drafts)?,
+            tests: offer(&mut confirmer, &program, &goals, selection.drafts)?,
             functions: api
                 .operations
                 .iter()

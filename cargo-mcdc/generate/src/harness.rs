@@ -109,6 +109,7 @@ impl<'a> Harness<'a> {
         let operands: Vec<_> = names.iter().map(|name| quote!(#name)).collect();
         let give = match operation.role {
             Role::List => quote!(machine.give(argument_0);),
+            Role::Instant => quote!(let start = machine.start(); machine.give(start + argument_0);),
             Role::StandIn => quote! {
                 let stand_in = StandIn::default();
                 machine.give(stand_in.clone());

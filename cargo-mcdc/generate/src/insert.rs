@@ -93,11 +93,14 @@ fn empty_module(place: &Place) -> String {
     format!("{heading}{}{indent}}}\n", place.prelude)
 }
 
-/// Where `code` goes if not at the end of a module: an import below the others, and a method in the
-/// `impl` of the stand-in.
+/// Where `code` goes if not at the end of a module: an inner attribute first, an import below the
+/// others, and a method in the `impl` of the stand-in.
 fn within_module(module: &str, code: &str, ending: &str) -> Option<(usize, String)> {
     let (first, rest) = code.split_once('\n')?;
     let indent = &first[..first.len() - first.trim_start().len()];
+    if first.trim_start().starts_with("#![") {
+        return Some((if module.starts_with(ending) { ending.len() } else { 0 }, code.into()));
+    }
     if first.trim_start().starts_with("use ") {
         let last = module.rfind(&format!("\n{indent}use "))?;
         return Some((
@@ -168,6 +171,12 @@ mod tests {
         let text = add(&add(&add("", &method("a")), "    use b;\n"), &method("c"));
         let module = "    use super::*;\n    use b;\n\n    fn help() {}\n\n    impl StandIn {\n        fn a() {}\n\n        fn c() {}\n    }\n}\n";
         assert!(text.ends_with(module), "{text}");
+    }
+
+    #[test]
+    fn an_allowance_goes_to_the_top_of_a_module_that_is_there() {
+        let text = add(&add("", "    fn a() {}\n"), "    #![allow(x)]\n");
+        assert!(text.contains("mcdc_generated {\n    #![allow(x)]\n    use super::*;\n"), "{text}");
     }
 
     #[test]

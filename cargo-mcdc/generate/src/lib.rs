@@ -19,6 +19,7 @@ mod harness;
 mod helpers;
 mod insert;
 mod instances;
+mod lints;
 mod obstacle;
 mod offer;
 mod pending;

@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// In each home, in the order of the code that they are about.
 pub fn offer(
-    confirmer: &Confirmer<'_>,
+    confirmer: &mut Confirmer<'_>,
     program: &Program,
     goals: &[Goal],
     mut drafts: Vec<Draft>,
@@ -66,7 +66,10 @@ pub fn offer(
             .map(|line| format!("/// {line}").trim_end().to_owned() + "\n")
             .collect();
         let code = emit::function(draft, &name, confirmer.async_test);
-        written.push((draft, name, supports.of(draft, &code), comment + &code));
+        let mut needed = supports.of(draft, &code);
+        let homes = BTreeSet::from_iter(needed.iter().map(|it| it.home).chain([draft.home]));
+        needed.extend(homes.into_iter().flat_map(|home| confirmer.allowances.of(home)));
+        written.push((draft, name, needed, comment + &code));
     }
     let texts = written.iter().flat_map(|(draft, _, needed, code)| {
         needed.iter().map(|it| (it.home, &it.code)).chain([(draft.home, code)])
@@ -103,7 +106,7 @@ pub fn offer(
 
 /// Each table that passes takes the place of its first row.
 fn with_tables(
-    confirmer: &Confirmer<'_>,
+    confirmer: &mut Confirmer<'_>,
     tests: Vec<(Draft, Title)>,
 ) -> Result<Vec<(Draft, Title)>> {
     let tables = emit::tables(

@@ -167,7 +167,7 @@ impl Refiner<'_> {
         let trials = Vec::from_iter(
             all.iter().map(|case| Trial { watched, ..case.trial(api, Detail::Hits) }),
         );
-        let fit = self.sandbox.run(&trials, &|| true)?.into_iter().filter(|(index, outcome)| {
+        let fit = self.sandbox.run(&trials, &|_| true)?.into_iter().filter(|(index, outcome)| {
             matches!(outcome, Outcome::Reported(it) if !it.changed_by.is_empty() && self.causes(duty, &all[*index], it))
         });
         // The simplest are alike, and are the likeliest to hide an effect.
@@ -213,7 +213,7 @@ impl Refiner<'_> {
         let trials = Vec::from_iter(
             cases.iter().map(|it| Trial { watched, ..it.trial(self.problem.api, detail) }),
         );
-        for (index, outcome) in self.sandbox.run(&trials, &|| false)? {
+        for (index, outcome) in self.sandbox.run(&trials, &|_| false)? {
             if let Outcome::Reported(report) = outcome
                 && self.causes(duty, &cases[index], &report)
                 && self.notices_all(duty, &cases[index], &report)?

@@ -69,7 +69,7 @@ fn reports(
     for executable in [problem.executable, elsewhere] {
         outcomes.extend(Sandbox::new(executable)?.run_one(trial.clone())?);
     }
-    outcomes.extend(sandbox.run(&vec![trial; REPEATS], &|| true)?.into_iter().map(|(_, it)| it));
+    outcomes.extend(sandbox.run(&vec![trial; REPEATS], &|_| true)?.into_iter().map(|(_, it)| it));
     let expected = |outcome| match outcome {
         Outcome::Reported(report) if ends_as_expected(problem, case, &report) => Some(report),
         _ => None,

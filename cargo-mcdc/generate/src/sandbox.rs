@@ -123,12 +123,12 @@ impl<'a> Sandbox<'a> {
         Ok(Process { child, socket, greeting })
     }
 
-    /// Gives each outcome with the index of its trial, in order. Once `is_over`, it no longer
-    /// starts a process in place of one that died, and so may leave trials out.
+    /// Gives each outcome with the index of its trial, in order. After a death at which it
+    /// `gives_up`, it starts no other process, and so may leave trials out.
     pub fn run(
         &mut self,
         trials: &[Trial],
-        is_over: &dyn Fn() -> bool,
+        gives_up: &dyn Fn(&Death) -> bool,
     ) -> Result<Vec<(usize, Outcome)>> {
         let mut outcomes = Vec::new();
         let mut waiting = Vec::from([(0, trials)]);
@@ -149,8 +149,9 @@ impl<'a> Sandbox<'a> {
                 Err((death, progress)) => {
                     // The reports on the trials before it died with it.
                     let killer = progress.trial.min(trials.len() - 1);
+                    let is_last = gives_up(&death);
                     outcomes.push((start + killer, Outcome::Died(death, progress)));
-                    if is_over() {
+                    if is_last {
                         break;
                     }
                     waiting.extend([
@@ -166,7 +167,7 @@ impl<'a> Sandbox<'a> {
 
     /// The outcome of a trial that asks for a report.
     pub fn run_one(&mut self, trial: Trial) -> Result<Option<Outcome>> {
-        Ok(self.run(&[trial], &|| false)?.pop().map(|(_, outcome)| outcome))
+        Ok(self.run(&[trial], &|_| false)?.pop().map(|(_, outcome)| outcome))
     }
 
     fn exchange(&mut self, trials: &[Trial]) -> Result<Result<Vec<Report>, (Death, Progress)>> {

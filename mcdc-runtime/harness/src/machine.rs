@@ -10,6 +10,7 @@ use crate::progress::Page;
 use crate::protocol::Seen;
 use crate::{Call, Float, Value};
 use std::any::{type_name, Any};
+use std::time::Instant;
 
 /// Takes its arguments from the machine, the last first, and gives it one result.
 pub type Operation = fn(&mut Machine);
@@ -30,6 +31,7 @@ pub struct Machine {
     logs: Vec<Box<dyn Fn() -> Vec<String>>>,
     arguments: usize,
     declined: bool,
+    start: Option<Instant>,
     pub(crate) results: Vec<Seen>,
 }
 
@@ -50,8 +52,14 @@ impl Machine {
             logs: Vec::new(),
             arguments: 0,
             declined: false,
+            start: None,
             results: Vec::new(),
         }
+    }
+
+    /// Every instant in one trial is counted from this.
+    pub fn start(&mut self) -> Instant {
+        *self.start.get_or_insert_with(Instant::now)
     }
 
     /// Says whether the outermost call declined.

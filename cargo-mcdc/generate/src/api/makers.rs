@@ -152,6 +152,9 @@ impl Api<'_> {
                 let length = proc_macro2::Literal::usize_unsuffixed(*length);
                 vec![build(quote!([_0; #length]), vec![(**item).clone()])]
             }
+            Ty::Named(path, _) if path == Ty::INSTANT => {
+                vec![(Role::Instant, quote!(_1 + _0), vec![Ty::plain("std::time::Duration")])]
+            }
             Ty::Named(path, item) if path == Ty::VEC => {
                 vec![(Role::List, quote!(vec![_all]), item.clone())]
             }

@@ -92,6 +92,9 @@ pub enum Role {
     Variant(Variant),
     /// Writes a tuple or an array, or calls the standard library.
     Build,
+    /// Makes an `Instant` from a `Duration`. One more operand is the one reading of the clock that a
+    /// test has, so that its instants are the same distance apart on every run.
+    Instant,
     /// Takes any number of its one input.
     List,
     Borrow {

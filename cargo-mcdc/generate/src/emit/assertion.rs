@@ -43,6 +43,7 @@ impl<'a> Inspection<'a> {
     fn has_telling_debug(&self, ty: &Ty) -> bool {
         let is_noise = |part: &Ty| {
             part.is_stand_in()
+                || part.path() == Ty::INSTANT
                 || part.short_name() == "Backtrace"
                 || ["anyhow", "eyre"].contains(&part.krate())
         };
@@ -108,8 +109,6 @@ impl Asserter<'_> {
         );
         match &seen.plain {
             _ if *ty == Ty::UNIT || ty.referent().is_stand_in() => return None,
-            // All that it shows is an address.
-            _ if matches!(ty, Ty::Function(_)) => return None,
             Some(Value::Bool(true)) => return Some(quote!(assert!(#expression);)),
             Some(Value::Bool(false)) => return Some(quote!(assert!(!#receiver);)),
             Some(Value::Float(_, value)) if value.is_nan() => {

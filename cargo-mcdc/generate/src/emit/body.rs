@@ -4,7 +4,7 @@ use super::assertion::{Asserter, Inspection, Style, owned};
 use super::literal::literal;
 use super::outcome::outcome;
 use super::parts::destructured;
-use crate::api::{Api, NodeId, Role, held_closure};
+use crate::api::{Api, NodeId, Operation, Role, held_closure};
 use crate::search::case;
 use crate::spelling::{Speller, ident};
 use crate::types::Ty;
@@ -12,7 +12,7 @@ use heck::ToSnakeCase;
 use mcdc_harness::protocol::Seen;
 use mcdc_harness::{Call, Value};
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 
 /// Of a longer log, a test asserts only the length.
 const MAX_CALLS: usize = 16;
@@ -90,6 +90,7 @@ struct Writer<'a> {
     log_assertions: TokenStream,
     /// The variables that hold tuples, each with a name for each of its parts.
     tuples: Vec<(Ident, Vec<Ident>)>,
+    start: Option<Ident>,
     statements: TokenStream,
     has_assertion: bool,
     variables: Vec<String>,
@@ -121,6 +122,7 @@ impl<'a> Writer<'a> {
             asserts_every_log: false,
             log_assertions: TokenStream::new(),
             tuples: Vec::new(),
+            start: None,
             statements,
             has_assertion: false,
             variables,
@@ -184,17 +186,21 @@ impl<'a> Writer<'a> {
             let node = operation.inputs[if is_list { 0 } else { position }];
             let is_static = matches!(operation.role, Role::Script)
                 || operation.function().is_some_and(|it| it.statics.contains(&position));
-            operands.push(self.value(value, Slot { node, typed, is_static, name })?);
+            let slot = Slot { node, typed, is_static, name };
+            operands.push(match operation.role {
+                Role::Build if operation.part.is_some() && !self.others(operation).is_empty() => {
+                    self.variable(value, slot, false)?.into_token_stream()
+                }
+                _ => self.value(value, slot)?,
+            });
         }
         self.depth -= 1;
+        if let Role::Instant = operation.role {
+            operands.push(self.start(operation.output)?.into_token_stream());
+        }
         // The rest of a tuple would outlive the part that is taken out of its variable.
-        if let (Role::Build, Some(part), Ok(whole)) =
-            (&operation.role, operation.part, syn::parse2::<Ident>(quote!(#(#operands)*)))
-        {
-            let others = self.api.ty(operation.inputs[0]).parts().iter().enumerate();
-            let others = others
-                .filter(|(at, ty)| *at != part && !ty.is_standard())
-                .map(|(at, _)| syn::Member::from(at));
+        if let (Role::Build, Some(_), [whole]) = (&operation.role, operation.part, &operands[..]) {
+            let others = self.others(operation);
             self.statements.extend(quote!(#(drop(#whole.#others);)*));
         }
         let (ty, filled) =
@@ -215,6 +221,24 @@ impl<'a> Writer<'a> {
             }
             _ => filled,
         })
+    }
+
+    /// For an operation that takes one part out of a tuple: the others whose drop may do something.
+    fn others(&self, operation: &Operation) -> Vec<syn::Member> {
+        let parts = self.api.ty(operation.inputs[0]).parts().iter().enumerate();
+        let others = parts.filter(|(at, ty)| Some(*at) != operation.part && !ty.is_standard());
+        others.map(|(at, _)| syn::Member::from(at)).collect()
+    }
+
+    /// The variable with the test's one reading of the clock. `node` is that of `Instant`.
+    fn start(&mut self, node: NodeId) -> Option<Ident> {
+        if self.start.is_none() {
+            let slot = Slot { node, typed: false, is_static: false, name: Some("start") };
+            let (name, instant) = (self.fresh_name(slot), self.speller.ty(self.api.ty(node))?);
+            self.statements.extend(quote!(let #name = #instant::now();));
+            self.start = Some(name);
+        }
+        self.start.clone()
     }
 
     fn value(&mut self, value: &Value, slot: Slot<'_>) -> Option<TokenStream> {

@@ -146,6 +146,7 @@ fn converting(by: &Ty) -> Vec<Ty> {
         Some(Ty::Binding(_, item)) => (**item).clone(),
         Some(other) if *other != Ty::hole() => other.clone(),
         _ if by.short_name().ends_with("Iterator") => Ty::plain(PLAIN[0]),
+        _ if by.path() == "std::error::Error" => return vec![Ty::helper("StandInError")],
         _ if by.short_name() == "Hasher" => return vec![Ty::plain("std::hash::DefaultHasher")],
         _ => return Vec::new(),
     };

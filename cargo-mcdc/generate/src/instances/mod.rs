@@ -77,7 +77,9 @@ pub fn instantiate<'a>(
             methods.map(|question| question.filter(|it| !refused.contains_key(it))).collect();
         let questions: Vec<Question> =
             plan.questions().chain(methods.iter().flatten().cloned()).collect();
-        match builds.ask(library, &appendices(program, &stand_ins, &questions))? {
+        let mut appendices = appendices(program, &stand_ins, &questions);
+        stand_ins.ask_for_parents(&program.krate, &mut appendices, Owner::StandIn);
+        match builds.ask(library, &appendices)? {
             Ok(executable) => {
                 debug_info.read(&executable, &builds.subject.name(), &BTreeSet::new())?;
                 let numbers: BTreeMap<_, _> = questions.iter().zip(0..).collect();

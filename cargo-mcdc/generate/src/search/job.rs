@@ -9,7 +9,7 @@ use super::steer::{self, Aimed, Steering};
 use super::{Problem, Technique, close_up};
 use crate::emit::Style;
 use crate::goals::{Goal, Site};
-use crate::sandbox::{Outcome, Sandbox};
+use crate::sandbox::{Death, Outcome, Sandbox};
 use anyhow::Result;
 use fastrand::Rng;
 use mcdc_harness::protocol::{Detail, Report, Trial};
@@ -48,6 +48,7 @@ pub struct Worker<'a> {
 impl Worker<'_> {
     pub fn run(&mut self, job: Job, corpus: &Corpus) -> Result<JobResult> {
         let (api, mut result) = (self.problem.api, JobResult::default());
+        let explores = matches!(job, Job::Explore { .. });
         let (mut rng, mut cases): (_, Vec<Aimed>) = match job {
             Job::Try(cases) => {
                 let aimless = |case| Aimed { case, site: None, goal: None, needs_repair: false };
@@ -109,7 +110,10 @@ impl Worker<'_> {
             let trials: Vec<_> = cases.drain(..).map(trial).collect();
             result.trials += trials.len() as u64;
             let mut changed = BTreeMap::<_, Vec<_>>::new();
-            for (index, outcome) in self.sandbox.run(&trials, self.is_over)? {
+            // Of the cases that are like one which hung, more would hang, at seconds each.
+            let gives_up =
+                |death: &Death| (self.is_over)() || *death == Death::TimedOut && explores;
+            for (index, outcome) in self.sandbox.run(&trials, &gives_up)? {
                 let (call, (grammar, is_restored, is_close_up, site, goal)) =
                     (&trials[index].call, origins[index]);
                 let case = |call, is_restored| Case {
@@ -157,7 +161,7 @@ impl Worker<'_> {
             cases.iter().map(|it| Trial { watched, ..it.trial(api, Detail::Results) }),
         );
         self.noticer.forget();
-        for (index, outcome) in self.sandbox.run(&trials, self.is_over)? {
+        for (index, outcome) in self.sandbox.run(&trials, &|_| (self.is_over)())? {
             result.trials += 2;
             if let Outcome::Reported(report) = outcome
                 && self.noticer.notices(&cases[index], &report, watched, Style::Snapshots)?

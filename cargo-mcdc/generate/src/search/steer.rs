@@ -159,7 +159,7 @@ impl<'a, 's> Steering<'a, 's> {
         let trials = Vec::from_iter(calls.into_iter().map(trial));
         let mut all = vec![Vec::new(); trials.len()];
         self.trials += trials.len() as u64;
-        for (index, mut outcome) in self.sandbox.run(&trials, &|| true)? {
+        for (index, mut outcome) in self.sandbox.run(&trials, &|_| true)? {
             if let Outcome::Reported(report) = &mut outcome {
                 all[index] = std::mem::take(&mut report.comparisons);
             }

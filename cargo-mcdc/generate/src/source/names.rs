@@ -38,7 +38,8 @@ impl Names {
         let (modules, fakes, routes) = Default::default();
         let renamed =
             unit.dependencies.iter().filter_map(|(name, own)| Some((own.clone()?, name.clone())));
-        let renamed = renamed.filter(|(own, _)| unit.dependencies.get(own) != Some(&None)).collect();
+        let renamed =
+            renamed.filter(|(own, _)| unit.dependencies.get(own) != Some(&None)).collect();
         let mut names = Self { root: unit.name.clone(), modules, fakes, renamed, routes };
         for module in items.modules() {
             let Some(path) = names.path_of(items, &Meaning::Module(module)) else { continue };

@@ -26,14 +26,19 @@ pub fn closure(krate: &Crate, function: &Ty) -> Option<Closure> {
     let mut method = Method::new(&[], syn::parse_quote!(fn call(&self, #(#unnamed),*)));
     let inputs = [&[Ty::stand_in().shared()], parameters].concat();
     let (output, awaited) = (output.clone(), awaited(output).cloned());
-    method.types = Some(Signature { owner: Ty::stand_in(), inputs, output, awaited, yielded: None });
+    method.types =
+        Some(Signature { owner: Ty::stand_in(), inputs, output, awaited, yielded: None });
     let names = method.parameter_names();
     let body = method.body(krate, &Speller::new(krate, 0), method.types.as_ref()?, &names)?;
     let (body, mut vocabulary) = (on_the_variable(body), Vocabulary::default());
     method.extend(&mut vocabulary);
     let typed = (1..).zip(&names).map(|(number, name): (usize, _)| {
         let ty = format_ident!("T{number}");
-        if has_word(&body.to_string(), &name.to_string()) { quote!(#name: #ty) } else { quote!(_: #ty) }
+        if has_word(&body.to_string(), &name.to_string()) {
+            quote!(#name: #ty)
+        } else {
+            quote!(_: #ty)
+        }
     });
     // A future becomes an object only where the closure says so.
     let result = format_ident!("T{}", function.parts().len());

@@ -19,7 +19,7 @@ use cargo_metadata::diagnostic::Diagnostic;
 use mcdc_source::tokens::{last_segment, refilled};
 use missing::Missing;
 use proc_macro2::{TokenStream, TokenTree};
-use quote::{ToTokens, quote};
+use quote::{ToTokens, format_ident, quote};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Another crate's trait that requires more is one for numbers or formats, not for a collaborator.
@@ -48,6 +48,8 @@ pub struct Impl {
     /// Associated types and constants.
     items: TokenStream,
     methods: Vec<Method>,
+    /// Whether rustc has yet to name its supertraits. It names only those that a type lacks.
+    hides_parents: bool,
     is_dropped: bool,
 }
 
@@ -102,6 +104,7 @@ impl StandIns {
             lifetimes,
             items,
             methods,
+            hides_parents: own.is_none(),
             is_dropped: false,
         });
         if let Some(own) = own {
@@ -255,6 +258,26 @@ impl StandIns {
                 appendices.push(one.home, owner(number, Some(index)), method.code(krate, &speller));
             }
             appendices.push(one.home, owner(number, None), "}");
+        }
+    }
+
+    /// Appends an empty `impl` of each new foreign trait, for a namesake of the stand-in that has no other.
+    pub fn ask_for_parents<T: Copy>(
+        &mut self,
+        krate: &Crate,
+        appendices: &mut Appendices<'_, T>,
+        owner: impl Fn(usize) -> T,
+    ) {
+        for (number, one) in self.all.iter_mut().enumerate() {
+            if std::mem::take(&mut one.hides_parents) && !one.is_dropped {
+                let (module, header) = (format_ident!("alone_{number}"), one.header(krate));
+                let code = quote!(mod #module {
+                    use super::*;
+                    #[derive(Clone, Debug, Default)] pub struct StandIn;
+                    #header {}
+                });
+                appendices.push(one.home, Some(owner(number)), code);
+            }
         }
     }
 

@@ -64,6 +64,7 @@ impl Ty {
     pub const STRING: &str = "std::string::String";
     pub const VEC: &str = "std::vec::Vec";
     pub const BOX: &str = "std::boxed::Box";
+    pub const INSTANT: &str = "std::time::Instant";
     pub const SEND: &str = "std::marker::Send";
     pub const SYNC: &str = "std::marker::Sync";
     /// What every edition's prelude holds, of what we mention.
@@ -234,7 +235,9 @@ impl fmt::Display for Ty {
         let list =
             |types: &[Self]| types.iter().map(Self::to_string).collect::<Vec<_>>().join(", ");
         let signature = |parts: &[Self]| match parts {
-            [inputs @ .., output] if *output != Self::UNIT => format!("({}) -> {output}", list(inputs)),
+            [inputs @ .., output] if *output != Self::UNIT => {
+                format!("({}) -> {output}", list(inputs))
+            }
             _ => format!("({})", list(&parts[..parts.len().saturating_sub(1)])),
         };
         match self {

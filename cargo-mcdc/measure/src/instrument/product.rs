@@ -146,15 +146,29 @@ impl<'a> Product<'a> {
         self.compile(Some(&self.invocation.only_checking(scratch.path())))
     }
 
+    /// Checks the user's own text with the appendices, under the lints that probes would trip.
+    pub fn lint_appendices(&self, plain: &Invocation) -> Result<Compiled> {
+        let mut texts = BTreeMap::new();
+        append(self.session, plain, &mut texts)?;
+        self.check_texts(plain, texts)
+    }
+
     /// Checks the user's own text, so that their own errors reach them in rustc's own words.
     pub fn check_without_probes(&self, plain: &Invocation) -> Result<Compiled> {
-        let scratch = tempfile::tempdir_in(plain.out_directory())?;
-        let (invocation, texts) = match self.session.options.appendices.is_empty() {
-            true => (plain, BTreeMap::new()),
-            false => (&self.invocation, self.completed(BTreeMap::new())?),
-        };
+        match self.session.options.appendices.is_empty() {
+            true => self.check_texts(plain, BTreeMap::new()),
+            false => self.check_texts(&self.invocation, self.completed(BTreeMap::new())?),
+        }
+    }
+
+    fn check_texts(
+        &self,
+        invocation: &Invocation,
+        texts: BTreeMap<PathBuf, String>,
+    ) -> Result<Compiled> {
+        let scratch = tempfile::tempdir_in(invocation.out_directory())?;
+        let (session, mirror) = (self.session, invocation.output("mirror"));
         let invocation = &invocation.only_checking(scratch.path());
-        let (session, mirror) = (self.session, plain.output("mirror"));
         Compilation { session, invocation, mirror, texts, is_final: false }
             .run(self.instrumenter.routes(), None)
     }

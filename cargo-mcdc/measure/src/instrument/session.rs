@@ -29,6 +29,8 @@ pub struct Options {
     pub mutants: bool,
     /// Modules to add to the crate's unit tests, in the mirror alone. They get no probes.
     pub appendices: Vec<Appendix>,
+    /// Whether the crate's own lints may refuse the appendices.
+    pub lints_appendices: bool,
     /// Keep the text of each crate's unit tests after every macro, for [`expansion_of`](super::expansion_of).
     pub expands: bool,
     /// Whether rustc's messages name every item by its whole path.
@@ -59,9 +61,11 @@ pub struct Appendix {
 }
 
 impl Appendix {
+    pub(super) const STEM: &str = "mcdc-appendix-";
+
     /// The name of the file of the appendix that has this place in its list.
     pub fn file_name(number: usize) -> String {
-        format!("mcdc-appendix-{number}.rs")
+        format!("{}{number}.rs", Self::STEM)
     }
 }
 

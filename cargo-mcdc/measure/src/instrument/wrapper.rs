@@ -12,7 +12,7 @@ use super::nested_cargo::files_that_start_cargo;
 use super::product::{Product, Refused};
 use super::record::{LIBTEST, Record, diagnostic};
 use super::runtime::Runtime;
-use super::session::{Session, WRAPPER_VARIABLE};
+use super::session::{Appendix, Session, WRAPPER_VARIABLE};
 use anyhow::{Result, anyhow, ensure};
 use mcdc_decisions::{Findings, Instrumenter};
 use mcdc_source::source_hash;
@@ -158,6 +158,14 @@ fn compile_product(
     let Some(mut product) = Product::new(session, plain, root, real_root)? else { return Ok(None) };
     if session.options.expands && plain.is_test() {
         expand(plain)?;
+    }
+    if session.options.lints_appendices && plain.is_test() {
+        // The user's own lines may fail their lints too, which stops no measurement.
+        let linted = product.lint_appendices(plain)?;
+        let mut spans = linted.errors().into_iter().flat_map(|error| error.spans);
+        if spans.any(|span| span.file_name.contains(Appendix::STEM)) {
+            return fail(&linted);
+        }
     }
     product.reserve_slots()?;
     let mut compiled = product.compile(None)?;
