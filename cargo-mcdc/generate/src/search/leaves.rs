@@ -55,6 +55,7 @@ impl<'a> Leaves<'a> {
             Leaf::Float(kind) => float(kind, self.float(kind)),
             Leaf::Char => Value::Char(self.character()),
             Leaf::Text => Value::Text(text(self.bytes())),
+            Leaf::Bytes if self.one_in(6) => Value::Bytes(self.blocks()),
             Leaf::Bytes => Value::Bytes(self.bytes()),
         }
     }
@@ -79,6 +80,7 @@ impl<'a> Leaves<'a> {
                 self.edit(&mut bytes);
                 *value = text(bytes);
             }
+            Value::Bytes(bytes) if self.one_in(12) => *bytes = self.blocks(),
             Value::Bytes(bytes) => {
                 match self.rng.choice(0..bytes.len()).filter(|_| self.rng.bool()) {
                     Some(at) => bytes[at] = self.nearby(Integer::U8, bytes[at].into()) as u8,
@@ -185,6 +187,14 @@ impl<'a> Leaves<'a> {
             Some(whole) => whole.clone(),
             None => (0..self.rng.usize(..6)).flat_map(|_| self.word()).collect(),
         }
+    }
+
+    /// One short block, many times. Where each block ends in a checksum that another crate tests, and
+    /// so unseen, one lucky byte suits them all.
+    fn blocks(&mut self) -> Vec<u8> {
+        let mut block = vec![0; self.rng.usize(1..=4)];
+        block.push(self.rng.u8(..));
+        block.repeat(self.rng.usize(1..=16))
     }
 
     /// Mostly short.

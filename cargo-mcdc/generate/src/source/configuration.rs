@@ -3,6 +3,7 @@
 //! This reads tokens, so that it sees into `cfg_if!` and other macros. Where it errs, a test is
 //! compiled in fewer builds than it could be.
 
+use super::demands::demands;
 use super::krate::Crate;
 use super::statics::words;
 use mcdc_coverage::Coverage;
@@ -16,7 +17,7 @@ use std::ops::RangeInclusive;
 /// Some code that differs from build to build.
 struct Conditional {
     /// What holds of it in this build: its predicate, or the opposite.
-    pinned: String,
+    pinned: Predicate,
     file: String,
     lines: RangeInclusive<usize>,
     /// The values that it declares, and if it is compiled, its other items.
@@ -66,15 +67,8 @@ impl<'a> Conditionals<'a> {
         let is_round_home = |one: &&Conditional| {
             self.declares(one, file) || (one.file == *file && *one.lines.end() == usize::MAX)
         };
-        let given =
-            BTreeSet::from_iter(self.all.iter().filter(is_round_home).map(|one| &one.pinned));
-        self.all
-            .iter()
-            .filter(bears)
-            .map(|one| &one.pinned)
-            .filter(|it| !given.contains(it))
-            .cloned()
-            .collect()
+        let given = self.all.iter().filter(is_round_home).map(|one| &one.pinned);
+        demands(self.all.iter().filter(bears).map(|one| &one.pinned), given)
     }
 
     fn declares(&self, one: &Conditional, file: &str) -> bool {
@@ -143,7 +137,7 @@ impl<'a> Conditionals<'a> {
             (Some(false), predicate) => predicate.negated(),
         };
         let mut one = Conditional {
-            pinned: pinned.to_string(),
+            pinned,
             file: file.into(),
             lines,
             names: BTreeSet::new(),

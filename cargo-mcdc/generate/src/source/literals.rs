@@ -1,6 +1,7 @@
 //! The literals in a file, which seed the search: those of its code, its tests and its doctests.
 
-use proc_macro2::{TokenStream, TokenTree};
+use mcdc_source::tokens::is_punct;
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
 use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
@@ -12,7 +13,7 @@ pub enum Literal {
     Integer(i128),
     /// Its bits.
     Float(u64),
-    /// A string, a byte string or a character.
+    /// A string, a character, or some bytes.
     Text(Vec<u8>),
 }
 
@@ -57,7 +58,11 @@ impl Literals {
         let mut is_documentation = false;
         for token in tokens {
             match token {
-                TokenTree::Group(group) => self.scan(group.stream()),
+                TokenTree::Group(group) => {
+                    let line = group.span().start().line;
+                    self.found.extend(byte_list(&group).map(|bytes| (line, Literal::Text(bytes))));
+                    self.scan(group.stream());
+                }
                 TokenTree::Ident(word) => {
                     is_documentation = word == "doc";
                     self.words.insert(word.to_string());
@@ -77,6 +82,20 @@ impl Literals {
             }
         }
     }
+}
+
+/// Such as `[0xBE, 0xEF]`.
+fn byte_list(group: &Group) -> Option<Vec<u8>> {
+    let items = group.stream().into_iter().filter(|it| !is_punct(it, ','));
+    let byte = |tree: TokenTree| match tree {
+        TokenTree::Literal(it) if let syn::Lit::Int(number) = syn::Lit::new(it.clone()) => {
+            number.base10_parse().ok()
+        }
+        _ => None,
+    };
+    let bytes: Vec<u8> = items.map(byte).collect::<Option<_>>()?;
+    (group.delimiter() == Delimiter::Bracket && (2..=MAX_TEXT).contains(&bytes.len()))
+        .then_some(bytes)
 }
 
 fn values(literal: &syn::Lit) -> Vec<Literal> {
@@ -100,6 +119,13 @@ fn values(literal: &syn::Lit) -> Vec<Literal> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_list_of_bytes_is_a_value_too() {
+        let literals = Literals::of("fn f() { g(&[0xBE, 7], [1, 256], [0; 4], (1, 2)) }");
+        let texts = literals.all().filter(|it| matches!(it, Literal::Text(_)));
+        assert!(texts.eq([&Literal::Text(vec![0xBE, 7])]));
+    }
 
     #[test]
     fn examples_count_and_prose_does_not() {

@@ -2,6 +2,7 @@
 
 mod configuration;
 mod declaration;
+mod demands;
 mod habits;
 mod krate;
 mod literals;
