@@ -4,6 +4,7 @@ use super::appendix::{Appendices, MODULE};
 use super::goals::{Event, Goal};
 use super::probes::events_by_test;
 use super::under_test::CrateUnderTest;
+use super::unlinked::Unlinked;
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use mcdc_coverage::Coverage;
@@ -14,6 +15,7 @@ use mcdc_run::Transports;
 use mcdc_settings::Settings;
 use mcdc_source::{Unit, source_hash};
 use mcdc_system::exit::Exit;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, iter};
@@ -25,6 +27,8 @@ pub struct Builds<'a> {
     pub settings: &'a Settings,
     pub coverage: &'a Coverage,
     pub subject: &'a CrateUnderTest<'a>,
+    /// What the builds so far have lacked.
+    pub unlinked: &'a RefCell<Unlinked>,
 }
 
 /// What a build of the existing tests shows.
@@ -88,7 +92,7 @@ impl Builds<'_> {
             appendices: questions.texts(),
             ..self.with_types(Some(library))
         };
-        let measurement = self.build(options, &["--no-run"], Runner::Cargo)?;
+        let measurement = self.build_with_stubs(&options, &["--no-run"], Runner::Cargo)?;
         self.executable(&measurement)
             .map_or_else(|| self.blame(&measurement, questions).map(Err), |it| Ok(Ok(it)))
     }
@@ -110,7 +114,7 @@ impl Builds<'_> {
             appendices: harness.texts(),
             ..self.options()
         };
-        let measurement = self.build(options, &[], Runner::Recorder)?;
+        let measurement = self.build_with_stubs(&options, &[], Runner::Recorder)?;
         let Some(original) = self.executable(&measurement) else {
             return self.blame(&measurement, harness).map(Err);
         };
@@ -150,6 +154,8 @@ impl Builds<'_> {
         let mut measurement =
             self.build(options, &[&backtraces[..], &[MODULE]].concat(), Runner::Cargo)?;
         let Some((catalog, run)) = &mut measurement.result else {
+            let unlinked = Unlinked::in_errors(errors(&measurement));
+            ensure!(unlinked.0.is_empty(), unlinked);
             return self.blame(&measurement, tests).map(Err);
         };
         if let Some(mutants) = measurement.mutants {
@@ -198,6 +204,21 @@ impl Builds<'_> {
         let own = built
             .find(|it| it.profile.test && it.target.src_path == self.subject.target.src_path)?;
         Some(own.executable.clone()?.into())
+    }
+
+    /// The first appendix gets a stub for each function that is not linked.
+    fn build_with_stubs(&self, options: &Options, more: &[&str], runner: Runner) -> Result<Measurement> {
+        let edition = self.subject.target.edition.as_str().parse()?;
+        loop {
+            let (mut options, known) = (options.clone(), self.unlinked.borrow().clone());
+            options.appendices[0].text += &known.stubs(edition);
+            let measurement = self.build(options, more, runner)?;
+            let lacking = Unlinked::in_errors(errors(&measurement)).0;
+            if lacking.is_subset(&known.0) {
+                return Ok(measurement);
+            }
+            self.unlinked.borrow_mut().0.extend(lacking);
+        }
     }
 
     /// Of the subject's unit tests, with the features that were measured.

@@ -11,6 +11,7 @@ use super::lints::Allowances;
 use super::select::{Selection, drop_redundant, met};
 use super::stand_in::StandIns;
 use super::support::{Needed, Supports};
+use super::unlinked::Unlinked;
 use anyhow::Result;
 use mcdc_system::exit::Exit;
 use mcdc_system::interrupt;
@@ -79,6 +80,20 @@ impl Confirmer<'_> {
                 // The first Ctrl-C keeps what was found, and a second ends the program at once.
                 Err(error)
                     if Exit::of(&error) == Exit::Interrupted && interrupt::is_requested() => {}
+                // The linker does not say which test it is that needs a function.
+                Err(error) if error.is::<Unlinked>() => {
+                    let mut left = left;
+                    left.sort_by_key(|(_, draft)| draft.operation);
+                    for half in left.chunks(left.len().div_ceil(2)) {
+                        let (numbers, own): (Vec<usize>, Vec<Draft>) =
+                            half.iter().map(|&(number, it)| (number, it.clone())).unzip();
+                        let tried = match left.len() {
+                            1 => vec![Err(error.to_string())],
+                            _ => self.try_all(&own, goals)?,
+                        };
+                        verdicts.extend(numbers.into_iter().zip(tried));
+                    }
+                }
                 Err(error) => return Err(error),
                 Ok(Err(refused)) => {
                     let before = self.allowances.clone();

@@ -71,7 +71,7 @@ pub struct Found {
 
 impl CrateSearch<'_> {
     pub fn run(&self) -> Result<Found> {
-        let (builds, Builds { workspace, settings, coverage, subject }) =
+        let (builds, Builds { workspace, settings, coverage, subject, .. }) =
             (self.builds, *self.builds);
         say("Reading", &format!("the types of {}", subject.name()));
         let (library, program, mut debug_info) = self.read()?;
@@ -202,6 +202,7 @@ impl CrateSearch<'_> {
             &std::fs::canonicalize(workspace.root())?,
             &subject.with_versions_apart(survey.unit),
             &survey.expanded,
+            &subject.build_script_names(workspace),
         );
         let inputs = program.declarations.iter().flat_map(|it| it.mentions()).flat_map(Ty::walk);
         let wanted =

@@ -37,6 +37,7 @@ mod summary;
 mod support;
 mod types;
 mod under_test;
+mod unlinked;
 
 pub use crate_search::Options;
 pub use emit::CAUTION;

@@ -2,33 +2,31 @@
 
 use crate::support::Needed;
 use cargo_metadata::diagnostic::Diagnostic;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-/// By home.
+/// For each lint that was tripped, with its home: whether the crate lets it be allowed there.
 #[derive(Clone, Default)]
-pub struct Allowances(BTreeMap<usize, BTreeSet<String>>);
+pub struct Allowances(BTreeMap<(usize, String), bool>);
 
 impl Allowances {
-    /// Says whether an `allow` in `home` does away with `error`, as it had not `before`.
+    /// Says whether `error` may be gone from the next build. The last had the allowances `before`.
     pub fn excuse(&mut self, home: usize, error: &Diagnostic, before: &Self) -> bool {
-        let code = error.code.as_ref().map(|it| &it.code);
-        let lint = code.filter(|code| !code.starts_with('E') && !is_forbidden(error));
-        let new = lint.filter(|lint| before.0.get(&home).is_none_or(|all| !all.contains(*lint)));
-        self.0.entry(home).or_default().extend(new.cloned());
-        new.is_some()
+        let (lint, is_allowed) = match error.code.as_ref().map_or("E", |it| &it.code) {
+            // "allow(…) incompatible with previous forbid"
+            "E0453" => (error.message.split(['(', ')']).nth(1).unwrap_or_default(), false),
+            code if code.starts_with('E') => return false,
+            lint => (lint, true),
+        };
+        let key = (home, lint.to_owned());
+        let is_news = before.0.get(&key) == (!is_allowed).then_some(&true);
+        self.0.extend(is_news.then_some((key, is_allowed)));
+        is_news
     }
 
     /// Each is an inner attribute.
     pub fn of(&self, home: usize) -> impl Iterator<Item = Needed> {
-        let attributes =
-            self.0.get(&home).into_iter().flatten().map(|it| format!("#![allow({it})]"));
+        let allowed = self.0.iter().filter(move |((own, _), is_allowed)| *own == home && **is_allowed);
+        let attributes = allowed.map(|((_, lint), _)| format!("#![allow({lint})]"));
         attributes.map(move |mark| Needed { home, code: format!("{mark}\n"), mark })
     }
-}
-
-/// rustc's notes quote the attribute or the flag that sets a lint's level.
-fn is_forbidden(error: &Diagnostic) -> bool {
-    let quoted = error.children.iter().flat_map(|note| &note.spans).flat_map(|it| &it.text);
-    let mut texts = error.children.iter().map(|it| &it.message).chain(quoted.map(|it| &it.text));
-    texts.any(|text| text.contains("forbid(") || text.contains("`-F "))
 }

@@ -65,7 +65,7 @@ impl Diagnosis<'_> {
             }
             None if self.corpus.faults.with_side_effects.contains(function) => {
                 Obstacle::SideEffects(
-                    "it uses files, sockets, threads or processes, or it sleeps or exits".into(),
+                    "it uses files, sockets, threads, processes or unlinked code, or it sleeps or exits".into(),
                 )
             }
             None if self.corpus.faults.waiting.contains(function) => Obstacle::SideEffects(

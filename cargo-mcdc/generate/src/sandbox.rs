@@ -3,7 +3,7 @@
 use super::harness::SERVE;
 use anyhow::{Context, Result};
 use mcdc_harness::progress::{self, Progress};
-use mcdc_harness::protocol::{DEADLOCK_CODE, Greeting, Report, SKEW_VARIABLE, Trial};
+use mcdc_harness::protocol::{DEADLOCK_CODE, Greeting, Report, SKEW_VARIABLE, Trial, UNLINKED_CODE};
 use mcdc_harness::wire;
 use mcdc_measure::Launch;
 use std::io::{self, Read, Seek};
@@ -52,7 +52,7 @@ impl Outcome {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Death {
-    /// It tried a system call that confinement forbids.
+    /// It tried a system call that confinement forbids, or a function that is not linked.
     SideEffect,
     Exit(i32),
     Signal(i32),
@@ -244,6 +244,7 @@ mod os {
         match status.signal().or(status.code().filter(|&code| code > 128).map(|code| code - 128)) {
             Some(BAD_SYSTEM_CALL) => Death::SideEffect,
             Some(signal) => Death::Signal(signal),
+            None if status.code() == Some(UNLINKED_CODE) => Death::SideEffect,
             None if status.code() == Some(DEADLOCK_CODE) => Death::Deadlock,
             None => Death::Exit(status.code().unwrap_or_default()),
         }

@@ -76,6 +76,17 @@ impl<'a> CrateUnderTest<'a> {
         unit
     }
 
+    /// Whether the build script names a file of the workspace, and so may copy what a test adds to it.
+    pub fn build_script_names(&self, workspace: &Workspace) -> impl Fn(&str) -> bool {
+        let script = self.package.targets.iter().find(|it| it.is_custom_build());
+        let text = script.and_then(|it| fs::read_to_string(&it.src_path).ok()).unwrap_or_default();
+        let directory = self.package.manifest_path.with_file_name("");
+        move |file| {
+            let path = workspace.root().join(file);
+            path.strip_prefix(&directory).is_ok_and(|it| text.contains(&format!("{}\"", it.display())))
+        }
+    }
+
     /// The small files that lie beside its integration tests and below them, which are often inputs.
     pub fn test_data(&self) -> Vec<Vec<u8>> {
         const MAX_FILES: usize = 500;

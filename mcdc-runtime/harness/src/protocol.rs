@@ -14,6 +14,8 @@ pub const SKEW_VARIABLE: &str = "MCDC_SKEW";
 
 /// The harness exits with this in place of waiting for a thread that it does not have.
 pub const DEADLOCK_CODE: i32 = 123;
+/// It exits with this in place of calling a function that the tests do not link.
+pub const UNLINKED_CODE: i32 = 122;
 
 /// How many probes a trial may pass. A test that needs more is too slow to be worth keeping.
 pub const FUEL: u32 = 100_000;

@@ -25,7 +25,9 @@ impl Template {
 
     /// Whether the first operand's type decides which method is called.
     pub fn has_receiver(&self) -> bool {
-        self.tokens.trim_start_matches(AWAIT).trim_start_matches([' ', '(']).starts_with("_0 . ")
+        let call = self.tokens.trim_start_matches(AWAIT).trim_start_matches([' ', '(']);
+        let is_formatted = ["format ! (", "format_args ! ("].iter().any(|it| call.contains(it));
+        is_formatted || ["_0 . ", "P1 :: "].iter().any(|start| call.starts_with(start))
     }
 
     /// Its tokens with other operands in the holes, and its mentions still open.

@@ -214,7 +214,7 @@ impl<'a> Writer<'a> {
                 let path = self.speller.path(ty)?;
                 quote!(#path::new())
             }
-            Role::Variant(variant) if typed && variant.fields.len() < parts.len() => {
+            Role::Variant(variant) if typed && !ty.parts().iter().all(|it| variant.holds(it)) => {
                 let mut tokens: Vec<_> = filled.into_iter().collect();
                 let fields = tokens.pop_if(|_| !variant.fields.is_empty());
                 quote!(#(#tokens)*::<#(#parts),*> #fields)

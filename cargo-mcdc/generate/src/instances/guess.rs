@@ -45,7 +45,8 @@ impl Bounds<'_, '_> {
         };
         let mut open: Vec<_> = generics.types.iter().filter(is_open).collect();
         // One whose bounds mention others waits for them.
-        open.sort_by_key(|name| generics.bounds_on(name).any(Ty::is_generic));
+        let is_awaited = |ty: &Ty| matches!(ty, Ty::Parameter(name) if is_open(&name));
+        open.sort_by_key(|name| generics.bounds_on(name).flat_map(Ty::walk).any(is_awaited));
         for name in open {
             let traits: Vec<Ty> =
                 generics.bounds_on(name).map(|by| self.resolve(by, &bindings)).collect();

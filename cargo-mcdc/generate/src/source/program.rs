@@ -42,8 +42,10 @@ struct Context<'a> {
 
 impl Program {
     /// `unit` is a build of the crate's unit tests, and `expanded` its text after every macro, or empty.
-    pub fn read(root: &Path, unit: &Unit, expanded: &str) -> Self {
-        let (krate, items) = read(root, unit, expanded);
+    /// No test is to stand in a file that `is_shut`, unless it is the root.
+    pub fn read(root: &Path, unit: &Unit, expanded: &str, is_shut: &dyn Fn(&str) -> bool) -> Self {
+        let (mut krate, items) = read(root, unit, expanded);
+        krate.homes.retain(|home| home.file == unit.root || !is_shut(&home.file));
         let (declarations, implementations, traits, accepted) = Default::default();
         let mut program = Self { krate, declarations, implementations, traits, accepted, items };
         let items = &program.items;

@@ -1,7 +1,9 @@
 //! Reads types from syntax: the user's, and the names in debug information.
 
 use super::Ty;
-use mcdc_source::tokens::{last_segment, segments_of};
+use crate::spelling::ident;
+use mcdc_source::tokens::{is_punct, last_segment, refilled, segments_of};
+use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::{GenericArgument, PathArguments, Type, TypeParamBound};
 
@@ -12,8 +14,22 @@ impl Ty {
     /// Reads a name as rustc writes it in debug information.
     pub fn parse(name: &str) -> Self {
         let lowering = Lowering(&|path, arguments| Self::named(&path.join("::"), arguments));
-        syn::parse_str(name).map_or_else(|_| Self::Unwritable(name.into()), |ty| lowering.ty(&ty))
+        let parsed = name.parse().map_err(syn::Error::from).map(escaped).and_then(syn::parse2);
+        parsed.map_or_else(|_| Self::Unwritable(name.into()), |ty| lowering.ty(&ty))
     }
+}
+
+/// Debug information has a module `r#async` as `async`.
+fn escaped(tokens: TokenStream) -> TokenStream {
+    let trees = Vec::from_iter(tokens);
+    let escape = |(at, tree): (usize, &TokenTree)| match tree {
+        TokenTree::Group(group) => refilled(group, escaped(group.stream())),
+        TokenTree::Ident(word) if at > 0 && is_punct(&trees[at - 1], ':') => {
+            ident(&word.to_string()).into()
+        }
+        other => other.clone(),
+    };
+    trees.iter().enumerate().map(escape).collect()
 }
 
 impl Lowering<'_> {
@@ -141,6 +157,12 @@ mod tests {
             let name = format!("dyn core::ops::function::FnMut<{inputs}, Output=bool>");
             assert_eq!(Ty::parse(&name).to_string(), format!("dyn FnMut({shown}) -> bool"));
         }
+    }
+
+    #[test]
+    fn a_module_may_be_named_by_a_keyword() {
+        let own = Ty::named("k::async::Bus", [Ty::plain("k::type::Pin")]);
+        assert_eq!(Ty::parse("&mut k::async::Bus<k::type::Pin>"), own.mutable());
     }
 
     #[test]

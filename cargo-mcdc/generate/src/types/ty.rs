@@ -46,6 +46,13 @@ pub struct Field {
     pub public: bool,
 }
 
+impl Variant {
+    /// Whether the types of its fields mention `ty`.
+    pub fn holds(&self, ty: &Ty) -> bool {
+        self.fields.iter().any(|field| field.ty.walk().contains(&ty))
+    }
+}
+
 impl Definition {
     /// Whether a test may write its values out, and take them apart.
     pub fn is_open(&self) -> bool {
