@@ -27,6 +27,8 @@ fn a_stand_in_plays_any_trait() {
         "\"write([c7])\"",
         "block_on(is_present(&mut bus))",
         "nb::Error::WouldBlock",
+        "impl old_hal::digital::v2::OutputPin for StandIn",
+        "impl embedded_hal::digital::OutputPin for StandIn",
         "assert_eq!(alarm.calls(), [\"ring(3)\"]);",
     ] {
         assert_holds(&source, code);
@@ -76,4 +78,83 @@ fn the_projects_own_attribute_runs_async_tests_and_a_wait_is_a_hang() {
         &listed,
         "#[tokio::test] async fn admit_returns_0_when_load_is_above_100() { assert_eq!(admit(101).await, 0); }",
     );
+}
+
+const SERVICE: &str = r#"
+#![deny(warnings, rust_2018_idioms, unused_qualifications, unused_results)]
+use std::time::{Duration, Instant};
+pub fn level(read: &dyn Fn() -> u16) -> u8 { if read() > 700 { 1 } else { 0 } }
+pub fn retry(mut once: impl FnMut() -> Result<u8, u8>) -> Result<u8, u8> {
+    if once().is_err() { let _ = once()?; }
+    Ok(0)
+}
+pub fn ring(bell: Box<dyn FnOnce(u8) + Send>, loud: bool) { if loud { bell(3) } }
+pub fn is_late(begun: Instant, now: Instant) -> u8 {
+    if now.saturating_duration_since(begun) > Duration::from_secs(5) { 1 } else { 0 }
+}
+pub mod r#async {
+    pub struct Port(u8);
+    impl Port {
+        pub fn new(number: u8) -> Self { Self(number) }
+        pub fn is_first(&self) -> u8 { if self.0 == 0 { 1 } else { 0 } }
+    }
+}
+pub enum Fault<E> { Bus(E), Code(u8) }
+pub trait Grave { fn weight(&self) -> u8; }
+impl<E> Grave for Fault<E> {
+    fn weight(&self) -> u8 { match self { Self::Code(_) => 1, _ => 2 } }
+}
+"#;
+
+#[test]
+fn callbacks_and_instants_are_made_within_the_crates_own_lints() {
+    let source = closed(&Project::library(SERVICE));
+    for code in [
+        ".giving(701_u16)",
+        "assert_eq!(stand_in.calls(), [\"call(3)\"]);",
+        "let start = Instant::now();",
+        "r#async::Port::new(0)",
+        "#![allow(unused_results)]",
+    ] {
+        assert_holds(&source, code);
+    }
+}
+
+#[test]
+fn what_no_test_could_link_or_hold_costs_only_its_own_gaps() {
+    let project = Project::library(
+        r#"#![forbid(trivial_casts)]
+        pub mod copied;
+        pub mod copy { include!(concat!(env!("OUT_DIR"), "/copy.rs")); }
+        unsafe extern "C" { safe fn vendor_reset() -> u8; }
+        pub fn reset(hard: bool) -> u8 { if hard { vendor_reset() } else { 0 } }
+        pub fn count<T>(items: &[T]) -> u8 { if items.is_empty() { 0 } else { 1 } }"#,
+    );
+    project.write("src/copied.rs", "pub fn sign(a: i8) -> u8 { if a < 0 { 1 } else { 0 } }\n");
+    project.write(
+        "build.rs",
+        r#"fn main() { std::fs::copy("src/copied.rs", std::env::var("OUT_DIR").unwrap() + "/copy.rs").unwrap(); }"#,
+    );
+    let before = project.read("src/copied.rs");
+    project
+        .mcdc(&["generate", "--budget=2"])
+        .exits(0)
+        .says("needs `vendor_reset`, which the tests do not link")
+        .says("does not compile: trivial cast");
+    project.mcdc(&["accept", "--all"]).exits(0);
+    assert_eq!(project.read("src/copied.rs"), before);
+    assert_holds(&project.read("src/lib.rs"), "assert_eq!(copied::sign(-1), 1);");
+    project.cargo(&["test", "--lib"]).exits(0);
+}
+
+#[test]
+fn a_constructor_serves_where_a_field_has_no_literal() {
+    let source = closed(&Project::library(
+        "pub struct Window { pub base: *const u8, pub size: u8 }
+        impl Window {
+            pub fn new(size: u8) -> Self { Self { base: std::ptr::null(), size } }
+            pub fn is_empty(&self) -> u8 { if self.size == 0 { 1 } else { 0 } }
+        }",
+    ));
+    assert_holds(&source, "Window::new(0)");
 }

@@ -207,7 +207,12 @@ impl Builds<'_> {
     }
 
     /// The first appendix gets a stub for each function that is not linked.
-    fn build_with_stubs(&self, options: &Options, more: &[&str], runner: Runner) -> Result<Measurement> {
+    fn build_with_stubs(
+        &self,
+        options: &Options,
+        more: &[&str],
+        runner: Runner,
+    ) -> Result<Measurement> {
         let edition = self.subject.target.edition.as_str().parse()?;
         loop {
             let (mut options, known) = (options.clone(), self.unlinked.borrow().clone());

@@ -25,7 +25,8 @@ impl Allowances {
 
     /// Each is an inner attribute.
     pub fn of(&self, home: usize) -> impl Iterator<Item = Needed> {
-        let allowed = self.0.iter().filter(move |((own, _), is_allowed)| *own == home && **is_allowed);
+        let allowed =
+            self.0.iter().filter(move |((own, _), is_allowed)| *own == home && **is_allowed);
         let attributes = allowed.map(|((_, lint), _)| format!("#![allow({lint})]"));
         attributes.map(move |mark| Needed { home, code: format!("{mark}\n"), mark })
     }

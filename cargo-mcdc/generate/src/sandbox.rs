@@ -3,7 +3,9 @@
 use super::harness::SERVE;
 use anyhow::{Context, Result};
 use mcdc_harness::progress::{self, Progress};
-use mcdc_harness::protocol::{DEADLOCK_CODE, Greeting, Report, SKEW_VARIABLE, Trial, UNLINKED_CODE};
+use mcdc_harness::protocol::{
+    DEADLOCK_CODE, Greeting, Report, SKEW_VARIABLE, Trial, UNLINKED_CODE,
+};
 use mcdc_harness::wire;
 use mcdc_measure::Launch;
 use std::io::{self, Read, Seek};

@@ -48,7 +48,8 @@ pub fn generate<'a>(
         }
         let budget = budget_left
             .mul_f64(weight(subject) / subjects[index..].iter().map(weight).sum::<f64>());
-        let builds = &Builds { workspace, settings, coverage, subject, unlinked: &Default::default() };
+        let builds =
+            &Builds { workspace, settings, coverage, subject, unlinked: &Default::default() };
         match (CrateSearch { builds, advice, options, budget }).run() {
             Ok(found) => {
                 budget_left = budget_left.saturating_sub(found.time);

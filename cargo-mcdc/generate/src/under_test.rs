@@ -83,7 +83,8 @@ impl<'a> CrateUnderTest<'a> {
         let directory = self.package.manifest_path.with_file_name("");
         move |file| {
             let path = workspace.root().join(file);
-            path.strip_prefix(&directory).is_ok_and(|it| text.contains(&format!("{}\"", it.display())))
+            path.strip_prefix(&directory)
+                .is_ok_and(|it| text.contains(&format!("{}\"", it.display())))
         }
     }
 

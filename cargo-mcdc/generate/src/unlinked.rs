@@ -26,9 +26,11 @@ impl Unlinked {
     /// A definition of each, which ends the trial that calls it.
     pub fn stubs(&self, edition: u16) -> String {
         let stub = |(number, symbol): (usize, &String)| {
-            let (name, export) = (format_ident!("unlinked_{number}"), quote!(export_name = #symbol));
+            let (name, export) =
+                (format_ident!("unlinked_{number}"), quote!(export_name = #symbol));
             let export = if edition >= 2024 { quote!(unsafe(#export)) } else { export };
-            quote!(#[#export] extern "C" fn #name() { std::process::exit(#UNLINKED_CODE) }).to_string()
+            quote!(#[#export] extern "C" fn #name() { std::process::exit(#UNLINKED_CODE) })
+                .to_string()
         };
         self.0.iter().enumerate().map(stub).collect()
     }
