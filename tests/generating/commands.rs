@@ -41,7 +41,7 @@ fn accepted_tests_close_every_gap() {
         "Reading { bar: 81, trusted: true",
         "\"`frame[0] == 0xA5` is false (lib.rs:19, TF-)\", &[0x00, 0x00, 0x00][..], false,",
         "Reading::from(&[0][..])",
-        "cap(&mut values[..], 0_i16); assert_eq!(values, vec![0]);",
+        "cap(&mut values[..], 1_i16); assert_eq!(values, vec![0]);",
         "assert_eq!(&mut valve[true], &mut 0);",
         "FailingWriter::after(0)",
         "|_| true).take(16)",
