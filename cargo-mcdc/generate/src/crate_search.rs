@@ -105,7 +105,7 @@ impl CrateSearch<'_> {
         let is_here = |goal: &&Goal| !coverage.is_from_device() || compiled.contains(&goal.site);
         let (goals, absent): (Vec<Goal>, Vec<Goal>) = subject.goals.iter().partition(is_here);
         let around = |site: Site| {
-            let is_round = is_round(coverage, &program.declarations, site);
+            let is_round = is_round(coverage, api, site);
             let is_it = |it: &Operation| {
                 it.function().is_some_and(|it| is_round(it.name(), it.place.as_ref()))
             };
@@ -166,7 +166,6 @@ impl CrateSearch<'_> {
             corpus: &corpus,
             settings: &settings.generate,
             errors: &errors,
-            declarations: &program.declarations,
             refusals,
             lost,
         };

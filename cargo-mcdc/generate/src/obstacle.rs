@@ -1,6 +1,6 @@
 //! Why a goal still has no test.
 
-use super::api::{Operation, OperationId};
+use super::api::{Api, Operation, OperationId};
 use super::drafting::Loss;
 use super::goals::{Goal, Site};
 use super::search::{Corpus, Problem};
@@ -23,15 +23,15 @@ pub enum Obstacle {
 }
 
 /// Whether a function may be the one round `site`. One that a macro made has no place, so its name must
-/// do, unless some function that has a place is round the site.
+/// do, unless a test can name a function whose place is round the site.
 pub fn is_round<'a>(
     coverage: &'a Coverage,
-    declarations: &[Declaration],
+    api: &Api,
     site: Site,
 ) -> impl Fn(&str, Option<&Place>) -> bool + use<'a> {
     let (file, extent, function) = site.place(coverage);
     let holds = move |(own, lines): &Place| own == file && lines.contains(&extent.start.line);
-    let is_placed = declarations.iter().filter_map(|it| it.place.as_ref()).any(holds);
+    let is_placed = api.operations.iter().filter_map(|it| it.function()?.place.as_ref()).any(holds);
     move |name, place| place.map_or(!is_placed && function.rsplit("::").next() == Some(name), holds)
 }
 
@@ -41,7 +41,6 @@ pub struct Diagnosis<'a> {
     pub settings: &'a Generate,
     /// What rustc said of the operations that it refused.
     pub errors: &'a BTreeMap<OperationId, String>,
-    pub declarations: &'a [Declaration],
     pub refusals: &'a [(&'a Declaration, String)],
     pub lost: &'a [(Goal, Loss)],
 }
@@ -92,7 +91,7 @@ impl Diagnosis<'_> {
             return None;
         }
         let Some(&id) = operations.first() else {
-            let is_round = is_round(coverage, self.declarations, site);
+            let is_round = is_round(coverage, self.problem.api, site);
             let refusal =
                 self.refusals.iter().find(|(it, _)| is_round(&it.name, it.place.as_ref()));
             return Some(refusal.map_or(NO_PATH, |(_, reason)| reason).into());

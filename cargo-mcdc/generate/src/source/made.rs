@@ -1,7 +1,7 @@
 //! The items that macros make: those of rustc's expansion that are not written in the source.
 
 use mcdc_source::cfg::{Cfg, Reach};
-use mcdc_source::tokens::{is_punct, is_word, last_segment, refilled};
+use mcdc_source::tokens::{identifiers, is_punct, is_word, last_segment, refilled, unraw};
 use mcdc_source::{Parsed, Syntax, lex};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
@@ -21,6 +21,56 @@ impl Expansion {
         match Parsed::new(Default::default(), String::new(), bare, edition).syntax {
             Syntax::Items(file) => Self(file.items),
             _ => Self(Vec::new()),
+        }
+    }
+
+    /// An attribute such as `maybe_async` may replace the traits in the bounds of the `written` items
+    /// of a module. This gives them the bounds that rustc saw, and leaves them their places.
+    pub fn correct(&self, module: &[String], written: &mut [syn::Item]) {
+        let expanded = module.iter().fold(&self.0[..], |items, name| {
+            let inner = items.iter().find_map(|item| match item {
+                syn::Item::Mod(it) if unraw(&it.ident) == *name => {
+                    Some(&it.content.as_ref()?.1[..])
+                }
+                _ => None,
+            });
+            inner.unwrap_or_default()
+        });
+        for item in written {
+            match item {
+                syn::Item::Mod(syn::ItemMod { ident, content: Some((_, inner)), .. }) => {
+                    self.correct(&[module, &[unraw(ident)]].concat(), inner)
+                }
+                syn::Item::Impl(block) if !block.attrs.is_empty() => correct_impl(block, expanded),
+                _ => {}
+            }
+        }
+    }
+}
+
+fn correct_impl(block: &mut syn::ItemImpl, expanded: &[syn::Item]) {
+    let own = header(block);
+    let namesakes = expanded.iter().filter_map(|item| match item {
+        syn::Item::Impl(other) if header(other) == own => Some(other),
+        _ => None,
+    });
+    let methods = namesakes.flat_map(|other| other.items.iter().map(move |member| (other, member)));
+    let methods = Vec::from_iter(methods);
+    for member in &mut block.items {
+        let syn::ImplItem::Fn(syn::ImplItemFn { sig, .. }) = member else { continue };
+        let mut twins = methods.iter().filter_map(|(other, member)| match member {
+            syn::ImplItem::Fn(twin) if twin.sig.ident == sig.ident => Some((other, &twin.sig)),
+            _ => None,
+        });
+        let (Some((other, twin)), None) = (twins.next(), twins.next()) else { continue };
+        let words = |outer: &syn::Generics, sig: &syn::Signature| {
+            let (clause, own, inputs) = (&outer.where_clause, &sig.generics, &sig.inputs);
+            let own_clause = &own.where_clause;
+            BTreeSet::from_iter(identifiers(quote!(#outer #clause #own #own_clause #inputs)))
+        };
+        if !words(&block.generics, sig).is_subset(&words(&other.generics, twin)) {
+            block.generics = other.generics.clone();
+            (sig.generics, sig.inputs) = (twin.generics.clone(), twin.inputs.clone());
         }
     }
 }
@@ -145,6 +195,25 @@ fn bare(syntax: &impl ToTokens) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn bounds_are_as_an_attribute_left_them() {
+        let expansion =
+            Expansion::parse("mod a { impl<B: Bus> D<B> { fn f(_: impl Delay) {} } }", 2021);
+        let mut written: syn::File = syn::parse_quote! {
+            #[maybe] impl<B: AsyncBus> D<B> { async fn f(_: impl AsyncDelay) { 1 } }
+        };
+        expansion.correct(&["a".into()], &mut written.items);
+        let expected = quote!(
+            #[maybe]
+            impl<B: Bus> D<B> {
+                async fn f(_: impl Delay) {
+                    1
+                }
+            }
+        );
+        assert_eq!(bare(&written), bare(&expected));
+    }
 
     #[test]
     fn only_what_is_not_written_is_left() {

@@ -9,7 +9,7 @@ use mcdc_coverage::GENERATED_MODULE;
 use mcdc_source::Unit;
 use mcdc_source::cfg::Reach;
 use mcdc_source::items::{Body, Items, Meaning, Visibility};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 /// In the name that we give to a second version of a dependency, this follows the crate's own.
 pub const OTHER_VERSION: &str = "__as__";
@@ -24,6 +24,8 @@ pub struct Names {
     fakes: BTreeMap<String, Visibility>,
     /// The names under which the crate knows renamed dependencies, by their own.
     renamed: BTreeMap<String, String>,
+    /// The own names of the crates that it can name.
+    direct: BTreeSet<String>,
     /// For each item, the paths that lead to it from `crate`, the shortest first.
     routes: BTreeMap<String, Vec<(String, Visibility)>>,
 }
@@ -40,7 +42,10 @@ impl Names {
             unit.dependencies.iter().filter_map(|(name, own)| Some((own.clone()?, name.clone())));
         let renamed =
             renamed.filter(|(own, _)| unit.dependencies.get(own) != Some(&None)).collect();
-        let mut names = Self { root: unit.name.clone(), modules, fakes, renamed, routes };
+        let direct =
+            unit.dependencies.iter().map(|(name, own)| own.as_ref().unwrap_or(name).clone());
+        let (root, direct) = (unit.name.clone(), direct.collect());
+        let mut names = Self { root, modules, fakes, renamed, direct, routes };
         for module in items.modules() {
             let Some(path) = names.path_of(items, &Meaning::Module(module)) else { continue };
             let mut bindings = Bindings::new();
@@ -123,6 +128,10 @@ impl Names {
         item.split("::").next() == Some(&self.root)
     }
 
+    fn is_in_dependency(&self, item: &str) -> bool {
+        item.split_once("::").is_some_and(|(krate, _)| self.direct.contains(krate))
+    }
+
     /// For a type that only tests compile, the scope of its fields.
     pub fn fake(&self, ty: &Ty) -> Option<&Visibility> {
         self.fakes.get(ty.path())
@@ -177,6 +186,13 @@ impl Names {
                 bound.split_once("::").map(|(_, rest)| rest) == item.strip_prefix("std::")
                     && ends(bound) == ends(item)
             }
+            // A dependency's dependency is reached through an export of the first.
+            _ if ends(item)
+                .0
+                .is_some_and(|krate| item.contains("::") && !self.direct.contains(&krate)) =>
+            {
+                bound == item || (ends(bound).1 == ends(item).1 && self.is_in_dependency(bound))
+            }
             _ => bound == item || (ends(bound) == ends(item) && !self.has_namesakes(item)),
         };
         let mut here =
@@ -207,6 +223,16 @@ impl Names {
 mod tests {
     use super::*;
     use mcdc_source::items::Home;
+
+    #[test]
+    fn a_type_of_an_indirect_dependency_is_named_by_its_import() {
+        let dependencies = [("rtcc".to_owned(), Some("rtcc".to_owned()))];
+        let unit = Unit { name: "k".into(), dependencies: dependencies.into(), ..Unit::default() };
+        let mut items = Items::new(2024, Default::default(), unit.dependencies.clone());
+        items.learn(Home::default(), &syn::parse_file("use rtcc::Date; mod a {}").unwrap());
+        let names = Names::new(&unit, &items);
+        assert_eq!(names.spell("k::a", "chrono::naive::Date").unwrap(), "rtcc::Date");
+    }
 
     #[test]
     fn an_item_of_a_private_module_is_named_by_its_export() {

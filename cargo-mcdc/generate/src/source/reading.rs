@@ -17,6 +17,7 @@ pub(super) const MADE: &str = "";
 struct Reader<'a> {
     root: &'a Path,
     unit: &'a Unit,
+    expansion: &'a Expansion,
     items: Items,
     written: Written,
     homes: Vec<Home>,
@@ -28,13 +29,14 @@ struct Reader<'a> {
 pub(super) fn read(root: &Path, unit: &Unit, expanded: &str) -> (Crate, Items) {
     let items = Items::new(unit.edition, unit.cfg.clone(), unit.dependencies.clone());
     let (written, homes, texts) = Default::default();
-    let mut reader = Reader { root, unit, items, written, homes, texts, no_std: false };
+    let expansion = &Expansion::parse(expanded, unit.edition);
+    let mut reader = Reader { root, unit, expansion, items, written, homes, texts, no_std: false };
     let mut with_test_files = unit.clone();
     with_test_files.find_files(root, &|_| true);
     let (hidden, plain): (Vec<_>, Vec<_>) =
         with_test_files.files.iter().partition(|it| it.is_included);
     plain.iter().for_each(|place| reader.file(&place.file, &place.module));
-    reader.made(&[], Expansion::parse(expanded, unit.edition).0, &hidden);
+    reader.made(&[], expansion.0.clone(), &hidden);
 
     let Reader { items, mut homes, mut texts, no_std, .. } = reader;
     let read = |it: &&ModuleFile| {
@@ -76,14 +78,16 @@ impl Reader<'_> {
         let is_declared = module.is_empty() || self.items.module(outer).is_some();
         let is_wanted = is_declared && self.is_compiled(module) && !self.written.has(module);
         let path = self.root.join(file);
-        let Some(parsed) =
+        let Some(mut parsed) =
             is_wanted.then(|| Parsed::read(&path, self.root, self.unit.edition)).flatten()
         else {
             return;
         };
-        let (Syntax::Items(syntax), false) = (&parsed.syntax, self.texts.contains_key(file)) else {
+        let (Syntax::Items(syntax), false) = (&mut parsed.syntax, self.texts.contains_key(file))
+        else {
             return;
         };
+        self.expansion.correct(module, &mut syntax.items);
         self.no_std |= unfold(&syntax.attrs).iter().any(|one| one.meta.path().is_ident("no_std"));
         self.items.learn(items::Home { file, module }, syntax);
         self.module(file, module, &[], &syntax.items);
