@@ -2,7 +2,7 @@
 //! closed in under 30 s and 1 GB, builds included.
 //!
 //! With `-- parts [SECONDS]` it instead switches off each part of the search in turn, and counts the
-//! goals that are met without it, with three seeds.
+//! goals that are met without it, with nine seeds.
 
 use anyhow::{Context, Result, ensure};
 use mcdc_ci::{Limits, Product, Published, Usage, generated};
@@ -57,7 +57,7 @@ fn parts(product: &Product, seconds: &str) -> Result<()> {
         subjects.push((name, Published::fetch(name, version)?.copy()?));
     }
     for (name, directory) in &subjects {
-        let flags = ["--weigh=3", &format!("--budget={seconds}")];
+        let flags = ["--weigh=9", &format!("--budget={seconds}")];
         let said = generate(product, directory.path(), &flags)?;
         for (_, counts) in said.lines().filter_map(|line| line.split_once("Weighed ")) {
             writeln!(stdout(), "{name:>10} {counts}")?;

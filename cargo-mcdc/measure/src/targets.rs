@@ -32,8 +32,7 @@ impl Targets {
     ) -> Result<Self> {
         let compiler = Compiler::of(config);
         let host = compiler.version()?.host().to_owned();
-        let named = Some(arguments.values("--target")).filter(|named| !named.is_empty());
-        let named = named.unwrap_or_else(|| config.targets());
+        let named = arguments.targets(config);
         let is_by_lines = is_for_logs || chosen.of(&host).is_some_and(Transport::sends_lines);
         let added = (named.is_empty() && is_by_lines).then(|| host.clone());
         let mut transports = BTreeMap::new();

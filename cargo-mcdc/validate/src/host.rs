@@ -12,9 +12,8 @@ const NO_HOST: &str = "the project has no test binary for this target to call th
 /// Adds to `arguments` what selects it, unless they do so already.
 pub fn chosen(workspace: &Workspace, mut arguments: Arguments) -> Result<Arguments> {
     let config = arguments.config();
-    let named = Some(arguments.values("--target")).filter(|all| !all.is_empty());
     let cfg_of = |target: &String| Compiler::of(&config).cfg_of(target);
-    let mut targets = named.unwrap_or_else(|| config.targets()).into_iter();
+    let mut targets = arguments.targets(&config).into_iter();
     let has_libtest =
         !targets.any(|it| cfg_of(&it).is_some_and(|cfg| cfg.has("target_os", &["none"])));
     let mut added = Vec::from_iter(has_libtest.then(|| GUEST_TEST.to_owned()));

@@ -7,7 +7,7 @@ use super::case::Case;
 use super::corpus::Corpus;
 use super::mutate::Mutator;
 use super::problem::Problem;
-use super::steer::Text;
+use super::text::Text;
 use crate::api::Api;
 use crate::goals::Site;
 use fastrand::Rng;
@@ -69,7 +69,8 @@ fn with_equal_operands(api: &Api, mut call: Call) -> Call {
     call
 }
 
-/// The other decisions with the same text. What decided one of them may well decide `site`.
+/// The other decisions with the same text, unless that is one condition, which is too common to mean
+/// anything. What decided one of them may well decide `site`.
 fn twins<'a>(problem: &Problem<'a>, site: Site) -> impl Iterator<Item = Site> + use<'a> {
     let all = &problem.coverage.decisions;
     let is_twin = move |&other: &usize| match site {

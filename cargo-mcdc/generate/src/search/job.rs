@@ -56,25 +56,7 @@ impl Worker<'_> {
             }
             Job::Explore { seed, privately } => {
                 let mut rng = Rng::with_seed(seed);
-                let aim = rng.choice(&corpus.open).copied();
-                let leaves = self.problem.leaves(aim.map(|goal| goal.site), &mut rng);
-                let mut steering = Steering::new(self.problem, corpus, &mut self.sandbox, leaves);
-                let mut cases = aim.map(|aim| steering.cases(aim)).transpose()?.unwrap_or_default();
-                let Steering { trials, shortcut, outcomes, tails, .. } = steering;
-                result = JobResult { trials, outcomes, shortcut, ..result };
-                if let Some(goal) = aim.filter(|_| self.problem.uses(Technique::CloseUps))
-                    && rng.u8(..3) == 0
-                {
-                    let site = goal.site;
-                    let all =
-                        close_up::cases(self.problem, corpus, site, privately, &tails, &mut rng);
-                    let needs_repair = self.problem.compares(site);
-                    let aimed = |case| Aimed { case, site: Some(site), goal: aim, needs_repair };
-                    cases.extend(all.into_iter().map(aimed));
-                }
-                let broods = (cases.len() / CHILDREN..CASES / CHILDREN)
-                    .filter_map(|_| self.brood(corpus, privately, &mut rng));
-                cases.extend(broods.flatten().collect::<Vec<_>>());
+                let cases = self.explore(corpus, privately, &mut rng, &mut result)?;
                 (rng, cases)
             }
         };
@@ -145,6 +127,34 @@ impl Worker<'_> {
             }
         }
         Ok(result)
+    }
+
+    /// Cases that are steered to one goal, then perhaps close-ups of it, and broods for the rest.
+    fn explore(
+        &mut self,
+        corpus: &Corpus,
+        privately: bool,
+        rng: &mut Rng,
+        result: &mut JobResult,
+    ) -> Result<Vec<Aimed>> {
+        let (problem, goal) = (self.problem, rng.choice(&corpus.open).copied());
+        let leaves = problem.leaves(goal.map(|goal| goal.site), rng);
+        let mut steering = Steering::new(problem, corpus, &mut self.sandbox, leaves);
+        let mut cases = goal.map(|goal| steering.cases(goal)).transpose()?.unwrap_or_default();
+        let Steering { trials, shortcut, outcomes, tails, .. } = steering;
+        (result.trials, result.outcomes, result.shortcut) = (trials, outcomes, shortcut);
+        if let Some(Goal { site, .. }) = goal.filter(|_| problem.uses(Technique::CloseUps))
+            && rng.u8(..3) == 0
+        {
+            let needs_repair = problem.compares(site);
+            let aimed = |case| Aimed { case, site: Some(site), goal, needs_repair };
+            let all = close_up::cases(problem, corpus, site, privately, &tails, rng);
+            cases.extend(all.into_iter().map(aimed));
+        }
+        for _ in cases.len() / CHILDREN..CASES / CHILDREN {
+            cases.extend(self.brood(corpus, privately, rng).unwrap_or_default());
+        }
+        Ok(cases)
     }
 
     /// Keeps the first of some cases that would catch the mutant of `goal`.

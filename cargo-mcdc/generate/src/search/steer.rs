@@ -2,10 +2,10 @@
 
 use super::case::{self, Case};
 use super::corpus::Corpus;
-use super::leaves::{self, Leaves};
+use super::leaves::Leaves;
 use super::repair::repair;
+use super::text::Text;
 use super::{Problem, Technique, slope};
-use crate::api::Api;
 use crate::goals::{Event, Goal, Site};
 use crate::sandbox::{Outcome, Sandbox};
 use anyhow::Result;
@@ -61,36 +61,6 @@ pub struct Aimed {
     pub goal: Option<Goal>,
     /// Whether a change may have broken a checksum or a length on its way there.
     pub needs_repair: bool,
-}
-
-/// The longest text or run of bytes in a case.
-pub struct Text<'a> {
-    case: &'a Case,
-    index: usize,
-    bytes: &'a [u8],
-    is_text: bool,
-}
-
-impl<'a> Text<'a> {
-    pub fn of(api: &Api, case: &'a Case) -> Option<Self> {
-        let text = |(index, (value, _)): (usize, (&'a Value, _))| match value {
-            Value::Text(text) => Some(Self { case, index, bytes: text.as_bytes(), is_text: true }),
-            Value::Bytes(bytes) => Some(Self { case, index, bytes, is_text: false }),
-            _ => None,
-        };
-        case::values(api, &case.call)
-            .into_iter()
-            .enumerate()
-            .filter_map(text)
-            .max_by_key(|it| it.bytes.len())
-    }
-
-    /// Its case, with other bytes.
-    pub fn with(&self, bytes: Vec<u8>) -> Case {
-        let value =
-            if self.is_text { Value::Text(leaves::text(bytes)) } else { Value::Bytes(bytes) };
-        Case::new(case::replaced(&self.case.call, self.index, value), self.case.grammar)
-    }
 }
 
 impl<'a, 's> Steering<'a, 's> {
@@ -175,7 +145,8 @@ impl<'a, 's> Steering<'a, 's> {
         let (api, corpus) = (self.problem.api, self.corpus);
         let Some(text) = Text::of(api, case) else { return Ok(self.with_other_numbers(case)) };
         let bytes = &self.shortened(&text, reached)?;
-        let text = Text { bytes, ..text };
+        let mut text = text;
+        text.bytes = bytes;
         let place = self.place(&text, reached)?;
         self.tails = (place.saturating_sub(TAILS)..=place).map(|at| bytes[at..].into()).collect();
         let mut all: Vec<_> =

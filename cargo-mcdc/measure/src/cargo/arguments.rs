@@ -37,6 +37,12 @@ impl Arguments {
         self.split().0.iter().any(|argument| argument.split('=').next() == Some(flag))
     }
 
+    /// Those of `--target`, or else of `config`. With none, cargo builds for the host.
+    pub fn targets(&self, config: &Config) -> Vec<String> {
+        let named = self.values("--target");
+        if named.is_empty() { config.targets() } else { named }
+    }
+
     pub fn is_release(&self) -> bool {
         let is_short = |word: &String| {
             word.strip_prefix('-')
