@@ -76,18 +76,8 @@ impl<'a> GenerateSummary<'a> {
             .iter()
             .for_each(|(goal, obstacle)| groups.entry(obstacle).or_default().push(*goal));
         for (obstacle, goals) in &groups {
-            let detail = match obstacle {
-                Obstacle::Infeasible(detail)
-                | Obstacle::NotCallable(detail)
-                | Obstacle::SideEffects(detail) => {
-                    format!(": {}", printable(detail))
-                }
-                Obstacle::NotOnHost(detail) => {
-                    format!(": {detail}")
-                }
-                Obstacle::NotFound => String::new(),
-            };
-            writeln!(out, "\n{BOLD}{}{BOLD:#}{detail}", heading(obstacle))?;
+            let detail = obstacle.detail().map(|it| format!(": {}", printable(it)));
+            writeln!(out, "\n{BOLD}{}{BOLD:#}{}", obstacle.reason(), detail.unwrap_or_default())?;
             self.write_goals(goals, out)?;
         }
         // Findings in the public API matter most, so they are printed last, where they stay in
@@ -172,7 +162,7 @@ impl<'a> GenerateSummary<'a> {
         writeln!(out, ".{BOLD:#}")?;
         let mut by_reason: BTreeMap<&str, usize> = BTreeMap::new();
         for (_, obstacle) in self.left.iter().filter(|(goal, _)| goal.is_gap()) {
-            *by_reason.entry(heading(obstacle)).or_default() += 1;
+            *by_reason.entry(obstacle.reason()).or_default() += 1;
         }
         if !by_reason.is_empty() {
             let reasons: Vec<_> =
@@ -211,16 +201,6 @@ fn by_kind<'a>(goals: impl Iterator<Item = &'a Goal> + Clone) -> [usize; 3] {
     let kinds: [fn(&&Goal) -> bool; 3] =
         [|it| it.is_gap(), |it| matches!(it.site, Site::Function(_)), |it| it.mutation.is_some()];
     kinds.map(|kind| goals.clone().filter(kind).count())
-}
-
-fn heading(obstacle: &Obstacle) -> &'static str {
-    match obstacle {
-        Obstacle::Infeasible(_) => "infeasible",
-        Obstacle::NotCallable(_) => "not callable",
-        Obstacle::SideEffects(_) => "has side effects",
-        Obstacle::NotOnHost(_) => "not on the host",
-        Obstacle::NotFound => "not found in time",
-    }
 }
 
 fn write_finding(finding: &FaultFinding, out: &mut dyn Write) -> io::Result<()> {

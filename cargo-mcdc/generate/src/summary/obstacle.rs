@@ -19,6 +19,30 @@ pub enum Obstacle {
     NotFound,
 }
 
+impl Obstacle {
+    /// One of the reasons that the manual lists for a gap that is left.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::Infeasible(_) => "infeasible",
+            Self::NotCallable(_) => "not callable",
+            Self::SideEffects(_) => "has side effects",
+            Self::NotOnHost(_) => "not on the host",
+            Self::NotFound => "not found in time",
+        }
+    }
+
+    /// How the reason applies to this gap, if there is more to say.
+    pub fn detail(&self) -> Option<&str> {
+        match self {
+            Self::Infeasible(detail) | Self::NotCallable(detail) | Self::SideEffects(detail) => {
+                Some(detail)
+            }
+            Self::NotOnHost(detail) => Some(detail),
+            Self::NotFound => None,
+        }
+    }
+}
+
 /// Returns a test of whether a function, given by its name and lines, encloses `site`. A function
 /// that a macro generated has no lines, so it is matched by name if no other function encloses the
 /// site.
