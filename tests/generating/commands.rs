@@ -39,7 +39,7 @@ fn accepted_tests_close_every_gap() {
     assert!(tree(&project) == before, "the source changed before anything was accepted");
     for code in [
         "Reading { bar: 81, trusted: true",
-        "\"`frame[0] == 0xA5` is false (lib.rs:19, TF-)\", &[0x00, 0x00, 0x00][..], false,",
+        "\"`frame[0] == 0xA5` is false (TF-)\", &[0x00, 0x00, 0x00][..], false,",
         "Reading::from(&[0][..])",
         "cap(&mut values[..], 1_i16); assert_eq!(values, vec![0]);",
         "assert_eq!(&mut valve[true], &mut 0);",

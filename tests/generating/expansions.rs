@@ -31,8 +31,8 @@ macro_rules! from { ($($t:ty),*) => { $(impl From<$t> for Large {
         .says("close 3 of 3 gaps");
     project.mcdc(&["accept", "--all"]).exits(0);
     let source = project.read("src/lib.rs");
-    assert_holds(&source, "`!(amount != 471_109)` (macro call at src/lib.rs:4) is true");
-    assert_holds(&source, "(macro call at src/lib.rs:8, `$t = u16`)");
+    assert_holds(&source, "`!(amount != 471_109)` is true");
+    assert_holds(&source, "(`$t = u16`)");
     assert_holds(&source, "fn from_when_size_is_above_77_with_u16()");
     let report = project.json(&["test", "--lib", "--mutants"]);
     for key in ["decisions", "mutants"] {

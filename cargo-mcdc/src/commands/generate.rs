@@ -48,6 +48,9 @@ pub struct GenerateCommand {
     /// The form of MC/DC to apply [default: masking]
     #[arg(long, value_name = "FORM")]
     criterion: Option<Criterion>,
+    /// Also show the findings that need a private item, which its callers may rule out
+    #[arg(long)]
+    private_findings: bool,
     /// Go on even where the code under test cannot be kept from files, sockets and processes
     #[arg(long)]
     unconfined: bool,
@@ -110,6 +113,7 @@ impl GenerateCommand {
             workers: self.jobs,
             unconfined: self.unconfined,
             mutants,
+            private_findings: self.private_findings,
             without: &self.without,
             weigh: self.weigh,
             max_calls: self.calls,

@@ -28,6 +28,11 @@ pub struct Draft {
 }
 
 impl Draft {
+    /// The name of the function under test, without its type's.
+    pub fn function_name(&self) -> &str {
+        self.subject.rsplit("::").next().unwrap_or_default()
+    }
+
     /// The indices, among the coverage's functions, of those that the test enters.
     pub fn functions_entered(&self) -> Vec<usize> {
         self.events.iter().filter_map(Event::function).collect()

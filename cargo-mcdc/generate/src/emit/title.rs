@@ -30,8 +30,7 @@ impl Title {
     pub fn of(coverage: &Coverage, draft: &Draft, sole_goals: &[(Goal, Event)]) -> Option<Self> {
         // A condition says more about a test than an entry does, and its own function's says the most.
         let weight = |(goal, event): &(Goal, Event)| {
-            let is_own =
-                function(coverage, *goal) == draft.subject.rsplit("::").next().unwrap_or_default();
+            let is_own = function(coverage, *goal) == draft.function_name();
             let is_boundary = matches!(event, Event::Caught(_, Mutation::Boundary(_)));
             let is_try = |value: bool| {
                 matches!(event, Event::Vector(at, vector)
@@ -57,7 +56,7 @@ impl Title {
             if comment.last().is_some_and(|line: &String| line.starts_with('-')) {
                 comment.push(String::new());
             }
-            comment.extend(self::comment(coverage, &goals, event));
+            comment.extend(self::comment(coverage, draft, &goals, event));
         }
         let mut notes = Vec::new();
         if events.len() > MAX_DECISIONS_IN_COMMENT {
@@ -76,7 +75,7 @@ impl Title {
         Some(Self {
             names: names(coverage, draft, &sole_goals),
             comment,
-            label: label(coverage, *goal, event),
+            label: label(coverage, draft, *goal, event),
         })
     }
 
@@ -140,15 +139,20 @@ fn hidden_arguments(coverage: &Coverage, site: Site) -> impl Iterator<Item = &(S
     all.filter(move |(name, _)| !has_word(said, &format!("${name}")))
 }
 
-/// `file:line` for `site`. For an expansion it is the macro call's line, with the arguments that
-/// tell it from its siblings.
-fn place_in_words(coverage: &Coverage, site: Site, file: &str) -> String {
-    let line = site.place(coverage).1.start.line;
-    let lead = if site.location(coverage).expansion.is_some() { "macro call at " } else { "" };
+/// Says where `site` is, in words that stay true when lines move: its function, unless the test
+/// calls that one, and the arguments that tell an expansion from its siblings.
+fn place_in_words(coverage: &Coverage, site: Site, draft: &Draft) -> Vec<String> {
+    let function = site.function_name(coverage);
+    let is_elsewhere = matches!(site, Site::Decision(_)) && function != draft.function_name();
     let hidden = hidden_arguments(coverage, site);
-    let hidden =
-        hidden.map(|(name, tokens)| format!(", {}", quoted(&format!("${name} = {tokens}"))));
-    format!("{lead}{file}:{line}{}", String::from_iter(hidden))
+    (is_elsewhere.then(|| format!("in {}", quoted(function))).into_iter())
+        .chain(hidden.map(|(name, tokens)| quoted(&format!("${name} = {tokens}"))))
+        .collect()
+}
+
+/// `remarks` in parentheses after a space, or nothing if there are none.
+fn aside(remarks: &[String]) -> String {
+    if remarks.is_empty() { String::new() } else { format!(" ({})", remarks.join(", ")) }
 }
 
 /// Appends to `name` the first macro argument that tells this expansion from its siblings, unless
@@ -188,11 +192,10 @@ fn side(goal: Goal, event: &Event) -> Option<(usize, ConditionState)> {
 }
 
 /// Quotes the condition that a row of a table is for.
-fn label(coverage: &Coverage, goal: Goal, event: &Event) -> String {
-    let file = goal.site.place(coverage).0.rsplit('/').next().unwrap_or_default();
-    let place = place_in_words(coverage, goal.site, file);
+fn label(coverage: &Coverage, draft: &Draft, goal: Goal, event: &Event) -> String {
+    let mut remarks = place_in_words(coverage, goal.site, draft);
     let Some((decision, side)) = side(goal, event) else {
-        return format!("enters {} ({place})", function(coverage, goal));
+        return format!("enters {}{}", function(coverage, goal), aside(&remarks));
     };
     let site = &coverage.decisions[decision].site;
     let quoted = |code: &str| quoted(&expanded(coverage, goal.site, code));
@@ -210,8 +213,8 @@ fn label(coverage: &Coverage, goal: Goal, event: &Event) -> String {
         }
         (_, ConditionState::Boundary) => format!("{condition} has equal sides"),
     };
-    let vector = event.vector().map(|vector| format!(", {vector}")).unwrap_or_default();
-    format!("{situation} ({place}{vector})")
+    remarks.extend(event.vector().filter(|it| it.0.len() > 1).map(ToString::to_string));
+    situation + &aside(&remarks)
 }
 
 /// Candidate names for a test, of which there is at least one. `sole_goals` has the most important
@@ -287,13 +290,13 @@ fn tried(coverage: &Coverage, decision: usize) -> String {
 }
 
 /// The lines that say how `event` serves `goals`, which are all of its site.
-fn comment(coverage: &Coverage, goals: &[Goal], event: &Event) -> Vec<String> {
-    let (file, _, function) = event.site().place(coverage);
-    let place = place_in_words(coverage, event.site(), file);
+fn comment(coverage: &Coverage, draft: &Draft, goals: &[Goal], event: &Event) -> Vec<String> {
+    let function = event.site().place(coverage).2;
+    let place = aside(&place_in_words(coverage, event.site(), draft));
     let quoted = |code: &str| quoted(&expanded(coverage, event.site(), code));
     let (index, vector) = match *event {
         Event::Vector(index, ref vector) => (index, vector),
-        Event::Entry(_) => return vec![format!("Enters {} ({place}).", quoted(function))],
+        Event::Entry(_) => return vec![format!("Enters {}{place}.", quoted(function))],
         Event::Caught(index, mutation) => {
             return vec![catch(&coverage.decisions[index], mutation, &place, quoted)];
         }
@@ -302,7 +305,7 @@ fn comment(coverage: &Coverage, goals: &[Goal], event: &Event) -> Vec<String> {
     if site.kind == Kind::Try {
         let effect = if vector.outcome(&site.formula) { "goes on" } else { "returns early" };
         return vec![format!(
-            "The `?` on {} ({place}) {effect}: C1, vector {vector}.",
+            "The `?` on {}{place} {effect}: C1, vector {vector}.",
             quoted(coverage.tried(&coverage.decisions[index]))
         )];
     }
@@ -313,7 +316,7 @@ fn comment(coverage: &Coverage, goals: &[Goal], event: &Event) -> Vec<String> {
         _ if outcome => "is true",
         _ => "is false",
     };
-    let decision = format!("{} ({place}) {said}", quoted(&site.text));
+    let decision = format!("{}{place} {said}", quoted(&site.text));
     if site.conditions.len() == 1 {
         return vec![format!("{decision}: C1, vector {vector}.")];
     }
@@ -356,7 +359,7 @@ fn catch(
         Mutation::Boundary(_) => format!("becomes {}", quoted(replacement)),
         Mutation::Arm => "is never taken".into(),
     };
-    format!("Fails if {} ({place}) {change}.", quoted(code))
+    format!("Fails if {}{place} {change}.", quoted(code))
 }
 
 /// Quotes code on one line, without characters that could end a comment or reverse the text's

@@ -46,6 +46,8 @@ pub struct GenerateOptions<'a> {
     pub unconfined: bool,
     /// Whether the missed mutants are goals too.
     pub mutants: bool,
+    /// Whether the findings that need a private item are shown, and not only counted.
+    pub private_findings: bool,
     pub without: &'a [Technique],
     /// If set, each technique is first weighed with this many seeds, for the benchmark.
     pub weigh: Option<u64>,
@@ -112,7 +114,7 @@ impl CrateSearch<'_> {
 
         say("Shrinking", "what was found");
         let auditor = &self.auditor(problem, &program, &harness.compiled_in)?;
-        let findings = corpus.faults.findings(problem, auditor)?;
+        let findings = corpus.faults.findings(problem, auditor, self.options.private_findings)?;
         let mut selection = select(problem, &corpus, auditor)?;
 
         let (stand_ins, allowed_lints) = (&instances.stand_ins, Default::default());

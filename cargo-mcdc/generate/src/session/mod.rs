@@ -94,6 +94,9 @@ pub fn generate<'a>(
     }
     summary.interrupted = interrupt::is_requested();
     summary.findings.sort();
+    if !options.private_findings {
+        summary.hide_private_findings();
+    }
     summary.tests.sort_by(|one, other| one.place.file.cmp(&other.place.file));
     keep(&summary.tests, &unsearched)?;
     Ok(summary)

@@ -29,11 +29,13 @@ pub struct FaultFinding {
 }
 
 impl Faults {
-    /// The faults that recur in a fresh process, each with its smallest input.
+    /// The faults that recur in a fresh process, each with its smallest input. No time is spent
+    /// on the input of one that needs a private item, unless `shows_private` is set.
     pub fn findings(
         &self,
         problem: &SearchProblem<'_>,
         auditor: &Auditor,
+        shows_private: bool,
     ) -> Result<Vec<FaultFinding>> {
         let deadline = Instant::now() + SHRINKING_TIME;
         let mut sandbox = Sandbox::new(problem.executable)?;
@@ -42,6 +44,10 @@ impl Faults {
         let mut faults: Vec<_> = self.smallest.iter().collect();
         faults.sort_by_key(|((kind, ..), case)| (*kind == FaultKind::Hang, case.tier(problem.api)));
         for (key, original) in faults {
+            if !shows_private && original.tier(problem.api).is_private {
+                findings.extend(confirm(problem, auditor, original, key.0)?);
+                continue;
+            }
             let mut timeouts = 0;
             let mut first_passing = |calls: &[Call]| {
                 for (index, call) in calls.iter().enumerate() {

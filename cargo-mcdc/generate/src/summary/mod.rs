@@ -32,6 +32,8 @@ pub struct GenerateSummary<'a> {
     /// The goals and the infeasible gaps that the tests leave.
     pub left: BTreeMap<Goal, Obstacle>,
     pub interrupted: bool,
+    /// How many findings need a private item, and are not among `findings`.
+    hidden_findings: usize,
     gaps: usize,
     never_entered: usize,
     mutants: usize,
@@ -63,11 +65,17 @@ impl<'a> GenerateSummary<'a> {
             tests: Vec::new(),
             findings: Vec::new(),
             interrupted: false,
+            hidden_findings: 0,
             gaps,
             never_entered,
             mutants,
             left,
         }
+    }
+
+    /// The callers of a private function mostly rule its findings out, so those are only counted.
+    pub fn hide_private_findings(&mut self) {
+        self.hidden_findings += self.findings.extract_if(.., |it| it.private).count();
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -175,6 +183,10 @@ impl<'a> GenerateSummary<'a> {
                 "{} above: no test was written for these inputs.",
                 count(self.findings.len(), "finding")
             )?;
+        }
+        if self.hidden_findings > 0 {
+            let findings = count(self.hidden_findings, "finding");
+            writeln!(out, "{findings} with private items not shown: pass `--private-findings`.")?;
         }
         if self.interrupted {
             writeln!(out, "The search was interrupted. What it had found is kept.")?;
