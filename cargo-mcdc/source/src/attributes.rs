@@ -10,7 +10,7 @@ use quote::{ToTokens, quote};
 use syn::{Attribute, Meta, parse::Parser};
 
 /// The attributes of the compiler and its tools. None is a macro, or holds code.
-const BUILT_IN: &str = "allow automatically_derived cfg cold deny deprecated derive doc expect \
+pub(crate) const BUILT_IN: &str = "allow automatically_derived cfg cold deny deprecated derive doc expect \
     export_name forbid inline link_section macro_export macro_use must_use no_implicit_prelude \
     no_mangle no_std no_main non_exhaustive path recursion_limit repr target_feature track_caller \
     unsafe warn feature crate_name crate_type clippy rustfmt diagnostic";

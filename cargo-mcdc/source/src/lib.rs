@@ -29,6 +29,7 @@ pub use inline::inline_module;
 pub use kind::Kind;
 pub use known::{AssertionKind, DefaultMessage, Known};
 pub use literals::{Literal, Literals};
+pub use outline::code_hash;
 pub use parsed::{Parsed, Syntax, TokenOrigin, has_word};
 pub use text::{
     Source, normalise, relative_name, sections, sha256, source_hash, without_line_breaks,

@@ -106,7 +106,7 @@ impl DirectiveComment {
     }
 }
 
-fn is_doc(comment: &str) -> bool {
+pub(super) fn is_doc(comment: &str) -> bool {
     ["///", "//!", "/**", "/*!"].iter().any(|start| comment.starts_with(start))
         && !["////", "/***", "/**/"].iter().any(|start| comment.starts_with(start))
 }

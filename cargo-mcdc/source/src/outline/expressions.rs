@@ -80,7 +80,7 @@ impl Tokens {
             .then(|| segments.map(String::from).collect())
     }
 
-    fn follows_word(&self, at: usize) -> bool {
+    pub(super) fn follows_word(&self, at: usize) -> bool {
         self.follows_operand(at) && self.class(at - 1) == TokenClass::Word
     }
 
