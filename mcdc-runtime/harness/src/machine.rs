@@ -9,6 +9,7 @@
 use crate::inspect::Inspectors;
 use crate::progress::ProgressPage;
 use crate::protocol::ObservedValue;
+use crate::recorder::Recorder;
 use crate::{audit, Call, Float, Value};
 use std::any::{type_name, Any};
 use std::time::Instant;
@@ -24,7 +25,7 @@ pub struct Machine {
     page: &'static ProgressPage,
     inspectors: Option<&'static Inspectors>,
     stack: Vec<Box<dyn Any>>,
-    /// What is borrowed, and whether mutably.
+    /// What is borrowed, and whether its last state is reported, as a mutable borrow's is.
     lent: Vec<(*mut dyn Any, bool)>,
     /// The receiver of the step that is about to be called.
     receiver: Option<*mut dyn Any>,
@@ -65,7 +66,7 @@ impl Machine {
 
     /// Evaluates `call`, and returns whether its result was `None` or `Err`.
     pub(crate) fn run(&mut self, call: &Call) -> Result<bool, NoArgument> {
-        self.call(call, None)?;
+        self.call(call)?;
         self.discard_result();
         if let Some(inspectors) = self.inspectors {
             for &(value, _) in self.lent.iter().filter(|(_, mutably)| *mutably) {
@@ -87,7 +88,42 @@ impl Machine {
         }
     }
 
-    fn call(&mut self, call: &Call, receiver: Option<*mut dyn Any>) -> Result<(), NoArgument> {
+    fn call(&mut self, call: &Call) -> Result<(), NoArgument> {
+        self.apply(call, None)?;
+        let receiver = std::ptr::addr_of_mut!(**self.stack.last_mut().ok_or(NoArgument)?);
+        call.steps.iter().try_for_each(|step| self.step(step, receiver))
+    }
+
+    /// A loop is reported as its first round is, but without the results that a later one changed.
+    fn step(&mut self, step: &Call, receiver: *mut dyn Any) -> Result<(), NoArgument> {
+        let start = self.results.len();
+        self.round(step, receiver)?;
+        if step.times <= 1 {
+            return Ok(());
+        }
+        let (end, lent, logs) = (self.results.len(), self.lent.len(), self.logs.len());
+        let was_repeating = Recorder::set_repeating(true);
+        for _ in 1..step.times {
+            self.round(step, receiver)?;
+            let later = self.results.split_off(end);
+            for (first, _) in self.results[start..].iter_mut().zip(later).filter(|(a, b)| *a != b) {
+                *first = ObservedValue::default();
+            }
+        }
+        Recorder::set_repeating(was_repeating);
+        self.lent[lent..].iter_mut().for_each(|(_, is_reported)| *is_reported = false);
+        self.logs.truncate(logs);
+        Ok(())
+    }
+
+    fn round(&mut self, step: &Call, receiver: *mut dyn Any) -> Result<(), NoArgument> {
+        self.apply(step, Some(receiver))?;
+        self.discard_result();
+        step.steps.iter().try_for_each(|next| self.step(next, receiver))
+    }
+
+    /// Evaluates `call` without its steps.
+    fn apply(&mut self, call: &Call, receiver: Option<*mut dyn Any>) -> Result<(), NoArgument> {
         let depth = self.stack.len();
         for argument in &call.arguments {
             self.evaluate(argument)?;
@@ -98,11 +134,6 @@ impl Machine {
         operation.ok_or(NoArgument)?(self);
         if self.stack.len() != depth + 1 {
             return Err(NoArgument);
-        }
-        for step in &call.steps {
-            let receiver = std::ptr::addr_of_mut!(*self.stack[depth]);
-            self.call(step, Some(receiver))?;
-            self.discard_result();
         }
         Ok(())
     }
@@ -116,7 +147,7 @@ impl Machine {
             Value::Char(value) => Box::new(*value),
             Value::Text(text) => Box::new(text.clone()),
             Value::Bytes(bytes) => Box::new(bytes.clone()),
-            Value::Call(call) => return self.call(call, None),
+            Value::Call(call) => return self.call(call),
         };
         self.stack.push(boxed);
         Ok(())

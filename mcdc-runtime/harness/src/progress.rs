@@ -16,16 +16,19 @@ pub(crate) struct ProgressPage {
     probes_passed: AtomicU64,
     passed_before_operation: AtomicU64,
     recent: [AtomicU64; RECENT],
+    operations_begun: AtomicU64,
 }
 
 impl ProgressPage {
     pub fn begin(&self, trial: usize) {
         self.trial.store(trial as u64, Relaxed);
         self.probes_passed.store(0, Relaxed);
+        self.operations_begun.store(0, Relaxed);
     }
 
     pub fn enter(&self, operation: u32) {
         self.operation.store(operation.into(), Relaxed);
+        self.operations_begun.store(self.operations_begun() + 1, Relaxed);
         self.passed_before_operation.store(self.probes_passed.load(Relaxed), Relaxed);
     }
 
@@ -35,6 +38,10 @@ impl ProgressPage {
         self.recent[passed as usize % RECENT].store(probe, Relaxed);
         self.probes_passed.store(passed + 1, Relaxed);
         passed
+    }
+
+    pub fn operations_begun(&self) -> u64 {
+        self.operations_begun.load(Relaxed)
     }
 
     pub fn passed(&self) -> u64 {

@@ -104,6 +104,7 @@ pub struct TrialReport {
     pub index: u32,
     pub ending: TrialEnding,
     pub probes_passed: u32,
+    pub last_operation: u32,
     /// The probes that it hit, in the order of their first hit.
     pub hits: Vec<ProbeHit>,
     pub distances: Vec<BranchDistance>,
@@ -176,6 +177,8 @@ pub struct ProbeHit {
     pub mask: Vec<u64>,
     /// How often it was hit, as one bit for each of 1, 2, 3, 4 to 7, 8 to 15 and so on.
     pub count_bucket: u8,
+    /// How many operations had begun when it was first hit.
+    pub first_at: u32,
 }
 
 /// How near a comparison came to equality, from one side.
@@ -211,14 +214,14 @@ wire!(struct Traits { node, debug, display, partial_eq });
 wire!(struct Trial { call, tier, detail, fuel, reads_operands, target, mutant, watched });
 wire!(struct Tier { panics, is_private, has_stand_in });
 wire!(enum Detail { 0 IfNew, 1 Comparisons, 2 Hits, 3 Results });
-wire!(struct TrialReport { index, ending, probes_passed, hits, distances, comparisons, infected_by, results, accesses });
+wire!(struct TrialReport { index, ending, probes_passed, last_operation, hits, distances, comparisons, infected_by, results, accesses });
 wire!(enum AmbientAccess {
     0 Clock, 1 Randomness, 2 HashSeed, 3 Variable(a), 4 Environment, 5 ProcessId, 6 Input,
     7 Touched(a), 8 Overwritten(a), 9 Updated(a)
 });
 wire!(enum TrialEnding { 0 Returned, 1 ReturnedFailure, 2 NoArgument, 3 Panicked(a), 4 OutOfFuel(a), 5 Waiting(a) });
 wire!(struct Panic { message, file, line, last_probe, operation });
-wire!(struct ProbeHit { probe, mask, count_bucket });
+wire!(struct ProbeHit { probe, mask, count_bucket, first_at });
 wire!(struct BranchDistance { side_id, distance });
 wire!(struct Comparison { left, right });
 wire!(struct ObservedValue { plain, variant, parts, debug, display });

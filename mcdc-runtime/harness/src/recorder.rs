@@ -46,6 +46,7 @@ struct HitCounter {
     probe: u64,
     mask: Vec<u64>,
     count: u32,
+    first_at: u32,
     buckets_seen: [u8; Tier::COUNT],
 }
 
@@ -61,6 +62,7 @@ struct ComparisonSite {
 pub(crate) struct Recorder {
     page: &'static ProgressPage,
     active: bool,
+    is_repeating: bool,
     fuel: u64,
     pub out_of_fuel: bool,
     counters: FastMap<HitCounter>,
@@ -78,6 +80,7 @@ impl Recorder {
         RECORDER.set(Some(Self {
             page,
             active: false,
+            is_repeating: false,
             fuel: 0,
             out_of_fuel: false,
             counters: FastMap::default(),
@@ -98,6 +101,7 @@ impl Recorder {
 
     pub fn begin(&mut self, trial: &Trial) {
         (self.active, self.out_of_fuel, self.fuel) = (true, false, trial.fuel.into());
+        self.is_repeating = false;
         self.comparisons = (trial.detail == Detail::Comparisons).then(VecDeque::new);
         self.operands_left = if trial.reads_operands { MAX_OPERANDS } else { 0 };
         self.target = trial.target.filter(|_| self.comparisons.is_some());
@@ -111,6 +115,12 @@ impl Recorder {
     /// Stops or resumes recording. Fuel is used up either way.
     pub fn set_active(active: bool) {
         Self::with(|recorder| recorder.active = active);
+    }
+
+    /// In the later rounds of a loop, a known hit is not counted and no operand is read, or every
+    /// longer loop would seem new. Returns the old setting.
+    pub fn set_repeating(is_repeating: bool) -> bool {
+        Self::with(|it| std::mem::replace(&mut it.is_repeating, is_repeating)) == Some(true)
     }
 
     /// Fills in `report`, whose ending is set, and says whether the trial did anything new.
@@ -128,6 +138,7 @@ impl Recorder {
                     probe,
                     mask,
                     count_bucket: count_bucket(counter.count),
+                    first_at: counter.first_at,
                 });
             }
             counter.count = 0;
@@ -169,11 +180,19 @@ impl Recorder {
         let mut hasher = MultiplyHasher::default();
         hasher.write_u64(probe);
         mask.iter().for_each(|&word| hasher.write_u64(word));
-        let fresh =
-            || HitCounter { probe, mask: mask.to_vec(), count: 0, buckets_seen: [0; Tier::COUNT] };
+        let fresh = || HitCounter {
+            probe,
+            mask: mask.to_vec(),
+            count: 0,
+            first_at: 0,
+            buckets_seen: [0; Tier::COUNT],
+        };
         let counter = self.counters.entry(hasher.0).or_insert_with(fresh);
         if counter.count == 0 {
             self.hit_keys.push(hasher.0);
+            counter.first_at = self.page.operations_begun() as u32;
+        } else if self.is_repeating {
+            return;
         }
         counter.count += 1;
         if self.target == Some(probe) && self.targeted.len() < KEPT_COMPARISONS {
@@ -240,7 +259,7 @@ pub fn on_hit(probe: u64, mask: &[u64]) {
 #[allow(unsafe_code, clippy::not_unsafe_ptr_arg_deref)]
 pub fn on_operand(site: u32, type_name: &'static str, address: *const u8, size: usize) {
     Recorder::with(|recorder| {
-        if recorder.active && recorder.operands_left > 0 {
+        if recorder.active && !recorder.is_repeating && recorder.operands_left > 0 {
             recorder.operands_left -= 1;
             // SAFETY: only the runtime's `tap` calls this, with a reference to a value so named.
             recorder.operand(site, type_name, |reader| unsafe { reader.read(address, size) });

@@ -85,6 +85,7 @@ fn run(
     // These are the mutants that would have changed a value during the call.
     report.infected_by = switches::end();
     report.probes_passed = page.passed() as u32;
+    report.last_operation = page.operation.load(Relaxed) as u32;
     let new = Recorder::with(|recorder| {
         report.ending = match outcome {
             // The code under test may have caught the unwinding.

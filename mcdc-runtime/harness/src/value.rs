@@ -23,12 +23,15 @@ pub struct Call {
     pub operation: u32,
     pub arguments: Vec<Value>,
     /// Methods called on the result before it is used. Their arguments leave out the receiver.
+    /// A step's own steps are the rest of a loop's body, and are called on the same receiver.
     pub steps: Vec<Call>,
+    /// More than 1 makes a step a loop with this many rounds.
+    pub times: u32,
 }
 
 impl Call {
     pub fn new(operation: u32, arguments: Vec<Value>) -> Self {
-        Self { operation, arguments, steps: Vec::new() }
+        Self { operation, arguments, steps: Vec::new(), times: 1 }
     }
 }
 
@@ -41,7 +44,7 @@ pub enum Float {
 wire!(enum Value {
     0 Bool(a), 1 Integer(a, b), 2 Float(a, b), 3 Char(a), 4 Text(a), 5 Bytes(a), 6 Call(a)
 });
-wire!(struct Call { operation, arguments, steps });
+wire!(struct Call { operation, arguments, steps, times });
 wire!(enum Float { 0 F32, 1 F64 });
 
 macro_rules! integers {
@@ -137,7 +140,8 @@ mod tests {
 
     fn sample() -> Call {
         let arguments = vec![Value::Integer(Integer::I8, -3), Value::Text("é\n".into())];
-        Call { operation: 7, arguments, steps: vec![Call::new(1, vec![Value::Bool(true)])] }
+        let step = Call { times: 30, ..Call::new(1, vec![Value::Bool(true)]) };
+        Call { steps: vec![step], ..Call::new(7, arguments) }
     }
 
     #[test]

@@ -423,18 +423,39 @@ impl<'a> BodyWriter<'a> {
                 .collect();
             self.tuples.push((name.clone(), names));
         }
+        let mut all_steps = steps.iter().flat_map(|it| [it].into_iter().chain(&it.steps));
         let mutability =
-            (mutable || steps.iter().any(|it| self.mutates_receiver(it))).then(|| quote!(mut));
+            (mutable || all_steps.any(|it| self.mutates_receiver(it))).then(|| quote!(mut));
         self.statements.extend(quote!(let #mutability #name = #expression;));
-        for step in steps {
-            let receiver =
-                if self.mutates_receiver(step) { quote!(&mut #name) } else { quote!(&#name) };
-            self.depth += 1;
-            let expression = self.call(step, Some(receiver), false)?;
-            self.depth -= 1;
-            self.check(expression, step);
-        }
+        steps.iter().try_for_each(|step| self.step(step, &name))?;
         Some(name)
+    }
+
+    /// Writes a step on the variable `name`, or the loop that it begins.
+    fn step(&mut self, step: &Call, name: &Ident) -> Option<()> {
+        let is_instant = |it: &&Operation| matches!(it.kind, OperationKind::Instant);
+        let mut operations =
+            case::calls(step).into_iter().map(|it| self.api.operation(it.operation));
+        if let Some(instant) = operations.find(is_instant) {
+            self.start(instant.output)?;
+        }
+        let outside = (step.times > 1)
+            .then(|| (std::mem::take(&mut self.statements), self.log_assertions.clone()));
+        let receiver =
+            if self.mutates_receiver(step) { quote!(&mut #name) } else { quote!(&#name) };
+        self.depth += 1;
+        let expression = self.call(step, Some(receiver), false)?;
+        self.depth -= 1;
+        self.check(expression, step);
+        step.steps.iter().try_for_each(|next| self.step(next, name))?;
+        if let Some((before, log_assertions)) = outside {
+            let (body, times) =
+                (&self.statements, proc_macro2::Literal::u32_unsuffixed(step.times));
+            self.statements = quote!(#before for _ in 0..#times { #body });
+            // The stand-ins that were made in the loop end with it.
+            self.log_assertions = log_assertions;
+        }
+        Some(())
     }
 
     fn mutates_receiver(&self, step: &Call) -> bool {

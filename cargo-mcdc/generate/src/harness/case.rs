@@ -8,6 +8,8 @@ use mcdc_source::items::Visibility;
 
 /// In the units of [`size`].
 pub const MAX_SIZE: usize = 1200;
+/// In the units of [`operations_run`].
+pub const MAX_OPERATIONS: usize = 50_000;
 /// A number above this may be a size that the code cannot allocate, or a count that it loops over.
 pub const LARGE_NUMBER: u128 = 1 << 16;
 
@@ -77,7 +79,9 @@ pub fn home(api: &Api, call: &Call) -> usize {
 
 /// Roughly the length of `call` as source text.
 pub fn size(call: &Call) -> usize {
-    8 + call.arguments.iter().map(value_size).sum::<usize>()
+    let loop_head = if call.times > 1 { 8 + call.times.ilog2() as usize } else { 0 };
+    8 + loop_head
+        + call.arguments.iter().map(value_size).sum::<usize>()
         + call.steps.iter().map(size).sum::<usize>()
 }
 
@@ -88,6 +92,16 @@ pub fn value_size(value: &Value) -> usize {
         Value::Call(call) => size(call),
         _ => 1,
     }
+}
+
+/// How many operations the harness runs to evaluate `call`.
+pub fn operations_run(call: &Call) -> usize {
+    let inner = call.arguments.iter().filter_map(as_call).chain(&call.steps).map(operations_run);
+    inner.fold(1, usize::saturating_add).saturating_mul(call.times as usize)
+}
+
+pub fn has_loop(call: &Call) -> bool {
+    call.times > 1 || call.arguments.iter().filter_map(as_call).chain(&call.steps).any(has_loop)
 }
 
 /// `call` and every call within it, the steps too.

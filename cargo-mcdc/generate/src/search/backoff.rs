@@ -40,18 +40,22 @@ impl Backoff {
     /// Records the cost of a case that crashed, hung or ran out of fuel.
     pub fn charge(&mut self, api: &Api, case: &Case, outcome: &TrialOutcome) {
         let add = |sum: &mut u32, cost: u32| *sum = sum.saturating_add(cost);
-        let entry = &mut self.0[case.call.operation as usize];
         let (termination, progress) = match outcome {
             TrialOutcome::Died(termination, progress) => (termination, progress),
             TrialOutcome::Reported(report)
                 if matches!(report.ending, TrialEnding::OutOfFuel(_)) =>
             {
-                return add(&mut entry.hangs, OUT_OF_FUEL_COST);
+                // A loop of ours that was too long is no fault of the operation in which it ended.
+                let culprit = self.0.get_mut(report.last_operation as usize);
+                if let Some(culprit) = culprit.filter(|_| !case::has_loop(&case.call)) {
+                    add(&mut culprit.hangs, OUT_OF_FUEL_COST);
+                }
+                return;
             }
             TrialOutcome::Reported(_) => return,
         };
         if case.is_direct_call {
-            add(&mut entry.direct_call_crashes, CRASH_COST);
+            add(&mut self.0[case.call.operation as usize].direct_call_crashes, CRASH_COST);
         }
         let Some(culprit) = self.0.get_mut(progress.operation as usize) else { return };
         match termination {

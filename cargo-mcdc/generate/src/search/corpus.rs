@@ -3,14 +3,16 @@
 use super::backoff::Backoff;
 use super::faults::{Faults, is_documented};
 use super::path_tree::PathTree;
+use super::sequence::Sequence;
+use super::trim::Untrimmed;
 use super::tuning;
 use super::{SearchProblem, Technique};
 use crate::api::{NodeId, OperationId};
 use crate::goals::{Event, Goal, Site};
 use crate::harness::{Case, TrialOutcome, case};
-use mcdc_harness::Value;
 use mcdc_harness::protocol::{ProbeHit, Tier, TrialEnding, TrialReport};
 use mcdc_harness::wire::Wire;
+use mcdc_harness::{Call, Value};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 /// For each type, the values that occurred in a case with new coverage. Mutations reuse them.
@@ -18,11 +20,23 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 pub struct ValuePool {
     values: Vec<Vec<Value>>,
     known: HashSet<Vec<u8>>,
+    /// The last few steps of such cases, by the operation of the very last.
+    runs: HashMap<OperationId, Vec<Vec<Call>>>,
 }
 
 impl ValuePool {
     pub fn of(&self, node: NodeId) -> &[Value] {
         self.values.get(node).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn runs_ending_in(&self, operation: OperationId) -> &[Vec<Call>] {
+        self.runs.get(&operation).map_or(&[], Vec::as_slice)
+    }
+
+    fn add_run(&mut self, steps: &[Call]) {
+        let Some(last) = steps.last() else { return };
+        let run = steps[steps.len().saturating_sub(tuning::MAX_RUN)..].to_vec();
+        self.runs.entry(last.operation).or_default().push(run);
     }
 
     fn add(&mut self, node: NodeId, value: &Value) {
@@ -51,7 +65,11 @@ pub struct Corpus {
     costs: Vec<usize>,
     /// The cases that were first to hit a probe with some mask, or with some bucket of hit counts.
     pub new_coverage_cases: Vec<usize>,
-    /// For each of those, whether it was made by fixing up a checksum or a length.
+    /// The sequences that join those once they have been trimmed.
+    pub untrimmed: Vec<Untrimmed>,
+    /// Whether one of them has a loop that trimming could not remove.
+    pub needs_loops: bool,
+    /// For each case with new coverage, whether it was made by fixing up a checksum or a length.
     needed_fixup: Vec<bool>,
     /// The cases that came closer to flipping some comparison than any before them.
     pub closer_cases: Vec<usize>,
@@ -113,6 +131,12 @@ impl Corpus {
         self.record_events(problem, &case, &path);
         self.add_to_tree(&case, report, &path);
         self.cases.push(case);
+    }
+
+    pub fn learn_trimmed(&mut self, problem: &SearchProblem<'_>, case: Case, report: &TrialReport) {
+        self.needs_loops |= case::has_loop(&case.call);
+        self.note_new_coverage(problem, &case, report);
+        self.learn_shorter_case(problem, case, report);
     }
 
     pub fn learn_catch(&mut self, problem: &SearchProblem<'_>, goal: Goal, case: Case) {
@@ -178,9 +202,11 @@ impl Corpus {
         let (tier, number) = (case.tier(problem.api), self.cases.len());
         let path: Vec<usize> = report.hits.iter().map(|hit| self.decode(problem, hit)).collect();
         let (mut has_new_coverage, mut is_closer) = (false, false);
+        let mut new_hits = Vec::new();
         for (&hit_number, hit) in path.iter().zip(&report.hits) {
             let seen = &mut self.known_hits[hit_number].buckets_seen[tier.index()];
             has_new_coverage |= *seen & hit.count_bucket == 0;
+            new_hits.extend((*seen == 0).then(|| hit.clone()));
             *seen |= hit.count_bucket;
         }
         for closest in report.distances.iter().filter(|_| problem.uses(Technique::Comparisons)) {
@@ -190,7 +216,9 @@ impl Corpus {
         }
         // A worker's process reports what is new to that process, which depends on the scheduler.
         // Learning only from what is new to the corpus keeps the search repeatable.
-        if !has_new_coverage && !is_closer {
+        let is_long =
+            || case::has_loop(&case.call) && case::operations_run(&case.call) > tuning::LONG_CASE;
+        if (!has_new_coverage && !is_closer) || (new_hits.is_empty() && is_long()) {
             return;
         }
         self.record_events(problem, &case, &path);
@@ -205,29 +233,37 @@ impl Corpus {
             {
                 self.closer_cases.push(number);
             }
-            if has_new_coverage {
-                let sites = path.iter().flat_map(|&hit_number| &self.known_hits[hit_number].sites);
-                for file in
-                    sites.map(|site| site.place(problem.coverage).0).collect::<BTreeSet<_>>()
-                {
-                    self.entries_by_file
-                        .entry(file.into())
-                        .or_default()
-                        .insert(case.call.operation);
-                }
-                self.new_coverage_cases.push(number);
-                self.backoff.reward(&case);
-                self.needed_fixup.push(case.is_fixed_up);
-                if !case.panics {
-                    self.add_to_pools(
-                        problem,
-                        &case,
-                        report.ending == TrialEnding::ReturnedFailure,
-                    );
-                }
+            let sequence = Sequence::of(problem.api, &problem.grammars[case.grammar], &case.call);
+            if sequence.is_some_and(|it| it.steps.len() > 1) && !new_hits.is_empty() && !case.panics
+            {
+                let by_operation = new_hits.chunk_by(|one, next| one.first_at == next.first_at);
+                let untrimmed = |hits: &[_]| Untrimmed { case: case.clone(), hits: hits.to_vec() };
+                self.untrimmed.extend(by_operation.map(untrimmed));
+            } else if has_new_coverage {
+                self.note_new_coverage(problem, &case, report);
             }
         }
         self.cases.push(case);
+    }
+
+    /// Must be called before `case` is pushed, since it records the index that it will have.
+    fn note_new_coverage(
+        &mut self,
+        problem: &SearchProblem<'_>,
+        case: &Case,
+        report: &TrialReport,
+    ) {
+        let path: Vec<usize> = report.hits.iter().map(|hit| self.decode(problem, hit)).collect();
+        let sites = path.iter().flat_map(|&hit_number| &self.known_hits[hit_number].sites);
+        for file in sites.map(|site| site.place(problem.coverage).0).collect::<BTreeSet<_>>() {
+            self.entries_by_file.entry(file.into()).or_default().insert(case.call.operation);
+        }
+        self.new_coverage_cases.push(self.cases.len());
+        self.backoff.reward(case);
+        self.needed_fixup.push(case.is_fixed_up);
+        if !case.panics {
+            self.add_to_pools(problem, case, report.ending == TrialEnding::ReturnedFailure);
+        }
     }
 
     fn record_events(&mut self, problem: &SearchProblem<'_>, case: &Case, path: &[usize]) {
@@ -260,6 +296,9 @@ impl Corpus {
             if !case::is_borrow(api, value) {
                 pool.add(node, value);
             }
+        }
+        if let Some(sequence) = Sequence::of(api, &problem.grammars[case.grammar], &case.call) {
+            pool.add_run(&sequence.steps);
         }
         if let Some((node, result)) =
             problem.grammars[case.grammar].result_of(api, &case.call, is_failure)

@@ -182,6 +182,15 @@ impl Fault {
                 }
             }
         };
+        // A loop of ours may be what took the time or the memory, and so may one in a test's helper.
+        let is_helper = |it: &&Call| {
+            problem.api.operation(it.operation).function().is_some_and(|it| it.is_test_code)
+        };
+        if matches!(kind, FaultKind::Hang | FaultKind::Abort)
+            && (case::has_loop(call) || case::calls(call).iter().any(is_helper))
+        {
+            return None;
+        }
         let site: Site = problem.probes.site(probe)?;
         let (file, extent, _) = site.place(problem.coverage);
         let function = site.function(problem.coverage).map_or(site, |(it, _)| Site::Function(it));

@@ -6,6 +6,7 @@ use super::directed::{self, DirectedMutator, TargetedCase};
 use super::mutant_check::MutantChecker;
 use super::mutate::Mutator;
 use super::repair::{fixups, repair};
+use super::trim::Untrimmed;
 use super::tuning::{self, ParentSource};
 use super::{SearchProblem, Technique};
 use crate::emit::AssertionStyle;
@@ -27,6 +28,7 @@ const MAX_MUTANT_TRIALS: usize = 12;
 
 pub enum Job {
     Try(Vec<Case>),
+    Trim(Untrimmed),
     Explore { seed: u64, allows_private: bool },
 }
 
@@ -36,6 +38,7 @@ pub struct JobResult {
     pub outcomes: Vec<(Case, TrialOutcome)>,
     /// A case with no new coverage that reaches some decision with a shorter input.
     pub shorter_case: Option<(Case, TrialReport)>,
+    pub trimmed: Option<(Case, TrialReport)>,
     /// The cases whose assertions would catch a mutant.
     pub catches: Vec<(Goal, Case)>,
 }
@@ -57,6 +60,11 @@ impl Worker<'_> {
                     |case| TargetedCase { case, site: None, goal: None, needs_repair: false };
                 (Rng::with_seed(0), cases.into_iter().map(untargeted).collect())
             }
+            Job::Trim(case) => {
+                result.trimmed =
+                    case.trimmed(self.problem, &mut self.sandbox, &mut result.trials)?;
+                return Ok(result);
+            }
             Job::Explore { seed, allows_private } => {
                 let mut rng = Rng::with_seed(seed);
                 let cases = self.explore(corpus, allows_private, &mut rng, &mut result)?;
@@ -66,6 +74,7 @@ impl Worker<'_> {
         for repairs in 0..=MAX_REPAIRS {
             cases.retain(|TargetedCase { case, .. }| {
                 case::size(&case.call) <= case::MAX_SIZE
+                    && case::operations_run(&case.call) <= case::MAX_OPERATIONS
                     && (!self.problem.uses(Technique::Backoff)
                         || corpus.backoff.allows(api, case, &mut rng))
             });

@@ -22,11 +22,14 @@ mod repair;
 mod rounds;
 mod routes;
 mod seeds;
+mod sequence;
 mod shrink;
+mod shrink_loops;
 mod shrink_script;
 mod slope;
 mod solver_seed;
 mod technique;
+mod trim;
 mod tuning;
 mod variations;
 

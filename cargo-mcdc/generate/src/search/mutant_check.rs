@@ -43,9 +43,15 @@ impl<'a> MutantChecker<'a> {
         };
         Ok(match self.sandbox.run_one(trial)? {
             Some(TrialOutcome::Reported(report)) if case.panics => report.ending.finished(),
-            Some(TrialOutcome::Reported(TrialReport { ending, results, .. }))
+            Some(TrialOutcome::Reported(TrialReport { ending, mut results, .. }))
                 if ending.finished() =>
             {
+                // A result that changes from round to round of a loop is not asserted.
+                for (result, plain) in results.iter_mut().zip(&plain.results) {
+                    if *plain == ObservedValue::default() {
+                        result.clone_from(plain);
+                    }
+                }
                 !are_same(&results, &plain.results)
                     && body(&plain.results).is_some_and(|own| Some(own) != body(&results))
             }

@@ -1,12 +1,13 @@
 //! Generates and mutates trees of calls. The values at their leaves are left to `leaves`.
 
 use super::SearchProblem;
-use super::tuning::{self, CallMutation, ListEdit};
+use super::tuning::{self, CallMutation, ListEdit, NextStep};
 use crate::harness::case;
 
 use super::corpus::{Corpus, ValuePool};
 use super::grammar::Grammar;
 use super::leaves::LeafMutator;
+use super::sequence::{Sequence, repeated};
 use crate::api::{Api, NodeId, OperationId, OperationKind};
 use mcdc_harness::{Call, Value};
 
@@ -23,6 +24,8 @@ pub struct Mutator<'a> {
     /// The functions that are likely to reach the target.
     promising: &'a [OperationId],
     leaves: LeafMutator<'a>,
+    /// Whether a loop has been the way to new coverage.
+    needs_loops: bool,
 }
 
 impl<'a> Mutator<'a> {
@@ -34,7 +37,8 @@ impl<'a> Mutator<'a> {
         leaves: LeafMutator<'a>,
     ) -> Self {
         let pools = [&corpus.pools[0], &corpus.pools[grammar]];
-        Self { api: problem.api, grammar: &problem.grammars[grammar], pools, promising, leaves }
+        let (api, grammar) = (problem.api, &problem.grammars[grammar]);
+        Self { api, grammar, pools, promising, leaves, needs_loops: corpus.needs_loops }
     }
 
     pub fn generate(&mut self, id: OperationId) -> Option<Call> {
@@ -102,6 +106,12 @@ impl<'a> Mutator<'a> {
     }
 
     pub fn mutate(&mut self, call: &mut Call) {
+        if self.leaves.chance(tuning::EXTEND_SEQUENCE)
+            && let Some(longer) = self.extended(call)
+        {
+            *call = longer;
+            return;
+        }
         loop {
             match CallMutation::draw(&mut self.leaves.rng) {
                 CallMutation::AddStep => self.add_step(call),
@@ -115,6 +125,60 @@ impl<'a> Mutator<'a> {
                 return;
             }
         }
+    }
+
+    /// Goes on from the state that `call` leaves, with more steps or with a loop.
+    fn extended(&mut self, call: &Call) -> Option<Call> {
+        let mut sequence = Sequence::of(self.api, self.grammar, call)?;
+        let longest = sequence.steps.iter().map(|it| it.times).max().unwrap_or(0);
+        let odds = if self.needs_loops { tuning::ANOTHER_LOOP } else { tuning::FIRST_LOOP };
+        loop {
+            let mut run = self.next_steps(&sequence)?;
+            if self.leaves.chance(odds) {
+                run.iter_mut().for_each(|step| (step.times, step.steps) = (1, Vec::new()));
+                run = repeated(run, tuning::rounds(&mut self.leaves.rng, longest));
+            }
+            sequence.steps.extend(run);
+            if !self.leaves.chance(tuning::ANOTHER_RUN) {
+                return sequence.into_call(self.api, self.grammar);
+            }
+        }
+    }
+
+    /// A step is often of use only after another, such as one that empties a buffer, so the steps
+    /// that led to new coverage are taken together.
+    fn next_steps(&mut self, sequence: &Sequence) -> Option<Vec<Call>> {
+        let known = match NextStep::draw(&mut self.leaves.rng) {
+            NextStep::KnownRun => {
+                let last = *self.leaves.pick(&self.grammar.steps[sequence.node])?;
+                let first = usize::from(self.leaves.rng.bool());
+                let mut pools = [first, 1 - first].into_iter().map(|at| self.pools[at]);
+                pools.find_map(|it| self.leaves.pick(it.runs_ending_in(last))).map(Vec::as_slice)
+            }
+            NextStep::Earlier => {
+                let all = &sequence.steps;
+                self.leaves.rng.choice(0..all.len()).map(|last| &all[..=last])
+            }
+            NextStep::Fresh => None,
+        };
+        let Some(known) = known else { return Some(vec![self.step(sequence.node, DEPTH - 1)?]) };
+        let length = self.leaves.rng.usize(1..=tuning::MAX_RUN);
+        let mut run = known[known.len().saturating_sub(length)..].to_vec();
+        if let Some(last) = run.last_mut().filter(|_| self.leaves.chance(tuning::MUTATE_NEW_STEP)) {
+            self.change_argument(last);
+        }
+        Some(run)
+    }
+
+    fn change_argument(&mut self, step: &mut Call) -> Option<()> {
+        let position = self.leaves.rng.choice(0..step.arguments.len())?;
+        let node = self.api.operation(step.operation).inputs[position + 1];
+        match &mut step.arguments[position] {
+            Value::Call(inner) if inner.arguments.is_empty() => self.change_call(inner, node)?,
+            Value::Call(inner) => self.change_somewhere(inner)?,
+            leaf => self.leaves.change(leaf),
+        }
+        Some(())
     }
 
     /// Makes two values of one type the same, which chance would seldom do.

@@ -66,18 +66,23 @@ pub fn search(problem: &SearchProblem<'_>, effort: &SearchOptions<'_>) -> Result
             });
         }
         let (job_sender, mut trials) = (job_sender, 0);
-        let mut round = |jobs: Vec<Job>| -> Result<RoundStatus> {
+        let mut round = |mut jobs: Vec<Job>| -> Result<RoundStatus> {
+            let write = || corpus.write().unwrap_or_else(PoisonError::into_inner);
+            jobs.splice(..0, std::mem::take(&mut write().untrimmed).into_iter().map(Job::Trim));
             let count = jobs.len();
             jobs.into_iter().enumerate().try_for_each(|job| {
                 job_sender.send(job).map_err(|_| anyhow!("no worker is left"))
             })?;
             let in_order: BTreeMap<_, _> = results.iter().take(count).collect();
-            let mut corpus = corpus.write().unwrap_or_else(PoisonError::into_inner);
+            let mut corpus = write();
             for result in in_order.into_values() {
                 let result = result?;
                 trials += result.trials;
                 if let Some((case, report)) = result.shorter_case {
                     corpus.learn_shorter_case(problem, case, &report);
+                }
+                if let Some((case, report)) = result.trimmed {
+                    corpus.learn_trimmed(problem, case, &report);
                 }
                 for (case, outcome) in result.outcomes {
                     corpus.learn(problem, case, outcome);

@@ -4,6 +4,8 @@
 
 use super::grammar::Grammar;
 use super::leaves::float;
+use super::sequence::with_last_round_apart;
+use super::shrink_loops::with_simpler_loops;
 use super::shrink_script;
 use crate::api::{Api, NodeId, OperationId, OperationKind};
 use crate::emit::is_text;
@@ -33,6 +35,11 @@ pub fn shrink(
     for _ in 0..PASSES {
         let before = case.call.clone();
         loop {
+            let mut simpler = with_simpler_loops(api, &case.call);
+            if let Some(found) = first_passing(&simpler)? {
+                case.call = simpler.swap_remove(found);
+                continue;
+            }
             let mut endings = earlier_endings(api, grammar, &case.call);
             endings.retain(|ending| may_end(ending.operation));
             let mut found = first_passing(&endings)?;
@@ -107,11 +114,12 @@ fn earlier_endings(api: &Api, grammar: &Grammar, call: &Call) -> Vec<Call> {
     for (value, node) in case::values(api, call) {
         let Some(inner) = as_call(value) else { continue };
         endings.push(Call::new(inner.operation, inner.arguments.clone()));
-        for (count, last) in inner.steps.iter().enumerate() {
+        for (count, step) in inner.steps.iter().enumerate() {
+            let mut steps = [&inner.steps[..count], &with_last_round_apart(step.clone())].concat();
+            let Some(last) = steps.pop() else { continue };
             let reference = api.operation(last.operation).inputs[0];
             let Some(borrow) = grammar.borrow(api, node, reference) else { continue };
-            let receiver =
-                Value::Call(Call { steps: inner.steps[..count].to_vec(), ..inner.clone() });
+            let receiver = Value::Call(Call { steps, ..inner.clone() });
             let borrowed = Value::Call(Call::new(borrow, vec![receiver]));
             endings.push(Call::new(last.operation, [&[borrowed], &last.arguments[..]].concat()));
         }

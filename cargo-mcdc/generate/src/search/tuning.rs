@@ -46,6 +46,8 @@ weighted_enums! {
     /// Which case of the corpus is mutated next. With `None`, new cases are generated instead.
     ParentSource { None: 3, NearestToGoal: 10, CloserComparison: 2, NewCoverage: 5 }
     CallMutation { AddStep: 1, CallAnother: 2, RepeatValue: 1, ChangeValue: 8 }
+    /// Which step is added to a sequence. A known run is the end of a case with new coverage.
+    NextStep { KnownRun: 3, Earlier: 1, Fresh: 2 }
     ListEdit { Remove: 1, Repeat: 2, Insert: 1, Replace: 1, Append: 3 }
     IntegerSource { Tiny: 3, Small: 1, Literal: 3, Extreme: 1, PowerOfTen: 1, Any: 1, Product: 1 }
     IntegerChange { SmallStep: 2, LargeStep: 1, FlipBit: 1, Scale: 1, Add: 1, Replace: 4 }
@@ -121,6 +123,26 @@ pub const TEXT_WEIGHT: u32 = 24;
 pub const SCALAR_WEIGHT: u32 = 8;
 pub const CALL_WEIGHT: u32 = 4;
 pub const BORROW_WEIGHT: u32 = 1;
+
+// Sequences.
+pub const EXTEND_SEQUENCE: OneIn = OneIn(4);
+pub const ANOTHER_RUN: OneIn = OneIn(2);
+pub const MUTATE_NEW_STEP: OneIn = OneIn(3);
+/// The most steps in a known run, and in the body of a loop.
+pub const MAX_RUN: usize = 3;
+/// A loop costs as much as many other cases, so loops are rare until one has found something.
+pub const FIRST_LOOP: OneIn = OneIn(32);
+pub const ANOTHER_LOOP: OneIn = OneIn(4);
+/// A case with a loop that runs more operations is kept only if it makes a new hit.
+pub const LONG_CASE: usize = 256;
+
+/// The rounds of a new loop. One that is twice as long is half as likely, so that each range of
+/// lengths takes the same time. It is at least half as long as `longest`, since timers are alike.
+pub fn rounds(rng: &mut Rng, longest: u32) -> u32 {
+    const MIN: u32 = 16;
+    const MAX: u32 = 5000;
+    ((MIN.max(longest / 2) as f32 / rng.f32()) as u32).min(MAX)
+}
 
 // Numbers.
 pub const ANY_INTEGER_IN_SMALL_CASE: OneIn = OneIn(4);
