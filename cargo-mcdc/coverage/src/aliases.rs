@@ -9,6 +9,8 @@ pub struct Aliases {
     pub context: String,
     /// For an expansion, the id and the context of the code in the definition. Format 2 knew only those.
     pub definition: Option<[String; 2]>,
+    /// A decision's text with its comments, if it has any. Format 1 compares that.
+    pub commented_text: Option<String>,
 }
 
 impl Aliases {
@@ -16,6 +18,6 @@ impl Aliases {
     /// id of the whole.
     pub(crate) fn of_part(&self, own: impl Fn(&str) -> String) -> Self {
         let definition = self.definition.as_ref().map(|both| both.each_ref().map(|it| own(it)));
-        Self { key: own(&self.key), context: own(&self.context), definition }
+        Self { key: own(&self.key), context: own(&self.context), definition, commented_text: None }
     }
 }

@@ -3,15 +3,15 @@
 
 use super::{
     Aliases, Coverage, Decision, ExcludedFiles, Function, JustifyRules, Mutant, NotCompiled,
-    Observation, Statement, Status, Unmeasured, comments,
+    Observation, Proofs, Statement, Status, Unmeasured, comments,
 };
 use anyhow::Result;
 use mcdc_logic::{Criterion, Evaluation, PairRule, find_pairs};
 use mcdc_run as run;
 use mcdc_run::site::Role;
 use mcdc_run::{Evidence, Run, Test};
-use mcdc_source::Unit;
-use std::collections::BTreeSet;
+use mcdc_source::{Unit, without_comments};
+use std::{borrow::Cow, collections::BTreeSet, mem};
 
 /// The name of the modules that hold generated tests.
 pub const GENERATED_MODULE: &str = "mcdc_generated";
@@ -24,10 +24,17 @@ pub struct Exemptions {
 }
 
 impl Coverage {
-    pub fn new(
+    /// This leaves out the rule `infeasible`, which needs the solver.
+    pub fn new(evidence: Evidence, criterion: Criterion, exemptions: &Exemptions) -> Result<Self> {
+        Self::with_proofs(evidence, criterion, exemptions, |_| Proofs::new())
+    }
+
+    /// `prove` is asked about the gaps only if the rule `infeasible` is set.
+    pub fn with_proofs(
         Evidence { mut run, sources }: Evidence,
         criterion: Criterion,
         Exemptions { excluded, rules }: &Exemptions,
+        prove: impl FnOnce(&Self) -> Proofs,
     ) -> Result<Self> {
         let wanted = sources
             .iter()
@@ -37,18 +44,45 @@ impl Coverage {
             let mut coverage = judge_run(run, criterion);
             coverage.sources = sources.clone();
             coverage.identify();
+            coverage.strip_comments();
             let exclusions = coverage.find_exclusions(&directives, excluded);
             coverage.justify(&directives, &exclusions)?;
             coverage.justify_by(rules);
             coverage.justify_statements();
+            coverage.justify_mutants();
             coverage.exclude(exclusions);
             coverage.digest_unbuilt();
             Ok(coverage)
         };
         run.sort();
-        let ungenerated = without_generated_tests(&run).map(analyse).transpose()?;
-        let without_generated_tests = ungenerated.map(|coverage| coverage.totals());
-        Ok(Self { without_generated_tests, ..analyse(run)? })
+        let mut ungenerated = without_generated_tests(&run).map(analyse).transpose()?;
+        let mut whole = analyse(run)?;
+        if let Some(reason) = &rules.infeasible {
+            let proofs = prove(&whole);
+            ungenerated
+                .iter_mut()
+                .chain([&mut whole])
+                .for_each(|it| it.justify_proved(reason, &proofs));
+        }
+        Ok(Self { without_generated_tests: ungenerated.map(|it| it.totals()), ..whole })
+    }
+
+    /// Reports put code on one line, where a line comment would swallow the rest.
+    fn strip_comments(&mut self) {
+        let strip = |text: &mut String| match without_comments(text) {
+            Cow::Owned(bare) => Some(mem::replace(text, bare)),
+            Cow::Borrowed(_) => None,
+        };
+        for Decision { site, aliases, mutants, .. } in &mut self.decisions {
+            aliases.commented_text = strip(&mut site.text);
+            let parts = site.conditions.iter_mut().map(|it| &mut it.text);
+            parts
+                .chain(mutants.iter_mut().map(|it| &mut it.replacement))
+                .for_each(|it| _ = strip(it));
+        }
+        for Unmeasured { site, aliases, .. } in &mut self.unmeasured {
+            aliases.commented_text = strip(&mut site.text);
+        }
     }
 
     /// Whether some tests ran on a device, which reports through lines of text and not through

@@ -13,6 +13,8 @@ pub struct Gate {
     pub policy: ThresholdPolicy,
     pub baseline: Option<Baseline>,
     pub changes: Option<Changes>,
+    /// The paths of `--only`, to which the coverage must have been narrowed.
+    pub only: Vec<String>,
 }
 
 /// The goals that count towards one threshold.
@@ -35,7 +37,8 @@ struct GateCounts<'a> {
 
 impl Gate {
     pub fn judge(&self, coverage: &Coverage) -> Verdict {
-        let mut verdict = Verdict { scope: self.scope(), ..Verdict::default() };
+        let is_for_some_files = !self.only.is_empty();
+        let mut verdict = Verdict { scope: self.scope(), is_for_some_files, ..Verdict::default() };
         let mut count = GateCounts::default();
         for file in coverage.files() {
             let mut by_call = BTreeMap::new();
@@ -58,7 +61,7 @@ impl Gate {
                         self.changes
                             .as_ref()
                             .map(|all| (Some(Narrowing::Since), all.affect_goal(&item, goal))),
-                        verdict.scope.is_none().then_some((None, true)),
+                        (self.baseline.is_none() && self.changes.is_none()).then_some((None, true)),
                     ];
                     for (narrowing, _) in counts.into_iter().flatten().filter(|(_, counts)| *counts)
                     {
@@ -98,11 +101,13 @@ impl Gate {
     fn scope(&self) -> Option<String> {
         let changed =
             self.changes.as_ref().map(|all| format!("code changed since {}", all.revision));
-        match (&self.baseline, changed) {
+        let gaps = match (&self.baseline, changed) {
             (Some(_), Some(changed)) => Some(format!("new gaps and {changed}")),
             (Some(_), None) => Some("new gaps".into()),
             (None, changed) => changed,
-        }
+        };
+        let paths = (!self.only.is_empty()).then(|| self.only.join(", "));
+        gaps.into_iter().chain(paths).reduce(|gaps, paths| format!("{gaps} in {paths}"))
     }
 }
 

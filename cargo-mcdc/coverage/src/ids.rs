@@ -133,7 +133,8 @@ impl<'a> IdSite<'a> {
         });
         let [id, context] = own.map(Digest::hex);
         let definition = self.expansion.map(|_| written.map(Digest::hex));
-        *self.aliases = Aliases { key: mem::replace(self.id, id), context, definition };
+        *self.aliases =
+            Aliases { key: mem::replace(self.id, id), context, definition, commented_text: None };
     }
 }
 

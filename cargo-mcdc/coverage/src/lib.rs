@@ -47,7 +47,7 @@ pub use mutant::{Mutant, MutantStatus};
 pub use policy::{ExcludedFiles, PathThresholds, ThresholdPolicy, Thresholds};
 pub use ratio::{Ratio, Threshold};
 pub use requirements::{RequirementList, TagSyntax};
-pub use rules::JustifyRules;
+pub use rules::{JustifyRules, Proofs};
 pub use totals::Totals;
 pub use traceability::{Requirement, Traceability, Traced};
 pub use verdict::{GapStanding, GateFailure, Narrowing, ThresholdCheck, Verdict};

@@ -2,9 +2,9 @@
 
 use crate::{Coverage, Decision, Function, Statement, Unmeasured};
 use mcdc_run::site::Expansion;
-use mcdc_source::Extent;
+use mcdc_source::{Extent, without_comments};
 use mcdc_system::wording::one_line;
-use std::iter;
+use std::{collections::BTreeSet, iter};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Location<'a> {
@@ -30,6 +30,10 @@ impl<'a> Location<'a> {
 
     pub fn files(self) -> impl Iterator<Item = &'a str> {
         self.places().map(|(file, _)| file)
+    }
+
+    pub fn is_in(self, files: &BTreeSet<String>) -> bool {
+        self.files().any(|file| files.contains(file))
     }
 
     pub fn contains(self, inner: Location) -> bool {
@@ -110,7 +114,7 @@ impl Coverage {
         match self.sources.get(&expansion.file).filter(|_| arguments.is_empty()) {
             Some(source) => {
                 let tokens = &source.outline().tokens;
-                one_line(tokens.written(tokens.in_extent(expansion.extent)))
+                one_line(&without_comments(tokens.written(tokens.in_extent(expansion.extent))))
             }
             None => arguments,
         }

@@ -137,6 +137,10 @@ pub enum Status {
     Uncovered,
     Justified {
         reason: String,
+        /// The key in the settings' `[justify]` that gave the reason. `None` for a comment.
+        rule: Option<&'static str>,
+        /// Why it can have no pair, if the rule is `infeasible`.
+        proof: Option<String>,
     },
     Constant,
 }
@@ -156,7 +160,15 @@ impl Status {
     }
 
     pub fn justification(&self) -> Option<&str> {
-        if let Self::Justified { reason } = self { Some(reason) } else { None }
+        if let Self::Justified { reason, .. } = self { Some(reason) } else { None }
+    }
+
+    pub fn rule(&self) -> Option<&'static str> {
+        if let Self::Justified { rule, .. } = self { *rule } else { None }
+    }
+
+    pub fn proof(&self) -> Option<&str> {
+        if let Self::Justified { proof, .. } = self { proof.as_deref() } else { None }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Narrows a coverage to some of its files, for showing them alone.
+//! Narrows a coverage to some of its files, for gating or showing them alone.
 
 use crate::{Coverage, Location};
 use std::collections::BTreeSet;
@@ -8,11 +8,10 @@ impl Coverage {
     /// The tests and the requirements stay whole. The solver must have the whole coverage, since the
     /// meaning of one file depends on the others.
     pub fn narrow(&mut self, files: &BTreeSet<String>, paths: Vec<String>) {
-        let is_shown = |code: Location| code.files().any(|file| files.contains(file));
-        self.decisions.retain(|one| is_shown(one.location()));
-        self.unmeasured.retain(|one| is_shown(one.location()));
-        self.functions.retain(|one| is_shown(one.location()));
-        self.statements.iter_mut().for_each(|all| all.retain(|one| is_shown(one.location())));
+        self.decisions.retain(|one| one.location().is_in(files));
+        self.unmeasured.retain(|one| one.location().is_in(files));
+        self.functions.retain(|one| one.location().is_in(files));
+        self.statements.iter_mut().for_each(|all| all.retain(|one| one.location().is_in(files)));
         let needed =
             BTreeSet::from_iter(self.locations().flat_map(Location::files).map(String::from));
         self.sources.retain(|file, _| files.contains(file) || needed.contains(file));
@@ -21,5 +20,12 @@ impl Coverage {
         self.dormant_justifications.retain(|(file, _)| files.contains(file));
         self.exclusions.retain(|one| files.contains(&one.file));
         (self.without_generated_tests, self.paths) = (None, paths);
+    }
+
+    /// This spares the solver the mutants that `--only` has left untried.
+    pub fn drop_mutants_outside(&mut self, files: &BTreeSet<String>) {
+        for decision in self.decisions.iter_mut().filter(|it| !it.location().is_in(files)) {
+            decision.mutants.clear();
+        }
     }
 }

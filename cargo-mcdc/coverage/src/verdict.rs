@@ -11,6 +11,8 @@ pub struct Verdict {
     pub failures: Vec<GateFailure>,
     /// What narrowed the gate, such as `new gaps` or `code changed since main`.
     pub scope: Option<String>,
+    /// Whether `--only` kept it to the files that the scope names.
+    pub is_for_some_files: bool,
     /// The ids of what has a gap that fails the gate.
     pub failing: BTreeSet<String>,
     /// The ids of what has only gaps that the baseline holds, and that lie in unchanged code.

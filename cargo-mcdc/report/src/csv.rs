@@ -124,6 +124,9 @@ fn conditions<'a>(
         status: advice.status(decision, index),
         reason: match advice.reason(decision, index) {
             None if status.is_gap() => uncovered_in_words(decision, index).into(),
+            Some(reason) if status.rule().is_some() => {
+                Remark::plain(reason).with_rule(status).to_string()
+            }
             reason => reason.unwrap_or_default().into(),
         },
         evidence: match status {

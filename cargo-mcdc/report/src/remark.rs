@@ -1,6 +1,6 @@
 //! Builds the sentences of a finding, which each format then renders in its own way.
 
-use mcdc_coverage::Decision;
+use mcdc_coverage::{Decision, Status};
 use mcdc_run::site::Kind;
 use mcdc_solve::{Advice, Input, MissingVector, MustHappen};
 use mcdc_system::wording::one_line;
@@ -44,10 +44,26 @@ impl Remark {
     }
 
     pub fn condition(decision: &Decision, advice: &Advice, index: usize) -> Self {
-        Self::naming(decision, index).prose(match advice.reason(decision, index) {
-            Some(reason) => format!("is {}: {reason}", advice.status(decision, index)),
-            None => uncovered_in_words(decision, index).into(),
-        })
+        let named = Self::naming(decision, index);
+        match advice.reason(decision, index) {
+            Some(reason) => named
+                .prose(format!("is {}: {reason}", advice.status(decision, index)))
+                .with_rule(&decision.statuses[index]),
+            None => named.prose(uncovered_in_words(decision, index)),
+        }
+    }
+
+    /// Names the rule that justified a condition, since the reader will find no comment there.
+    pub fn with_rule(self, status: &Status) -> Self {
+        match status {
+            Status::Justified { rule: Some(rule), proof, .. } => {
+                let proof = proof.as_ref().map(|it| format!(", with the proof: {it}"));
+                self.prose(", by the rule")
+                    .code(format!("justify.{rule}"))
+                    .prose(proof.unwrap_or_default())
+            }
+            _ => self,
+        }
     }
 
     /// Such as C2 `wet`.

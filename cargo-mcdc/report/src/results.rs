@@ -82,7 +82,8 @@ impl<'a> ReportInput<'a> {
     pub fn verdict_in_words(&self) -> String {
         let result = if self.verdict.passed() { "passed" } else { "failed" };
         let scope = self.verdict.scope.as_ref().map(|scope| format!(" for {scope}"));
-        let whole = if self.coverage.paths.is_empty() { "" } else { ", over all files" };
+        let judges_more = !self.coverage.paths.is_empty() && !self.verdict.is_for_some_files;
+        let whole = if judges_more { ", over all files" } else { "" };
         format!("Gate {result}{}{whole}", scope.unwrap_or_default())
     }
 
@@ -100,7 +101,7 @@ impl<'a> ReportInput<'a> {
         format!("{}{mode}", self.coverage.criterion)
     }
 
-    /// What `report PATH` left in view, if it left anything out.
+    /// What `report PATH` or `--only` left in view, if it left anything out.
     pub fn view_in_words(&self) -> Option<String> {
         let paths = &self.coverage.paths;
         (!paths.is_empty()).then(|| format!("only {} is shown", paths.join(", ")))

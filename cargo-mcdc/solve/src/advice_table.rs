@@ -1,10 +1,11 @@
 //! Runs the solver on the decisions that a report will show, and holds the advice by id.
 //!
-//! Advice changes no verdict, except that a mutant can be proved equivalent.
+//! Advice changes no verdict, except that a mutant can be proved equivalent, and that the settings
+//! can justify what is proved infeasible.
 
 use crate::advice::{Advice, Input, MutantAdvice};
 use crate::advisor::Advisor;
-use mcdc_coverage::{Coverage, Decision, Mutant};
+use mcdc_coverage::{Coverage, Decision, Mutant, Proofs};
 use mcdc_system::threads;
 use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
@@ -62,6 +63,12 @@ impl AdviceTable {
     pub fn for_every_gap(coverage: &Coverage) -> Self {
         let open = coverage.decisions.iter().filter(|one| one.has_gaps());
         Self::new(coverage, &Vec::from_iter(open), None)
+    }
+
+    /// What the rule `infeasible` rests on.
+    pub fn proofs(coverage: &Coverage) -> Proofs {
+        let all = Self::for_every_gap(coverage).by_id.into_iter();
+        all.map(|(id, advice)| (id, advice.infeasible)).collect()
     }
 
     /// Inputs on which a missed mutant behaves differently from the code, if any are known.

@@ -21,6 +21,9 @@ impl MustHappen {
             _ if is_pattern => (&*condition.text, "must match", "must not match"),
             _ => (&*condition.text, "must be true", "must be false"),
         };
-        Self { code: one_line(code), event: if value { if_true } else { if_false } }
+        Self {
+            code: one_line(&mcdc_source::without_comments(code)),
+            event: if value { if_true } else { if_false },
+        }
     }
 }

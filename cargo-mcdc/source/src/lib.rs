@@ -32,7 +32,8 @@ pub use literals::{Literal, Literals};
 pub use outline::code_hash;
 pub use parsed::{Parsed, Syntax, TokenOrigin, has_word};
 pub use text::{
-    Source, normalise, relative_name, sections, sha256, source_hash, without_line_breaks,
+    Source, normalise, relative_name, sections, sha256, source_hash, without_comments,
+    without_line_breaks,
 };
 pub use unit::{Dependencies, ModuleFile, Unit};
 pub use user_input::{InputFlaw, lex_user_input};

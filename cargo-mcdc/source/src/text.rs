@@ -2,6 +2,7 @@
 
 use crate::outline::{Outline, Tokens};
 use sha2::{Digest, Sha256};
+use std::borrow::Cow;
 use std::path::{Component, Path};
 use std::sync::{Arc, OnceLock};
 
@@ -63,6 +64,25 @@ pub fn without_line_breaks(code: &str) -> Option<String> {
     (tokens.is_rust() && !line.contains('\n')).then_some(line)
 }
 
+/// `code` without its comments, and without the white space that only set them apart.
+pub fn without_comments(code: &str) -> Cow<'_, str> {
+    if !code.contains("//") && !code.contains("/*") {
+        return code.into();
+    }
+    let (mut bare, mut end) = (String::new(), 0);
+    for comment in Tokens::new(code).comments() {
+        bare += &code[end..comment.start];
+        end = comment.end;
+        let next = code[end..].chars().next();
+        if next.is_none_or(|next| next.is_whitespace() || "?.,)".contains(next)) {
+            bare.truncate(bare.trim_end().len());
+        } else if !bare.ends_with([' ', '(']) {
+            bare.push(' ');
+        }
+    }
+    if end == 0 { code.into() } else { (bare + &code[end..]).into() }
+}
+
 /// The text after each `word` that stands outside all brackets, up to the next one.
 pub fn sections<'a>(text: &'a str, word: &str) -> Vec<&'a str> {
     let tokens = Tokens::new(text);
@@ -70,4 +90,21 @@ pub fn sections<'a>(text: &'a str, word: &str) -> Vec<&'a str> {
     let words = Vec::from_iter(words.map(|at| tokens.bytes(at)));
     let ends = words.iter().skip(1).map(|next| next.start).chain([text.len()]);
     words.iter().zip(ends).map(|(word, end)| text[word.end..end].trim()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_go_and_no_two_tokens_join() {
+        for (code, bare) in [
+            ("name\n    // why\n    .trim()", "name\n    .trim()"),
+            ("a // one\n    && /* two */ b", "a\n    && b"),
+            ("read() /* why */? as/**/u8", "read()? as u8"),
+            ("url == \"http://a\"", "url == \"http://a\""),
+        ] {
+            assert_eq!(without_comments(code), bare);
+        }
+    }
 }

@@ -86,7 +86,7 @@ impl FullRun<'_> {
             verdict_words: settings.log.clone(),
             output: TestOutput::Stderr,
         };
-        match measure(&build, settings)? {
+        match measure(&build, settings, &[])? {
             Measured::Run(_) => Ok(()),
             Measured::BuildFailed(_) => bail!(Exit::BuildFailed.because("the tests do not build")),
         }

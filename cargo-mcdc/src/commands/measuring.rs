@@ -1,5 +1,6 @@
 //! What `test`, `nextest` and `generate` share: builds, runs tests and mutants, and saves the run.
 
+use super::paths::files_under;
 use super::printing::warn;
 use anyhow::Result;
 use mcdc_coverage::Coverage;
@@ -8,6 +9,7 @@ use mcdc_run::{Evidence, Run};
 use mcdc_settings::Settings;
 use mcdc_system::interrupt;
 use std::collections::HashSet;
+use std::path::PathBuf;
 
 pub enum Measured {
     Run(Box<Run>),
@@ -15,8 +17,9 @@ pub enum Measured {
     BuildFailed(Vec<u8>),
 }
 
-/// Excluded code is never mutated, and Ctrl-C leaves mutants untried.
-pub fn measure(build: &Build, settings: &Settings) -> Result<Measured> {
+/// Excluded code is never mutated, nor is code outside the paths `only`, if there are any. Ctrl-C
+/// leaves mutants untried.
+pub fn measure(build: &Build, settings: &Settings, only: &[PathBuf]) -> Result<Measured> {
     let directory = build.workspace.our_directory();
     Run::forget_last(&directory)?;
     let measurement = build.run()?;
@@ -31,8 +34,9 @@ pub fn measure(build: &Build, settings: &Settings) -> Result<Measured> {
         run.save_as_last(&directory)?;
         let evidence = Evidence::fresh(build.workspace.root(), run.clone(), "this run")?;
         let coverage = Coverage::new(evidence, settings.criterion, &settings.excuses())?;
-        let counted =
-            HashSet::<_>::from_iter(coverage.decisions.iter().map(|one| &one.aliases.key));
+        let files = files_under(only, build.workspace, &coverage)?;
+        let counted = coverage.decisions.iter().filter(|one| one.location().is_in(&files));
+        let counted = HashSet::<_>::from_iter(counted.map(|one| &one.aliases.key));
         interrupt::defer();
         warn(&mutants.try_all(&catalog, &mut run, &|one, _| counted.contains(&one.id), false)?)?;
     }

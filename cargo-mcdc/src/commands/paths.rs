@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use mcdc_coverage::Coverage;
 use mcdc_measure::cargo::Workspace;
-use mcdc_system::exit::Exit;
+use mcdc_system::exit::{Exit, ExitError};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -23,12 +23,18 @@ pub fn files_under(
                 .is_some_and(|(it, outer)| it.starts_with(outer))
         };
         let own: Vec<_> = all().filter(is_under).collect();
-        ensure!(
-            !own.is_empty(),
-            Exit::BadInput
-                .because(format!("`{}` is no measured file, and holds none", path.display()))
-        );
+        ensure!(!own.is_empty(), not_measured(path));
         files.extend(own);
     }
     Ok(files)
+}
+
+/// `path` as reports name it. It must exist.
+pub fn name_in(workspace: &Workspace, path: &Path) -> Result<String> {
+    ensure!(path.exists(), not_measured(path));
+    Ok(Some(workspace.name_of(path)).filter(|name| !name.is_empty()).unwrap_or(".".into()))
+}
+
+fn not_measured(path: &Path) -> ExitError {
+    Exit::BadInput.because(format!("`{}` is no measured file, and holds none", path.display()))
 }

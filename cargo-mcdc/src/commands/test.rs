@@ -63,7 +63,7 @@ impl TestCommand {
             verdict_words: settings.log.clone(),
             output,
         };
-        let run = match measure(&build, &settings)? {
+        let run = match measure(&build, &settings, self.report.only())? {
             Measured::Run(run) => *run,
             Measured::BuildFailed(messages) => {
                 return self.report.write_build_failure(&messages).map(|()| Exit::BuildFailed);

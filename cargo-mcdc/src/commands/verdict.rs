@@ -1,7 +1,7 @@
 //! What `test`, `nextest` and `report` share: gates a run, writes the reports, and picks the exit code.
 
 use super::changes::changes_since;
-use super::paths::files_under;
+use super::paths::{files_under, name_in};
 use super::printing::print;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
@@ -43,6 +43,9 @@ pub struct ReportArgs {
     /// Gate only the code that changed since this git revision
     #[arg(long, value_name = "REV")]
     since: Option<String>,
+    /// Gate, mutate and show only this file or directory; may be repeated
+    #[arg(long, value_name = "PATH", conflicts_with = "save_baseline")]
+    only: Vec<PathBuf>,
     /// Give coverage by the requirements in this CSV export; implies --per-test
     #[arg(long, value_name = "FILE", value_parser = file)]
     requirements: Option<PathBuf>,
@@ -112,6 +115,10 @@ impl ReportArgs {
         self.outputs.write_build_failure(messages)
     }
 
+    pub fn only(&self) -> &[PathBuf] {
+        &self.only
+    }
+
     pub fn names_requirements(&self) -> bool {
         self.requirements.is_some()
     }
@@ -141,7 +148,8 @@ impl ReportArgs {
         let baseline = baseline.map(|path| {
             Baseline::load(&path, self.criterion(settings))?.ensure_same_strictness(strict, &path)
         });
-        Ok(Gate { policy, baseline: baseline.transpose()?, changes: None })
+        let only = self.only.iter().map(|path| name_in(workspace, path)).collect::<Result<_>>()?;
+        Ok(Gate { policy, baseline: baseline.transpose()?, changes: None, only })
     }
 
     fn requirements(
@@ -175,7 +183,7 @@ impl ReportArgs {
     }
 }
 
-/// Gates the whole run, and reports on the files under `paths`, or on all if there are none.
+/// Gates the run, and reports on the files under `paths`, or on all that it gates if there are none.
 pub fn conclude(
     workspace: &Workspace,
     settings: &Settings,
@@ -199,7 +207,8 @@ pub fn conclude(
         );
         ensure!(is_measured || !gate.policy.has_threshold(level), Exit::NoData.because(message));
     }
-    let mut coverage = Coverage::new(evidence, args.criterion(settings), &settings.excuses())?;
+    let mut coverage = coverage_of(evidence, args.criterion(settings), settings)?;
+    let gated_files = files_under(&args.only, workspace, &coverage)?;
     let files = files_under(paths, workspace, &coverage)?;
     let mut warnings = unmatched_globs(settings, &coverage);
     warnings.extend(without_verdict(&coverage));
@@ -207,9 +216,16 @@ pub fn conclude(
         let spelling = settings.requirements.tags.clone().unwrap_or_else(TagSyntax::ours);
         warnings.extend(coverage.trace(workspace.root(), list, &spelling)?);
     }
+    if !args.only.is_empty() {
+        coverage.drop_mutants_outside(&gated_files);
+    }
     let on_mutants = AdviceTable::for_missed_mutants(&mut coverage);
     gate.changes = changes_since(history, workspace, &coverage, gate.baseline.as_ref())?;
-    let verdict = gate.judge(&coverage);
+    let mut shown = Cow::Borrowed(&coverage);
+    if !args.only.is_empty() {
+        shown.to_mut().narrow(&gated_files, gate.only.clone());
+    }
+    let verdict = gate.judge(&shown);
 
     let mut baseline_saved = Ok(());
     if let Some(path) = &args.save_baseline {
@@ -220,7 +236,6 @@ pub fn conclude(
         }
     }
 
-    let mut shown = Cow::Borrowed(&coverage);
     if !paths.is_empty() {
         shown
             .to_mut()
@@ -246,7 +261,11 @@ pub fn last_coverage(
     let criterion = criterion.unwrap_or(settings.criterion);
     let evidence = super::evidence::load(workspace, settings, &[])?;
     ensure_mode(settings, &evidence)?;
-    Coverage::new(evidence, criterion, &settings.excuses())
+    coverage_of(evidence, criterion, settings)
+}
+
+fn coverage_of(evidence: Evidence, criterion: Criterion, settings: &Settings) -> Result<Coverage> {
+    Coverage::with_proofs(evidence, criterion, &settings.excuses(), AdviceTable::proofs)
 }
 
 fn ensure_mode(settings: &Settings, evidence: &Evidence) -> Result<()> {

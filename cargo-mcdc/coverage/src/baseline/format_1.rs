@@ -81,7 +81,7 @@ impl BaselineEntry {
     }
 
     fn has_text_of(&self, item: &GatedItem) -> bool {
-        match (&self.decision, item.text) {
+        match (&self.decision, item.aliases.commented_text.as_deref().or(item.text)) {
             (Some(recorded), Some(text)) => is_same_code(recorded, text),
             (recorded, text) => recorded.is_none() && text.is_none(),
         }

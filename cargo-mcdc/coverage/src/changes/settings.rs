@@ -66,8 +66,11 @@ impl SettingsChange {
         // Each pair under another criterion is also one under masking.
         let needs_other_pairs =
             then.criterion != now.criterion && now.criterion != Criterion::Masking;
+        // Which gaps that rule justified is known only to the solver.
+        let has_lost_proofs = then.justify.infeasible.is_some() && now.justify.infeasible.is_none();
         let is_raised = |&level: &Level| {
             (now.strict && !then.strict)
+                || has_lost_proofs
                 || (needs_other_pairs && matches!(level, Level::Mcdc | Level::Traced))
                 || threshold(now, level) > threshold(then, level)
         };

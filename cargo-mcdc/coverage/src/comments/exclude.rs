@@ -2,8 +2,8 @@
 
 use super::ByFile;
 use crate::{Coverage, ExcludedFiles, Exclusion, Location, NotCompiled, modules};
-use mcdc_source::Extent;
 use mcdc_source::outline::ModuleFiles;
+use mcdc_source::{Extent, without_comments};
 use mcdc_system::wording::one_line;
 use std::collections::BTreeMap;
 
@@ -69,7 +69,8 @@ impl Coverage {
 
     /// The excluded code up to its body, without its attributes.
     fn heading(&self, exclusion: &Exclusion) -> Option<String> {
-        self.sources[&exclusion.file].outline().tokens.heading(exclusion.extent?).map(one_line)
+        let heading = self.sources[&exclusion.file].outline().tokens.heading(exclusion.extent?)?;
+        Some(one_line(&without_comments(heading)))
     }
 
     /// The paths that the module's file can have, if the code is a `mod name;`.

@@ -143,7 +143,7 @@ impl Coverage {
                     && condition.is_none_or(|named| named == index)
                     && answers(id, index)
                 {
-                    *status = Status::Justified { reason: reason.clone() };
+                    *status = Status::Justified { reason: reason.clone(), rule: None, proof: None };
                 }
             }
         }

@@ -5,6 +5,7 @@
 mod directive;
 mod exclude;
 mod justify;
+mod mutants;
 mod statements;
 mod targets;
 #[cfg(test)]

@@ -1,9 +1,12 @@
 //! The `[justify]` settings: what a reason must contain, and the rules that justify gaps without a
 //! comment.
 
+mod infeasible;
 #[cfg(test)]
 mod tests;
 mod unreachable;
+
+pub use infeasible::Proofs;
 
 use crate::{Coverage, Decision, FileCoverage, Status};
 use regex_lite::Regex;
@@ -16,6 +19,7 @@ pub struct JustifyRules {
     must_match: Option<Regex>,
     fmt_errors: Option<String>,
     unreachable: Option<String>,
+    pub(crate) infeasible: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -24,21 +28,24 @@ struct RawJustifyRules {
     must_match: Option<String>,
     fmt_errors: Option<String>,
     unreachable: Option<String>,
+    infeasible: Option<String>,
 }
 
 impl TryFrom<RawJustifyRules> for JustifyRules {
     type Error = String;
 
     fn try_from(
-        RawJustifyRules { must_match, fmt_errors, unreachable }: RawJustifyRules,
+        RawJustifyRules { must_match, fmt_errors, unreachable, infeasible }: RawJustifyRules,
     ) -> Result<Self, String> {
         let must_match = must_match.map(|pattern| Regex::new(&pattern)).transpose();
         let must_match = must_match
             .map_err(|error| format!("`must-match` is no regular expression: {error}"))?;
-        let rules = Self { must_match, fmt_errors, unreachable };
-        for (key, reason) in
-            [("fmt-errors", &rules.fmt_errors), ("unreachable", &rules.unreachable)]
-        {
+        let rules = Self { must_match, fmt_errors, unreachable, infeasible };
+        for (key, reason) in [
+            ("fmt-errors", &rules.fmt_errors),
+            ("unreachable", &rules.unreachable),
+            ("infeasible", &rules.infeasible),
+        ] {
             match reason.as_deref().map(str::trim) {
                 Some("") => return Err(format!("`{key}` needs a reason")),
                 Some(reason) => {
@@ -52,19 +59,21 @@ impl TryFrom<RawJustifyRules> for JustifyRules {
 }
 
 impl JustifyRules {
-    /// Each gap of the decision that a rule justifies, with its reason.
+    /// Each gap of the decision that a rule justifies, with the status that it then has.
     pub(crate) fn justified_gaps<'a>(
         &'a self,
         file: FileCoverage,
         decision: &Decision,
-    ) -> impl Iterator<Item = (usize, &'a String)> + use<'a> {
+    ) -> impl Iterator<Item = (usize, Status)> + use<'a> {
         let justified = [
-            (&self.fmt_errors, unfailing_write as fn(_, _) -> Vec<usize>),
-            (&self.unreachable, unreachable::justified),
+            ("fmt-errors", &self.fmt_errors, unfailing_write as fn(_, _) -> Vec<usize>),
+            ("unreachable", &self.unreachable, unreachable::justified),
         ]
-        .map(|(reason, rule)| {
+        .map(|(key, reason, rule)| {
             let reason = reason.as_ref().filter(|_| decision.has_gaps())?;
-            Some(rule(file, decision).into_iter().map(move |gap| (gap, reason)))
+            let status =
+                Status::Justified { reason: reason.trim().into(), rule: Some(key), proof: None };
+            Some(rule(file, decision).into_iter().map(move |gap| (gap, status.clone())))
         });
         justified.into_iter().flatten().flatten()
     }
@@ -92,11 +101,10 @@ impl Coverage {
         }
         for index in 0..self.decisions.len() {
             let decision = &self.decisions[index];
-            for (gap, reason) in
+            for (gap, status) in
                 Vec::from_iter(rules.justified_gaps(self.file(&decision.file), decision))
             {
-                self.decisions[index].statuses[gap] =
-                    Status::Justified { reason: reason.trim().into() };
+                self.decisions[index].statuses[gap] = status;
             }
         }
     }

@@ -32,7 +32,7 @@ use std::fs::{self, File};
 use std::time::{Duration, Instant};
 use trial::Trials;
 
-const EXCLUDED: &str = "its code was excluded";
+const EXCLUDED: &str = "its code was excluded, or lay outside `--only`";
 const INTERRUPTED: &str = "the run was interrupted";
 const UNCONFINED: &str = "this system cannot keep changed code from your files";
 /// Set to 1 on a machine that has nothing to lose.

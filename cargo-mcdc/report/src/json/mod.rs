@@ -149,6 +149,8 @@ fn decision<'a>(
         status: advice.status(decision, k),
         pair: if let Status::Covered(pair) = statuses[k] { pair } else { None },
         reason: advice.reason(decision, k),
+        rule: statuses[k].rule(),
+        proof: statuses[k].proof(),
         traced: decision.traced.as_ref().and_then(|traced| traced.met[k]),
     });
     let vectors = vectors.iter().map(|seen| Seen {

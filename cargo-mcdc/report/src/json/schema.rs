@@ -96,6 +96,10 @@ pub struct Condition<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub rule: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proof: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub traced: Option<bool>,
 }
 

@@ -51,9 +51,11 @@ impl SnippetRenderer<'_> {
         }
         for &index in &labelled {
             if let Some(reason) = advice.reason(decision, index) {
+                let note =
+                    format!("C{} is {}: {reason}", index + 1, advice.status(decision, index));
                 footer(
                     "note",
-                    &format!("C{} is {}: {reason}", index + 1, advice.status(decision, index)),
+                    &Remark::plain(note).with_rule(&decision.statuses[index]).to_string(),
                 )?;
             }
         }

@@ -47,6 +47,7 @@ fn last(expression: &Expr) -> Span {
 /// The source, on one line.
 pub fn text_at(span: Span) -> String {
     let text = span.source_text().unwrap_or_default();
+    let text = mcdc_source::without_comments(&text);
     let lines = text.lines().map(str::trim);
     lines.fold(String::new(), |mut text, line| {
         let runs_on = text.is_empty() || text.ends_with('(') || line.starts_with(['.', ')']);
