@@ -8,14 +8,13 @@ use std::path::{Path, PathBuf};
 const READING: [&str; 4] = ["TokenTree", "TokenBuffer", "LexError", "parse_file"];
 
 /// The files that may do so, each with the reason.
-const EXCEPTIONS: [(&str, &str); 11] = [
+const EXCEPTIONS: [(&str, &str); 10] = [
     ("cargo-mcdc/source/", "it is the reader"),
     ("cargo-mcdc/decisions/src/audit.rs", "it checks the reader, so it shares no code with it"),
     ("cargo-mcdc/decisions/src/macros/definition.rs", "it is a part of the macro matcher"),
     ("cargo-mcdc/decisions/src/macros/matcher.rs", "it is a part of the macro matcher"),
     ("cargo-mcdc/decisions/src/macros/transcriber.rs", "it is a part of the macro matcher"),
     ("cargo-mcdc/generate/src/api/template.rs", "it fills the holes in the generator's own code"),
-    ("cargo-mcdc/generate/src/emit/layout.rs", "it reads back the tests that rustfmt laid out"),
     ("cargo-mcdc/generate/src/emit/mod.rs", "it rewrites tests that the generator made"),
     ("cargo-mcdc/generate/src/emit/destructure.rs", "it rewrites tests that the generator made"),
     ("cargo-mcdc/generate/src/emit/table.rs", "it rewrites tests that the generator made"),

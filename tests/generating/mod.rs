@@ -8,6 +8,7 @@ mod expansions;
 mod lasting;
 mod reach;
 mod soundness;
+mod updating;
 
 /// Ignores layout, which is rustfmt's.
 #[track_caller]

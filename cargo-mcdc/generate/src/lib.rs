@@ -9,9 +9,12 @@
 //! 5. `audit` rejects those that might not keep passing, and `emit` writes the rest as Rust.
 //! 6. `confirm` compiles and measures each test, which is then `pending` until the user accepts it.
 //!
+//! Before those, `update` may work out what must change in the tests that were `accepted` earlier.
+//!
 //! A *goal* is something that a new test should do, such as closing a gap. A *home* is a module of
 //! the user's crate in which generated tests can stand. It decides which items they can name.
 
+mod accepted;
 mod api;
 mod audit;
 mod builds;
@@ -22,6 +25,7 @@ mod goals;
 mod harness;
 mod instances;
 mod pending;
+mod run_flags;
 mod search;
 mod select;
 mod session;
@@ -29,8 +33,10 @@ mod source;
 mod stand_in;
 mod summary;
 mod types;
+mod update;
 
 pub use emit::CAUTION;
-pub use pending::{Accepted, Pending, PendingTest};
+pub use pending::{Accepted, Change, Pending, PendingTest};
 pub use search::Technique;
 pub use session::{GenerateOptions, generate};
+pub use update::{Revision, Triage, TriageRun};

@@ -154,7 +154,8 @@ impl Build<'_> {
             // From Rust 1.93 an allocator may ask for the current thread, so a probe in one may too.
             names_threads: toolchain.is_at_least(93) || !mentions(&["global_allocator"]),
             toolchain,
-            enforces_lints: self.purpose == Purpose::Measuring,
+            // What only a test used is dead code once an overlay has left that test out.
+            enforces_lints: self.purpose == Purpose::Measuring && self.options.overlay.is_empty(),
             needs_types: self.purpose == Purpose::Generating,
             needs_all_lines: env::var_os("RUST_BACKTRACE").is_some_and(|style| style == "full")
                 || mentions(&["Backtrace", "backtrace", "BACKTRACE"]),

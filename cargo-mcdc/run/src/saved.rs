@@ -76,6 +76,9 @@ impl Evidence {
     }
 }
 
+/// The run before the one that was last started. Only its arguments are ever used.
+const FORGOTTEN: &str = "forgotten-run.json";
+
 fn last_run(directory: &Path) -> PathBuf {
     directory.join("last-run.json")
 }
@@ -101,15 +104,18 @@ impl Run {
         self.save(&last_run(directory))
     }
 
-    /// How the last run was made, even if its sources have changed since.
+    /// How the last finished run was made, even if its sources have changed since, or a later build
+    /// has failed.
     pub fn last_provenance(directory: &Path) -> Option<Provenance> {
-        FORMAT.read(&last_run(directory)).ok()?.provenance.into_iter().next()
+        let read = |path: PathBuf| FORMAT.read(&path).ok();
+        let run = read(last_run(directory)).or_else(|| read(directory.join(FORGOTTEN)));
+        run?.provenance.into_iter().next()
     }
 
     /// Call this before a run, so that an earlier one cannot stand in for it if it fails.
     pub fn forget_last(directory: &Path) -> Result<()> {
         let path = last_run(directory);
-        match fs::remove_file(&path) {
+        match fs::rename(&path, directory.join(FORGOTTEN)) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
             other => other.with_context(|| format!("cannot remove `{}`", path.display())),
         }

@@ -16,6 +16,17 @@ pub struct GenerateSettings {
     pub skip: Patterns,
     /// Whether tests may use private items.
     pub private: bool,
+    pub place: TestPlace,
+}
+
+/// Where the tests of a module go, unless it has generated tests already.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TestPlace {
+    /// At the end of the module.
+    Inline,
+    /// In a file of their own.
+    File,
 }
 
 impl Default for GenerateSettings {
@@ -26,6 +37,7 @@ impl Default for GenerateSettings {
             entry_points: Patterns::default(),
             skip: Patterns::default(),
             private: true,
+            place: TestPlace::Inline,
         }
     }
 }

@@ -4,7 +4,7 @@
 mod generate;
 mod requirements;
 
-pub use generate::GenerateSettings;
+pub use generate::{GenerateSettings, TestPlace};
 pub use requirements::Requirements;
 
 use anyhow::{Context, Result};

@@ -14,6 +14,7 @@ pub mod items;
 mod kind;
 mod known;
 mod literals;
+mod module_tree;
 pub mod outline;
 mod parsed;
 mod tables;
@@ -29,6 +30,7 @@ pub use inline::inline_module;
 pub use kind::Kind;
 pub use known::{AssertionKind, DefaultMessage, Known};
 pub use literals::{Literal, Literals};
+pub use module_tree::{ModuleText, module_tree};
 pub use outline::code_hash;
 pub use parsed::{Parsed, Syntax, TokenOrigin, has_word};
 pub use text::{

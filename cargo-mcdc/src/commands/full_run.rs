@@ -1,17 +1,20 @@
-//! Gets the run that `generate` starts from: one of the present code, in which every test passed.
+//! Gets the run that a search starts from: one of the present code, in which every test passed.
 
 use super::building::BuildArgs;
-use super::measuring::{Measured, measure};
+use super::measuring::{Measured, measure, try_mutants};
 use super::printing::warn;
 use super::verdict::last_coverage;
 use anyhow::{Result, bail};
 use mcdc_coverage::Coverage;
+use mcdc_generate::{Triage, TriageRun};
 use mcdc_logic::Criterion;
 use mcdc_measure::cargo::{CargoArguments, Workspace};
 use mcdc_measure::{Build, Purpose, Runner, TestOutput, instrument};
-use mcdc_run::{Provenance, Run, Transports};
+use mcdc_run::{Evidence, Provenance, Run, Transports};
 use mcdc_settings::Settings;
 use mcdc_system::{exit::Exit, status::say};
+
+const MEND: &str = "help: if the tests at fault were generated, `cargo mcdc update` mends them";
 
 pub struct FullRun<'a> {
     pub workspace: &'a Workspace,
@@ -36,13 +39,16 @@ impl FullRun<'_> {
                 if is_filtered {
                     say("Measuring", "all the tests, since the last run was filtered");
                 }
-                self.measure(arguments.clone(), last.as_ref())?;
+                let build = self.build(arguments.clone(), last.as_ref());
+                if let Measured::BuildFailed(_) = measure(&build, self.settings, &[])? {
+                    bail!(Exit::BuildFailed.because(format!("the tests do not build\n{MEND}")));
+                }
                 load()?
             }
         };
         let failure = coverage.unfit_as_evidence().filter(|it| it.exit() == Exit::TestFailed);
         if let Some(failure) = failure {
-            let help = "make the tests pass, and run `cargo mcdc test` again";
+            let help = format!("make the tests pass, and run `cargo mcdc test` again\n{MEND}");
             bail!(Exit::TestFailed.because(format!("in the last run, {failure}\nhelp: {help}")));
         }
         // The generator builds with these arguments, so they must not be the redacted ones.
@@ -50,6 +56,38 @@ impl FullRun<'_> {
             run.arguments = arguments.0;
         }
         Ok(coverage)
+    }
+
+    /// Measures the tests as they will be once the generated ones are mended. No run is saved.
+    pub fn triage(&self, arguments: CargoArguments) -> Result<Triage> {
+        let Self { workspace, settings, .. } = *self;
+        let last = Run::last_provenance(&workspace.our_directory());
+        let arguments = last.as_ref().map_or(Ok(arguments), |last| self.arguments_of(last))?;
+        let measure = |overlay, filter: Option<&str>| {
+            let mut build = self.build(arguments.clone(), last.as_ref());
+            let to_the_end = (!arguments.has("--no-fail-fast")).then_some("--no-fail-fast");
+            build.arguments.0.splice(..0, to_the_end.into_iter().chain(filter).map(String::from));
+            (build.options.overlay, build.per_test) = (overlay, true);
+            build.output = TestOutput::Captured;
+            let mut measurement = build.run()?;
+            if let Some(mutants) = measurement.mutants.take().filter(|_| filter.is_none())
+                && let Some((catalog, run)) =
+                    measurement.result.as_mut().filter(|it| !it.1.tests_failed)
+            {
+                try_mutants(&build, settings, &[], mutants, catalog, run)?;
+            }
+            Ok(measurement)
+        };
+        let judge = |mut run: Run| {
+            run.provenance.iter_mut().for_each(|it| it.arguments.clone_from(&arguments.0));
+            let evidence = Evidence::fresh(workspace.root(), run, "this run")?;
+            Coverage::new(
+                evidence,
+                self.criterion.unwrap_or(settings.criterion),
+                &settings.excuses(),
+            )
+        };
+        TriageRun { workspace, measure: &measure, judge: &judge }.run()
     }
 
     fn arguments_of(&self, last: &Provenance) -> Result<CargoArguments> {
@@ -66,15 +104,15 @@ impl FullRun<'_> {
         Ok(CargoArguments([for_cargo, &self.config, for_tests].concat()))
     }
 
-    /// Measures with the last run's options, if there was one.
-    fn measure(&self, arguments: CargoArguments, last: Option<&Provenance>) -> Result<()> {
+    /// A build with the last run's options, if there was one.
+    fn build(&self, arguments: CargoArguments, last: Option<&Provenance>) -> Build<'_> {
         let Self { workspace, settings, mutants, .. } = *self;
         let mut flags = BuildArgs::default();
         flags.strict = last.is_some_and(|last| last.strict);
         let command = last.and_then(|last| last.command.as_ref());
         let is_nextest = command.is_some_and(|command| command.contains("nextest"));
         let transports = last.map(|last| Transports::Everywhere(last.transport));
-        let build = Build {
+        Build {
             workspace,
             purpose: Purpose::Measuring,
             options: instrument::WrapperOptions { mutants, ..flags.options(settings) },
@@ -85,10 +123,6 @@ impl FullRun<'_> {
             transports: transports.unwrap_or_else(|| settings.transport.clone()),
             verdict_words: settings.log.clone(),
             output: TestOutput::Stderr,
-        };
-        match measure(&build, settings, &[])? {
-            Measured::Run(_) => Ok(()),
-            Measured::BuildFailed(_) => bail!(Exit::BuildFailed.because("the tests do not build")),
         }
     }
 }

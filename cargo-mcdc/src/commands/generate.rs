@@ -1,15 +1,16 @@
-//! `cargo mcdc generate`: finds tests that close gaps, and keeps them pending.
+//! `cargo mcdc generate` and `update`: find tests that close gaps, and keep them pending.
 
 use super::changes::changes_since;
 use super::full_run::FullRun;
-use super::paths::files_under;
+use super::paths::{files_under, is_under_any};
 use super::printing::print;
 use anyhow::{Result, ensure};
 use mcdc_coverage::{History, Location};
 use mcdc_generate as generate;
-use mcdc_generate::{GenerateOptions, Technique};
+use mcdc_generate::{GenerateOptions, Pending, Revision, Technique};
 use mcdc_logic::Criterion;
 use mcdc_measure::cargo::CargoArguments;
+use mcdc_report::{is_stdout, write_to};
 use mcdc_settings::Settings;
 use mcdc_solve::AdviceTable;
 use mcdc_system::exit::Exit;
@@ -21,7 +22,7 @@ use std::time::Duration;
 #[command(
     after_help = "It works from the last run of `cargo mcdc test`, with that run's packages and \
     features. If there is none, or it was filtered, or the source has changed since, it measures \
-    first."
+    first. `update` always does."
 )]
 pub struct GenerateCommand {
     /// Work only on the gaps in these files and directories
@@ -57,6 +58,9 @@ pub struct GenerateCommand {
     /// Override a value of cargo's configuration. A run does not record one that may be a secret
     #[arg(long, value_name = "KEY=VALUE")]
     config: Vec<String>,
+    /// Write the pending tests, the gaps that are left and the findings as JSON; `-` is standard output
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
     /// Path to Cargo.toml
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
@@ -71,8 +75,16 @@ pub struct GenerateCommand {
     calls: Option<u64>,
 }
 
+/// Where the search starts.
+#[derive(Clone, Copy)]
+pub enum Start {
+    FromLastRun,
+    /// From the tests as they will be once the generated ones are mended.
+    FromMendedTests,
+}
+
 impl GenerateCommand {
-    pub fn run(self) -> Result<Exit> {
+    pub fn run(self, start: Start) -> Result<Exit> {
         ensure!(
             cfg!(unix),
             Exit::BadInput.because("`generate` needs a Unix system; on Windows, use WSL")
@@ -94,7 +106,13 @@ impl GenerateCommand {
             mutants,
             config,
         };
-        let mut coverage = wanted.coverage(arguments)?;
+        let (revision, mut coverage) = match start {
+            Start::FromLastRun => (Revision::none(&workspace), wanted.coverage(arguments)?),
+            Start::FromMendedTests => {
+                let is_wanted = |file: &str| is_under_any(&self.paths, &workspace, file);
+                Revision::new(wanted.triage(arguments)?, &workspace, &settings, &is_wanted)
+            }
+        };
         if mutants {
             AdviceTable::for_missed_mutants(&mut coverage);
         }
@@ -118,8 +136,12 @@ impl GenerateCommand {
             weigh: self.weigh,
             max_calls: self.calls,
         };
-        let summary = generate::generate(&workspace, &settings, &coverage, &options)?;
-        print(false, |out| summary.write(out))?;
+        let summary = generate::generate(&workspace, &settings, &coverage, &revision, &options)?;
+        print(self.json.as_deref().is_some_and(is_stdout), |out| summary.write(out))?;
+        if let Some(path) = &self.json {
+            let pending = Pending::load(&workspace)?;
+            write_to(path, |out| pending.write_json(&pending.tests, out))?;
+        }
         Ok(if summary.interrupted { Exit::Interrupted } else { Exit::Passed })
     }
 }

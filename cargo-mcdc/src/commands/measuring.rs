@@ -4,7 +4,7 @@ use super::paths::files_under;
 use super::printing::warn;
 use anyhow::Result;
 use mcdc_coverage::Coverage;
-use mcdc_measure::Build;
+use mcdc_measure::{Build, Catalog, Mutants};
 use mcdc_run::{Evidence, Run};
 use mcdc_settings::Settings;
 use mcdc_system::interrupt;
@@ -17,8 +17,7 @@ pub enum Measured {
     BuildFailed(Vec<u8>),
 }
 
-/// Excluded code is never mutated, nor is code outside the paths `only`, if there are any. Ctrl-C
-/// leaves mutants untried.
+/// Mutates only the files under `only`, if that names any.
 pub fn measure(build: &Build, settings: &Settings, only: &[PathBuf]) -> Result<Measured> {
     let directory = build.workspace.our_directory();
     Run::forget_last(&directory)?;
@@ -32,14 +31,26 @@ pub fn measure(build: &Build, settings: &Settings, only: &[PathBuf]) -> Result<M
     if let Some(mutants) = measurement.mutants {
         // The run is saved first, so that it remains if the mutants cannot be tried.
         run.save_as_last(&directory)?;
-        let evidence = Evidence::fresh(build.workspace.root(), run.clone(), "this run")?;
-        let coverage = Coverage::new(evidence, settings.criterion, &settings.excuses())?;
-        let files = files_under(only, build.workspace, &coverage)?;
-        let counted = coverage.decisions.iter().filter(|one| one.location().is_in(&files));
-        let counted = HashSet::<_>::from_iter(counted.map(|one| &one.aliases.key));
-        interrupt::defer();
-        warn(&mutants.try_all(&catalog, &mut run, &|one, _| counted.contains(&one.id), false)?)?;
+        try_mutants(build, settings, only, mutants, &catalog, &mut run)?;
     }
     run.save_as_last(&directory)?;
     Ok(Measured::Run(run.into()))
+}
+
+/// Excluded code is never mutated, and Ctrl-C leaves mutants untried.
+pub fn try_mutants(
+    build: &Build,
+    settings: &Settings,
+    only: &[PathBuf],
+    mutants: Mutants,
+    catalog: &Catalog,
+    run: &mut Run,
+) -> Result<()> {
+    let evidence = Evidence::fresh(build.workspace.root(), run.clone(), "this run")?;
+    let coverage = Coverage::new(evidence, settings.criterion, &settings.excuses())?;
+    let files = files_under(only, build.workspace, &coverage)?;
+    let counted = coverage.decisions.iter().filter(|one| one.location().is_in(&files));
+    let counted = HashSet::<_>::from_iter(counted.map(|one| &one.aliases.key));
+    interrupt::defer();
+    warn(&mutants.try_all(catalog, run, &|one, _| counted.contains(&one.id), false)?)
 }

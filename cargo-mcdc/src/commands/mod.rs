@@ -49,9 +49,11 @@ pub enum Command {
     Report(report::ReportCommand),
     /// Find tests that close the gaps, and keep them pending
     Generate(generate::GenerateCommand),
+    /// Mend the generated tests after the code has changed, and then search as `generate` does
+    Update(generate::GenerateCommand),
     /// Go through the pending tests, accepting or rejecting each
     Review(review::ReviewCommand),
-    /// Add pending tests to the source
+    /// Write pending tests and changes into the source
     Accept(decide::DecideCommand),
     /// Discard pending tests
     Reject(decide::DecideCommand),
@@ -90,7 +92,8 @@ impl Command {
             Self::Nextest(command) => command.run(Runner::Nextest),
             Self::Build(command) => command.run(),
             Self::Report(command) => command.run(),
-            Self::Generate(command) => command.run(),
+            Self::Generate(command) => command.run(generate::Start::FromLastRun),
+            Self::Update(command) => command.run(generate::Start::FromMendedTests),
             Self::Review(command) => command.run(),
             Self::Accept(command) => command.accept(),
             Self::Reject(command) => command.reject(),

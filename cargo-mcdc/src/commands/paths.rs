@@ -16,12 +16,7 @@ pub fn files_under(
     let all = || coverage.sources.keys().cloned();
     let mut files = BTreeSet::from_iter(all().filter(|_| paths.is_empty()));
     for path in paths {
-        let real = |path: &Path| path.canonicalize().ok();
-        let is_under = |file: &String| {
-            real(&workspace.root().join(file))
-                .zip(real(path))
-                .is_some_and(|(it, outer)| it.starts_with(outer))
-        };
+        let is_under = |file: &String| is_under_any(std::slice::from_ref(path), workspace, file);
         let own: Vec<_> = all().filter(is_under).collect();
         ensure!(!own.is_empty(), not_measured(path));
         files.extend(own);
@@ -37,4 +32,15 @@ pub fn name_in(workspace: &Workspace, path: &Path) -> Result<String> {
 
 fn not_measured(path: &Path) -> ExitError {
     Exit::BadInput.because(format!("`{}` is no measured file, and holds none", path.display()))
+}
+
+/// Whether one of `paths` names or holds `file`, or there are none.
+pub fn is_under_any(paths: &[PathBuf], workspace: &Workspace, file: &str) -> bool {
+    let real = |path: &Path| path.canonicalize().ok();
+    let holds = |path: &PathBuf| {
+        real(&workspace.root().join(file))
+            .zip(real(path))
+            .is_some_and(|(it, outer)| it.starts_with(outer))
+    };
+    paths.is_empty() || paths.iter().any(holds)
 }

@@ -2,12 +2,13 @@
 
 use super::decide;
 use super::printing::print;
-use anstyle::Style;
+use anstyle::{AnsiColor, Style};
 use anyhow::Result;
 use mcdc_generate::{Accepted, CAUTION, Pending, PendingTest};
 use mcdc_measure::cargo::Workspace;
+use mcdc_report::write_to;
 use mcdc_system::exit::Exit;
-use mcdc_system::wording::count;
+use mcdc_system::wording::{count, printable};
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, IsTerminal, Write};
 use std::path::PathBuf;
@@ -19,6 +20,9 @@ pub struct ReviewCommand {
     /// Only these: a pending test's name, or a file or directory for all of its tests
     #[arg(value_name = "TEST")]
     tests: Vec<String>,
+    /// Write them as JSON, and ask nothing; `-` is standard output
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
     /// Path to Cargo.toml
     #[arg(long, value_name = "PATH")]
     manifest_path: Option<PathBuf>,
@@ -35,11 +39,10 @@ enum ReviewAnswer {
 impl ReviewCommand {
     pub fn run(self) -> Result<Exit> {
         let mut pending = Pending::load(&Workspace::find(self.manifest_path.as_deref())?)?;
-        let named = pending.named(&self.tests)?;
-        let is_chosen =
-            |test: &&PendingTest| self.tests.is_empty() || named.contains(&test.label());
-        let tests: Vec<_> = pending.tests.iter().filter(is_chosen).cloned().collect();
-        if tests.is_empty() {
+        let tests = pending.named(&self.tests)?;
+        if let Some(path) = &self.json {
+            write_to(path, |out| pending.write_json(&tests, out))?;
+        } else if tests.is_empty() {
             print(false, |out| {
                 writeln!(out, "No tests are pending. `cargo mcdc generate` writes some.")
             })?;
@@ -58,8 +61,8 @@ fn list(pending: &Pending, tests: &[PendingTest], out: &mut dyn Write) -> io::Re
         .try_for_each(|(number, test)| show(pending, test, [number, tests.len()], out))?;
     show_helpers(tests, &mut BTreeSet::new(), out)?;
     writeln!(out, "{} pending.\n{}\n", count(tests.len(), "test"), CAUTION.join("\n"))?;
-    writeln!(out, "  cargo mcdc accept --all      add them all to the source")?;
-    writeln!(out, "  cargo mcdc accept TEST...    add some, by name or by file")?;
+    writeln!(out, "  cargo mcdc accept --all      write them all into the source")?;
+    writeln!(out, "  cargo mcdc accept TEST...    write some, by name or by file")?;
     writeln!(out, "  cargo mcdc reject TEST...    discard some, or with --all, all")
 }
 
@@ -71,12 +74,27 @@ fn show(
 ) -> io::Result<()> {
     let private = if test.private { " (private)" } else { "" };
     let panics = if test.should_panic { " (expects a documented panic)" } else { "" };
-    writeln!(
-        out,
-        "{BOLD}[{number}/{of}] {}{private}{panics}{BOLD:#}\n\n{}",
-        test.label(),
-        test.code
-    )?;
+    let change = test.replaces.as_ref().map(|_| format!(" ({})", test.change().name()));
+    let (label, change) = (test.label(), change.unwrap_or_default());
+    writeln!(out, "{BOLD}[{number}/{of}] {label}{change}{private}{panics}{BOLD:#}")?;
+    match test.replaces.as_ref().zip(test.difference()) {
+        None => writeln!(out, "\n{}", test.code)?,
+        Some((old, lines)) => {
+            writeln!(out, "Why: {}.\n", printable(&old.reason))?;
+            for line in lines {
+                let style = match line.chars().next() {
+                    Some('-') => AnsiColor::Red.on_default(),
+                    Some('+') => AnsiColor::Green.on_default(),
+                    _ => Style::new(),
+                };
+                writeln!(out, "{style}{line}{style:#}")?;
+            }
+            writeln!(out)?;
+        }
+    }
+    if test.is_tagged() {
+        writeln!(out, "note: it verifies a requirement, so `accept` takes it only by name\n")?;
+    }
     match pending.changed_source(test) {
         Some(file) => writeln!(out, "warning: it cannot be accepted, since `{file}` has changed\n"),
         None => Ok(()),
@@ -113,11 +131,7 @@ fn review_interactively(pending: &mut Pending, tests: &[PendingTest]) -> Result<
         show_helpers(std::slice::from_ref(test), &mut shown, &mut out)?;
         let label = BTreeSet::from([test.label()]);
         match ask(&mut input, &mut out)? {
-            ReviewAnswer::Accept => {
-                let Accepted { added, refused } = pending.accept(&label)?;
-                added.into_keys().for_each(|file| *total.added.entry(file).or_default() += 1);
-                refused.into_keys().for_each(|file| *total.refused.entry(file).or_default() += 1);
-            }
+            ReviewAnswer::Accept => pending.accept(&label, &mut total)?,
             ReviewAnswer::Reject => pending.reject(&label)?,
             ReviewAnswer::Skip => {}
             ReviewAnswer::Quit => break,

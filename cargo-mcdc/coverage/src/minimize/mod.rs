@@ -22,32 +22,76 @@ pub struct TestSelection {
 impl Coverage {
     /// Keeps every level of coverage. The run must record every test behind each vector.
     pub fn minimize(&self) -> TestSelection {
-        let entries = self.functions.iter().map(|one| one.entered_by.clone());
-        let statements = self.statements.iter().flatten().map(|one| one.reached_by.clone());
-        let mut needs: BTreeSet<Witnesses> =
-            self.decisions.iter().flat_map(single_needs).chain(entries).chain(statements).collect();
-        needs.remove(&Witnesses::new());
-        let paired: Vec<_> = self
-            .decisions
-            .iter()
-            .map(|one| (one, one.evaluations(), one.rules(self.criterion)))
-            .collect();
+        let mut needs = self.single_needs();
+        let paired = self.paired_decisions();
         let mut search = HittingSetSearch::new();
         let mut tests = Witnesses::new();
         loop {
             tests = search.smallest(&needs, tests);
-            let lost = paired.iter().flat_map(|(decision, evaluations, rules)| {
-                let has_pair =
-                    |&k: &usize| matches!(decision.statuses[k], Status::Covered(Some(_)));
-                let covered = (0..rules.len()).filter(has_pair);
-                covered.filter_map(|k| to_restore(decision, evaluations, k, rules[k], &tests))
-            });
             let before = needs.len();
-            needs.extend(lost);
+            needs.extend(paired.iter().flat_map(|decision| decision.lost_pairs(&tests)));
             if needs.len() == before {
                 return TestSelection { tests, proved_smallest: !search.gave_up() };
             }
         }
+    }
+
+    /// For each of `candidates` in turn, whether it adds nothing to the tests that are left. A
+    /// caught mutant keeps its catcher, and a decision with a gap keeps all its vectors, since any
+    /// of them may be half of a missing pair.
+    pub fn needless_tests(&self, candidates: &[Witnesses]) -> Vec<bool> {
+        let open = self.decisions.iter().filter(|it| it.has_gaps()).flat_map(|it| &it.vectors);
+        let outcomes = self.decisions.iter().flat_map(|it| &it.mutants).map(|it| &it.outcome);
+        let catchers = outcomes.filter(|it| it.is_caught()).filter_map(|it| it.tests());
+        let (mut needs, paired) = (self.single_needs(), self.paired_decisions());
+        needs.extend(open.map(|seen| &seen.tests).chain(catchers).cloned());
+        let mut kept = Witnesses::from_iter(0..self.tests.len());
+        let try_without = |candidate: &Witnesses| {
+            let others = &kept - candidate;
+            let is_lost =
+                |need: &Witnesses| !need.is_disjoint(candidate) && need.is_disjoint(&others);
+            let is_needless = !needs.iter().any(is_lost)
+                && paired.iter().all(|decision| decision.lost_pairs(&others).next().is_none());
+            if is_needless {
+                kept = others;
+            }
+            is_needless
+        };
+        candidates.iter().map(try_without).collect()
+    }
+
+    /// The sets of tests of which each level of coverage needs one, apart from pairs.
+    fn single_needs(&self) -> BTreeSet<Witnesses> {
+        let entries = self.functions.iter().map(|one| one.entered_by.clone());
+        let statements = self.statements.iter().flatten().map(|one| one.reached_by.clone());
+        let all = self.decisions.iter().flat_map(single_needs).chain(entries).chain(statements);
+        all.filter(|need| !need.is_empty()).collect()
+    }
+
+    fn paired_decisions(&self) -> Vec<PairedDecision<'_>> {
+        let paired = |decision| PairedDecision {
+            decision,
+            evaluations: decision.evaluations(),
+            rules: decision.rules(self.criterion),
+        };
+        self.decisions.iter().map(paired).collect()
+    }
+}
+
+/// A decision, with what it takes to find its pairs again among fewer tests.
+struct PairedDecision<'a> {
+    decision: &'a Decision,
+    evaluations: Vec<Evaluation>,
+    rules: Vec<PairRule>,
+}
+
+impl PairedDecision<'_> {
+    /// For each pair that the `chosen` tests lack, the others of which it needs one.
+    fn lost_pairs(&self, chosen: &Witnesses) -> impl Iterator<Item = Witnesses> {
+        let Self { decision, evaluations, rules } = self;
+        let has_pair = |&k: &usize| matches!(decision.statuses[k], Status::Covered(Some(_)));
+        let covered = (0..rules.len()).filter(has_pair);
+        covered.filter_map(move |k| to_restore(decision, evaluations, k, rules[k], chosen))
     }
 }
 

@@ -46,6 +46,13 @@ pub fn find(outline: &Outline, syntax: &TagSyntax) -> Vec<Tag> {
     tags
 }
 
+impl TagSyntax {
+    /// The lines of `code` on which a tag starts, counted from 1.
+    pub fn tagged_lines(&self, code: &str) -> Vec<usize> {
+        find(&Outline::new(code), self).iter().map(|tag| tag.place.line).collect()
+    }
+}
+
 impl Tag {
     pub fn ids(&self) -> &[String] {
         &self.mention.ids

@@ -1,11 +1,11 @@
 //! Finds values that belong to this user, machine or checkout, and keeps them out of all output.
 
-use crate::harness::Executable;
 use mcdc_measure::cargo::{Workspace, config::Config};
 use mcdc_source::tokens::literals;
 use mcdc_system::git;
 use proc_macro2::TokenStream;
 use std::collections::BTreeMap;
+use std::process::Command;
 use std::{env, fs};
 
 /// Shorter values, such as `true` and `xterm`, turn up in results by chance.
@@ -23,16 +23,16 @@ pub struct HostValues {
 }
 
 impl HostValues {
-    /// `compiled_in` are the variables that rustc read, and `inputs` the files that the build read.
-    /// What the `texts` hold already is no secret.
+    /// `command` starts the tests, `compiled_in` are the variables that rustc read, and `inputs` the
+    /// files that the build read. What the `texts` hold already is no secret.
     pub fn new<'a>(
         workspace: &Workspace,
-        harness: &Executable,
+        command: &Command,
         compiled_in: &BTreeMap<String, String>,
         inputs: impl Iterator<Item = &'a String>,
         texts: &[&String],
     ) -> Self {
-        let (command, config) = (harness.launch.command(&harness.path), Config::load(&[]));
+        let config = Config::load(&[]);
         let variables = command.get_envs().filter_map(|(name, value)| {
             Some((name.to_string_lossy().into_owned(), value?.to_string_lossy().into_owned()))
         });

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use mcdc_coverage::Coverage;
 use mcdc_measure::cargo::{CargoArguments, Compiler, Workspace, dep_info};
-use mcdc_measure::instrument::{WrapperOptions, expansion_of, is_libtest};
+use mcdc_measure::instrument::{Overlay, WrapperOptions, expansion_of, is_libtest};
 use mcdc_measure::{Build, Catalog, Launch, Measurement, Purpose, Runner, TestOutput};
 use mcdc_run::Transports;
 use mcdc_settings::Settings;
@@ -36,6 +36,8 @@ pub struct Builds<'a> {
     pub settings: &'a Settings,
     pub coverage: &'a Coverage,
     pub subject: &'a CrateUnderTest<'a>,
+    /// Keeps broken tests out of every build.
+    pub overlay: &'a Overlay,
     /// The functions that earlier builds failed to link.
     pub unlinked: &'a RefCell<Unlinked>,
 }
@@ -220,7 +222,8 @@ impl Builds<'_> {
         let (enter, ignore) =
             (self.settings.macros.enter.clone(), self.settings.macros.ignore.clone());
         let strict = self.coverage.is_strict();
-        WrapperOptions { only_marked, strict, enter, ignore, ..WrapperOptions::default() }
+        let overlay = self.overlay.clone();
+        WrapperOptions { only_marked, strict, enter, ignore, overlay, ..WrapperOptions::default() }
     }
 
     fn with_types(&self, library: Option<&Path>) -> WrapperOptions {

@@ -1,9 +1,13 @@
 //! Formats generated code with the project's own rustfmt settings.
 
+use mcdc_source::normalise;
 use proc_macro2::TokenStream;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
+
+/// Stands between texts that are formatted together, so that they can be told apart again.
+const SEPARATOR: &str = "struct __McdcSeparator;";
 
 /// Formats `items`. Code that does not parse is left as it is, so that the compiler can say why.
 pub fn pretty(items: &TokenStream) -> String {
@@ -18,26 +22,26 @@ pub fn lay_out(texts: &[String], depth: usize, directory: &Path, edition: &str) 
         |line: &str| format!("{}{line}\n", "    ".repeat(if line.is_empty() { 0 } else { depth }));
     let indented: Vec<String> =
         texts.iter().map(|text| text.lines().map(indent).collect()).collect();
-    // Each text is wrapped in its own modules, so that it can be found again in the output.
-    let whole: String = indented
-        .iter()
-        .flat_map(|text| ["mod m {\n".repeat(depth), text.clone(), "}\n".repeat(depth)])
-        .collect();
-    let split = |formatted: String| {
-        let lines: Vec<&str> = formatted.lines().collect();
-        let inside = |item: &syn::Item| {
-            let syn::Item::Mod(syn::ItemMod { content: Some((braces, _)), .. }) = item else {
-                return None;
-            };
-            let [open, close] = [braces.span.open(), braces.span.close()].map(|it| it.start().line);
-            Some(lines.get(open + depth - 1..close.checked_sub(depth)?)?.join("\n") + "\n")
-        };
-        syn::parse_file(&formatted).ok()?.items.iter().map(inside).collect::<Option<Vec<_>>>()
-    };
-    rustfmt(&whole, directory, edition)
-        .and_then(split)
-        .filter(|all| all.len() == texts.len())
-        .unwrap_or(indented)
+    formatted(&indented, depth, directory, edition).unwrap_or(indented)
+}
+
+/// What rustfmt makes of each text, or `None` if it fails.
+pub fn formatted(
+    texts: &[String],
+    depth: usize,
+    directory: &Path,
+    edition: &str,
+) -> Option<Vec<String>> {
+    let mut all = Vec::new();
+    // An inner attribute has to come first in its module.
+    for together in texts.chunk_by(|_, next| !next.contains("#![")) {
+        let items = String::from_iter(together.iter().flat_map(|text| [text, SEPARATOR, "\n"]));
+        let whole = ["mod m {\n".repeat(depth), items, "}\n".repeat(depth)].concat();
+        let output = normalise(&rustfmt(&whole, directory, edition)?);
+        let pieces = output.splitn(depth + 1, '{').last()?.split(SEPARATOR).take(together.len());
+        all.extend(pieces.map(|text| text.trim_start_matches('\n').trim_end().to_owned() + "\n"));
+    }
+    Some(all).filter(|all| all.len() == texts.len())
 }
 
 fn rustfmt(text: &str, directory: &Path, edition: &str) -> Option<String> {

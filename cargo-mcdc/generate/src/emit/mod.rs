@@ -15,7 +15,7 @@ mod title;
 pub use assertion::{AssertionStyle, TypeInspection};
 pub use body::{TestBody, body};
 pub use draft::Draft;
-pub use layout::{lay_out, pretty};
+pub use layout::{formatted, lay_out, pretty};
 pub use literal::is_text;
 pub use support::{SupportCollector, SupportItem};
 pub use table::{TableTest, tables};

@@ -1,63 +1,72 @@
 //! Adds text to a generated module, and leaves every other byte of its file as it was.
 
+use super::place::GeneratedModule;
 use crate::emit::CAUTION;
 use anyhow::{Context, Result};
 use mcdc_coverage::GENERATED_MODULE;
 use mcdc_source::cfg::{Predicate, unfold};
 use mcdc_source::inline_module;
-use serde::{Deserialize, Serialize};
+use mcdc_source::outline::Tokens;
 
-/// A generated module, which may not exist yet.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct GeneratedModule {
-    /// Relative to the workspace root.
-    pub file: String,
-    /// The path of inline modules, within that file, to the generated module's parent.
-    #[serde(default)]
-    pub inline: Vec<String>,
-    /// The imports that the module begins with, if it has to be created.
-    pub prelude: String,
-}
-
-/// Adds `code` to the generated module in `text`, unless that contains `mark` already. `code` must
-/// be indented as it will stand, and gets the file's line endings.
+/// Adds `code` to the generated module, unless that contains `mark` already. `text` is that of the
+/// file that holds the module. `code` must be indented as it will stand, and gets the file's line
+/// endings.
 pub fn inserted(
     text: &str,
     place: &GeneratedModule,
     mark: Option<&str>,
     code: &str,
 ) -> Result<String> {
-    let ending = if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) {
+    let ending = line_ending(text);
+    let path = match place.own_file {
+        Some(_) if text.is_empty() => {
+            let comment = String::from_iter(heading("//!").map(|line| line + "\n"));
+            return inserted(&format!("{comment}\n{}", place.prelude), place, mark, code);
+        }
+        Some(_) => Vec::new(),
+        None => [&place.inline[..], &[GENERATED_MODULE.into()]].concat(),
+    };
+    let Some(inside) = find(text, &path) else {
+        let with_module = appended(text, place, &empty_module(place))?;
+        // Without this, a file that does not lex would get one module after another.
+        find(&with_module, &path).context("it is not valid Rust")?;
+        return inserted(&with_module, place, mark, code);
+    };
+    if mark.is_some_and(|mark| bare(&text[inside.clone()]).contains(&bare(mark))) {
+        return Ok(text.into());
+    }
+    let (at, new) = match within_module(&text[inside.clone()], code, ending) {
+        Some((at, new)) => (inside.start + at, new),
+        None => (line_start(text, inside.end), format!("\n{code}")),
+    };
+    Ok(spliced(text, at, new, ending))
+}
+
+/// `text`, which is that of the module's parent, with the `declaration` unless it has one.
+pub fn declared(text: &str, place: &GeneratedModule, declaration: &str) -> Result<String> {
+    let tokens = Tokens::new(text.trim_start_matches('\u{feff}'));
+    let mut modules = tokens.items().into_iter().filter(|it| it.keyword == "mod");
+    match modules.any(|it| it.name == GENERATED_MODULE && it.module == place.inline) {
+        true => Ok(text.into()),
+        false => appended(text, place, declaration),
+    }
+}
+
+/// `text` with `item` at the end of the generated module's parent.
+fn appended(text: &str, place: &GeneratedModule, item: &str) -> Result<String> {
+    let parent = find(text, &place.inline)
+        .with_context(|| format!("it has no module `{}`", place.inline.join("::")))?;
+    let at = if place.inline.is_empty() { parent.end } else { line_start(text, parent.end) };
+    let gap = if text[parent.start..at].trim().is_empty() { "" } else { "\n" };
+    Ok(spliced(text, at, gap.to_owned() + item, line_ending(text)))
+}
+
+pub fn line_ending(text: &str) -> &'static str {
+    if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) {
         "\r\n"
     } else {
         "\n"
-    };
-    let path = [&place.inline[..], &[GENERATED_MODULE.into()]].concat();
-    let (at, new) = match find(text, &path) {
-        Some(inside)
-            if mark.is_some_and(|mark| bare(&text[inside.clone()]).contains(&bare(mark))) =>
-        {
-            return Ok(text.into());
-        }
-        Some(inside) => {
-            let within = within_module(&text[inside.clone()], code, ending);
-            within.map_or((line_start(text, inside.end), format!("\n{code}")), |(at, new)| {
-                (inside.start + at, new)
-            })
-        }
-        None => {
-            let parent = find(text, &place.inline)
-                .with_context(|| format!("it has no module `{}`", place.inline.join("::")))?;
-            let at =
-                if place.inline.is_empty() { parent.end } else { line_start(text, parent.end) };
-            let gap = if text[parent.start..at].trim().is_empty() { "" } else { "\n" };
-            let with_module = spliced(text, at, gap.to_owned() + &empty_module(place), ending);
-            // Without this, a file that does not lex would get one module after another.
-            find(&with_module, &path).context("it is not valid Rust")?;
-            return inserted(&with_module, place, None, code);
-        }
-    };
-    Ok(spliced(text, at, new, ending))
+    }
 }
 
 fn spliced(text: &str, at: usize, mut new: String, ending: &str) -> String {
@@ -69,7 +78,7 @@ fn spliced(text: &str, at: usize, mut new: String, ending: &str) -> String {
 
 /// The contents of the module at `path`. A module of that name which `cfg` keeps out of tests is
 /// skipped.
-fn find(text: &str, path: &[String]) -> Option<std::ops::Range<usize>> {
+pub fn find(text: &str, path: &[String]) -> Option<std::ops::Range<usize>> {
     let may_be_tested =
         |all: &[_]| Predicate::of(&unfold(all)).is_none_or(|it| !it.negated().is_for_tests());
     inline_module(text, path, &may_be_tested)
@@ -87,13 +96,15 @@ fn bare(text: &str) -> String {
 fn empty_module(place: &GeneratedModule) -> String {
     let inner = &place.prelude[..place.prelude.len() - place.prelude.trim_start().len()];
     let indent = &inner[..inner.len() / (place.inline.len() + 1) * place.inline.len()];
-    let comment = ["Written by `cargo mcdc generate`.", ""]
-        .into_iter()
-        .chain(CAUTION)
-        .map(|line| format!("/// {line}"));
-    let heading = comment.chain(["#[cfg(test)]".into(), format!("mod {GENERATED_MODULE} {{")]);
-    let heading: String = heading.map(|line| format!("{indent}{}\n", line.trim_end())).collect();
-    format!("{heading}{}{indent}}}\n", place.prelude)
+    let lines = heading("///").chain(["#[cfg(test)]".into(), format!("mod {GENERATED_MODULE} {{")]);
+    let opening = String::from_iter(lines.map(|line| format!("{indent}{line}\n")));
+    format!("{opening}{}{indent}}}\n", place.prelude)
+}
+
+/// The lines of a generated module's comment, each after `marker`.
+fn heading(marker: &str) -> impl Iterator<Item = String> {
+    let lines = ["Written by `cargo mcdc generate`.", ""].into_iter().chain(CAUTION);
+    lines.map(move |line| format!("{marker} {line}").trim_end().into())
 }
 
 /// Where `code` goes if not at the end of a module: an inner attribute first, an import below the
@@ -102,7 +113,11 @@ fn within_module(module: &str, code: &str, ending: &str) -> Option<(usize, Strin
     let (first, rest) = code.split_once('\n')?;
     let indent = &first[..first.len() - first.trim_start().len()];
     if first.trim_start().starts_with("#![") {
-        return Some((if module.starts_with(ending) { ending.len() } else { 0 }, code.into()));
+        let top = if module.starts_with(ending) { ending.len() } else { 0 };
+        return Some((
+            module.find(&format!("\n{indent}#![")).map_or(top, |at| at + 1),
+            code.into(),
+        ));
     }
     if first.trim_start().starts_with("use ") {
         let last = module.rfind(&format!("\n{indent}use "))?;
@@ -126,6 +141,7 @@ mod tests {
             file: String::new(),
             inline: inline.iter().map(|&it| it.into()).collect(),
             prelude,
+            own_file: None,
         }
     }
 

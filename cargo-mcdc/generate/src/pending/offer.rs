@@ -1,18 +1,28 @@
 //! Turns confirmed drafts into pending tests, each named, commented and formatted as it will stand.
 
-use super::insert::GeneratedModule;
-use super::store::{PendingTest, Support};
+use super::change::{PendingTest, Support};
+use super::hashes::CodeHashes;
+use super::place::{GeneratedModule, OwnFile};
+use crate::accepted::AcceptedCode;
 use crate::builds::prelude;
 use crate::confirm::Confirmer;
 use crate::emit;
 use crate::emit::{Draft, SupportCollector, SupportItem, TableTest, Title};
-use crate::goals::Goal;
+use crate::goals::{Event, Goal, Site};
+use crate::run_flags::RunFlags;
 use crate::select::goals_met_only_by;
 use crate::source::{Conditionals, Program};
 use anyhow::Result;
 use mcdc_coverage::GENERATED_MODULE;
-use mcdc_source::source_hash;
 use std::collections::{BTreeMap, BTreeSet};
+
+/// What the new tests have to fit in with.
+pub struct Destination<'a> {
+    pub accepted: &'a AcceptedCode,
+    /// Whether a name is that of an accepted test for a file.
+    pub is_taken: &'a dyn Fn(&str, &str) -> bool,
+    pub flags: RunFlags,
+}
 
 /// The tests of each home are in the order of the code that they test.
 pub fn offer(
@@ -20,6 +30,7 @@ pub fn offer(
     program: &Program,
     goals: &[Goal],
     mut drafts: Vec<Draft>,
+    destination: &Destination<'_>,
 ) -> Result<Vec<PendingTest>> {
     let (krate, coverage) = (&program.krate, confirmer.builds.coverage);
     let conditionals = Conditionals::of(krate);
@@ -54,15 +65,14 @@ pub fn offer(
         // A test with the name of a function would shadow it for the other tests in the module.
         let is_free = |name: &String| {
             !krate.names.is_taken(&home.module, name)
-                && !home.generated.contains(name)
+                && !(destination.is_taken)(&home.file, name)
                 && taken.insert((&home.file, name.clone()))
         };
         let numbered = (2..).map(|number| format!("{}_{number}", title.names[0]));
         let mut names = title.names.iter().cloned().chain(numbered);
         let name = names.find(is_free).unwrap_or_default();
-        let comment: String = title
-            .comment
-            .iter()
+        let note = destination.flags.note().into_iter().flat_map(|note| [String::new(), note]);
+        let comment: String = (title.comment.iter().cloned().chain(note))
             .map(|line| format!("/// {line}").trim_end().to_owned() + "\n")
             .collect();
         let code = emit::function(draft, &name, confirmer.async_test);
@@ -74,7 +84,12 @@ pub fn offer(
     let texts = written.iter().flat_map(|(draft, _, needed, code)| {
         needed.iter().map(|it| (it.home, &it.code)).chain([(draft.home, code)])
     });
-    let layout = Layout::of(confirmer, texts);
+    let layout = Layout::of(confirmer, destination.accepted, texts);
+    let hashes = CodeHashes::new(confirmer.builds.workspace, coverage);
+    let events = BTreeSet::from_iter(drafts.iter().flat_map(|it| it.events.iter().cloned()));
+    let of_decisions = goals.iter().filter(|goal| matches!(goal.site, Site::Decision(_)));
+    let helpful: BTreeSet<&Event> =
+        of_decisions.flat_map(|it| it.ways(coverage, &events)).flatten().collect();
     let pending = |(draft, name, needed, code): &(&Draft, String, Vec<SupportItem>, String)| {
         let support = |it: &SupportItem| Support {
             mark: it.mark.clone(),
@@ -87,10 +102,7 @@ pub fn offer(
             .map(|it| it.home)
             .chain([draft.home])
             .map(|home| &*krate.homes[home].file);
-        let hash = |file: &str| {
-            let measured = coverage.sources.get(file).map(|source| source.hash.clone());
-            Some((file.into(), measured.or_else(|| Some(source_hash(krate.texts.get(file)?)))?))
-        };
+        let closing = draft.events.iter().filter(|event| helpful.contains(event));
         PendingTest {
             name: name.clone(),
             place: layout.place(draft.home),
@@ -98,7 +110,9 @@ pub fn offer(
             should_panic: draft.tier.panics,
             code: layout.text(draft.home, code),
             helpers: needed.iter().map(support).collect(),
-            sources: ran.chain(touched).filter_map(hash).collect(),
+            sources: hashes.of(ran.chain(touched)),
+            closes: closing.map(|event| event.site().id(coverage).into()).collect(),
+            replaces: None,
         }
     };
     Ok(written.iter().map(pending).collect())
@@ -129,12 +143,13 @@ fn with_tables(
 /// The formatted form of some texts, and of the preludes of their homes.
 struct Layout<'a> {
     confirmer: &'a Confirmer<'a>,
-    by_home: BTreeMap<usize, BTreeMap<String, String>>,
+    by_home: BTreeMap<usize, (Option<OwnFile>, BTreeMap<String, String>)>,
 }
 
 impl<'a> Layout<'a> {
     fn of<'t>(
         confirmer: &'a Confirmer<'a>,
+        accepted: &AcceptedCode,
         texts: impl Iterator<Item = (usize, &'t String)>,
     ) -> Self {
         let (krate, builds) = (confirmer.api.krate, confirmer.builds);
@@ -147,19 +162,21 @@ impl<'a> Layout<'a> {
         let lay_out = |(home, texts): (usize, BTreeSet<String>)| {
             let (texts, place) = (Vec::from_iter(texts), &krate.homes[home]);
             let directory = builds.workspace.root().join(&place.file).with_file_name("");
+            let (wanted, text) = (builds.settings.generate.place, &krate.texts[&place.file]);
+            let own_file = OwnFile::of(builds.workspace, accepted, wanted, place, text);
             let laid_out = emit::lay_out(
                 &texts,
-                place.inline.len() + 1,
+                if own_file.is_some() { 0 } else { place.inline.len() + 1 },
                 &directory,
                 builds.subject.target.edition.as_str(),
             );
-            (home, texts.into_iter().zip(laid_out).collect())
+            (home, (own_file, texts.into_iter().zip(laid_out).collect()))
         };
         Self { confirmer, by_home: all.into_iter().map(lay_out).collect() }
     }
 
     fn text(&self, home: usize, text: &str) -> String {
-        self.by_home[&home][text].clone()
+        self.by_home[&home].1[text].clone()
     }
 
     fn place(&self, home: usize) -> GeneratedModule {
@@ -169,6 +186,7 @@ impl<'a> Layout<'a> {
             file: krate.homes[home].file.clone(),
             inline: krate.homes[home].inline.clone(),
             prelude,
+            own_file: self.by_home[&home].0.clone(),
         }
     }
 }

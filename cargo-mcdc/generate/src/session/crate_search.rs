@@ -8,7 +8,8 @@ use crate::emit::TypeInspection;
 use crate::goals::{Goal, Site};
 use crate::harness::{Executable, Harness, HarnessItem, Sandbox};
 use crate::instances::{Instances, instantiate};
-use crate::pending::{PendingTest, offer};
+use crate::pending::{Destination, PendingTest, offer};
+use crate::run_flags::RunFlags;
 use crate::search::{
     Corpus, Dictionaries, GoalRoutes, Grammar, GrammarFilter, SearchOptions, SearchProblem,
     Technique, search, weigh,
@@ -18,6 +19,7 @@ use crate::source::Program;
 use crate::stand_in::StandIns;
 use crate::summary::{Diagnosis, FaultFinding, Obstacle, encloses};
 use crate::types::{DebugInfo, Ty};
+use crate::update::Revision;
 use anyhow::{Result, ensure};
 use mcdc_coverage::Location;
 use mcdc_solve::AdviceTable;
@@ -60,6 +62,7 @@ pub struct GenerateOptions<'a> {
 pub struct CrateSearch<'a> {
     pub builds: &'a Builds<'a>,
     pub advice: &'a AdviceTable,
+    pub revision: &'a Revision,
     pub options: &'a GenerateOptions<'a>,
     pub budget: Duration,
 }
@@ -124,7 +127,12 @@ impl CrateSearch<'_> {
 
         let mut left = self.diagnose(problem, &corpus, harness, &instances, &selection);
         left.extend(not_on_host.into_iter().map(|goal| (goal, NOT_COMPILED_ON_HOST)));
-        let tests = offer(&mut confirmer, &program, &goals, selection.drafts)?;
+        let destination = Destination {
+            accepted: &self.revision.accepted,
+            is_taken: &|file, name| self.revision.names(file).any(|it| it == name),
+            flags: RunFlags::of(builds.coverage, self.options.mutants),
+        };
+        let tests = offer(&mut confirmer, &program, &goals, selection.drafts, &destination)?;
         let functions = api.operations.iter().filter_map(|it| Some(it.function()?.path.clone()));
         Ok(CrateResult { tests, findings, left, functions: functions.collect(), time })
     }
@@ -142,6 +150,7 @@ impl CrateSearch<'_> {
             &std::fs::canonicalize(workspace.root())?,
             &subject.with_versions_apart(existing_tests.unit),
             &existing_tests.expanded,
+            self.builds.overlay,
             &subject.build_script_names(workspace),
         );
         let inputs = program.declarations.iter().flat_map(|it| it.mentions()).flat_map(Ty::walk);
@@ -325,7 +334,8 @@ impl CrateSearch<'_> {
         let texts =
             Vec::from_iter(BTreeMap::from_iter(measured.chain(&program.krate.texts)).into_values());
         let inputs = coverage.provenance.iter().flat_map(|run| run.inputs.keys());
-        let host = HostValues::new(workspace, harness, compiled_in, inputs, &texts);
+        let command = harness.launch.command(&harness.path);
+        let host = HostValues::new(workspace, &command, compiled_in, inputs, &texts);
         let compiled_in = CompiledIn::find(coverage, &texts, &|name| host.is_reproducible(name));
         let local = CrateUnderTest::local_crates(workspace);
         let statics = Statics::of(&harness.path, problem.api, program, &local)?;

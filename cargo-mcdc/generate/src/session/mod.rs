@@ -9,6 +9,7 @@ use crate::builds::{Builds, CrateUnderTest};
 use crate::goals::{Goal, Site};
 use crate::pending::{Pending, PendingTest};
 use crate::summary::{GenerateSummary, Obstacle};
+use crate::update::Revision;
 use anyhow::Result;
 use crate_search::CrateSearch;
 use disk_space::{ensure_disk_space, is_disk_full};
@@ -21,12 +22,13 @@ use mcdc_system::interrupt;
 use mcdc_system::status::warn;
 use std::collections::BTreeSet;
 
-/// Searches each crate that has goals. The tests found replace the pending ones, except those of a
-/// crate that could not be searched.
+/// Searches each crate that has goals. The tests found and the `revision` replace the pending
+/// changes, except the new tests of a crate that could not be searched.
 pub fn generate<'a>(
     workspace: &'a Workspace,
     settings: &'a Settings,
     coverage: &'a Coverage,
+    revision: &'a Revision,
     options: &'a GenerateOptions<'a>,
 ) -> Result<GenerateSummary<'a>> {
     let advice = &AdviceTable::for_every_gap(coverage);
@@ -47,13 +49,17 @@ pub fn generate<'a>(
         (GenerateSummary::new(coverage, advice, &goals, &is_wanted), options.budget);
     let earlier = Pending::load(workspace).map_or(Vec::new(), |it| it.tests);
     let mut unsearched = Vec::from_iter(&subjects);
-    let keep = |found: &[PendingTest], unsearched: &[&CrateUnderTest<'_>]| {
+    let keep = |summary: &GenerateSummary<'_>, unsearched: &[&CrateUnderTest<'_>]| {
+        let changes = revision.changes(&summary.tests);
         let is_kept = |test: &&PendingTest| {
             unsearched.iter().any(|it| it.files.contains(&*test.place.file))
-                && found.iter().all(|it| it.label() != test.label())
+                && test.replaces.is_none()
+                && changes.iter().all(|it| it.label() != test.label())
         };
-        Pending::new(workspace, earlier.iter().filter(is_kept).chain(found).cloned().collect())
-            .save()
+        let tests = earlier.iter().filter(is_kept).chain(&changes).cloned();
+        let mut pending = Pending::new(workspace, tests.collect());
+        (pending.left, pending.findings) = (summary.left_entries(), summary.finding_entries());
+        pending.save().map(|()| changes)
     };
     ensure_disk_space(workspace)?;
     for (index, subject) in subjects.iter().enumerate() {
@@ -63,9 +69,9 @@ pub fn generate<'a>(
         }
         let budget = budget_left
             .mul_f64(weight(subject) / subjects[index..].iter().map(weight).sum::<f64>());
-        let builds =
-            &Builds { workspace, settings, coverage, subject, unlinked: &Default::default() };
-        let result = CrateSearch { builds, advice, options, budget }.run();
+        let (overlay, unlinked) = (&revision.overlay, &Default::default());
+        let builds = &Builds { workspace, settings, coverage, subject, overlay, unlinked };
+        let result = CrateSearch { builds, advice, revision, options, budget }.run();
         ensure_disk_space(workspace)?;
         match result {
             Ok(found) => {
@@ -87,7 +93,7 @@ pub fn generate<'a>(
             }
         }
         // A later crate may end the run.
-        keep(&summary.tests, &unsearched)?;
+        keep(&summary, &unsearched)?;
     }
     for pattern in unmatched {
         warn(&format!("`{pattern}` in mcdc.toml matches no function that a test can call"));
@@ -98,7 +104,7 @@ pub fn generate<'a>(
         summary.hide_private_findings();
     }
     summary.tests.sort_by(|one, other| one.place.file.cmp(&other.place.file));
-    keep(&summary.tests, &unsearched)?;
+    (summary.changes, summary.unjudged) = (keep(&summary, &unsearched)?, revision.unjudged);
     Ok(summary)
 }
 

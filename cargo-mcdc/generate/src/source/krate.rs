@@ -16,8 +16,6 @@ pub struct HomeModule {
     pub module: String,
     /// Whether only tests compile it.
     pub is_test: bool,
-    /// The functions of its `mcdc_generated` module.
-    pub generated: Vec<String>,
 }
 
 pub struct CrateLayout {

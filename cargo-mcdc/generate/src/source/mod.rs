@@ -13,7 +13,7 @@ mod spelling;
 
 pub use cfg_needs::Conditionals;
 pub use declaration::{Declaration, Generics, ImplDeclaration, SourceLines, Trait};
-pub use krate::CrateLayout;
+pub use krate::{CrateLayout, HomeModule};
 pub use names::{Names, OTHER_VERSION, segments};
 pub use program::{BREAKS_INVARIANT, Program};
 pub use spelling::{Speller, variant_of};

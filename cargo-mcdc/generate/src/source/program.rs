@@ -7,6 +7,7 @@ use super::names::{is_compiled, segments};
 use super::reading::{MACRO_GENERATED, read};
 use crate::types::{Lowering, Ty};
 use mcdc_coverage::GENERATED_MODULE;
+use mcdc_measure::instrument::Overlay;
 use mcdc_source::Unit;
 use mcdc_source::cfg::Reach;
 use mcdc_source::items::{
@@ -54,9 +55,10 @@ impl Program {
         root: &Path,
         unit: &Unit,
         expanded: &str,
+        overlay: &Overlay,
         is_skipped: &dyn Fn(&str) -> bool,
     ) -> Self {
-        let (mut krate, items) = read(root, unit, expanded);
+        let (mut krate, items) = read(root, unit, expanded, overlay);
         krate.homes.retain(|home| home.file == unit.root || !is_skipped(&home.file));
         let (declarations, implementations, traits, accepted) = Default::default();
         let mut token_items = TokenItem::all_in(expanded);

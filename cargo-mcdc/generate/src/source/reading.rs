@@ -5,6 +5,7 @@ use super::krate::{CrateLayout, HomeModule};
 use super::macro_items::{ExpandedCrate, WrittenItems};
 use super::names::{Names, is_compiled};
 use mcdc_coverage::GENERATED_MODULE;
+use mcdc_measure::instrument::Overlay;
 use mcdc_source::cfg::{Reach, unfold};
 use mcdc_source::items::{self, Items};
 use mcdc_source::tokens::unraw;
@@ -18,6 +19,7 @@ pub(super) const MACRO_GENERATED: &str = "";
 struct CrateReader<'a> {
     root: &'a Path,
     unit: &'a Unit,
+    overlay: &'a Overlay,
     expansion: &'a ExpandedCrate,
     items: Items,
     written: WrittenItems,
@@ -28,12 +30,17 @@ struct CrateReader<'a> {
 
 /// `unit` is a build of the crate's unit tests, and `expanded` is its text after macro expansion,
 /// or empty.
-pub(super) fn read(root: &Path, unit: &Unit, expanded: &str) -> (CrateLayout, Items) {
+pub(super) fn read(
+    root: &Path,
+    unit: &Unit,
+    expanded: &str,
+    overlay: &Overlay,
+) -> (CrateLayout, Items) {
     let items = Items::new(unit.edition, unit.cfg.clone(), unit.dependencies.clone());
     let (written, homes, texts) = Default::default();
     let expansion = &ExpandedCrate::parse(expanded, unit.edition);
     let mut reader =
-        CrateReader { root, unit, expansion, items, written, homes, texts, no_std: false };
+        CrateReader { root, unit, overlay, expansion, items, written, homes, texts, no_std: false };
     let mut with_test_files = unit.clone();
     with_test_files.find_files(root, &|_| true);
     let (hidden, plain): (Vec<_>, Vec<_>) =
@@ -84,6 +91,12 @@ impl CrateReader<'_> {
         else {
             return;
         };
+        // The literals of a test that is left out still seed the search for its replacement.
+        let text = parsed.text.clone();
+        if self.overlay.0.contains_key(file) {
+            let Some(rest) = self.overlay.apply(file, &text) else { return };
+            parsed = Parsed::new(parsed.path, parsed.name, rest, self.unit.edition);
+        }
         let (Syntax::Items(syntax), false) = (&mut parsed.syntax, self.texts.contains_key(file))
         else {
             return;
@@ -92,7 +105,7 @@ impl CrateReader<'_> {
         self.no_std |= unfold(&syntax.attrs).iter().any(|one| one.meta.path().is_ident("no_std"));
         self.items.add_file(items::ModuleContext { file, module }, syntax);
         self.module(file, module, &[], &syntax.items);
-        self.texts.insert(file.into(), parsed.text);
+        self.texts.insert(file.into(), text);
     }
 
     fn module(&mut self, file: &str, path: &[String], inline: &[String], contents: &[syn::Item]) {
@@ -100,20 +113,16 @@ impl CrateReader<'_> {
             return;
         };
         self.written.note(path, contents, &self.unit.cfg);
-        let mut generated = Vec::new();
+        if path.ends_with(&[GENERATED_MODULE.into()]) {
+            return;
+        }
         for item in contents {
             let syn::Item::Mod(syn::ItemMod { attrs, ident, content: Some((_, inner)), .. }) = item
             else {
                 continue;
             };
             let within = |outer: &[String]| [outer, &[unraw(ident)]].concat();
-            if ident == GENERATED_MODULE {
-                let name = |item: &syn::Item| match item {
-                    syn::Item::Fn(function) => Some(unraw(&function.sig.ident)),
-                    _ => None,
-                };
-                generated.extend(inner.iter().filter_map(name));
-            } else if is_compiled(self.unit.cfg.reach_under(attrs)) {
+            if is_compiled(self.unit.cfg.reach_under(attrs)) {
                 self.module(file, &within(path), &within(inline), inner);
             }
         }
@@ -122,7 +131,6 @@ impl CrateReader<'_> {
             inline: inline.into(),
             module: [std::slice::from_ref(&self.unit.name), path].concat().join("::"),
             is_test: self.items.reach_of(scope) == Reach::Test,
-            generated,
         });
     }
 

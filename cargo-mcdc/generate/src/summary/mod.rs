@@ -1,13 +1,14 @@
 //! Prints the summary of `generate`: the tests and faults that it found, and the goals that are
 //! left.
 
+mod changes;
+mod entries;
 mod findings;
 mod obstacle;
 
 pub use findings::FaultFinding;
 pub use obstacle::{Diagnosis, Obstacle, encloses};
 
-use crate::emit::CAUTION;
 use crate::goals::{Goal, Site};
 use crate::pending::PendingTest;
 use anstyle::{AnsiColor, Style};
@@ -28,6 +29,10 @@ const MAX_EXPANSIONS: usize = 3;
 pub struct GenerateSummary<'a> {
     coverage: &'a Coverage,
     pub tests: Vec<PendingTest>,
+    /// Those tests, and all that is to change in the accepted ones.
+    pub changes: Vec<PendingTest>,
+    /// How many accepted tests were made for other flags than this run's.
+    pub unjudged: usize,
     pub findings: Vec<FaultFinding>,
     /// The goals and the infeasible gaps that the tests leave.
     pub left: BTreeMap<Goal, Obstacle>,
@@ -63,6 +68,8 @@ impl<'a> GenerateSummary<'a> {
         Self {
             coverage,
             tests: Vec::new(),
+            changes: Vec::new(),
+            unjudged: 0,
             findings: Vec::new(),
             interrupted: false,
             hidden_findings: 0,
@@ -92,8 +99,10 @@ impl<'a> GenerateSummary<'a> {
         // view.
         let (private, public): (Vec<_>, Vec<_>) = self.findings.iter().partition(|it| it.private);
         private.into_iter().chain(public).try_for_each(|finding| write_finding(finding, out))?;
+        changes::write(&self.changes, out)?;
         writeln!(out)?;
-        self.write_totals(out)
+        self.write_totals(out)?;
+        changes::write_totals(&self.changes, self.unjudged, out)
     }
 
     /// Lists `goals`. Of the expansions of one piece of a macro, only the first few get a line.
@@ -190,13 +199,6 @@ impl<'a> GenerateSummary<'a> {
         }
         if self.interrupted {
             writeln!(out, "The search was interrupted. What it had found is kept.")?;
-        }
-        if !self.tests.is_empty() {
-            writeln!(out, "{}", CAUTION.join("\n"))?;
-            writeln!(
-                out,
-                "help: read them with `cargo mcdc review`, or add them all with `cargo mcdc accept --all`"
-            )?;
         }
         Ok(())
     }

@@ -108,6 +108,16 @@ impl CargoArguments {
         kept
     }
 
+    /// The arguments that choose which tests there are: packages, features and kinds of target.
+    pub fn choice_of_tests(&self) -> Vec<String> {
+        let mut kept = self.choice_of_packages();
+        kept.retain(|it| it != "--offline" && !it.starts_with("--target="));
+        let kinds = ["--lib", "--bins", "--tests", "--all-targets"].into_iter();
+        kept.extend(kinds.filter(|it| self.has(it)).map(String::from));
+        kept.extend(self.with_values(&["--bin", "--test"]));
+        kept
+    }
+
     /// The arguments with which `cargo check` compiles the same code, without its tests.
     pub fn for_cargo_check(&self, is_nextest: bool) -> Self {
         let mut kept = self.choice_of_packages();

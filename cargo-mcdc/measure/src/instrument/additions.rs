@@ -80,24 +80,23 @@ pub(super) fn named_tests(
     unit.files.iter().filter_map(named).collect()
 }
 
-/// Declares the session's [`Appendix`] modules, if this is a build of unit tests.
-pub(super) fn append(
+/// Applies the session's overlay and declares its [`Appendix`] modules, if this is a build of unit
+/// tests.
+pub(super) fn change_tests(
     session: &Session,
     invocation: &Invocation,
     texts: &mut BTreeMap<PathBuf, String>,
 ) -> Result<()> {
-    let appendices = session.options.appendices.iter().filter(|_| invocation.is_test());
-    for (number, Appendix { file, inline, name, text }) in appendices.enumerate() {
+    if !invocation.is_test() {
+        return Ok(());
+    }
+    apply_overlay(session, texts)?;
+    for (number, Appendix { file, inline, name, text }) in
+        session.options.appendices.iter().enumerate()
+    {
         let own = session.directory.join(Appendix::file_name(number));
         fs::write(&own, text)?;
-        let path = fs::canonicalize(session.workspace_root.join(file))?;
-        let parent = match texts.entry(path) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                let text = fs::read_to_string(new.key())?;
-                new.insert(text)
-            }
-        };
+        let parent = text_of(session, file, texts)?;
         let cfg = cfg(session, invocation)?;
         let is_compiled = |all: &[_]| matches!(cfg.reach_under(all), Reach::Product | Reach::Test);
         let inside = inline_module(parent, inline, &is_compiled)
@@ -107,4 +106,31 @@ pub(super) fn append(
         parent.insert_str(inside.end, &format!("{gap}#[path = {own:?}] pub(crate) mod {name};"));
     }
     Ok(())
+}
+
+pub(super) fn apply_overlay(
+    session: &Session,
+    texts: &mut BTreeMap<PathBuf, String>,
+) -> Result<()> {
+    let overlay = &session.options.overlay;
+    for file in overlay.0.keys() {
+        let text = text_of(session, file, texts)?;
+        *text = overlay.apply(file, text).with_context(|| format!("`{file}` has changed"))?;
+    }
+    Ok(())
+}
+
+/// The text that the mirror will have for `file`.
+fn text_of<'a>(
+    session: &Session,
+    file: &str,
+    texts: &'a mut BTreeMap<PathBuf, String>,
+) -> Result<&'a mut String> {
+    Ok(match texts.entry(fs::canonicalize(session.workspace_root.join(file))?) {
+        Entry::Occupied(known) => known.into_mut(),
+        Entry::Vacant(new) => {
+            let text = fs::read_to_string(new.key())?;
+            new.insert(text)
+        }
+    })
 }

@@ -1,11 +1,11 @@
 //! Compiles one library or binary of the workspace with probes, as often as that takes.
 
-use super::additions::{append, footer, names_its_tests, slot_storage};
+use super::additions::{change_tests, footer, names_its_tests, slot_storage};
 use super::cfg::{cfg, transport};
 use super::compile::{Compilation, Compiled};
 use super::invocation::{Invocation, Lints};
 use super::runtime::BuiltRuntime;
-use super::session::Session;
+use super::session::{Session, WrapperOptions};
 use anyhow::{Context, Result, ensure};
 use mcdc_decisions::{Instrumenter, Options, ProbeExpansion, Slots, with_test_names};
 use mcdc_source::Dependencies;
@@ -174,7 +174,7 @@ impl<'a> InstrumentedCrate<'a> {
     }
 
     fn completed(&self, mut texts: BTreeMap<PathBuf, String>) -> Result<BTreeMap<PathBuf, String>> {
-        append(self.session, &self.invocation, &mut texts)?;
+        change_tests(self.session, &self.invocation, &mut texts)?;
         if !texts.contains_key(&self.real_root) {
             texts.insert(self.real_root.clone(), fs::read_to_string(&self.real_root)?);
         }
@@ -208,13 +208,14 @@ impl<'a> InstrumentedCrate<'a> {
     /// probes would trip.
     pub fn lint_appendices(&self, plain: &Invocation) -> Result<Compiled> {
         let mut texts = BTreeMap::new();
-        append(self.session, plain, &mut texts)?;
+        change_tests(self.session, plain, &mut texts)?;
         self.check_texts(plain, texts)
     }
 
     /// Checks the user's own text, so that their own errors reach them in rustc's own words.
     pub fn check_without_probes(&self, plain: &Invocation) -> Result<Compiled> {
-        match self.session.options.appendices.is_empty() {
+        let WrapperOptions { appendices, overlay, .. } = &self.session.options;
+        match appendices.is_empty() && overlay.is_empty() {
             true => self.check_texts(plain, BTreeMap::new()),
             false => self.check_texts(
                 &self.invocation.with_lints(Lints::Off),

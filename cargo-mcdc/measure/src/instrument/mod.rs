@@ -16,6 +16,7 @@ mod invocation;
 mod lints;
 mod mirror;
 mod nested_cargo;
+mod overlay;
 mod record;
 mod runtime;
 mod session;
@@ -24,6 +25,7 @@ mod wrapper;
 
 pub use debug_info::doctest_flag;
 pub use expanded_source::expansion_of;
+pub use overlay::{Overlay, Substitution};
 pub use record::{Announcement, CrateRecord, is_libtest};
 pub use runtime::prepare_runtime;
 pub use session::{Appendix, Session, ValidationLibrary, WRAPPER_VARIABLE, WrapperOptions};

@@ -1,5 +1,6 @@
 //! What `cargo mcdc` tells the wrapper.
 
+use super::overlay::Overlay;
 use crate::cargo::RustcVersion;
 use anyhow::{Context, Result};
 use mcdc_decisions::Infallible;
@@ -31,6 +32,8 @@ pub struct WrapperOptions {
     pub mutants: bool,
     /// Modules to add to the crate's unit tests, in the mirror alone. They get no probes.
     pub appendices: Vec<Appendix>,
+    /// Changes to the crate's unit tests, in the mirror alone.
+    pub overlay: Overlay,
     /// Whether the crate's own lints may refuse the appendices.
     pub lints_appendices: bool,
     /// Keep the text of each crate's unit tests after every macro, for [`expansion_of`](super::expansion_of).

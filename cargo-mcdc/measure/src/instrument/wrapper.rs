@@ -167,7 +167,7 @@ fn compile_product(
         return Ok(None);
     };
     if session.options.expands && plain.is_test() {
-        expand(plain)?;
+        expand(session, plain, instrumented.instrumenter.routes())?;
     }
     if session.options.lints_appendices && plain.is_test() {
         // A lint in the user's own lines is not our concern, so only the appendices count.

@@ -1,6 +1,6 @@
 //! Finds the files that a source brings in with `mod` and `include!`, whatever `cfg` says.
 
-use super::{Digest, NodeKind, SyntaxNode, Tokens};
+use super::{Digest, NodeKind, OutlineItem, SyntaxNode, Tokens};
 use crate::ModuleDirectory;
 use std::path::Path;
 
@@ -27,6 +27,22 @@ impl Tokens {
         let mut search = FileFinder { tokens: self, exists, found: Vec::new() };
         search.group(0, directory, Digest::EMPTY);
         search.found
+    }
+
+    /// The file of each `mod name;`, with the path to that module from this file's.
+    pub fn module_files(
+        &self,
+        directory: &ModuleDirectory,
+        exists: Exists,
+    ) -> Vec<(Vec<String>, ModuleDirectory)> {
+        let items = self.items();
+        let with_path = |file: DeclaredFile| {
+            let is_it = |it: &&OutlineItem| it.keyword == "mod" && it.head.contains(&file.token);
+            let item = items.iter().find(is_it)?;
+            let path = item.module.iter().chain([&item.name]).map(|&name| name.into());
+            Some((path.collect(), file.directory))
+        };
+        self.declared_files(directory, exists).into_iter().filter_map(with_path).collect()
     }
 }
 

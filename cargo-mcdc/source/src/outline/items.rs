@@ -89,6 +89,34 @@ impl Tokens {
         Some(self.partner(node.code.clone().next_back()?)).filter(|&at| self.text(at) == "{")
     }
 
+    /// Whether `item` has `#[test]`, or an attribute such as `#[tokio::test]`.
+    pub fn is_test(&self, item: &OutlineItem<'_>) -> bool {
+        self.attributes(item.whole.start).any(|it| self.attribute_name(it.start) == Some("test"))
+    }
+
+    /// The bytes of `item` with the comments directly above it. They include its indentation and
+    /// the end of its last line, unless it shares that line with other code.
+    pub fn bytes_with_comments(&self, item: &OutlineItem<'_>) -> Range<usize> {
+        let source = self.source();
+        let line_start = |at: usize| {
+            let before = source[..at].trim_end_matches([' ', '\t']);
+            (before.is_empty() || before.ends_with('\n')).then_some(before.len())
+        };
+        let first = self.bytes(item.whole.start).start;
+        let mut start = line_start(first).unwrap_or(first);
+        for comment in self.comments().iter().rev().skip_while(|it| it.start > first) {
+            let is_inner = source[comment.clone()].starts_with("//!");
+            let is_adjacent = matches!(source.get(comment.end..start), Some("" | "\n"));
+            match line_start(comment.start).filter(|_| is_adjacent && !is_inner) {
+                Some(above) => start = above,
+                None => break,
+            }
+        }
+        let end = self.bytes(item.whole.end - 1).end;
+        let rest = source[end..].trim_start_matches([' ', '\t']).strip_prefix('\n');
+        start..rest.map_or(end, |rest| source.len() - rest.len())
+    }
+
     /// The source with no code in its functions, and with `0` as the value of each constant.
     pub fn without_bodies(&self) -> String {
         let (mut bare, mut done) = (String::new(), 0);
