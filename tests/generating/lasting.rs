@@ -36,7 +36,6 @@ fn no_test_depends_on_the_build_the_host_or_another_test() {
     project.mcdc(&["test", "--features=turbo"]).exits(5);
     let said = project.mcdc(&["generate", "--budget=120"]).exits(0).stdout;
     let section = |heading: &str| said.split("\n\n").find(|it| it.contains(heading)).unwrap_or("");
-    assert!(section("the static `LOUD`").contains("::shout`"), "{said}");
     assert!(section("differs from run to run").contains("::lamps`"), "{said}");
     assert!(section("reads the clock").contains("::year`"), "{said}");
     assert!(section("reads the variable `WHO`").contains("::user`"), "{said}");
@@ -45,6 +44,7 @@ fn no_test_depends_on_the_build_the_host_or_another_test() {
     let listed = project.mcdc(&["review"]).exits(0).says("(expects a documented panic)").stdout;
     assert_holds(&listed, "#[should_panic(expected = \"not seven\")]");
     assert_holds(&listed, "#[cfg(feature = \"turbo\")] fn limit_returns_9_when_a_is_above_3()");
+    assert_holds(&listed, "in_own_process(|| { assert!(!is_loud()); });");
     project.mcdc(&["accept", "--all"]).exits(0);
     project.unset("WHO");
     project.cargo(&["test", "--lib"]).exits(0);

@@ -5,6 +5,7 @@
 mod cases;
 mod commands;
 mod expansions;
+mod firmware;
 mod lasting;
 mod reach;
 mod soundness;

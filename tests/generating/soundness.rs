@@ -1,5 +1,6 @@
 //! No test is offered that depends on what it is not given, holds a secret, or could be unsound.
 
+use super::assert_holds;
 use crate::project::Project;
 
 /// Each function has one gap. Most give the same result on nearly every run.
@@ -67,8 +68,6 @@ fn each_gap_that_no_sound_test_closes_is_left_with_its_reason() {
     let said = project.mcdc(&["generate", "--budget=4"]).exits(0).stdout;
     let section = |heading: &str| said.split("\n\n").find(|it| it.contains(heading)).unwrap_or("");
     for (function, reason) in [
-        ("count", "the static `COUNT`"),
-        ("first", "the static `FIRST`"),
         ("slow", "reads the clock"),
         ("home", "reads the variable `NO_SUCH_PATH`"),
         ("crowded", "changes the environment"),
@@ -85,10 +84,15 @@ fn each_gap_that_no_sound_test_closes_is_left_with_its_reason() {
     ] {
         assert!(section(reason).contains(&format!("::{function}`")), "{function}: {said}");
     }
-    for closed in ["`b` in", "::squares`", "::distinct`", "::greeting`", "::even`"] {
+    for closed in
+        ["`b` in", "::squares`", "::distinct`", "::greeting`", "::even`", "::count`", "::first`"]
+    {
         assert!(!said.contains(closed), "{closed}: {said}");
     }
     let tests = project.mcdc(&["review"]).exits(0).stdout;
+    assert_holds(&tests, "in_own_process(|| { assert_eq!(count(true), 0); });");
+    assert_holds(&tests, "in_own_process(|| { assert_eq!(first(true,");
+    assert_holds(&tests, "() { assert_eq!(squares(true), 3); }");
     assert!(said.contains("refuse(true)"), "{said}");
     assert!(!(said + &tests).to_lowercase().contains("made-up"));
 }

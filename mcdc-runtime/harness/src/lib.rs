@@ -6,6 +6,8 @@
 //! It is internal to `cargo mcdc`: its API changes with every release.
 
 mod audit;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod bad_address;
 #[cfg(unix)]
 mod confine;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
@@ -21,6 +23,7 @@ mod recorder;
 #[cfg(unix)]
 mod serve;
 pub mod signature;
+mod statics;
 mod switches;
 mod value;
 pub mod wire;
@@ -61,5 +64,6 @@ pub const SOURCES: &[(&str, &str)] = sources!(
     "helpers/failing_writer.rs" "helpers/hash_of.rs" "helpers/write_until.rs"
     "executor.rs" "signature.rs" "helpers/block_on.rs" "helpers/stand_in.rs"
     "helpers/stand_in_error.rs" "switches.rs" "audit/mod.rs" "audit/libc.rs" "audit/traps.rs"
-    "deadlock.rs"
+    "deadlock.rs" "bad_address.rs" "statics.rs" "helpers/in_own_process.rs"
+    "helpers/until_script_ends.rs"
 );

@@ -15,6 +15,7 @@ pub(crate) struct ProgressPage {
     pub operation: AtomicU64,
     probes_passed: AtomicU64,
     passed_before_operation: AtomicU64,
+    pub bad_address: AtomicU64,
     recent: [AtomicU64; RECENT],
     operations_begun: AtomicU64,
 }
@@ -61,12 +62,19 @@ pub struct Progress {
     pub operation: u32,
     /// The last probes that the operation passed, the latest first.
     pub recent: Vec<u64>,
+    /// The address of the segmentation fault that ended the process, or 0.
+    pub bad_address: u64,
 }
 
 impl Progress {
     pub fn read(bytes: &[u8; BYTES]) -> Self {
         let word = |index: usize| u64::from_ne_bytes(std::array::from_fn(|k| bytes[8 * index + k]));
-        let recent = (word(3)..word(2)).rev().take(RECENT).map(|k| word(4 + k as usize % RECENT));
-        Self { trial: word(0) as usize, operation: word(1) as u32, recent: recent.collect() }
+        let recent = (word(3)..word(2)).rev().take(RECENT).map(|k| word(5 + k as usize % RECENT));
+        Self {
+            trial: word(0) as usize,
+            operation: word(1) as u32,
+            recent: recent.collect(),
+            bad_address: word(4),
+        }
     }
 }

@@ -12,6 +12,8 @@ pub const MISMATCH: &str = "the harness expected a";
 /// If this variable is set, the harness reports each [`AmbientAccess`], and gets more memory. It lists the
 /// statics to watch as `DISTANCE:SIZE`, separated by spaces. Each distance is from [`ANCHOR`].
 pub const AUDIT_VARIABLE: &str = "MCDC_AUDIT";
+/// This variable lists, in the same way, the statics to reset before each trial.
+pub const RESET_VARIABLE: &str = "MCDC_RESET";
 /// The symbol of a static of the harness.
 pub const ANCHOR: &str = "mcdc_anchor";
 
@@ -74,13 +76,15 @@ pub struct Tier {
     pub is_private: bool,
     /// Whether it uses a stand-in, or a reader or writer that fails on purpose.
     pub has_stand_in: bool,
+    /// Whether it makes calls in a row that share statics.
+    pub shares_statics: bool,
 }
 
 impl Tier {
-    pub const COUNT: usize = 8;
+    pub const COUNT: usize = 16;
 
     pub fn index(self) -> usize {
-        let bits = [self.panics, self.is_private, self.has_stand_in];
+        let bits = [self.panics, self.is_private, self.has_stand_in, self.shares_statics];
         bits.into_iter().fold(0, |index, bit| 2 * index + usize::from(bit))
     }
 }
@@ -212,7 +216,7 @@ pub struct ObservedValue {
 wire!(struct Handshake { unconfined, traits });
 wire!(struct Traits { node, debug, display, partial_eq });
 wire!(struct Trial { call, tier, detail, fuel, reads_operands, target, mutant, watched });
-wire!(struct Tier { panics, is_private, has_stand_in });
+wire!(struct Tier { panics, is_private, has_stand_in, shares_statics });
 wire!(enum Detail { 0 IfNew, 1 Comparisons, 2 Hits, 3 Results });
 wire!(struct TrialReport { index, ending, probes_passed, last_operation, hits, distances, comparisons, infected_by, results, accesses });
 wire!(enum AmbientAccess {

@@ -126,10 +126,16 @@ impl Recorder {
     /// Fills in `report`, whose ending is set, and says whether the trial did anything new.
     pub fn end(&mut self, trial: &Trial, report: &mut TrialReport) -> bool {
         (self.active, self.fuel) = (false, u64::MAX);
-        let learns = report.ending.finished() && trial.detail != Detail::Hits && trial.mutant == 0;
-        let new = learns && self.learn(Tier { panics: false, ..trial.tier }.index());
+        let learns = trial.detail != Detail::Hits && trial.mutant == 0;
+        // What only a failing trial does is kept apart. It explains why a gap is left.
+        let (finished, has_run) =
+            (report.ending.finished(), report.ending != TrialEnding::NoArgument);
+        let tier = Tier { panics: !finished, ..trial.tier };
+        let has_new_hits = learns && has_run && self.learn(tier.index());
+        let new = has_new_hits && finished;
         let is_expected = trial.tier.panics && matches!(report.ending, TrialEnding::Panicked(_));
-        let wanted = new || is_expected || matches!(trial.detail, Detail::Hits | Detail::Results);
+        let wanted =
+            has_new_hits || is_expected || matches!(trial.detail, Detail::Hits | Detail::Results);
         for key in self.hit_keys.drain(..) {
             let Some(counter) = self.counters.get_mut(&key) else { continue };
             if wanted {

@@ -11,6 +11,7 @@ use crate::protocol::{
     Detail, Handshake, Panic, Trial, TrialEnding, TrialReport, AUDIT_VARIABLE, MAX_MEGABYTES,
 };
 use crate::recorder::Recorder;
+use crate::statics::InitialValues;
 use crate::{audit, confine, switches, wire};
 use std::cell::RefCell;
 use std::io;
@@ -47,6 +48,9 @@ pub fn serve(
             operation: page.operation.load(Relaxed) as u32,
         });
     }));
+    #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    crate::bad_address::record_in(page);
+    let statics = InitialValues::save();
     let audits = std::env::var(AUDIT_VARIABLE).map(|statics| audit::install(&statics)).is_ok();
     let megabytes = if audits { 8 * MAX_MEGABYTES } else { MAX_MEGABYTES };
     let unconfined = confine::confine(megabytes, audits).err().map(|error| error.to_string());
@@ -54,6 +58,7 @@ pub fn serve(
     while let Ok(trials) = wire::receive::<Vec<Trial>>(&mut socket) {
         let report = |(index, trial): (usize, &Trial)| {
             page.begin(index);
+            statics.restore();
             let inspectors = (trial.detail == Detail::Results).then_some(inspectors);
             run(index, trial, Machine::new(operations, page, inspectors), page)
         };

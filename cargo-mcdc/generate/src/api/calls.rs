@@ -33,6 +33,7 @@ impl Api<'_> {
             deprecated: declaration.is_deprecated,
             is_test_code: declaration.is_test_code,
             on_panics: declaration.on_panics.clone(),
+            is_endless: false,
         };
         let is_counted = |part: &Ty| {
             ["std::sync::Arc", "std::sync::Weak", "std::rc::Rc", "std::rc::Weak"]

@@ -7,13 +7,16 @@
 mod call_syntax;
 mod calls;
 mod closures;
+mod endless;
 mod producers;
 mod script;
 mod standard;
+mod statics;
 mod template;
 
 pub use calls::is_cell;
 pub use closures::held_closure;
+pub use endless::UNTIL_SCRIPT_ENDS;
 pub use template::{AWAIT, Template, parenthesized, referent};
 
 use crate::instances::Instances;
@@ -127,6 +130,8 @@ pub struct ApiFunction {
     pub is_test_code: bool,
     /// Its documentation in lower case, if that speaks of a panic.
     pub on_panics: Option<String>,
+    /// Whether it is meant to return never, or only with an error.
+    pub is_endless: bool,
 }
 
 impl ApiFunction {

@@ -1,5 +1,5 @@
-//! Rejects a case that depends on more than its arguments, such as the clock, the environment or a
-//! static.
+//! Finds what a case depends on besides its arguments. The clock or the environment rules its test
+//! out, and a static gives it a process of its own.
 //!
 //! The case runs in a fresh process that records each such access.
 
@@ -18,34 +18,98 @@ use crate::search::SearchProblem;
 use anyhow::Result;
 use mcdc_harness::protocol::{AmbientAccess, Trial, TrialEnding, TrialReport};
 use mcdc_source::has_word;
-use statics::{Static, StaticKind};
+use statics::StaticKind;
+use std::rc::Rc;
 
 pub struct Auditor {
     pub host: HostValues,
-    pub statics: Statics,
+    pub statics: Rc<Statics>,
     pub compiled_in: CompiledIn,
     pub executable: Executable,
 }
 
+/// A case that a test may make.
+pub struct Audited {
+    /// The outcomes that its test could see.
+    pub outcomes: Vec<TrialOutcome>,
+    /// A static that it would share with other tests, if it ran in their process.
+    pub shared_static: Option<String>,
+}
+
 impl Auditor {
-    /// The outcomes of two runs in one process, or why no test may make this call.
+    /// Runs a trial twice in one process. Fails with the reason why no test may make this call.
     pub fn run(
         &self,
         problem: &SearchProblem<'_>,
         trial: &Trial,
-    ) -> Result<Result<Vec<TrialOutcome>, DiscardReason>> {
+    ) -> Result<Result<Audited, DiscardReason>> {
         let twice = [trial.clone(), trial.clone()];
-        let outcomes = Sandbox::new(&self.executable)?.run(&twice, &|_| true)?;
-        let refusal = outcomes.iter().find_map(|(run, outcome)| match outcome {
-            TrialOutcome::Reported(report) => {
-                self.check_accesses(report, *run > 0).or_else(|| self.check_code(problem, report))
+        let mut outcomes = Vec::new();
+        for (run, outcome) in Sandbox::new(&self.executable)?.run(&twice, &|_| true)? {
+            let (shared_static, refusal) = match &outcome {
+                TrialOutcome::Reported(it) => {
+                    (self.shared_static(problem, it, run > 0), self.refusal(problem, it))
+                }
+                TrialOutcome::Died(..) => (None, None),
+            };
+            if let Some(reason) = refusal {
+                return Ok(Err(reason));
             }
-            TrialOutcome::Died(..) => None,
-        });
-        Ok(refusal.map_or(Ok(outcomes.into_iter().map(|(_, it)| it).collect()), Err))
+            outcomes.push(outcome);
+            if shared_static.is_some() {
+                // In a process of its own, it is always the first to run.
+                outcomes.truncate(1);
+                return Ok(Ok(Audited { outcomes, shared_static }));
+            }
+        }
+        Ok(Ok(Audited { outcomes, shared_static: None }))
     }
 
-    fn check_accesses(&self, report: &TrialReport, is_repeat: bool) -> Option<DiscardReason> {
+    /// The indices of those `trials` that no test may make, each with the reason. They share one
+    /// process, which is quick but misses a read that an earlier one has cached.
+    pub fn refusals(
+        &self,
+        problem: &SearchProblem<'_>,
+        trials: &[Trial],
+    ) -> Result<Vec<(usize, DiscardReason)>> {
+        let outcomes = Sandbox::new(&self.executable)?.run(trials, &|_| true)?;
+        let refusal = |(index, outcome)| match outcome {
+            TrialOutcome::Reported(report) => Some((index, self.refusal(problem, &report)?)),
+            TrialOutcome::Died(..) => None,
+        };
+        Ok(outcomes.into_iter().filter_map(refusal).collect())
+    }
+
+    fn refusal(&self, problem: &SearchProblem<'_>, report: &TrialReport) -> Option<DiscardReason> {
+        self.check_accesses(report).or_else(|| self.check_code(problem, report))
+    }
+
+    fn shared_static(
+        &self,
+        problem: &SearchProblem<'_>,
+        report: &TrialReport,
+        is_repeat: bool,
+    ) -> Option<String> {
+        let watched = report.accesses.iter().find_map(|access| {
+            let accessed = self.statics.accessed_by(access)?;
+            let is_shared = match (accessed.kind, access) {
+                (StaticKind::State, _) | (StaticKind::Cache, AmbientAccess::Overwritten(_)) => true,
+                (StaticKind::Cache, AmbientAccess::Updated(_)) => is_repeat,
+                // A panic poisons it.
+                (StaticKind::Lock, _) => !report.ending.finished(),
+                _ => false,
+            };
+            is_shared.then_some(accessed)
+        });
+        // Only on Linux can the harness watch memory.
+        let named = || {
+            let texts = Vec::from_iter(entered_texts(problem, report));
+            self.statics.states().find(|it| texts.iter().any(|text| has_word(text, &it.name)))
+        };
+        if cfg!(target_os = "linux") { watched } else { named() }.map(|it| it.name.clone())
+    }
+
+    fn check_accesses(&self, report: &TrialReport) -> Option<DiscardReason> {
         let TrialReport { accesses, ending, .. } = report;
         // A hasher finds its static empty, draws a seed, and stores that.
         let is_seed = |at: usize| {
@@ -56,18 +120,12 @@ impl Auditor {
         };
         accesses.iter().enumerate().find_map(|(at, access)| {
             let reads = |what| Some(DiscardReason::Reads(what));
-            if let Some(Static { name, kind, .. }) = self.statics.accessed_by(access) {
-                return match (kind, access) {
-                    (StaticKind::Arguments, _) => reads("the command line"),
-                    (StaticKind::PanicHook, _) if matches!(ending, TrialEnding::Panicked(_)) => {
-                        None
-                    }
-                    (StaticKind::PanicHook, _) => reads("or changes the panic hook"),
-                    (StaticKind::HashSeed, _) | (StaticKind::Cache, AmbientAccess::Touched(_)) => {
-                        None
-                    }
-                    (StaticKind::Cache, AmbientAccess::Updated(_)) if !is_repeat => None,
-                    _ => Some(DiscardReason::SharesState(name.clone())),
+            if let Some(accessed) = self.statics.accessed_by(access) {
+                return match accessed.kind {
+                    StaticKind::Arguments => reads("the command line"),
+                    StaticKind::PanicHook if matches!(ending, TrialEnding::Panicked(_)) => None,
+                    StaticKind::PanicHook => reads("or changes the panic hook"),
+                    _ => None,
                 };
             }
             match access {
@@ -101,19 +159,22 @@ impl Auditor {
                 "the variable `{name}` when it is compiled"
             )));
         }
-        let has_seed = report.accesses.contains(&AmbientAccess::HashSeed);
-        let needs_text = has_seed || !cfg!(target_os = "linux");
-        let entered = events.iter().filter_map(|event| event.function()).filter(|_| needs_text);
-        entered.map(|it| &coverage.functions[it]).find_map(|function| {
-            let text = source_of(coverage, function)?;
+        // A hasher that is made, used and thrown away serves no map. It is a random number.
+        let draws_number = |text: String| {
             let has = |word: &str| has_word(&text, word);
-            // A hasher that is made, used and thrown away serves no map. It is a random number.
-            if has_seed && has("RandomState") && (has("hash_one") || has("build_hasher")) {
-                return Some(DiscardReason::Reads("random numbers"));
-            }
-            // Only on Linux can the harness watch memory.
-            let mut unwatched = self.statics.states().filter(|_| !cfg!(target_os = "linux"));
-            unwatched.find(|it| has(&it.name)).map(|it| DiscardReason::SharesState(it.name.clone()))
-        })
+            has("RandomState") && (has("hash_one") || has("build_hasher"))
+        };
+        let has_seed = report.accesses.contains(&AmbientAccess::HashSeed);
+        (has_seed && entered_texts(problem, report).any(draws_number))
+            .then_some(DiscardReason::Reads("random numbers"))
     }
+}
+
+/// The source of each function that a trial entered.
+fn entered_texts(
+    problem: &SearchProblem<'_>,
+    report: &TrialReport,
+) -> impl Iterator<Item = String> {
+    let entered = problem.probes.events_in(report).into_iter().filter_map(|it| it.function());
+    entered.filter_map(|it| source_of(problem.coverage, &problem.coverage.functions[it]))
 }

@@ -3,19 +3,19 @@
 //! rustc puts a static in a writable section exactly if it is `mut` or has a cell in it, however that
 //! is wrapped. So the harness's symbols list them, and the harness says which of them a call uses.
 
-use crate::api::{Api, is_cell};
+use crate::api::is_cell;
 use crate::source::Program;
-use crate::types::{Ty, words};
+use crate::types::{DebugInfo, Ty, words};
 use anyhow::{Context, Result};
 use mcdc_harness::protocol::{ANCHOR, AmbientAccess};
-use mcdc_source::usage::{has_constant_user, is_initialised_alone};
+use mcdc_source::usage::{has_constant_user, is_initialised_alone, is_static_mut};
 use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 /// Crates whose statics are only for their own bookkeeping, and never show in a result.
-const SELF_CONTAINED: [&str; 14] = [
+const SELF_CONTAINED: [&str; 17] = [
     "std",
     "core",
     "alloc",
@@ -23,9 +23,12 @@ const SELF_CONTAINED: [&str; 14] = [
     "std_detect",
     "__mcdc",
     "mcdc_harness",
+    "critical_section",
     "crossbeam_epoch",
+    "crossbeam_utils",
     "once_cell",
     "parking_lot_core",
+    "portable_atomic",
     "regex_automata",
     "thread_local",
     "tokio",
@@ -33,6 +36,10 @@ const SELF_CONTAINED: [&str; 14] = [
 ];
 /// The crates that draw a seed for hash maps when one of their statics is first used.
 const HASHERS: [&str; 2] = ["ahash", "foldhash"];
+/// The methods by which code can tell that another test holds a lock.
+const LOCK_QUERIES: [&str; 5] = ["try_lock", "try_read", "try_write", "is_locked", "is_poisoned"];
+/// To reset a larger static would slow every trial.
+const MAX_RESET_BYTES: u64 = 1 << 20;
 
 pub struct Statics {
     all: Vec<Static>,
@@ -43,6 +50,8 @@ pub struct Statics {
 pub struct Static {
     pub name: String,
     pub kind: StaticKind,
+    /// Whether the user wrote it, and not a dependency.
+    is_own: bool,
     /// Its address, relative to the harness's `ANCHOR` symbol.
     distance: i64,
     size: u64,
@@ -54,6 +63,8 @@ pub enum StaticKind {
     State,
     /// It may be read, and filled once after a look shows that it is empty.
     Cache,
+    /// A lock that holds no data. Another test can only make a call wait for it.
+    Lock,
     HashSeed,
     /// Where the standard library keeps the command line.
     Arguments,
@@ -65,7 +76,7 @@ impl Statics {
     /// `local` names the crates that the user writes.
     pub fn of(
         harness: &Path,
-        api: &Api,
+        debug_info: &DebugInfo,
         program: &Program,
         local: &BTreeSet<String>,
     ) -> Result<Self> {
@@ -89,9 +100,10 @@ impl Statics {
             }
             let path = format!("{:#}", rustc_demangle::demangle(symbol_name));
             let (krate, name) = crate_and_name(&path);
-            let ty = api.debug_info.type_of_static(symbol_name);
+            let ty = debug_info.type_of_static(symbol_name);
+            let is_own = ty.is_some() || local.contains(krate);
             let kind = match krate {
-                _ if ty.is_some() || local.contains(krate) => kind_of_own(name, ty, api, program),
+                _ if is_own => kind_of_own(name, ty, debug_info, program),
                 _ if !place.starts_with(".mcdc_") => None,
                 // A C library may be the allocator, which every call uses.
                 _ if path == symbol_name => None,
@@ -102,15 +114,36 @@ impl Statics {
             };
             let Some(kind) = kind else { continue };
             let distance = symbol.address().wrapping_sub(anchor.unwrap_or_default()) as i64;
-            all.push(Static { name: name.into(), kind, distance, size: symbol.size() });
+            let size = anchor.map_or(0, |_| symbol.size());
+            all.push(Static { name: name.into(), kind, is_own, distance, size });
         }
         let is_watchable = anchor.is_some() || !cfg!(target_os = "linux");
         is_watchable.then_some(Self { all, have_own_pages }).context("the harness has no symbols")
     }
 
-    /// The list of statics to watch, in the format of the harness's `AUDIT_VARIABLE`.
-    pub fn list(&self) -> String {
-        Vec::from_iter(self.all.iter().map(|it| format!("{}:{}", it.distance, it.size))).join(" ")
+    /// The statics to watch, in the format of the harness's `AUDIT_VARIABLE`.
+    pub fn to_watch(&self) -> String {
+        list(self.all.iter())
+    }
+
+    /// The statics to reset before each trial. A dependency's may be tied to others that are not
+    /// listed, so they are left as they are.
+    pub fn to_reset(&self) -> String {
+        list(self.all.iter().filter(|it| it.is_own && (1..=MAX_RESET_BYTES).contains(&it.size)))
+    }
+
+    /// The names of the user's statics through which one call may affect a later one. This needs no
+    /// harness, and only guides the search.
+    pub fn changing(debug_info: &DebugInfo, program: &Program) -> BTreeSet<String> {
+        let changing = |(symbol, ty): (&String, &Ty)| {
+            let path = format!("{:#}", rustc_demangle::demangle(symbol));
+            let name = crate_and_name(&path).1;
+            let is_writable =
+                debug_info.holds(ty, &can_change) || is_static_mut(&program.token_items, name);
+            let kind = is_writable.then(|| kind_of_own(name, Some(ty), debug_info, program))??;
+            (kind != StaticKind::Lock).then(|| name.to_owned())
+        };
+        debug_info.statics().filter_map(changing).collect()
     }
 
     pub fn states(&self) -> impl Iterator<Item = &Static> {
@@ -128,17 +161,35 @@ impl Statics {
     }
 }
 
+fn list<'a>(statics: impl Iterator<Item = &'a Static>) -> String {
+    Vec::from_iter(statics.map(|it| format!("{}:{}", it.distance, it.size))).join(" ")
+}
+
+/// Whether a value of this very type can change behind a shared reference.
+fn can_change(ty: &Ty) -> bool {
+    is_cell(ty) || ty.path().starts_with("std::sync::") && ty.short_name() != "Arc"
+}
+
 /// Classifies a static of the user's own code. `None` if every use of it is harmless.
-fn kind_of_own(name: &str, ty: Option<&Ty>, api: &Api, program: &Program) -> Option<StaticKind> {
+fn kind_of_own(
+    name: &str,
+    ty: Option<&Ty>,
+    debug_info: &DebugInfo,
+    program: &Program,
+) -> Option<StaticKind> {
     let Some(ty) = ty else { return Some(StaticKind::State) };
+    let is_lock = ["std", "lock_api", "spin"].contains(&ty.krate())
+        && ["Mutex", "RwLock", "ReentrantMutex"].contains(&ty.short_name())
+        && ty.parts().contains(&Ty::UNIT);
+    let mut tokens = program.token_items.iter().flat_map(|it| &it.body);
+    if is_lock && !tokens.any(|it| LOCK_QUERIES.contains(&&**it)) {
+        return Some(StaticKind::Lock);
+    }
     // A regular expression has cells only for scratch space.
     let is_frozen = || {
         let is_regex = |part: &Ty| part.krate().starts_with("regex");
-        let changes = |part: &Ty| {
-            let is_shared = part.path().starts_with("std::sync::") && part.short_name() != "Arc";
-            is_cell(part) || is_shared || matches!(part, Ty::Unwritable(_))
-        };
-        ty.parts().first().is_none_or(|it| !api.debug_info.holds_outside(it, &changes, &is_regex))
+        let changes = |part: &Ty| can_change(part) || matches!(part, Ty::Unwritable(_));
+        ty.parts().first().is_none_or(|it| !debug_info.holds_outside(it, &changes, &is_regex))
     };
     let is_constant = match (ty.krate(), ty.short_name()) {
         ("tracing_core", _) => true,

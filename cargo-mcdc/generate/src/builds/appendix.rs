@@ -31,6 +31,7 @@ impl<'a, LineOwner: Copy> Appendices<'a, LineOwner> {
             extern crate mcdc_harness;
             use self::mcdc_harness::{TraitAbsent as _, signature::Otherwise as _, awaited as __mcdc_await};
             use self::mcdc_harness::helpers::{FailingReader, FailingWriter, hash_of, write_until};
+            use self::mcdc_harness::helpers::{CrateStatics, until_script_ends};
         };
         let mut appendices = Self { opening, ..Self::new(krate) };
         appendices.push(0, None, "pub(crate) struct McdcItems;");

@@ -426,7 +426,9 @@ impl<'a> BodyWriter<'a> {
         let mut all_steps = steps.iter().flat_map(|it| [it].into_iter().chain(&it.steps));
         let mutability =
             (mutable || all_steps.any(|it| self.mutates_receiver(it))).then(|| quote!(mut));
-        self.statements.extend(quote!(let #mutability #name = #expression;));
+        if !self.api.ty(slot.node).is_statics() {
+            self.statements.extend(quote!(let #mutability #name = #expression;));
+        }
         steps.iter().try_for_each(|step| self.step(step, &name))?;
         Some(name)
     }

@@ -19,6 +19,8 @@ pub struct Draft {
     pub tier: Tier,
     /// Some of the message of the documented panic that it ends in.
     pub expected_panic: Option<String>,
+    /// Whether it uses a static that other tests could see or change.
+    pub needs_own_process: bool,
     pub uses_deprecated: bool,
     /// The paths of the traits that it needs the stand-in to implement.
     pub needs: BTreeSet<String>,

@@ -21,7 +21,7 @@ pub use support::{SupportCollector, SupportItem};
 pub use table::{TableTest, tables};
 pub use title::Title;
 
-use crate::api::{AWAIT, Api, parenthesized};
+use crate::api::{AWAIT, Api, UNTIL_SCRIPT_ENDS, parenthesized};
 use crate::harness::Case;
 use crate::types::ident;
 use mcdc_source::tokens::{is_word, refilled};
@@ -36,7 +36,8 @@ pub const CAUTION: [&str; 2] = [
 
 /// The statements that reproduce `case`, without assertions.
 pub fn reproduction(api: &Api, case: &Case) -> Option<String> {
-    let statements = awaiting(body::statements(api, &case.call)?, true);
+    let statements = body::statements(api, &case.call)?;
+    let statements = awaiting(statements.clone(), may_await(&statements));
     let text = pretty(&quote!(async fn f() { #statements }));
     let lines: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("    ")).collect();
     Some(lines.join("\n"))
@@ -44,8 +45,9 @@ pub fn reproduction(api: &Api, case: &Case) -> Option<String> {
 
 /// The test function for `draft`. `async_test` is the attribute of the project's own `async` tests.
 pub fn function(draft: &Draft, name: &str, async_test: Option<&str>) -> String {
-    let attribute = async_test.filter(|_| draft.body.to_string().contains(AWAIT));
+    let attribute = async_test.filter(|_| may_await(&draft.body) && !draft.needs_own_process);
     let (name, body) = (ident(name), awaiting(draft.body.clone(), attribute.is_some()));
+    let body = if draft.needs_own_process { quote!(in_own_process(|| { #body });) } else { body };
     let (test, asynchronous) =
         (attribute.unwrap_or("test").parse::<TokenStream>().ok(), attribute.map(|_| quote!(async)));
     let cfg = cfg(&draft.cfg);
@@ -53,6 +55,12 @@ pub fn function(draft: &Draft, name: &str, async_test: Option<&str>) -> String {
     let panic =
         draft.expected_panic.as_ref().map(|message| quote!(#[should_panic(expected = #message)]));
     pretty(&quote!(#[#test] #cfg #panic #allow #asynchronous fn #name() { #body }))
+}
+
+/// Whether `statements` have a future to await, and none in a closure, where `.await` cannot stand.
+fn may_await(statements: &TokenStream) -> bool {
+    let text = statements.to_string();
+    text.contains(AWAIT) && !text.contains(UNTIL_SCRIPT_ENDS)
 }
 
 /// Options of which one value rules out the others.

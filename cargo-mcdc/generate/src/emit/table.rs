@@ -28,7 +28,9 @@ type TableCell = (TokenStream, String);
 /// Each of `drafts` comes with the label for its row.
 pub fn tables(api: &Api, drafts: &[(&Draft, &str)]) -> Vec<TableTest> {
     let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for (index, (draft, _)) in drafts.iter().enumerate().filter(|(_, (it, _))| !it.tier.panics) {
+    // The rows of a table would share one process, and so its statics.
+    let may_be_row = |draft: &Draft| !draft.tier.panics && !draft.needs_own_process;
+    for (index, (draft, _)) in drafts.iter().enumerate().filter(|(_, (it, _))| may_be_row(it)) {
         let mut extractor = ExtractLiterals { api, cells: Vec::new() };
         let skeleton = extractor.within(as_equalities(&draft.body));
         let key = (draft.home, draft.operation, draft.tier, &draft.cfg, skeleton.to_string());

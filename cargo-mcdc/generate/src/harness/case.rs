@@ -64,6 +64,7 @@ fn tier(api: &Api, call: &Call) -> Tier {
     let mut tier = Tier { panics, ..Tier::default() };
     for operation in calls(call).iter().map(|call| api.operation(call.operation)) {
         tier.is_private |= operation.is_private;
+        tier.shares_statics |= api.ty(operation.output).is_statics();
         tier.has_stand_in |= matches!(operation.kind, OperationKind::StandIn)
             || operation.template.mentions.iter().any(Ty::fails_on_purpose);
     }

@@ -4,12 +4,13 @@ use super::code::SERVE;
 use anyhow::{Context, Result};
 use mcdc_harness::progress::{self, Progress};
 use mcdc_harness::protocol::{
-    AUDIT_VARIABLE, DEADLOCK_CODE, Handshake, Trial, TrialReport, UNLINKED_CODE,
+    AUDIT_VARIABLE, DEADLOCK_CODE, Handshake, RESET_VARIABLE, Trial, TrialReport, UNLINKED_CODE,
 };
 use mcdc_harness::wire;
 use mcdc_measure::Launch;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
@@ -18,22 +19,30 @@ use tempfile::NamedTempFile;
 /// A trial that is still running after one to two such periods is a hang.
 const HANG_TIMEOUT: Duration = Duration::from_secs(1);
 
+/// A 32-bit device has its registers here, and a 64-bit process has nothing. Below is what a null
+/// or dangling pointer reaches.
+const DEVICE_ADDRESSES: Range<u64> = 0x1000..1 << 32;
+const ABORTED: Termination = Termination::Signal(6);
+
 /// The unit-test binary that holds the harness.
 pub struct Executable {
     pub path: PathBuf,
     pub launch: Launch,
     /// Set if the harness is to audit its trials. It lists the statics to watch.
     pub audit: Option<String>,
+    /// The statics that get their initial values again before each trial, listed in the same way.
+    pub reset: String,
 }
 
 impl Executable {
     /// The same harness, set to audit. It runs without the user's environment variables, as it
-    /// would on another machine.
+    /// would on another machine, and resets no static, so that a second trial meets what the first left.
     pub fn auditing(&self, statics: String) -> Self {
         let bare = Self {
             path: self.path.clone(),
             launch: self.launch.without_inherited_variables(),
             audit: Some(statics),
+            reset: String::new(),
         };
         // A runner may need the variables.
         let starts = Sandbox::new(&bare).is_ok_and(|mut sandbox| sandbox.handshake().is_ok());
@@ -59,6 +68,8 @@ impl TrialOutcome {
 pub enum Termination {
     /// It tried a system call that confinement forbids, or a function that is not linked.
     SideEffect,
+    /// It used an address at which a device would have a register.
+    FixedAddress,
     Exit(i32),
     Signal(i32),
     TimedOut,
@@ -116,12 +127,13 @@ impl<'a> Sandbox<'a> {
         if let Some(process) = self.process.take() {
             return Ok(process);
         }
-        let Executable { path, launch, audit } = self.executable;
+        let Executable { path, launch, audit, reset } = self.executable;
         let mut command = launch.command(path);
         // With one thread, libtest runs the test on the main one.
         command.args([SERVE, "--exact", "--nocapture", "--test-threads=1"]);
         command
             .env(progress::VARIABLE, self.progress.path())
+            .env(RESET_VARIABLE, reset)
             .envs(audit.iter().map(|statics| (AUDIT_VARIABLE, statics)));
         command.env("RUST_BACKTRACE", "0").env("RUST_LIB_BACKTRACE", "0");
         // Short of memory, glibc would read `/sys` to size a new arena, and die as a side effect.
@@ -148,7 +160,10 @@ impl<'a> Sandbox<'a> {
             if trials.is_empty() {
                 continue;
             }
+            // A reset leaks what the statics held, so an old process may just be out of memory.
+            let may_have_leaked = self.process.is_some() && !self.executable.reset.is_empty();
             match self.exchange(trials)? {
+                Err((ABORTED, _)) if may_have_leaked => waiting.push((start, trials)),
                 Ok(reports) => {
                     let valid =
                         reports.into_iter().filter(|report| (report.index as usize) < trials.len());
@@ -200,12 +215,13 @@ impl<'a> Sandbox<'a> {
         // status.
         process.child.kill()?;
         let status = process.child.wait()?;
-        let termination = if error.kind() == io::ErrorKind::TimedOut {
-            Termination::TimedOut
-        } else {
-            os::termination(status)
+        let progress = read_progress(&self.progress)?;
+        let termination = match error.kind() {
+            io::ErrorKind::TimedOut => Termination::TimedOut,
+            _ if DEVICE_ADDRESSES.contains(&progress.bad_address) => Termination::FixedAddress,
+            _ => os::termination(status),
         };
-        Ok(Err((termination, read_progress(&self.progress)?)))
+        Ok(Err((termination, progress)))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::problem::SearchProblem;
 use crate::api::{Api, OperationKind};
-use crate::goals::Site;
+use crate::goals::{Event, Site};
 use crate::harness::{Case, Termination, TrialOutcome, case};
 use mcdc_harness::Call;
 use mcdc_harness::protocol::{MISMATCH, Panic, TrialEnding};
@@ -103,23 +103,36 @@ pub struct Faults {
     pub with_side_effects: BTreeSet<String>,
     /// The functions in which a future was left waiting.
     pub waiting: BTreeSet<String>,
+    /// The last sites that trials passed before they used a fixed address.
+    pub before_fixed_address: BTreeSet<Site>,
+    /// The last sites that trials passed before they aborted, or were stopped for hanging.
+    pub before_crash: BTreeSet<Site>,
+    /// The events of the trials that panicked or ran out of fuel.
+    pub events: BTreeSet<Event>,
 }
 
 impl Faults {
     pub fn note(&mut self, problem: &SearchProblem<'_>, case: Case, outcome: &TrialOutcome) {
-        if let TrialOutcome::Died(Termination::SideEffect | Termination::Exit(_), progress) =
-            outcome
-        {
-            let sites = progress.recent.iter().filter_map(|&probe| problem.probes.site(probe));
-            self.with_side_effects
-                .extend(sites.map(|site| site.place(problem.coverage).2.to_owned()));
-        }
-        if let TrialOutcome::Reported(report) = outcome
-            && let TrialEnding::Waiting(probe) = report.ending
-        {
-            self.waiting.extend(
-                problem.probes.site(probe).map(|site| site.place(problem.coverage).2.to_owned()),
-            );
+        let function = |site: Site| site.place(problem.coverage).2.to_owned();
+        match outcome {
+            TrialOutcome::Died(termination, progress) => {
+                let sites = progress.recent.iter().filter_map(|&probe| problem.probes.site(probe));
+                match termination {
+                    Termination::SideEffect | Termination::Exit(_) => {
+                        self.with_side_effects.extend(sites.map(function))
+                    }
+                    Termination::FixedAddress => self.before_fixed_address.extend(sites),
+                    _ => self.before_crash.extend(sites),
+                }
+            }
+            TrialOutcome::Reported(report) => match &report.ending {
+                TrialEnding::Waiting(probe) => {
+                    self.waiting.extend(problem.probes.site(*probe).map(function))
+                }
+                _ if report.hits.is_empty() => {}
+                TrialEnding::Panicked(it) if is_from_test_double(problem, &case.call, it) => {}
+                _ => self.events.extend(problem.probes.events_in(report)),
+            },
         }
         if let Some(Fault { key, .. }) = Fault::of(problem, &case.call, outcome)
             && self
@@ -169,7 +182,7 @@ impl Fault {
             TrialOutcome::Died(termination, progress) => {
                 let probe = *progress.recent.first()?;
                 match termination {
-                    Termination::SideEffect => return None,
+                    Termination::SideEffect | Termination::FixedAddress => return None,
                     Termination::TimedOut | Termination::Deadlock => {
                         (FaultKind::Hang, probe, hang())
                     }
@@ -189,6 +202,12 @@ impl Fault {
         if matches!(kind, FaultKind::Hang | FaultKind::Abort)
             && (case::has_loop(call) || case::calls(call).iter().any(is_helper))
         {
+            return None;
+        }
+        let is_endless = |it: &&Call| {
+            problem.api.operation(it.operation).function().is_some_and(|it| it.is_endless)
+        };
+        if kind == FaultKind::Hang && case::calls(call).iter().any(is_endless) {
             return None;
         }
         let site: Site = problem.probes.site(probe)?;

@@ -61,10 +61,11 @@ impl<'a> Drafter<'a> {
             let others = self.refiner.fallbacks(original, event)?;
             stable = self.first_stable(others, caused, constraint.style)?.or(stable);
         }
-        let StableCase { case: small, report, mut events, body, style } = match stable {
-            Ok(stable) => stable,
-            Err(reason) => return Ok(Err(reason)),
-        };
+        let StableCase { case: small, report, mut events, body, style, needs_own_process } =
+            match stable {
+                Ok(stable) => stable,
+                Err(reason) => return Ok(Err(reason)),
+            };
         let expected_panic = match &report.ending {
             TrialEnding::Panicked(panic) => Some(stable_part(&panic.message)),
             _ => None,
@@ -96,6 +97,7 @@ impl<'a> Drafter<'a> {
             outcome,
             tier: small.tier(api),
             expected_panic,
+            needs_own_process,
             uses_deprecated: operations
                 .iter()
                 .filter_map(|it| it.function())

@@ -2,7 +2,7 @@
 //! calls.
 
 use super::refining::ends_as_expected;
-use crate::audit::Auditor;
+use crate::audit::{Audited, Auditor};
 use crate::discard::DiscardReason;
 use crate::emit;
 use crate::emit::{AssertionStyle, TestBody};
@@ -29,6 +29,7 @@ pub struct StableCase {
     pub events: BTreeSet<Event>,
     pub body: TestBody,
     pub style: AssertionStyle,
+    pub needs_own_process: bool,
 }
 
 /// Writes a body for `case` that is the same on every run. It is in the `wanted` style, unless that
@@ -40,7 +41,15 @@ pub fn stabilize(
     case: Case,
     wanted: AssertionStyle,
 ) -> Result<Result<StableCase, DiscardReason>> {
-    let reports = match reports(problem, sandbox, auditor, &case)? {
+    let trial = Trial { watched: EVERY_MUTANT, ..case.trial(problem.api, Detail::Results) };
+    let (audited, needs_own_process) = match auditor.run(problem, &trial)? {
+        Ok(Audited { shared_static: Some(name), .. }) if case.panics => {
+            return Ok(Err(DiscardReason::PanicsWithStatic(name)));
+        }
+        Ok(Audited { outcomes, shared_static }) => (outcomes, shared_static.is_some()),
+        Err(reason) => return Ok(Err(reason)),
+    };
+    let reports = match reports(problem, sandbox, &case, &trial, audited)? {
         Ok(reports) => reports,
         Err(reason) => return Ok(Err(reason)),
     };
@@ -62,7 +71,14 @@ pub fn stabilize(
                 || written(other).is_some_and(|it| it.tokens.to_string() == body.tokens.to_string())
         };
         if others.iter().all(agrees) {
-            return Ok(Ok(StableCase { case, report: first.clone(), events, body, style }));
+            return Ok(Ok(StableCase {
+                case,
+                report: first.clone(),
+                events,
+                body,
+                style,
+                needs_own_process,
+            }));
         }
         reason = DiscardReason::Unrepeatable;
     }
@@ -73,14 +89,10 @@ pub fn stabilize(
 fn reports(
     problem: &SearchProblem<'_>,
     sandbox: &mut Sandbox<'_>,
-    auditor: &Auditor,
     case: &Case,
+    trial: &Trial,
+    audited: Vec<TrialOutcome>,
 ) -> Result<Result<Vec<TrialReport>, DiscardReason>> {
-    let trial = Trial { watched: EVERY_MUTANT, ..case.trial(problem.api, Detail::Results) };
-    let audited = match auditor.run(problem, &trial)? {
-        Ok(outcomes) => outcomes,
-        Err(reason) => return Ok(Err(reason)),
-    };
     let mut runs_left = match audited.first() {
         Some(TrialOutcome::Reported(it)) if it.accesses.contains(&AmbientAccess::HashSeed) => {
             (SEEDED_PROBES / (it.probes_passed as usize + 1)).clamp(REPEATS, SEEDED_REPEATS)

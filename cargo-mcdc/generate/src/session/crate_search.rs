@@ -32,6 +32,7 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::time::Duration;
 use std::{panic, thread};
 use tempfile::TempPath;
@@ -85,6 +86,7 @@ struct ReadyHarness<'a> {
     inspection: TypeInspection<'a>,
     grammars: Vec<Grammar>,
     probes: Probes,
+    statics: Rc<Statics>,
     /// The variables that rustc read while it compiled the crate, with their values.
     compiled_in: BTreeMap<String, String>,
     /// rustc's error for each operation that had to be left out.
@@ -101,11 +103,15 @@ impl CrateSearch<'_> {
         let texts = subject.texts(workspace, &program.krate);
         let (literals, async_test) = (self.literals(&texts), async_test_attribute(texts.values()));
         let is_in_source = |word: &str| literals.values().any(|file| file.words.contains(word));
-        let api = &Api::new(&program.krate, &instances, debug_info, &is_in_source);
+        let mut api = Api::new(&program.krate, &instances, debug_info, &is_in_source);
+        api.add_endless_functions(&program);
+        api.add_calls_in_a_row(&program.users_of(&Statics::changing(&api.debug_info, &program)));
+        let api = &api;
 
         say("Building", &format!("a harness for {}", subject.name()));
         let async_test = async_test.as_deref();
-        let harness = &self.prepare_harness(api, &library, async_test, &mut instances.stand_ins)?;
+        let harness =
+            &self.prepare_harness(api, &program, &library, async_test, &mut instances.stand_ins)?;
         let (goals, not_on_host) = self.partition_goals(&harness.probes);
 
         let problem_without = |without| self.problem(harness, &goals, &literals, without);
@@ -116,7 +122,7 @@ impl CrateSearch<'_> {
         let (corpus, time) = self.search(problem)?;
 
         say("Shrinking", "what was found");
-        let auditor = &self.auditor(problem, &program, &harness.compiled_in)?;
+        let auditor = &self.auditor(&program, harness);
         let findings = corpus.faults.findings(problem, auditor, self.options.private_findings)?;
         let mut selection = select(problem, &corpus, auditor)?;
 
@@ -125,7 +131,7 @@ impl CrateSearch<'_> {
         confirmer.confirm(&goals, &mut selection)?;
         self.warn_if_tests_are_off(&selection);
 
-        let mut left = self.diagnose(problem, &corpus, harness, &instances, &selection);
+        let mut left = self.diagnose(problem, &corpus, auditor, harness, &instances, &selection)?;
         left.extend(not_on_host.into_iter().map(|goal| (goal, NOT_COMPILED_ON_HOST)));
         let destination = Destination {
             accepted: &self.revision.accepted,
@@ -174,6 +180,7 @@ impl CrateSearch<'_> {
     fn prepare_harness<'a>(
         &self,
         api: &'a Api<'a>,
+        program: &Program,
         library: &Path,
         async_test: Option<&str>,
         stand_ins: &mut StandIns,
@@ -183,7 +190,10 @@ impl CrateSearch<'_> {
         let mut harness = Harness::new(api, BTreeSet::from_iter(usable), async_test);
         let (built, errors) = self.build(library, &mut harness, stand_ins)?;
         let BuiltHarness { executable: file, launch, catalog, compiled_in } = built;
-        let executable = Executable { path: file.to_path_buf(), launch, audit: None };
+        let local = CrateUnderTest::local_crates(self.builds.workspace);
+        let statics = Rc::new(Statics::of(&file, &api.debug_info, program, &local)?);
+        let executable =
+            Executable { path: file.to_path_buf(), launch, audit: None, reset: statics.to_reset() };
         let inspection = TypeInspection::new(api, &harness, &self.handshake(&executable)?);
         let is_compiled = |id| harness.has(HarnessItem::Operation(id));
         let grammars = self.grammars(api, &is_compiled, &|it| inspection.can_check(it));
@@ -194,6 +204,7 @@ impl CrateSearch<'_> {
             inspection,
             grammars,
             probes,
+            statics,
             compiled_in,
             errors,
         })
@@ -311,41 +322,38 @@ impl CrateSearch<'_> {
         &self,
         problem: &SearchProblem<'_>,
         corpus: &Corpus,
+        auditor: &Auditor,
         harness: &ReadyHarness<'_>,
         instances: &Instances<'_>,
         selection: &SelectedTests,
-    ) -> Vec<(Goal, Obstacle)> {
+    ) -> Result<Vec<(Goal, Obstacle)>> {
         let (settings, errors) = (&self.builds.settings.generate, &harness.errors);
         let (refusals, discarded) = (&instances.refusals, &selection.discarded);
-        let diagnosis = Diagnosis { problem, corpus, settings, errors, refusals, discarded };
+        let diagnosis =
+            Diagnosis { problem, corpus, auditor, settings, errors, refusals, discarded };
         let met = met(problem.coverage, problem.goals, &selection.drafts);
         let unmet = problem.goals.iter().filter(|goal| !met.contains(goal));
-        unmet.map(|&goal| (goal, diagnosis.obstacle(goal))).collect()
+        diagnosis.obstacles(unmet.copied())
     }
 
-    fn auditor(
-        &self,
-        problem: &SearchProblem<'_>,
-        program: &Program,
-        compiled_in: &BTreeMap<String, String>,
-    ) -> Result<Auditor> {
-        let (Builds { workspace, coverage, .. }, harness) = (*self.builds, problem.executable);
+    fn auditor(&self, program: &Program, harness: &ReadyHarness<'_>) -> Auditor {
+        let Builds { workspace, coverage, .. } = *self.builds;
+        let ReadyHarness { executable, statics, compiled_in, .. } = harness;
         let measured = coverage.sources.iter().map(|(file, source)| (file, &source.text));
         let texts =
             Vec::from_iter(BTreeMap::from_iter(measured.chain(&program.krate.texts)).into_values());
         let inputs = coverage.provenance.iter().flat_map(|run| run.inputs.keys());
-        let command = harness.launch.command(&harness.path);
+        let command = executable.launch.command(&executable.path);
         let host = HostValues::new(workspace, &command, compiled_in, inputs, &texts);
         let compiled_in = CompiledIn::find(coverage, &texts, &|name| host.is_reproducible(name));
-        let local = CrateUnderTest::local_crates(workspace);
-        let statics = Statics::of(&harness.path, problem.api, program, &local)?;
         if cfg!(target_os = "linux") && !statics.have_own_pages && statics.states().next().is_some()
         {
             warn(
                 "the linker cannot set the statics apart, so any call may seem to use one; lld and GNU ld can",
             );
         }
-        Ok(Auditor { executable: harness.auditing(statics.list()), host, statics, compiled_in })
+        let executable = executable.auditing(statics.to_watch());
+        Auditor { executable, host, statics: Rc::clone(statics), compiled_in }
     }
 
     /// Starts the harness and returns the traits that it found. Fails if the harness cannot be

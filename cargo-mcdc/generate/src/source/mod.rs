@@ -1,6 +1,7 @@
 //! Reads what only the source can tell: who may call a function, by which path, and in which
 //! builds.
 
+mod bodies;
 mod cfg_needs;
 mod cfg_simplify;
 mod declaration;

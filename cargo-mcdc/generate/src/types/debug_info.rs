@@ -97,6 +97,11 @@ impl DebugInfo {
         }
     }
 
+    /// The symbol and the type of each static of an unpublished crate.
+    pub fn statics(&self) -> impl Iterator<Item = (&String, &Ty)> {
+        self.statics.iter()
+    }
+
     /// The optimiser may have appended a suffix to `symbol`, after a dot.
     pub fn type_of_static(&self, symbol: &str) -> Option<&Ty> {
         let mut ends = symbol.match_indices('.').map(|(at, _)| at).chain([symbol.len()]);

@@ -133,6 +133,11 @@ impl Ty {
         matches!(name, Some("::FailingReader" | "::FailingWriter" | "::write_until"))
     }
 
+    /// Whether it is the receiver of calls that share nothing but statics.
+    pub fn is_statics(&self) -> bool {
+        self.path().strip_prefix(Self::HELPERS) == Some("::CrateStatics")
+    }
+
     pub fn is_stand_in(&self) -> bool {
         self.path().strip_prefix(Self::HELPERS) == Some("::StandIn")
     }

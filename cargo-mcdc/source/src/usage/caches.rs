@@ -1,7 +1,7 @@
 //! Recognises statics that only cache a constant result.
 //!
-//! The generator writes no test that uses a static with state, since tests would then affect each
-//! other. A cache is harmless, because its value does not depend on which test filled it.
+//! A generated test that uses a static with state needs a process of its own. A cache needs none,
+//! because its value does not depend on which test filled it.
 
 use super::token_items::{ItemKind, TokenItem, enclosed};
 use std::collections::BTreeSet;

@@ -9,7 +9,6 @@ use crate::protocol::{AmbientAccess, BAD_SYSTEM_CALL};
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_long, c_void};
 use std::ops::Range;
-use std::ptr;
 
 /// Picks from a pair of numbers: that of x86-64, and that of AArch64.
 pub(crate) const ARCH: usize = cfg!(target_arch = "aarch64") as usize;
@@ -23,24 +22,20 @@ pub(crate) const READ: u32 = [0, 63][ARCH];
 const RESULT: usize = [18, 23][ARCH];
 const SECOND_ARGUMENT: usize = [14, 24][ARCH];
 const INSTRUCTION: usize = [21, 55][ARCH];
-const ADDRESS: usize = 2;
+pub(crate) const ADDRESS: usize = 2;
 const SYSTEM_CALL: usize = 3;
 
-const SEGMENTATION_FAULT: c_int = 11;
+pub(crate) const SEGMENTATION_FAULT: c_int = 11;
 
 const NO_RIGHTS: c_int = 0;
 const READ_ONLY: c_int = 1;
 const READ_WRITE: c_int = 3;
 
-/// The search gives each static's address as its distance from this.
-#[export_name = "mcdc_anchor"]
-static ANCHOR: u8 = 1;
-
 type Handler = extern "C" fn(c_int, &[usize; 4], &mut [usize; 56]);
 
 /// `struct sigaction`: the handler, a mask, flags and a restorer.
 #[repr(C)]
-struct SignalAction(Option<Handler>, [u64; 16], c_int, usize);
+pub(crate) struct SignalAction(Option<Handler>, [u64; 16], c_int, usize);
 
 extern "C" {
     static mut environ: *const *const c_char;
@@ -78,12 +73,8 @@ pub(crate) fn install(statics: &str) {
         number,
         first_instruction: Cell::new(None),
     };
-    let one = |(number, text): (u32, &str)| {
-        let (distance, size) = text.split_once(':')?;
-        let start = (ptr::addr_of!(ANCHOR) as usize).wrapping_add_signed(distance.parse().ok()?);
-        Some(watched(start, size.parse().ok()?, Some(number)))
-    };
-    let statics = (0..).zip(statics.split(' ')).filter_map(one);
+    let statics = (0..).zip(crate::statics::listed(statics));
+    let statics = statics.map(|(number, (start, size))| watched(start, size, Some(number)));
     WATCHED.set(Vec::from_iter([watched(empty, page, None)].into_iter().chain(statics)).leak());
     let [set_cycle_counter, faults]: [c_int; 2] = [26, 2];
     // SAFETY: the arguments are as the manual page gives them. Code that then reads x86's cycle
@@ -97,16 +88,20 @@ pub(crate) fn handle_system_calls() {
     handle(BAD_SYSTEM_CALL, Some(on_system_call));
 }
 
-fn handle(signal: c_int, handler: Option<Handler>) {
+/// Returns the action that the signal had before.
+pub(crate) fn handle(signal: c_int, handler: Option<Handler>) -> SignalAction {
     const WITH_CONTEXT_ON_OWN_STACK: c_int = 0x0800_0004;
-    // SAFETY: the struct has the C library's layout, and a handler has the type that the flags say.
-    unsafe {
-        sigaction(
-            signal,
-            &SignalAction(handler, [0; 16], WITH_CONTEXT_ON_OWN_STACK, 0),
-            ptr::null_mut(),
-        )
-    };
+    SignalAction(handler, [0; 16], WITH_CONTEXT_ON_OWN_STACK, 0).install(signal)
+}
+
+impl SignalAction {
+    /// Returns the action that this replaces.
+    pub fn install(&self, signal: c_int) -> Self {
+        let mut earlier = Self(None, [0; 16], 0, 0);
+        // SAFETY: the struct has the C library's layout, and a handler has the type that the flags say.
+        unsafe { sigaction(signal, self, &mut earlier) };
+        earlier
+    }
 }
 
 pub(crate) fn set_armed(is_armed: bool) {

@@ -27,15 +27,24 @@ impl StandIn {
         self.giving((usize::from(call), error))
     }
 
+    /// The script ends after this many calls: the next one unwinds to the test.
+    pub fn ending_after(self, calls: u8) -> Self {
+        self.giving(("end", usize::from(calls)))
+    }
+
     pub fn calls(&self) -> Vec<String> {
         self.0.lock().unwrap().calls.clone()
     }
 
     pub fn log(&self, call: String) -> usize {
-        let calls = &mut self.0.lock().unwrap().calls;
-        assert!(calls.len() < 500, "the calls do not end");
-        calls.push(call);
-        calls.len() - 1
+        let number = self.0.lock().unwrap().calls.len();
+        assert!(number < 500, "the calls do not end");
+        let is_end = |end: &(&str, usize)| *end == ("end", number);
+        if !std::thread::panicking() && self.take_reply(is_end).is_some() {
+            std::panic::resume_unwind(Box::new("the script has ended"));
+        }
+        self.0.lock().unwrap().calls.push(call);
+        number
     }
 
     pub fn attempt<E: 'static>(&self, call: String) -> std::result::Result<(), E> {
