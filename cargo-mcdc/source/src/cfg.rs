@@ -166,6 +166,13 @@ impl fmt::Display for Predicate {
 }
 
 impl Cfg {
+    /// The options for the same target, in a dependency that has these features.
+    pub fn for_dependency(&self, features: &[String]) -> Self {
+        let shared = self.0.iter().filter(|(name, _)| name != "test" && name != "feature");
+        let own = features.iter().map(|name| ("feature".into(), Some(name.clone())));
+        Self(shared.cloned().chain(own).collect())
+    }
+
     /// Sets an option, written as for `--cfg`: `unix` or `feature="std"`.
     pub fn set(&mut self, option: &str) {
         let (name, value) = option.split_once('=').map_or((option, None), |(n, v)| (n, Some(v)));

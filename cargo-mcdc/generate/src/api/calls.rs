@@ -19,6 +19,10 @@ impl Api<'_> {
         {
             return;
         }
+        // A test names the flags, and not their bits.
+        if declaration.implements.as_ref().is_some_and(Ty::is_bitflags) {
+            return;
+        }
         let owner = match declaration.owner.as_ref().map(|_| &signature.owner) {
             Some(ty) if !ty.referent().is_standard() => ty.referent().path().to_owned(),
             Some(ty) => format!("{}::{ty}", declaration.module),

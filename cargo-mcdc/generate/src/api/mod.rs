@@ -7,7 +7,9 @@
 mod call_syntax;
 mod calls;
 mod closures;
+mod constants;
 mod endless;
+mod foreign;
 mod producers;
 mod script;
 mod standard;

@@ -2,7 +2,7 @@
 //! variants, borrows, field accesses and other crates' constructors.
 
 use super::closures::{constant_closures, gives_an_answer, held_closure};
-use super::standard::{foreign_recipe, standard_recipes, usual_recipes};
+use super::standard::standard_recipes;
 use super::{Api, NodeId, OperationKind, Template, TypeNode};
 use crate::source::variant_of;
 use crate::stand_in::RequiredTraits;
@@ -20,6 +20,7 @@ pub fn operands(range: std::ops::Range<usize>) -> Vec<TokenStream> {
 impl Api<'_> {
     pub(super) fn add_producers(&mut self, node: NodeId) {
         let ty = self.ty(node).clone();
+        self.add_constants(node);
         for (kind, tokens, inputs) in self.recipes(&ty) {
             let objects = ty.parts().first().map_or(&[][..], |held| self.objects_of(held));
             let chosen = objects.iter().filter(|(one, _)| inputs.first() == Some(one));
@@ -161,17 +162,11 @@ impl Api<'_> {
             }
             _ => {
                 let known = standard_recipes(ty);
-                let foreign =
-                    self.debug_info.constructors.iter().filter(|it| it.constructs() == Some(ty));
-                let mut foreign: Vec<_> = foreign.map(foreign_recipe).collect();
                 // The compiler's own `proc_macro` works only while a macro is expanded.
                 let is_foreign = !self.krate.names.is_local(ty.path())
                     && !["mcdc_harness", "proc_macro"].contains(&ty.krate());
-                if !is_foreign || !known.is_empty() {
-                    foreign.clear();
-                } else if self.is_opaque(ty) {
-                    foreign.extend(usual_recipes());
-                }
+                let is_unknown = is_foreign && known.is_empty();
+                let foreign = if is_unknown { self.foreign_recipes(ty) } else { Vec::new() };
                 let has_invariants =
                     !is_foreign && self.krate.types_with_invariants.contains(ty.short_name());
                 let definition = self.debug_info.definition(ty);
@@ -200,7 +195,7 @@ impl Api<'_> {
         }
     }
 
-    fn is_opaque(&self, ty: &Ty) -> bool {
+    pub(super) fn is_opaque(&self, ty: &Ty) -> bool {
         !ty.is_standard() && self.debug_info.definition(ty).is_some_and(|it| !it.is_open())
     }
 

@@ -1,34 +1,14 @@
-//! Recipes for values of other crates' types. A recipe is a template and the types of its operands.
+//! Recipes for values of the standard library's types.
 
-use crate::types::{CompiledFunction, Ty, ident};
+use crate::types::{Ty, ident};
 use proc_macro2::TokenStream;
 use quote::quote;
 
-/// Guesses for a type of which nothing is known. Those that do not compile are dropped later.
-pub fn usual_recipes() -> Vec<(TokenStream, Vec<Ty>)> {
-    let text = Ty::plain("str").shared();
-    vec![
-        (quote!(P0::default()), Vec::new()),
-        (quote!(P0::new()), Vec::new()),
-        (quote!(_0.parse::<T0>().unwrap()), vec![text]),
-        (quote!(P0::from(_0)), vec![Ty::plain(Ty::STRING)]),
-        (quote!(P0::from(_0)), vec![Ty::named(Ty::VEC, [Ty::plain("u8")])]),
-    ]
-}
-
-/// Debug information does not say whether `constructor` is private or unsafe. If it is, the call
-/// does not compile and is dropped.
-pub fn foreign_recipe(constructor: &CompiledFunction) -> (TokenStream, Vec<Ty>) {
-    let name = ident(&constructor.name);
-    let unwrap = constructor.result.success().map(|_| quote!(.unwrap()));
-    (
-        quote!(P0::#name(_all) #unwrap),
-        constructor.parameters.iter().map(|(_, ty)| ty.clone()).collect(),
-    )
-}
+/// A template, and the types of its operands.
+pub type Recipe = (TokenStream, Vec<Ty>);
 
 /// For the standard library's types and our helpers, and the usual error types.
-pub fn standard_recipes(ty: &Ty) -> Vec<(TokenStream, Vec<Ty>)> {
+pub fn standard_recipes(ty: &Ty) -> Vec<Recipe> {
     let [u8, u16, u64, text] = ["u8", "u16", "u64", "str"].map(Ty::plain);
     let (text, duration) = (text.shared(), Ty::plain("std::time::Duration"));
     let list = |item: &Ty| Ty::named(Ty::VEC, [item.clone()]);

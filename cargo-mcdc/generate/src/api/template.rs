@@ -75,6 +75,8 @@ impl Template {
                     } else if let Some(referent) = referent(operand).filter(|_| is(before, '*')) {
                         filled.pop();
                         parenthesized(&referent)
+                    } else if is_split(operand, before, after) {
+                        quote!((#operand))
                     } else if let [.., field, _] = &filled[..]
                         && is(before, ':')
                         && field.to_string() == operand.to_string()
@@ -95,6 +97,18 @@ impl Template {
     }
 }
 
+/// Whether an operator beside `operand` could bind more tightly than one within it.
+fn is_split(operand: &TokenStream, before: Option<&TokenTree>, after: Option<&TokenTree>) -> bool {
+    let sign = |token: Option<&TokenTree>| match token {
+        Some(TokenTree::Punct(it)) if "+-*/%&|^<>!".contains(it.as_char()) => Some(it.as_char()),
+        _ => None,
+    };
+    let Some(outer) = sign(before).or(sign(after)) else { return false };
+    // A union of flags is the same in any order.
+    syn::parse2::<syn::ExprBinary>(operand.clone())
+        .is_ok_and(|inner| outer != '|' || !matches!(inner.op, syn::BinOp::BitOr(_)))
+}
+
 /// The `x` of `&x` or `&mut x`.
 pub fn referent(expression: &TokenStream) -> Option<TokenStream> {
     Some(syn::parse2::<syn::ExprReference>(expression.clone()).ok()?.expr.into_token_stream())
@@ -109,5 +123,22 @@ pub fn parenthesized(expression: &TokenStream) -> TokenStream {
             quote!((#expression))
         }
         _ => expression.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_operand_keeps_its_own_operator() {
+        let filled = |tokens| {
+            let operands = [quote!(A | B), quote!(C)];
+            Template::new(tokens, []).with_operands(&operands).to_string()
+        };
+        assert_eq!(filled(quote!(_0 & _1)), "(A | B) & C");
+        assert_eq!(filled(quote!(!_0)), "! (A | B)");
+        assert_eq!(filled(quote!(_1 | _0)), "C | A | B");
+        assert_eq!(filled(quote!(f(_0, _1))), "f (A | B , C)");
     }
 }

@@ -7,6 +7,7 @@ use super::unlinked::Unlinked;
 use crate::goals::{Event, Goal};
 
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::Artifact;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use mcdc_coverage::Coverage;
 use mcdc_measure::cargo::{CargoArguments, Compiler, Workspace, dep_info};
@@ -49,6 +50,8 @@ pub struct ExistingTests {
     pub unit: Unit,
     /// The crate's text after every macro has been expanded.
     pub expanded: String,
+    /// All that cargo compiled, the dependencies too.
+    pub built: Vec<Artifact>,
 }
 
 pub struct BuiltHarness {
@@ -89,6 +92,7 @@ impl Builds<'_> {
         Ok(ExistingTests {
             unit: unit.with_context(|| self.failure(&measurement))?,
             expanded: expansion_of(&own),
+            built: measurement.artifacts.built.clone(),
             executables: others
                 .filter_map(|it| Some(it.executable.clone()?.into()))
                 .chain([own])

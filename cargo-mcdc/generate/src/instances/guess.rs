@@ -144,7 +144,7 @@ fn failing(by: &Ty) -> Option<Ty> {
 }
 
 /// The types that a trait of the standard library suggests.
-fn converting(by: &Ty) -> Vec<Ty> {
+pub fn converting(by: &Ty) -> Vec<Ty> {
     let argument = match by.parts().first() {
         Some(Ty::Binding(_, item)) => (**item).clone(),
         Some(other) if *other != Ty::hole() => other.clone(),

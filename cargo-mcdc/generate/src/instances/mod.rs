@@ -11,6 +11,7 @@ mod plan;
 mod query;
 
 pub use callable::{Callable, Instances};
+pub use guess::converting;
 
 use crate::builds::{Appendices, Builds};
 use crate::source::Program;

@@ -152,13 +152,14 @@ impl CrateSearch<'_> {
             (library.join().unwrap_or_else(|payload| panic::resume_unwind(payload)), existing_tests)
         });
         let (existing_tests, mut debug_info) = (existing_tests?, DebugInfo::default());
-        let program = Program::read(
+        let mut program = Program::read(
             &std::fs::canonicalize(workspace.root())?,
             &subject.with_versions_apart(existing_tests.unit),
             &existing_tests.expanded,
             self.builds.overlay,
             &subject.build_script_names(workspace),
         );
+        program.read_libraries(&existing_tests.built);
         let inputs = program.declarations.iter().flat_map(|it| it.mentions()).flat_map(Ty::walk);
         let wanted =
             inputs.map(|ty| ty.krate().to_owned()).filter(|name| !name.is_empty()).collect();

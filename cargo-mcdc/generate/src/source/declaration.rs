@@ -54,6 +54,16 @@ pub struct Declaration {
     pub refusal: Option<&'static str>,
 }
 
+/// A constant whose type is a struct or an enum.
+pub struct Constant {
+    /// The type that it is associated with, or else the constant's own path.
+    pub owner: Ty,
+    /// Set if it is an associated constant.
+    pub member: Option<String>,
+    pub ty: Ty,
+    pub scope: Visibility,
+}
+
 pub struct ImplDeclaration {
     pub generics: Generics,
     pub implements: Ty,

@@ -1,5 +1,6 @@
 //! The modules of a crate in which generated code can stand, and what each can name.
 
+use super::declaration::{Constant, Declaration};
 use super::names::{Names, segments};
 use crate::types::Ty;
 use mcdc_source::cfg::Cfg;
@@ -29,6 +30,12 @@ pub struct CrateLayout {
     pub debuggable: BTreeSet<String>,
     /// The names of its types whose fields `unsafe` code may rely on.
     pub types_with_invariants: BTreeSet<String>,
+    /// Its own constants, and those of the crates whose types it takes.
+    pub constants: Vec<Constant>,
+    /// The public constructors of those crates.
+    pub foreign_constructors: Vec<Declaration>,
+    /// The paths of the sets of flags whose `|` is not among its own functions.
+    pub flags: BTreeSet<String>,
     /// Of the build of its unit tests.
     pub cfg: Cfg,
     /// The text of each file, by name.

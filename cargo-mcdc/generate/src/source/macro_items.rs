@@ -124,9 +124,9 @@ impl WrittenItems {
             }
             _ => !member_key(block, member).is_some_and(|key| is_written(&key)),
         });
-        let has_function = members.iter().any(|member| matches!(member, syn::ImplItem::Fn(_)));
+        let has_value = members.iter().any(|member| member_key(block, member).is_some());
         block.items = members;
-        (has_function || !is_whole_written).then_some(item)
+        (has_value || !is_whole_written).then_some(item)
     }
 }
 
@@ -148,8 +148,12 @@ fn key(item: &syn::Item) -> Option<String> {
 }
 
 fn member_key(block: &syn::ItemImpl, member: &syn::ImplItem) -> Option<String> {
-    let syn::ImplItem::Fn(function) = member else { return None };
-    Some(format!("{} {}", header(block), function.sig.ident))
+    let name = match member {
+        syn::ImplItem::Fn(function) => &function.sig.ident,
+        syn::ImplItem::Const(constant) if block.trait_.is_none() => &constant.ident,
+        _ => return None,
+    };
+    Some(format!("{} {name}", header(block)))
 }
 
 fn header(block: &syn::ItemImpl) -> String {

@@ -6,6 +6,7 @@ mod cfg_needs;
 mod cfg_simplify;
 mod declaration;
 mod krate;
+mod libraries;
 mod macro_items;
 mod names;
 mod program;
@@ -13,7 +14,7 @@ mod reading;
 mod spelling;
 
 pub use cfg_needs::Conditionals;
-pub use declaration::{Declaration, Generics, ImplDeclaration, SourceLines, Trait};
+pub use declaration::{Constant, Declaration, Generics, ImplDeclaration, SourceLines, Trait};
 pub use krate::{CrateLayout, HomeModule};
 pub use names::{Names, OTHER_VERSION, segments};
 pub use program::{BREAKS_INVARIANT, Program};

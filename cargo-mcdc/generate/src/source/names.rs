@@ -27,6 +27,8 @@ pub struct Names {
     direct: BTreeSet<String>,
     /// For each item, the paths that lead to it from `crate`, the shortest first.
     routes: BTreeMap<String, Vec<(String, Visibility)>>,
+    /// The public path of each item of another crate whose source was read.
+    pub(super) exported: BTreeMap<String, String>,
 }
 
 /// The path of a module without its crate's name, as a [`Visibility`] has it.
@@ -41,7 +43,7 @@ pub fn is_compiled(reach: Reach) -> bool {
 
 impl Names {
     pub fn new(unit: &Unit, items: &Items) -> Self {
-        let (modules, fakes, routes) = Default::default();
+        let (modules, fakes, routes, exported) = Default::default();
         let renamed =
             unit.dependencies.iter().filter_map(|(name, own)| Some((own.clone()?, name.clone())));
         let renamed =
@@ -49,7 +51,7 @@ impl Names {
         let direct =
             unit.dependencies.iter().map(|(name, own)| own.as_ref().unwrap_or(name).clone());
         let (root, direct) = (unit.name.clone(), direct.collect());
-        let mut names = Self { root, modules, fakes, renamed, direct, routes };
+        let mut names = Self { root, modules, fakes, renamed, direct, routes, exported };
         for module in items.modules() {
             let Some(path) = names.path_of(items, &Meaning::Module(module)) else { continue };
             let mut bindings = NameTable::new();
@@ -121,6 +123,14 @@ impl Names {
                 }
             }
         }
+    }
+
+    /// Each item that the crate's users can name, with the shortest path by which they can.
+    pub(super) fn exports(&self) -> impl Iterator<Item = (&str, String)> {
+        self.routes.iter().filter_map(|(item, routes)| {
+            let (route, _) = routes.iter().find(|(_, scope)| *scope == Visibility::Public)?;
+            Some((&**item, route.replacen("crate", &self.root, 1)))
+        })
     }
 
     fn lookup(&self, module: &str, name: &str) -> Vec<String> {
@@ -211,7 +221,7 @@ impl Names {
         if !self.is_local(item) {
             let imported =
                 self.routes.keys().find(|bound| !item.starts_with("std::") && is_same(bound));
-            let path = imported.map_or(item, String::as_str);
+            let path = imported.or(self.exported.get(item)).map_or(item, String::as_str);
             return Some(match path.split_once("::") {
                 Some((krate, rest)) => format!("{}::{rest}", self.dependency(krate)),
                 None => path.into(),

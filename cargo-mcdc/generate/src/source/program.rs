@@ -1,7 +1,7 @@
 //! Collects a crate's functions, traits and `impl`s, from which the types for its generics are
 //! chosen.
 
-use super::declaration::{Bound, Declaration, Generics, ImplDeclaration, Trait};
+use super::declaration::{Bound, Constant, Declaration, Generics, ImplDeclaration, Trait};
 use super::krate::CrateLayout;
 use super::names::{is_compiled, segments};
 use super::reading::{MACRO_GENERATED, read};
@@ -11,7 +11,7 @@ use mcdc_measure::instrument::Overlay;
 use mcdc_source::Unit;
 use mcdc_source::cfg::Reach;
 use mcdc_source::items::{
-    Container, DefKind, Definition, FnDef, Items, Meaning, Namespace, Visibility,
+    Container, DefId, DefKind, Definition, FnDef, Items, Meaning, Namespace, Visibility,
 };
 use mcdc_source::tokens::{last_segment, unraw};
 use mcdc_source::usage::{Invariants, ItemKind, TokenItem, has};
@@ -60,23 +60,31 @@ impl Program {
     ) -> Self {
         let (mut krate, items) = read(root, unit, expanded, overlay);
         krate.homes.retain(|home| home.file == unit.root || !is_skipped(&home.file));
-        let (declarations, implementations, traits, accepted) = Default::default();
         let mut token_items = TokenItem::all_in(expanded);
         if token_items.is_empty() {
             token_items.extend(krate.texts.values().flat_map(|text| TokenItem::all_in(text)));
         }
+        let mut program = Self { token_items, ..Self::collect((krate, items)) };
+        program.protect_invariants();
+        program
+    }
+
+    pub(super) fn collect((krate, items): (CrateLayout, Items)) -> Self {
+        let (declarations, implementations, traits, accepted, token_items) = Default::default();
         let mut program =
             Self { krate, declarations, implementations, traits, accepted, token_items, items };
         let items = &program.items;
 
         let is_generated = |scope| items.path_of(scope).iter().any(|name| name == GENERATED_MODULE);
-        let (mut declarations, mut traits) = (Vec::new(), BTreeMap::new());
+        let (mut declarations, mut traits, mut constants) =
+            (Vec::new(), BTreeMap::new(), Vec::new());
         for (id, definition) in items.definitions() {
             let Definition { scope, reach, .. } = *definition;
             if is_compiled(reach) && !items.is_in_block(scope) && !is_generated(scope) {
                 let function = items.function(id).filter(|function| !function.is_test);
                 declarations.extend(function.map(|it| program.function(definition, it)));
                 traits.extend(items.required_by(id).map(|it| program.own_trait(definition, it)));
+                constants.extend(program.constant(id));
             }
         }
         let (mut implementations, mut accepted) = (Vec::new(), Vec::new());
@@ -108,12 +116,70 @@ impl Program {
                 });
             }
         }
-        let debuggable = implementations.iter().filter(|it| it.implements.short_name() == "Debug");
-        program.krate.debuggable = debuggable.map(|it| it.ty.path().to_owned()).collect();
+        let implementors = |is_it: fn(&Ty) -> bool| {
+            let chosen = implementations.iter().filter(|it| is_it(&it.implements));
+            chosen.map(|it| it.ty.path().to_owned()).collect()
+        };
+        program.krate.debuggable = implementors(|it| it.short_name() == "Debug");
+        program.krate.flags = implementors(Ty::is_bitflags);
+        program.krate.constants = constants;
         (program.declarations, program.traits) = (declarations, traits);
         (program.implementations, program.accepted) = (implementations, accepted);
-        program.protect_invariants();
         program
+    }
+
+    /// `None` unless it is a constant of a module or of an inherent `impl`.
+    fn constant(&self, id: DefId) -> Option<Constant> {
+        let (items, names) = (&self.items, &self.krate.names);
+        let Definition { name, scope, visibility, kind: DefKind::Constant(ty, Some(_)), .. } =
+            items.get(id)
+        else {
+            return None;
+        };
+        let module = items.path_of(*scope);
+        // The scope of an `impl` declares its generic parameters, and `Self` as an alias.
+        let (mut parameters, mut owner) = (Vec::new(), None);
+        let is_member = items.members(name).contains(&id);
+        for (_, other) in items.definitions().take_while(|(at, _)| is_member && *at < id) {
+            match &other.kind {
+                _ if other.scope != *scope => {}
+                DefKind::Alias(ty, _) => owner = Some(ty),
+                DefKind::TypeParameter | DefKind::Constant(_, None) => {
+                    parameters.push(other.name.clone());
+                }
+                _ => {}
+            }
+        }
+        let parameters = &parameters;
+        let context = LoweringContext { module, parameters, owner: None, aliases: MAX_ALIASES };
+        let owner = owner.map(|ty| self.lower(context, |it| it.ty(ty)));
+        let ty = self.lower(LoweringContext { owner: owner.as_ref(), ..context }, |it| it.ty(ty));
+        let (owner, member, scope) = match owner {
+            Some(owner) => (owner, Some(name.clone()), visibility.clone()),
+            None if items.module(module) == Some(*scope) => {
+                let path = format!("{}::{name}", names.module(module));
+                (Ty::plain(&path), None, names.scope(&path)?)
+            }
+            None => return None,
+        };
+        (!ty.is_standard()).then_some(Constant { owner, member, ty, scope })
+    }
+
+    /// The types of the fields that a test may have to fill in.
+    pub(super) fn field_types(&self) -> Vec<Ty> {
+        let mut types = Vec::new();
+        for (id, definition) in self.items.definitions().filter(|(_, it)| is_compiled(it.reach)) {
+            let is_public = |field: &syn::Field| matches!(field.vis, syn::Visibility::Public(_));
+            let fields = match &definition.kind {
+                DefKind::Struct(fields) if fields.iter().all(is_public) => Vec::from_iter(fields),
+                _ => self.items.variants(id).iter().flat_map(|it| &it.fields).collect(),
+            };
+            let module = self.items.path_of(definition.scope);
+            let context =
+                LoweringContext { module, parameters: &[], owner: None, aliases: MAX_ALIASES };
+            types.extend(fields.iter().map(|field| self.lower(context, |it| it.ty(&field.ty))));
+        }
+        types
     }
 
     /// Refuses each function with which a test could break what `unsafe` code relies on.

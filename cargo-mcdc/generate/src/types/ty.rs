@@ -142,6 +142,11 @@ impl Ty {
         self.path().strip_prefix(Self::HELPERS) == Some("::StandIn")
     }
 
+    /// Whether it is the trait that `bitflags!` implements, from version 2 on.
+    pub fn is_bitflags(&self) -> bool {
+        self.is_item(&Self::plain("bitflags::Flags"))
+    }
+
     /// The [`Ty::Function`] of a trait such as `Fn`, or of its object.
     pub fn called_as(&self) -> Option<&Self> {
         match self {
