@@ -130,6 +130,17 @@ impl OperandValue {
         (distance > 0).then_some((greater, distance))
     }
 
+    /// Whether two unequal operands are too wide to be counters or characters.
+    pub fn may_be_checksum_of(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Integer(left), Self::Integer(right)) => {
+                *left.min(right) > 0xFF && left.abs_diff(*right) > 0xFF
+            }
+            (Self::Text(_, left), Self::Text(_, right)) => left == right && *left > 1,
+            _ => false,
+        }
+    }
+
     pub fn value(&self) -> Value {
         match self {
             Self::Integer(value) => Value::Integer(Integer::I128, *value),

@@ -114,6 +114,8 @@ pub struct TrialReport {
     pub distances: Vec<BranchDistance>,
     /// The last comparisons that it made, oldest first.
     pub comparisons: Vec<Comparison>,
+    /// The last few that may have been failed checks of a checksum, however many came after them.
+    pub mismatches: Vec<Comparison>,
     /// The watched mutants that would have changed a value, or in mutation testing's word, infected
     /// it.
     pub infected_by: Vec<u64>,
@@ -218,7 +220,7 @@ wire!(struct Traits { node, debug, display, partial_eq });
 wire!(struct Trial { call, tier, detail, fuel, reads_operands, target, mutant, watched });
 wire!(struct Tier { panics, is_private, has_stand_in, shares_statics });
 wire!(enum Detail { 0 IfNew, 1 Comparisons, 2 Hits, 3 Results });
-wire!(struct TrialReport { index, ending, probes_passed, last_operation, hits, distances, comparisons, infected_by, results, accesses });
+wire!(struct TrialReport { index, ending, probes_passed, last_operation, hits, distances, comparisons, mismatches, infected_by, results, accesses });
 wire!(enum AmbientAccess {
     0 Clock, 1 Randomness, 2 HashSeed, 3 Variable(a), 4 Environment, 5 ProcessId, 6 Input,
     7 Touched(a), 8 Overwritten(a), 9 Updated(a)

@@ -12,6 +12,9 @@ use std::{panic, thread};
 
 /// A trial that compares more is in a long loop, and reading operands is most of its time.
 const MAX_OPERANDS: u32 = 6000;
+/// Yet each operation may read this many, or the end of a long sequence would go unseen.
+const OPERANDS_PER_OPERATION: u32 = 2000;
+const KEPT_MISMATCHES: usize = 3;
 const KEPT_COMPARISONS: usize = 24;
 /// This many comparisons before a probe are assumed to belong to its decision.
 const TARGET_COMPARISONS: usize = 3;
@@ -70,7 +73,11 @@ pub(crate) struct Recorder {
     sites: FastMap<ComparisonSite>,
     compared_sides: Vec<u32>,
     comparisons: Option<VecDeque<[OperandValue; 2]>>,
+    /// For each site, the last comparison that may have been a failed check of a checksum.
+    mismatches: Vec<(u32, [OperandValue; 2])>,
     operands_left: u32,
+    /// How many operations had begun when `operands_left` was last raised. `None` if no operand is read.
+    refilled_at: Option<u64>,
     target: Option<u64>,
     targeted: Vec<[OperandValue; 2]>,
 }
@@ -88,7 +95,9 @@ impl Recorder {
             sites: FastMap::default(),
             compared_sides: Vec::new(),
             comparisons: None,
+            mismatches: Vec::new(),
             operands_left: 0,
+            refilled_at: None,
             target: None,
             targeted: Vec::new(),
         }));
@@ -103,7 +112,7 @@ impl Recorder {
         (self.active, self.out_of_fuel, self.fuel) = (true, false, trial.fuel.into());
         self.is_repeating = false;
         self.comparisons = (trial.detail == Detail::Comparisons).then(VecDeque::new);
-        self.operands_left = if trial.reads_operands { MAX_OPERANDS } else { 0 };
+        (self.operands_left, self.refilled_at) = (MAX_OPERANDS, trial.reads_operands.then_some(0));
         self.target = trial.target.filter(|_| self.comparisons.is_some());
     }
 
@@ -126,7 +135,8 @@ impl Recorder {
     /// Fills in `report`, whose ending is set, and says whether the trial did anything new.
     pub fn end(&mut self, trial: &Trial, report: &mut TrialReport) -> bool {
         (self.active, self.fuel) = (false, u64::MAX);
-        let learns = trial.detail != Detail::Hits && trial.mutant == 0;
+        let learns =
+            matches!(trial.detail, Detail::IfNew | Detail::Comparisons) && trial.mutant == 0;
         // What only a failing trial does is kept apart. It explains why a gap is left.
         let (finished, has_run) =
             (report.ending.finished(), report.ending != TrialEnding::NoArgument);
@@ -161,6 +171,7 @@ impl Recorder {
         let last =
             self.comparisons.take().filter(|_| self.targeted.is_empty()).into_iter().flatten();
         report.comparisons.extend(last.chain(self.targeted.drain(..)).map(comparison));
+        report.mismatches.extend(self.mismatches.drain(..).map(|(_, pair)| comparison(pair)));
         new
     }
 
@@ -207,6 +218,15 @@ impl Recorder {
         }
     }
 
+    fn may_read_operand(&mut self) -> bool {
+        let is_read = self.active && !self.is_repeating;
+        let Some(refilled_at) = self.refilled_at.as_mut().filter(|_| is_read) else { return false };
+        if std::mem::replace(refilled_at, self.page.operations_begun()) != *refilled_at {
+            self.operands_left = self.operands_left.max(OPERANDS_PER_OPERATION);
+        }
+        self.operands_left.checked_sub(1).map(|left| self.operands_left = left).is_some()
+    }
+
     fn operand(
         &mut self,
         number: u32,
@@ -237,6 +257,12 @@ impl Recorder {
                 comparisons.pop_front();
             }
             comparisons.push_back([left, right]);
+            if left.may_be_checksum_of(&right) {
+                self.mismatches.retain(|(site, _)| *site != number);
+                self.mismatches
+                    .drain(..(self.mismatches.len() + 1).saturating_sub(KEPT_MISMATCHES));
+                self.mismatches.push((number, [left, right]));
+            }
         }
     }
 }
@@ -265,8 +291,7 @@ pub fn on_hit(probe: u64, mask: &[u64]) {
 #[allow(unsafe_code, clippy::not_unsafe_ptr_arg_deref)]
 pub fn on_operand(site: u32, type_name: &'static str, address: *const u8, size: usize) {
     Recorder::with(|recorder| {
-        if recorder.active && !recorder.is_repeating && recorder.operands_left > 0 {
-            recorder.operands_left -= 1;
+        if recorder.may_read_operand() {
             // SAFETY: only the runtime's `tap` calls this, with a reference to a value so named.
             recorder.operand(site, type_name, |reader| unsafe { reader.read(address, size) });
         }

@@ -1,7 +1,9 @@
 //! Turns the crate's functions into operations, which produce values or are steps that change them.
 
 use super::call_syntax::{CallForm, call_forms};
-use super::{Api, ApiFunction, NodeOrigin, Operation, OperationId, OperationKind, Template};
+use super::{
+    Api, ApiFunction, LeafType, NodeOrigin, Operation, OperationId, OperationKind, Template,
+};
 use crate::instances::Callable;
 use crate::types::Ty;
 use mcdc_source::items::Visibility;
@@ -98,7 +100,13 @@ impl Api<'_> {
     fn offer_as_producer(&mut self, id: OperationId) {
         let output = self.operation(id).output;
         let result = self.ty(output).clone();
-        if self.needs_constructor(&result) {
+        // A helper of the tests knows what a valid input is, such as a frame with its checksum.
+        let is_input = match self.nodes[output].leaf {
+            Some(leaf) => matches!(leaf, LeafType::Text | LeafType::Bytes),
+            None => result != Ty::UNIT && result.success().is_none(),
+        };
+        let is_helper = self.operation(id).function().is_some_and(|it| it.is_test_code);
+        if self.needs_constructor(&result) || (is_helper && is_input) {
             self.nodes[output].producers.push(id);
         } else if result.success().is_some() {
             self.offer_content(id, &result);

@@ -331,6 +331,7 @@ impl<'a> BodyWriter<'a> {
         if !mutable
             && matches!(target, Ty::Slice(_))
             && let Value::Call(list) = owner
+            && matches!(self.api.operation(list.operation).kind, OperationKind::List)
             && list.arguments.iter().all(|item| self.is_constant(item))
         {
             let item = self.api.operation(list.operation).inputs[0];

@@ -4,10 +4,10 @@ use super::backoff::Backoff;
 use super::faults::{Faults, is_documented};
 use super::path_tree::PathTree;
 use super::sequence::Sequence;
-use super::trim::Untrimmed;
+use super::trim::{Trimmed, Untrimmed};
 use super::tuning;
 use super::{SearchProblem, Technique};
-use crate::api::{NodeId, OperationId};
+use crate::api::{Api, LeafType, NodeId, OperationId};
 use crate::goals::{Event, Goal, Site};
 use crate::harness::{Case, TrialOutcome, case};
 use mcdc_harness::protocol::{ProbeHit, Tier, TrialEnding, TrialReport};
@@ -20,8 +20,10 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 pub struct ValuePool {
     values: Vec<Vec<Value>>,
     known: HashSet<Vec<u8>>,
-    /// The last few steps of such cases, by the operation of the very last.
+    /// The last few steps of each state, by the operation of the very last.
     runs: HashMap<OperationId, Vec<Vec<Call>>>,
+    /// The texts and bytes that led to a state or that one gave back, by their types.
+    messages: HashMap<NodeId, Vec<Value>>,
 }
 
 impl ValuePool {
@@ -33,8 +35,25 @@ impl ValuePool {
         self.runs.get(&operation).map_or(&[], Vec::as_slice)
     }
 
-    fn add_run(&mut self, steps: &[Call]) {
+    pub fn messages(&self, node: NodeId) -> &[Value] {
+        self.messages.get(&node).map_or(&[], Vec::as_slice)
+    }
+
+    fn add_message(&mut self, node: NodeId, message: &Value) {
+        let known = self.messages.entry(node).or_default();
+        known.extend((!known.contains(message)).then(|| message.clone()));
+    }
+
+    fn add_run(&mut self, api: &Api, steps: &[Call]) {
         let Some(last) = steps.last() else { return };
+        let arguments = last.arguments.iter().filter_map(case::as_call);
+        let borrowed = arguments.flat_map(|it| case::values(api, it));
+        let owned = last.arguments.iter().zip(api.operation(last.operation).inputs[1..].to_vec());
+        for (value, node) in borrowed.chain(owned) {
+            if matches!(api.nodes[node].leaf, Some(LeafType::Text | LeafType::Bytes)) {
+                self.add_message(node, value);
+            }
+        }
         let run = steps[steps.len().saturating_sub(tuning::MAX_RUN)..].to_vec();
         self.runs.entry(last.operation).or_default().push(run);
     }
@@ -67,7 +86,13 @@ pub struct Corpus {
     pub new_coverage_cases: Vec<usize>,
     /// The sequences that join those once they have been trimmed.
     pub untrimmed: Vec<Untrimmed>,
-    /// Whether one of them has a loop that trimming could not remove.
+    /// The *states*: those among them that are sequences and were first to make some hit.
+    pub states: Vec<usize>,
+    /// For each case that was first to make some hit, whether it took several steps.
+    needed_steps: Vec<bool>,
+    /// Whether a state was reached by fixing up a checksum or a length.
+    pub needs_fixups: bool,
+    /// Whether a state has a loop that trimming could not remove.
     pub needs_loops: bool,
     /// For each case with new coverage, whether it was made by fixing up a checksum or a length.
     needed_fixup: Vec<bool>,
@@ -133,10 +158,35 @@ impl Corpus {
         self.cases.push(case);
     }
 
-    pub fn learn_trimmed(&mut self, problem: &SearchProblem<'_>, case: Case, report: &TrialReport) {
-        self.needs_loops |= case::has_loop(&case.call);
+    pub fn learn_trimmed(&mut self, problem: &SearchProblem<'_>, trimmed: Trimmed) {
+        let (case, report) = (in_widest_grammar(problem, trimmed.case), &trimmed.report);
+        for output in &trimmed.outputs {
+            let leaf = if let Value::Text(_) = output { LeafType::Text } else { LeafType::Bytes };
+            if let Some(node) = problem.api.nodes.iter().position(|it| it.leaf == Some(leaf)) {
+                self.pools[0].add_message(node, output);
+            }
+        }
+        self.note_state(problem, &case);
         self.note_new_coverage(problem, &case, report);
         self.learn_shorter_case(problem, case, report);
+    }
+
+    /// Must be called before `case` is pushed, since it records the index that it will have.
+    fn note_state(&mut self, problem: &SearchProblem<'_>, case: &Case) {
+        let sequence = Sequence::of(problem.api, &problem.grammars[case.grammar], &case.call);
+        self.needed_steps.push(sequence.as_ref().is_some_and(|it| it.steps.len() > 1));
+        let Some(sequence) = sequence.filter(|_| !case.panics) else { return };
+        self.states.push(self.cases.len());
+        self.needs_loops |= case::has_loop(&case.call);
+        self.needs_fixups |= case.is_fixed_up;
+        self.pools[case.grammar].add_run(problem.api, &sequence.steps);
+    }
+
+    /// The share of cases that go on from a state. It grows where sequences find the most.
+    pub fn state_share(&self) -> f32 {
+        let recent = self.needed_steps.iter().rev().take(tuning::RECENT_FINDS);
+        let share = recent.filter(|it| **it).count() as f32 / tuning::RECENT_FINDS as f32;
+        tuning::BASE_STATE_SHARE + tuning::STATE_SHARE_BONUS * share
     }
 
     pub fn learn_catch(&mut self, problem: &SearchProblem<'_>, goal: Goal, case: Case) {
@@ -221,6 +271,7 @@ impl Corpus {
         if (!has_new_coverage && !is_closer) || (new_hits.is_empty() && is_long()) {
             return;
         }
+        let case = in_widest_grammar(problem, case);
         self.record_events(problem, &case, &path);
         self.add_to_tree(&case, report, &path);
         if problem.uses(Technique::Feedback) {
@@ -233,13 +284,15 @@ impl Corpus {
             {
                 self.closer_cases.push(number);
             }
-            let sequence = Sequence::of(problem.api, &problem.grammars[case.grammar], &case.call);
-            if sequence.is_some_and(|it| it.steps.len() > 1) && !new_hits.is_empty() && !case.panics
-            {
+            let has_steps = || case::calls(&case.call).iter().any(|it| !it.steps.is_empty());
+            let is_sequence =
+                || Sequence::of(problem.api, &problem.grammars[case.grammar], &case.call).is_some();
+            if !new_hits.is_empty() && !case.panics && (has_steps() || is_sequence()) {
                 let by_operation = new_hits.chunk_by(|one, next| one.first_at == next.first_at);
                 let untrimmed = |hits: &[_]| Untrimmed { case: case.clone(), hits: hits.to_vec() };
                 self.untrimmed.extend(by_operation.map(untrimmed));
             } else if has_new_coverage {
+                self.needed_steps.extend((!new_hits.is_empty()).then_some(false));
                 self.note_new_coverage(problem, &case, report);
             }
         }
@@ -297,13 +350,19 @@ impl Corpus {
                 pool.add(node, value);
             }
         }
-        if let Some(sequence) = Sequence::of(api, &problem.grammars[case.grammar], &case.call) {
-            pool.add_run(&sequence.steps);
-        }
         if let Some((node, result)) =
             problem.grammars[case.grammar].result_of(api, &case.call, is_failure)
         {
             pool.add(node, &result);
         }
     }
+}
+
+/// A case that uses nothing of the test module in whose grammar it was made can serve every grammar.
+fn in_widest_grammar(problem: &SearchProblem<'_>, case: Case) -> Case {
+    let api = problem.api;
+    let is_everywhere = |it: &&Call| api.krate.admits(&api.operation(it.operation).scope, 0);
+    let is_common = !problem.grammars[case.grammar].is_private
+        && case::calls(&case.call).iter().all(is_everywhere);
+    if is_common { Case { grammar: 0, ..case } } else { case }
 }

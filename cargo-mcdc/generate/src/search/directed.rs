@@ -17,6 +17,7 @@ use mcdc_harness::{Call, Value};
 
 /// How many cases are made by putting a product of literals in place of a number.
 const PRODUCT_CASES: usize = 42;
+const MAX_BYTE_LITERALS: usize = 24;
 /// How many random deletions are tried to shorten the text of a case.
 const DELETION_ATTEMPTS: usize = 8;
 /// A direct call is given a suffix that starts at most this many bytes before the place read.
@@ -93,6 +94,8 @@ impl<'a, 's> DirectedMutator<'a, 's> {
             None => self.with_other_numbers(case),
         };
         let changed = changed.into_iter().map(targeted(false));
+        let swept = self.with_each_byte_literal(case).unwrap_or_default().into_iter();
+        let changed = changed.chain(swept.map(targeted(self.corpus.needs_fixups)));
         Ok(flipped.into_iter().map(targeted(true)).chain(changed).collect())
     }
 
@@ -175,6 +178,28 @@ impl<'a, 's> DirectedMutator<'a, 's> {
             Some(Case::new(case::replaced(&case.call, index, number), case.grammar))
         };
         (0..PRODUCT_CASES).filter_map(changed).collect()
+    }
+
+    /// A `match` on a byte makes no comparison to learn from. So this puts each literal of the goal's
+    /// function at one place in the last bytes of `case`.
+    fn with_each_byte_literal(&mut self, case: &Case) -> Option<Vec<Case>> {
+        let mut values = case::values(self.problem.api, &case.call).into_iter().enumerate();
+        let (index, bytes) = values.rfind(|(_, it)| matches!(it.0, Value::Bytes(_)))?;
+        let (Value::Bytes(bytes), _) = bytes else { return None };
+        let rng = &mut self.leaves.rng;
+        let literals = self.leaves.dictionaries[0].integers.iter();
+        let literals = Vec::from_iter(literals.filter_map(|&it| u8::try_from(it).ok()));
+        // The byte that is matched is often the last, or one of the literals already.
+        let matched = Vec::from_iter((0..bytes.len()).filter(|&at| literals.contains(&bytes[at])));
+        let any = rng.usize(..=bytes.len());
+        let places =
+            [bytes.len(), bytes.len().saturating_sub(1), rng.choice(matched).unwrap_or(any), any];
+        let at = rng.choice(places).filter(|_| tuning::TRY_EACH_BYTE_LITERAL.happens(rng))?;
+        let with = |byte| {
+            let new = [&bytes[..at], &[byte], bytes.get(at + 1..).unwrap_or_default()].concat();
+            Case::new(case::replaced(&case.call, index, Value::Bytes(new)), case.grammar)
+        };
+        Some(rng.choose_multiple(literals, MAX_BYTE_LITERALS).into_iter().map(with).collect())
     }
 
     /// The report on `case`, if it ends well and gets to `site`.

@@ -65,7 +65,13 @@ impl Grammar {
             let cost = |id: &OperationId| grammar.cost(api.operation(*id));
             let mut producers: Vec<_> =
                 grammar.producers[node].iter().copied().filter(|id| cost(id).is_some()).collect();
-            producers.sort_by_key(cost);
+            // The solver's values can be put into a literal, and not into a helper's result.
+            let has_literal = producers.iter().any(|&id| {
+                matches!(api.operation(id).kind, OperationKind::Variant(_) | OperationKind::List)
+            });
+            let is_helper = |id| api.operation(id).function().is_some_and(|it| it.is_test_code);
+            let is_fake = api.krate.names.fake(api.ty(node)).is_some();
+            producers.sort_by_key(|id| (has_literal && !is_fake && is_helper(*id), cost(id)));
             let steps =
                 grammar.steps[node].iter().copied().filter(|id| cost(id).is_some()).collect();
             (grammar.producers[node], grammar.steps[node]) = (producers, steps);

@@ -5,8 +5,9 @@ use super::direct_calls;
 use super::directed::{self, DirectedMutator, TargetedCase};
 use super::mutant_check::MutantChecker;
 use super::mutate::Mutator;
-use super::repair::{fixups, repair};
-use super::trim::Untrimmed;
+use super::repair::{fixups, repair, with_right_checksum};
+use super::states;
+use super::trim::{Trimmed, Untrimmed};
 use super::tuning::{self, ParentSource};
 use super::{SearchProblem, Technique};
 use crate::emit::AssertionStyle;
@@ -38,7 +39,7 @@ pub struct JobResult {
     pub outcomes: Vec<(Case, TrialOutcome)>,
     /// A case with no new coverage that reaches some decision with a shorter input.
     pub shorter_case: Option<(Case, TrialReport)>,
-    pub trimmed: Option<(Case, TrialReport)>,
+    pub trimmed: Option<Trimmed>,
     /// The cases whose assertions would catch a mutant.
     pub catches: Vec<(Goal, Case)>,
 }
@@ -135,9 +136,17 @@ impl Worker<'_> {
             let (call, &TargetedCase { case: ref origin, site, goal, .. }) =
                 (&trials[index].call, &cases[index]);
             let case = |call, is_fixed_up| Case { call, is_fixed_up, panics: false, ..*origin };
-            if let TrialOutcome::Reported(TrialReport { comparisons, .. }) = &outcome
+            if let TrialOutcome::Reported(TrialReport { comparisons, mismatches, .. }) = &outcome
                 && !comparisons.is_empty()
             {
+                // A second checksum may stand behind the first.
+                let checked = with_right_checksum(api, call, mismatches).into_iter();
+                repaired.extend(checked.map(|it| TargetedCase {
+                    case: case(it, true),
+                    site: None,
+                    goal,
+                    needs_repair: true,
+                }));
                 let exact = fixups(api, call, comparisons).into_iter().map(|it| case(it, true));
                 let guessed = (0..tuning::RANDOM_REPAIRS_PER_CASE)
                     .filter_map(|_| repair(api, call, comparisons, rng));
@@ -188,6 +197,8 @@ impl Worker<'_> {
             let all = direct_calls::cases(problem, corpus, site, allows_private, &suffixes, rng);
             cases.extend(all.into_iter().map(targeted));
         }
+        let share = CASES_PER_JOB as f32 * corpus.state_share();
+        cases.extend(states::cases(problem, corpus, goal, share as usize, rng));
         for _ in cases.len() / CHILDREN_PER_PARENT..CASES_PER_JOB / CHILDREN_PER_PARENT {
             cases.extend(self.mutate_parent(corpus, allows_private, rng).unwrap_or_default());
         }
@@ -249,7 +260,7 @@ impl Worker<'_> {
                     own.filter(|_| {
                         allows_private && tuning::MUTATE_WITH_PRIVATE_ITEMS.happens(rng)
                     })
-                    .unwrap_or(parent.grammar),
+                    .unwrap_or_else(|| self.problem.with_helpers(parent.grammar, rng)),
                     parent.call.operation,
                 )
             }

@@ -26,6 +26,8 @@ pub struct Mutator<'a> {
     leaves: LeafMutator<'a>,
     /// Whether a loop has been the way to new coverage.
     needs_loops: bool,
+    /// Set while a step is made, whose texts and bytes are mostly the pools' messages.
+    wants_message: bool,
 }
 
 impl<'a> Mutator<'a> {
@@ -38,7 +40,15 @@ impl<'a> Mutator<'a> {
     ) -> Self {
         let pools = [&corpus.pools[0], &corpus.pools[grammar]];
         let (api, grammar) = (problem.api, &problem.grammars[grammar]);
-        Self { api, grammar, pools, promising, leaves, needs_loops: corpus.needs_loops }
+        Self {
+            api,
+            grammar,
+            pools,
+            promising,
+            leaves,
+            needs_loops: corpus.needs_loops,
+            wants_message: false,
+        }
     }
 
     pub fn generate(&mut self, id: OperationId) -> Option<Call> {
@@ -61,18 +71,26 @@ impl<'a> Mutator<'a> {
         Some(Call::new(id, arguments.collect::<Option<_>>()?))
     }
 
-    fn pooled(&mut self, node: NodeId) -> Option<&'a Value> {
+    fn in_either_pool<T>(&mut self, items: impl Fn(&'a ValuePool) -> &'a [T]) -> Option<&'a T> {
         let first = usize::from(self.leaves.rng.bool());
-        [first, 1 - first]
-            .into_iter()
-            .find_map(|index| self.leaves.pick(self.pools[index].of(node)))
-            .filter(|value| {
-                !self.leaves.prefers_small || case::value_size(value) <= SMALL_VALUE_SIZE
-            })
+        [first, 1 - first].into_iter().find_map(|index| self.leaves.pick(items(self.pools[index])))
+    }
+
+    fn pooled(&mut self, node: NodeId) -> Option<&'a Value> {
+        self.in_either_pool(|pool| pool.of(node)).filter(|value| {
+            !self.leaves.prefers_small || case::value_size(value) <= SMALL_VALUE_SIZE
+        })
     }
 
     fn value(&mut self, node: NodeId, depth: u32) -> Option<Value> {
         let leaf = self.api.nodes[node].leaf;
+        if self.wants_message
+            && leaf.is_some()
+            && !self.leaves.chance(tuning::NEW_MESSAGE)
+            && let Some(message) = self.in_either_pool(|pool| pool.messages(node))
+        {
+            return Some(message.clone());
+        }
         let reuse = match leaf {
             Some(_) => self.leaves.chance(tuning::REUSE_LEAF),
             None if self.leaves.prefers_small => self.leaves.chance(tuning::REUSE_IN_SMALL_CASE),
@@ -81,7 +99,10 @@ impl<'a> Mutator<'a> {
         if reuse && let Some(value) = self.pooled(node) {
             return Some(value.clone());
         }
-        if let Some(leaf) = leaf {
+        let has_helper = depth > 0 && !self.grammar.producers[node].is_empty();
+        if let Some(leaf) =
+            leaf.filter(|_| !(has_helper && self.leaves.chance(tuning::CALL_HELPER)))
+        {
             return Some(self.leaves.generate(leaf));
         }
         if depth == 0 {
@@ -127,20 +148,25 @@ impl<'a> Mutator<'a> {
         }
     }
 
-    /// Goes on from the state that `call` leaves, with more steps or with a loop.
     fn extended(&mut self, call: &Call) -> Option<Call> {
         let mut sequence = Sequence::of(self.api, self.grammar, call)?;
+        self.extend(&mut sequence)?;
+        sequence.into_call(self.api, self.grammar)
+    }
+
+    /// Goes on from the state that `sequence` leaves, with more steps or with a loop.
+    pub fn extend(&mut self, sequence: &mut Sequence) -> Option<()> {
         let longest = sequence.steps.iter().map(|it| it.times).max().unwrap_or(0);
         let odds = if self.needs_loops { tuning::ANOTHER_LOOP } else { tuning::FIRST_LOOP };
         loop {
-            let mut run = self.next_steps(&sequence)?;
+            let mut run = self.next_steps(sequence)?;
             if self.leaves.chance(odds) {
                 run.iter_mut().for_each(|step| (step.times, step.steps) = (1, Vec::new()));
                 run = repeated(run, tuning::rounds(&mut self.leaves.rng, longest));
             }
             sequence.steps.extend(run);
             if !self.leaves.chance(tuning::ANOTHER_RUN) {
-                return sequence.into_call(self.api, self.grammar);
+                return Some(());
             }
         }
     }
@@ -151,9 +177,7 @@ impl<'a> Mutator<'a> {
         let known = match NextStep::draw(&mut self.leaves.rng) {
             NextStep::KnownRun => {
                 let last = *self.leaves.pick(&self.grammar.steps[sequence.node])?;
-                let first = usize::from(self.leaves.rng.bool());
-                let mut pools = [first, 1 - first].into_iter().map(|at| self.pools[at]);
-                pools.find_map(|it| self.leaves.pick(it.runs_ending_in(last))).map(Vec::as_slice)
+                self.in_either_pool(|pool| pool.runs_ending_in(last)).map(Vec::as_slice)
             }
             NextStep::Earlier => {
                 let all = &sequence.steps;
@@ -161,16 +185,22 @@ impl<'a> Mutator<'a> {
             }
             NextStep::Fresh => None,
         };
-        let Some(known) = known else { return Some(vec![self.step(sequence.node, DEPTH - 1)?]) };
+        let Some(known) = known else {
+            self.wants_message = true;
+            let step = self.step(sequence.node, DEPTH - 1);
+            self.wants_message = false;
+            return Some(vec![step?]);
+        };
         let length = self.leaves.rng.usize(1..=tuning::MAX_RUN);
         let mut run = known[known.len().saturating_sub(length)..].to_vec();
-        if let Some(last) = run.last_mut().filter(|_| self.leaves.chance(tuning::MUTATE_NEW_STEP)) {
-            self.change_argument(last);
+        if self.leaves.chance(tuning::MUTATE_NEW_STEP) {
+            self.change_last_step(&mut run);
         }
         Some(run)
     }
 
-    fn change_argument(&mut self, step: &mut Call) -> Option<()> {
+    pub fn change_last_step(&mut self, steps: &mut [Call]) -> Option<()> {
+        let step = steps.iter_mut().rfind(|it| !it.arguments.is_empty())?;
         let position = self.leaves.rng.choice(0..step.arguments.len())?;
         let node = self.api.operation(step.operation).inputs[position + 1];
         match &mut step.arguments[position] {

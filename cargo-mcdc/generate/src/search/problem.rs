@@ -12,7 +12,7 @@ use crate::goals::{Goal, Site};
 use crate::harness::Executable;
 use mcdc_coverage::Coverage;
 use mcdc_solve::AdviceTable;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 pub struct SearchProblem<'a> {
     pub api: &'a Api<'a>,
@@ -25,6 +25,8 @@ pub struct SearchProblem<'a> {
     pub probe_of: HashMap<Site, u64>,
     pub executable: &'a Executable,
     pub dictionaries: Dictionaries,
+    /// The crate's files, its integration tests and its examples, by name.
+    pub texts: &'a BTreeMap<String, String>,
     pub routes: GoalRoutes<'a>,
     pub without: &'a [Technique],
     /// For each site of a goal, the operations that call the function it stands in.
@@ -68,6 +70,12 @@ impl SearchProblem<'_> {
             having.partition(|&at| self.grammars[at].is_private);
         let is_private = allows_private && !private.is_empty() && (public.is_empty() || rng.bool());
         rng.choice(if is_private { private } else { public })
+    }
+
+    /// For the grammar of the public API, one that may add the helpers of some module of tests.
+    pub(super) fn with_helpers(&self, grammar: usize, rng: &mut fastrand::Rng) -> usize {
+        let public = self.grammars.partition_point(|it| !it.is_private);
+        if grammar == 0 && public > 1 && rng.bool() { rng.usize(1..public) } else { grammar }
     }
 
     pub fn functions_around(&self, site: Site) -> impl Iterator<Item = OperationId> {

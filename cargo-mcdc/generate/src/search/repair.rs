@@ -31,11 +31,7 @@ pub fn fixups(api: &Api, call: &Call, comparisons: &[Comparison]) -> Vec<Call> {
                 Value::Bytes(old) => (&old[..], Value::Bytes),
                 _ => continue,
             };
-            let replaced = |[from, to]: [Vec<u8>; 2]| {
-                let at = (0..bytes.len())
-                    .rfind(|&at| !from.is_empty() && bytes[at..].starts_with(&from))?;
-                Some([&bytes[..at], &to, &bytes[at + from.len()..]].concat())
-            };
+            let replaced = |way| with_last_replaced(bytes, way);
             let mut all = Vec::from_iter(
                 encodings([*from, *to], is_text(bytes)).into_iter().filter_map(replaced),
             );
@@ -45,6 +41,56 @@ pub fn fixups(api: &Api, call: &Call, comparisons: &[Comparison]) -> Vec<Call> {
     }
     calls.truncate(MAX_FIXUPS);
     calls
+}
+
+/// Copies of `call` in which the checksum of one of the `mismatches` is as the code expected it.
+pub fn with_right_checksum(api: &Api, call: &Call, mismatches: &[Comparison]) -> Vec<Call> {
+    let values = case::values(api, call);
+    let corrected = |Comparison { left, right }: &Comparison| {
+        // An earlier step may hold the same bytes, and have been meant to fail.
+        values.iter().enumerate().rev().find_map(|(index, (value, _))| {
+            let new = with_operand_swapped(value, left, right);
+            Some(case::replaced(
+                call,
+                index,
+                new.or_else(|| with_operand_swapped(value, right, left))?,
+            ))
+        })
+    };
+    mismatches.iter().filter_map(corrected).collect()
+}
+
+/// `value` with `to` at the last place where it holds `from`.
+fn with_operand_swapped(value: &Value, from: &Value, to: &Value) -> Option<Value> {
+    let (bytes, is_binary) = match value {
+        Value::Text(old) => (old.as_bytes(), false),
+        Value::Bytes(old) => (&old[..], true),
+        _ => return None,
+    };
+    let ways = match (from, to) {
+        (Value::Integer(_, from), Value::Integer(_, to)) => {
+            let binary = encodings([*from, *to], false).into_iter().filter(|_| is_binary);
+            binary.chain(encodings([*from, *to], true).into_iter().take(2)).collect()
+        }
+        (Value::Bytes(from), Value::Bytes(to)) => {
+            let digits = |it: &Vec<u8>| String::from_iter(it.iter().map(|it| format!("{it:02x}")));
+            let lower = [from, to].map(|it| digits(it).into_bytes());
+            let upper = lower.each_ref().map(|it| it.to_ascii_uppercase());
+            is_binary
+                .then(|| [from.clone(), to.clone()])
+                .into_iter()
+                .chain([lower, upper])
+                .collect()
+        }
+        _ => Vec::new(),
+    };
+    let new = ways.into_iter().find_map(|way| with_last_replaced(bytes, way))?;
+    Some(if is_binary { Value::Bytes(new) } else { Value::Text(text(new)) })
+}
+
+fn with_last_replaced(bytes: &[u8], [from, to]: [Vec<u8>; 2]) -> Option<Vec<u8>> {
+    let at = (0..bytes.len()).rfind(|&at| !from.is_empty() && bytes[at..].starts_with(&from))?;
+    Some([&bytes[..at], &to, &bytes[at + from.len()..]].concat())
 }
 
 /// Both numbers in each encoding that an input may use: decimal, hexadecimal or binary.
@@ -220,5 +266,20 @@ fn shift(value: &Value, from: &Value, to: &Value, offset: i128, rng: &mut Rng) -
             }
         }
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_checksum_is_found_as_bytes_and_as_digits() {
+        let bytes = |it: &[u8]| Value::Bytes(it.into());
+        let swapped = |old| with_operand_swapped(&old, &bytes(&[0x0C, 0x47]), &bytes(&[0xAB, 1]));
+        assert_eq!(swapped(bytes(&[9, 0x0C, 0x47, 9])), Some(bytes(&[9, 0xAB, 1, 9])));
+        assert_eq!(swapped(bytes(b"0c47 0c47\n")), Some(bytes(b"0c47 ab01\n")));
+        assert_eq!(swapped(Value::Text("*0C47".into())), Some(Value::Text("*AB01".into())));
+        assert_eq!(swapped(bytes(b"0c48")), None);
     }
 }

@@ -81,8 +81,8 @@ pub fn search(problem: &SearchProblem<'_>, effort: &SearchOptions<'_>) -> Result
                 if let Some((case, report)) = result.shorter_case {
                     corpus.learn_shorter_case(problem, case, &report);
                 }
-                if let Some((case, report)) = result.trimmed {
-                    corpus.learn_trimmed(problem, case, &report);
+                if let Some(trimmed) = result.trimmed {
+                    corpus.learn_trimmed(problem, trimmed);
                 }
                 for (case, outcome) in result.outcomes {
                     corpus.learn(problem, case, outcome);

@@ -1,8 +1,9 @@
 //! The cases that a search begins with: the simplest call of each function, the same with each text
-//! of the existing tests, and the inputs that the solver found.
+//! of the existing tests, the calls that those make, and the inputs that the solver found.
 
 use super::leaves;
 use super::solver_seed::SolverSeed;
+use super::test_seeds::calls_in_tests;
 use super::{SearchProblem, Technique};
 use crate::api::NodeId;
 use crate::goals::Site;
@@ -43,6 +44,9 @@ pub fn seeds(problem: &SearchProblem<'_>, grammar: usize) -> Vec<Case> {
                     .filter_map(|id| SolverSeed { api, grammar: rules }.call(id, &missing.inputs)),
             );
         }
+    }
+    if problem.uses(Technique::TestValues) {
+        calls.extend(calls_in_tests(api, rules, problem.texts));
     }
     calls.sort_by_key(case::size);
     calls.into_iter().map(|call| Case::new(call, grammar)).collect()

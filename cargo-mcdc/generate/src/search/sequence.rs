@@ -33,6 +33,17 @@ impl Sequence {
         Some(Self { start, node, steps, last })
     }
 
+    /// The sequences on the values within `call`, whose own last steps then end the case.
+    pub fn all_within(api: &Api, call: &Call) -> Vec<Self> {
+        let of_value = |(value, node): (&Value, NodeId)| {
+            let mut start = case::as_call(value).filter(|_| !api.ty(node).is_stand_in())?.clone();
+            let steps = std::mem::take(&mut start.steps);
+            let last = round_of(steps.last()?.clone()).pop()?;
+            Some(Self { start, node, steps, last })
+        };
+        case::values(api, call).into_iter().filter_map(of_value).collect()
+    }
+
     /// The call of a case. If no test may end with the last step, the old last call follows it.
     pub fn into_call(mut self, api: &Api, grammar: &Grammar) -> Option<Call> {
         if let Some(step) = self.steps.pop() {
@@ -40,10 +51,19 @@ impl Sequence {
         }
         let is_entry = |step: &mut Call| grammar.entries.binary_search(&step.operation).is_ok();
         let last = self.steps.pop_if(is_entry).unwrap_or(self.last);
+        grammar.entries.binary_search(&last.operation).ok()?;
         let borrow = grammar.borrow(api, self.node, api.operation(last.operation).inputs[0])?;
         let receiver = Value::Call(Call { steps: self.steps, ..self.start });
         let borrowed = Value::Call(Call::new(borrow, vec![receiver]));
         Some(Call::new(last.operation, [borrowed].into_iter().chain(last.arguments).collect()))
+    }
+
+    /// Adds the last `count` steps of `other`, and its last call.
+    pub fn end_as(&mut self, other: &Self, count: usize) {
+        self.steps.extend_from_slice(&other.steps[other.steps.len().saturating_sub(count)..]);
+        if other.steps.last() != Some(&other.last) {
+            self.steps.push(other.last.clone());
+        }
     }
 
     /// Drops the steps and the rounds that begin after this many operations.

@@ -172,7 +172,7 @@ fn taken_apart(expression: &Expr) -> (Option<String>, Vec<(AccessStep, &Expr)>) 
     }
 }
 
-fn number(expression: &Expr) -> Option<i128> {
+pub fn number(expression: &Expr) -> Option<i128> {
     if let Value::Integer(_, number) = leaf(LeafType::Integer(Integer::I128), expression)? {
         Some(number)
     } else {
@@ -180,7 +180,7 @@ fn number(expression: &Expr) -> Option<i128> {
     }
 }
 
-fn leaf(leaf: LeafType, expression: &Expr) -> Option<Value> {
+pub fn leaf(leaf: LeafType, expression: &Expr) -> Option<Value> {
     let text = expression.to_token_stream().to_string().replace(' ', "");
     let literal = if let Expr::Lit(literal) = expression { Some(&literal.lit) } else { None };
     Some(match (leaf, literal, expression) {
@@ -192,6 +192,14 @@ fn leaf(leaf: LeafType, expression: &Expr) -> Option<Value> {
         )),
         (LeafType::Bytes, _, Expr::Array(array)) => {
             Value::Bytes(array.elems.iter().map(|byte| number(byte).unwrap_or(0) as u8).collect())
+        }
+        (LeafType::Bytes, Some(Lit::ByteStr(bytes)), _) => Value::Bytes(bytes.value()),
+        (LeafType::Bytes, Some(Lit::Str(text)), _) => Value::Bytes(text.value().into()),
+        (LeafType::Integer(kind), Some(Lit::Byte(byte)), _) => {
+            Value::Integer(kind, byte.value().into())
+        }
+        (LeafType::Integer(kind), Some(Lit::Int(number)), _) => {
+            Value::Integer(kind, kind.wrap(number.base10_parse().ok()?))
         }
         (LeafType::Integer(kind), ..) => {
             Value::Integer(kind, kind.wrap(text.replace('_', "").parse().ok()?))

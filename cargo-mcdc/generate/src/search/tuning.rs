@@ -47,7 +47,8 @@ weighted_enums! {
     ParentSource { None: 3, NearestToGoal: 10, CloserComparison: 2, NewCoverage: 5 }
     CallMutation { AddStep: 1, CallAnother: 2, RepeatValue: 1, ChangeValue: 8 }
     /// Which step is added to a sequence. A known run is the end of a case with new coverage.
-    NextStep { KnownRun: 3, Earlier: 1, Fresh: 2 }
+    NextStep { KnownRun: 3, Earlier: 1, Fresh: 3 }
+    StateChange { MoreSteps: 3, StepsToGoal: 3, LastArgument: 1 }
     ListEdit { Remove: 1, Repeat: 2, Insert: 1, Replace: 1, Append: 3 }
     IntegerSource { Tiny: 3, Small: 1, Literal: 3, Extreme: 1, PowerOfTen: 1, Any: 1, Product: 1 }
     IntegerChange { SmallStep: 2, LargeStep: 1, FlipBit: 1, Scale: 1, Add: 1, Replace: 4 }
@@ -68,6 +69,7 @@ pub const MUTATE_WITH_PRIVATE_ITEMS: OneIn = OneIn(3);
 pub const CALL_UNRELATED_FUNCTION: OneIn = OneIn(4);
 pub const PASS_OVER_ONE_WAY_DECISION: OneIn = OneIn(4);
 pub const FLIP_WITHOUT_VISIBLE_COMPARISON: OneIn = OneIn(6);
+pub const TRY_EACH_BYTE_LITERAL: OneIn = OneIn(2);
 pub const READ_OPERANDS: OneIn = OneIn(3);
 /// Half of the parents come from this many of the latest cases.
 pub const RECENT_PARENTS: usize = 24;
@@ -106,6 +108,7 @@ pub const DIRECT_LARGE_INPUT_BACKOFF: u64 = 30;
 // Generating and mutating calls.
 pub const LIST_LENGTH: RangeTo<usize> = ..4;
 pub const ITEM_REPEATS: RangeInclusive<usize> = 1..=4;
+pub const CALL_HELPER: OneIn = OneIn(3);
 pub const REUSE_LEAF: OneIn = OneIn(4);
 pub const REUSE_IN_SMALL_CASE: OneIn = OneIn(3);
 pub const BUILD_INSTEAD_OF_REUSE: OneIn = OneIn(3);
@@ -125,9 +128,14 @@ pub const CALL_WEIGHT: u32 = 4;
 pub const BORROW_WEIGHT: u32 = 1;
 
 // Sequences.
-pub const EXTEND_SEQUENCE: OneIn = OneIn(4);
+pub const EXTEND_SEQUENCE: OneIn = OneIn(8);
+pub const BASE_STATE_SHARE: f32 = 0.05;
+/// This much is added to the share if all of the [`RECENT_FINDS`] took several steps.
+pub const STATE_SHARE_BONUS: f32 = 0.6;
+pub const RECENT_STATE: OneIn = OneIn(3);
+pub const NEW_MESSAGE: OneIn = OneIn(4);
 pub const ANOTHER_RUN: OneIn = OneIn(2);
-pub const MUTATE_NEW_STEP: OneIn = OneIn(3);
+pub const MUTATE_NEW_STEP: OneIn = OneIn(5);
 /// The most steps in a known run, and in the body of a loop.
 pub const MAX_RUN: usize = 3;
 /// A loop costs as much as many other cases, so loops are rare until one has found something.

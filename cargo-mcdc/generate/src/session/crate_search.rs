@@ -114,7 +114,7 @@ impl CrateSearch<'_> {
             &self.prepare_harness(api, &program, &library, async_test, &mut instances.stand_ins)?;
         let (goals, not_on_host) = self.partition_goals(&harness.probes);
 
-        let problem_without = |without| self.problem(harness, &goals, &literals, without);
+        let problem_without = |without| self.problem(harness, &goals, &texts, &literals, without);
         if let Some(seeds) = self.options.weigh {
             weigh(problem_without, self.options.without, self.effort(&|_, _, _| {}), seeds)?;
         }
@@ -276,6 +276,7 @@ impl CrateSearch<'_> {
         &'a self,
         harness: &'a ReadyHarness<'a>,
         goals: &'a [Goal],
+        texts: &'a BTreeMap<String, String>,
         literals: &BTreeMap<String, Literals>,
         without: &'a [Technique],
     ) -> SearchProblem<'a> {
@@ -299,6 +300,7 @@ impl CrateSearch<'_> {
             probe_of: probes.by_site(),
             executable,
             dictionaries: Dictionaries::new(coverage, goals, literals, without),
+            texts,
             routes: GoalRoutes::new(coverage, goals),
             without,
             enclosing_functions: goals
