@@ -3,7 +3,8 @@
 
 use super::helpers;
 use crate::source::{CrateLayout, Speller};
-use mcdc_measure::instrument::Appendix;
+use mcdc_measure::instrument::{Appendix, Elision};
+use mcdc_source::outline::ElidedBodies;
 use proc_macro2::TokenStream;
 use quote::quote;
 use std::collections::BTreeMap;
@@ -80,6 +81,12 @@ impl<'a, LineOwner: Copy> Appendices<'a, LineOwner> {
             text: lines.iter().flat_map(|(_, line)| [line, "\n"]).collect(),
         };
         self.by_home.iter().map(appendix).collect()
+    }
+
+    /// Leaves `bodies` out of every module of the crate.
+    pub fn elision(&self, bodies: ElidedBodies) -> Option<Elision> {
+        let files = self.krate.homes.iter().filter(|it| it.inline.is_empty());
+        Some(Elision { bodies, files: files.map(|it| it.file.clone()).collect() })
     }
 
     /// `file` is as rustc names it, and lines count from 1.

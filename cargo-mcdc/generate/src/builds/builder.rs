@@ -15,6 +15,7 @@ use mcdc_measure::instrument::{Overlay, WrapperOptions, expansion_of, is_libtest
 use mcdc_measure::{Build, Catalog, Launch, Measurement, Purpose, Runner, TestOutput};
 use mcdc_run::Transports;
 use mcdc_settings::Settings;
+use mcdc_source::outline::ElidedBodies;
 use mcdc_source::{Unit, source_hash};
 use mcdc_system::exit::Exit;
 use std::cell::RefCell;
@@ -72,7 +73,9 @@ impl Builds<'_> {
         // A device's integration tests are not for the host.
         let has_tests = !self.coverage.is_from_device()
             && self.subject.package.targets.iter().any(|it| it.is_test());
-        let options = || WrapperOptions { expands: true, ..self.with_types(None) };
+        // These tests never run, so they need no probes.
+        let options =
+            || WrapperOptions { expands: true, only_marked: true, ..self.with_types(None) };
         let mut measurement = None;
         if has_tests {
             let all = self.build(options(), &["--tests", "--no-run"], Runner::Cargo)?;
@@ -109,6 +112,7 @@ impl Builds<'_> {
         let options = WrapperOptions {
             full_paths: true,
             appendices: queries.texts(),
+            elision: queries.elision(ElidedBodies::All),
             ..self.with_types(Some(library))
         };
         let measurement = self.build_with_stubs(&options, &["--no-run"], Runner::Cargo)?;
@@ -141,13 +145,16 @@ impl Builds<'_> {
     ) -> BuildResult<BuiltHarness, T> {
         // Optimised, but with every check that the tests will have.
         let checks = ["-Copt-level=1", "-Cdebug-assertions=on", "-Coverflow-checks=on"];
-        let flags = checks.into_iter().chain(["-Cdebuginfo=0", "-Cstrip=none"]);
+        // Optimising across codegen units would double the time of the build.
+        let flags = checks.into_iter().chain(["-Clto=off", "-Cdebuginfo=0", "-Cstrip=none"]);
         rustc_arguments.extend(flags.map(String::from));
         let options = WrapperOptions {
             taps: true,
             mutants: true,
             rustc_arguments,
             appendices: harness.texts(),
+            elision: harness.elision(ElidedBodies::OfTests),
+            is_one_off: true,
             ..self.options()
         };
         let measurement = self.build_with_stubs(&options, &[], Runner::Recorder)?;
@@ -188,6 +195,8 @@ impl Builds<'_> {
             mutants: !wanted.is_empty(),
             appendices: tests.texts(),
             lints_appendices: true,
+            elision: tests.elision(ElidedBodies::OfTests),
+            rustc_arguments: vec!["-Cdebuginfo=0".into()],
             ..self.options()
         };
         // Backtraces are off in the harness and on here, so a test that passes does so either way.
@@ -240,7 +249,7 @@ impl Builds<'_> {
         ];
         let rustc_arguments =
             flags.map(String::from).into_iter().chain(library.map(linking)).collect();
-        WrapperOptions { rustc_arguments, ..self.options() }
+        WrapperOptions { rustc_arguments, is_one_off: true, ..self.options() }
     }
 
     /// The executable of the crate's unit tests, if the build succeeded.
@@ -394,6 +403,8 @@ pub fn harness_library(workspace: &Workspace, coverage: &Coverage) -> Result<Pat
         "--edition=2021",
         "--cap-lints=allow",
         "-Copt-level=2",
+        // With more units, the code would be optimised a second time across them.
+        "-Ccodegen-units=1",
     ]);
     let output = command.output()?;
     ensure!(

@@ -13,13 +13,13 @@ use crate::update::Revision;
 use anyhow::Result;
 use crate_search::CrateSearch;
 use disk_space::{ensure_disk_space, is_disk_full};
-use mcdc_coverage::Coverage;
+use mcdc_coverage::{Coverage, Decision};
 use mcdc_measure::cargo::Workspace;
 use mcdc_settings::Settings;
 use mcdc_solve::AdviceTable;
 use mcdc_system::exit::Exit;
 use mcdc_system::interrupt;
-use mcdc_system::status::warn;
+use mcdc_system::status::{Heartbeat, warn};
 use std::collections::BTreeSet;
 
 /// Searches each crate that has goals. The tests found and the `revision` replace the pending
@@ -31,7 +31,10 @@ pub fn generate<'a>(
     revision: &'a Revision,
     options: &'a GenerateOptions<'a>,
 ) -> Result<GenerateSummary<'a>> {
-    let advice = &AdviceTable::for_every_gap(coverage);
+    let _heartbeat = Heartbeat::start("solving the gaps");
+    let is_open = |it: &&Decision| it.has_gaps() && (options.is_wanted)(it.location(), &it.id);
+    let open = Vec::from_iter(coverage.decisions.iter().filter(is_open));
+    let advice = &AdviceTable::new(coverage, &open, None);
     advice.warnings().for_each(|warning| warn(&warning));
     let is_wanted = |site: Site| (options.is_wanted)(site.location(coverage), site.id(coverage));
     let goals: Vec<_> = Goal::all(coverage, advice, options.mutants)

@@ -4,7 +4,7 @@ use super::attribute::Server;
 use super::debug_info::{pass_to_doctests, without_script};
 use super::invocation::Invocation;
 use super::mirror::Mirror;
-use super::session::{FINGERPRINT_VARIABLE, Session};
+use super::session::{Appendix, FINGERPRINT_VARIABLE, Session};
 use crate::cargo::dep_info;
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
@@ -15,7 +15,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::sync::Mutex;
-use std::{env, fs, thread};
+use std::{env, fs, iter, thread};
 
 /// The prefix of the environment variables that probes read at compile time.
 const VARIABLE_PREFIX: &str = "__MCDC_";
@@ -159,6 +159,16 @@ impl Compiled {
         diagnostics
             .filter(|diagnostic: &Diagnostic| diagnostic.level == DiagnosticLevel::Error)
             .collect()
+    }
+
+    /// Whether each error that has a place is in an [`Appendix`], or in a macro that one calls.
+    pub fn fails_only_in_appendices(&self) -> bool {
+        let is_appended = |span: &DiagnosticSpan| {
+            iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span))
+                .any(|span| span.file_name.contains(Appendix::STEM))
+        };
+        let errors = Vec::from_iter(self.errors().into_iter().filter(|it| !it.spans.is_empty()));
+        !errors.is_empty() && errors.iter().all(|error| error.spans.iter().any(is_appended))
     }
 
     pub fn has_denied_lint(&self) -> bool {

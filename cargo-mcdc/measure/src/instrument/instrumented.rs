@@ -3,18 +3,17 @@
 use super::additions::{change_tests, footer, names_its_tests, slot_storage};
 use super::cfg::{cfg, transport};
 use super::compile::{Compilation, Compiled};
+use super::elision::Elision;
 use super::invocation::{Invocation, Lints};
 use super::runtime::BuiltRuntime;
 use super::session::{Session, WrapperOptions};
 use anyhow::{Context, Result, ensure};
 use mcdc_decisions::{Instrumenter, Options, ProbeExpansion, Slots, with_test_names};
-use mcdc_source::Dependencies;
+use mcdc_source::outline::ElidedBodies;
+use mcdc_source::{Dependencies, source_hash};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{fs, thread};
-
-/// The extension of the file that keeps [`Instrumenter::unlikely`] for a crate's next compilation.
-const UNLIKELY: &str = "unlikely";
 
 /// The compiler's complaint about each thing that is left without probes, by id.
 pub type DroppedProbes = BTreeMap<u64, String>;
@@ -61,7 +60,7 @@ impl<'a> InstrumentedCrate<'a> {
             enter: chosen.enter.clone(),
             ignore: chosen.ignore.clone(),
             infallible: chosen.infallible.clone(),
-            unlikely: fs::read(plain.output(UNLIKELY))
+            unlikely: fs::read(unlikely_file(session, plain, &real_root))
                 .ok()
                 .and_then(|it| serde_json::from_slice(&it).ok())
                 .unwrap_or_default(),
@@ -81,7 +80,10 @@ impl<'a> InstrumentedCrate<'a> {
         let mut invocation = plain.clone();
         invocation.link(&runtime.library);
         invocation.arguments.extend_from_slice(&chosen.rustc_arguments);
-        if chosen.full_paths {
+        if chosen.is_one_off && plain.is_test() {
+            invocation.drop_incremental_cache();
+        }
+        if chosen.full_paths && plain.is_test() {
             invocation.allow_unstable("-Ztrim-diagnostic-paths=no");
         }
         Ok(instrumenter.map(|instrumenter| Self {
@@ -99,6 +101,12 @@ impl<'a> InstrumentedCrate<'a> {
         self.session.options.taps
     }
 
+    /// `#[mcdc]` must find its items as they are written.
+    pub fn elision(&self) -> Option<&'a Elision> {
+        let applies = self.invocation.is_test() && !self.has_attribute;
+        self.session.options.elision.as_ref().filter(|_| applies)
+    }
+
     /// The real compilation, whose outputs go to cargo.
     pub fn compile(&mut self, lints: Lints) -> Result<Compiled> {
         let invocation = self.invocation.with_lints(lints);
@@ -110,7 +118,7 @@ impl<'a> InstrumentedCrate<'a> {
         ensure!(has_room, "`#[mcdc]` was given other code on a second compilation");
         if compiled.succeeded {
             fs::write(
-                invocation.output(UNLIKELY),
+                unlikely_file(self.session, &invocation, &self.real_root),
                 serde_json::to_vec(&self.instrumenter.unlikely())?,
             )?;
         }
@@ -175,6 +183,9 @@ impl<'a> InstrumentedCrate<'a> {
 
     fn completed(&self, mut texts: BTreeMap<PathBuf, String>) -> Result<BTreeMap<PathBuf, String>> {
         change_tests(self.session, &self.invocation, &mut texts)?;
+        if let Some(elision) = self.elision() {
+            elision.apply(&self.session.workspace_root, &mut texts)?;
+        }
         if !texts.contains_key(&self.real_root) {
             texts.insert(self.real_root.clone(), fs::read_to_string(&self.real_root)?);
         }
@@ -209,6 +220,16 @@ impl<'a> InstrumentedCrate<'a> {
     pub fn lint_appendices(&self, plain: &Invocation) -> Result<Compiled> {
         let mut texts = BTreeMap::new();
         change_tests(self.session, plain, &mut texts)?;
+        if let Some(elision) = self.elision() {
+            let (elision, mut elided) =
+                (Elision { bodies: ElidedBodies::All, ..elision.clone() }, texts.clone());
+            elision.apply(&self.session.workspace_root, &mut elided)?;
+            let linted = self.check_texts(&plain.with_lints(Lints::Denied), elided)?;
+            // A crate may deny the unused variables that stubs leave, and that hides later lints.
+            if linted.succeeded || linted.fails_only_in_appendices() {
+                return Ok(linted);
+            }
+        }
         self.check_texts(plain, texts)
     }
 
@@ -242,6 +263,12 @@ impl<'a> InstrumentedCrate<'a> {
         }
         .run(self.instrumenter.routes(), None)
     }
+}
+
+/// The file that keeps [`Instrumenter::unlikely`] for a crate's next compilation, whatever its purpose.
+fn unlikely_file(session: &Session, invocation: &Invocation, root: &Path) -> PathBuf {
+    let key = source_hash(&format!("{root:?} {}", invocation.is_test()));
+    session.directory.join(format!("{}.unlikely", &key[..16]))
 }
 
 /// Each dependency's published name. A member of the workspace has none, so that it is never taken

@@ -167,11 +167,15 @@ impl Invocation {
         let mut trial = self.clone();
         trial.remove("--emit");
         trial.remove("--out-dir");
-        trial.remove_values("-C", |option| option.starts_with("incremental="));
+        trial.drop_incremental_cache();
         trial
             .arguments
             .extend([format!("--emit={output}"), format!("--out-dir={}", scratch.display())]);
         trial
+    }
+
+    pub fn drop_incremental_cache(&mut self) {
+        self.remove_values("-C", |option| option.starts_with("incremental="));
     }
 
     /// The arguments that may set a `cfg`, except features and `--test`. Those known to set none

@@ -9,6 +9,7 @@ mod cache;
 mod cfg;
 mod compile;
 mod debug_info;
+mod elision;
 mod expanded_source;
 mod fallback;
 mod instrumented;
@@ -24,6 +25,7 @@ mod validation_libraries;
 mod wrapper;
 
 pub use debug_info::doctest_flag;
+pub use elision::Elision;
 pub use expanded_source::expansion_of;
 pub use overlay::{Overlay, Substitution};
 pub use record::{Announcement, CrateRecord, is_libtest};

@@ -1,5 +1,6 @@
 //! What `cargo mcdc` tells the wrapper.
 
+use super::elision::Elision;
 use super::overlay::Overlay;
 use crate::cargo::RustcVersion;
 use anyhow::{Context, Result};
@@ -38,6 +39,10 @@ pub struct WrapperOptions {
     pub lints_appendices: bool,
     /// Keep the text of each crate's unit tests after every macro, for [`expansion_of`](super::expansion_of).
     pub expands: bool,
+    pub elision: Option<Elision>,
+    /// Whether the next build of the unit tests has other flags, so that an incremental cache would
+    /// be written in vain.
+    pub is_one_off: bool,
     /// Whether rustc's messages name every item by its whole path.
     pub full_paths: bool,
     /// Libraries that each test binary is to call, for `validate`.

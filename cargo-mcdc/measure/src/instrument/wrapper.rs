@@ -163,7 +163,8 @@ fn compile_product(
     root: &Path,
     real_root: PathBuf,
 ) -> Result<Option<bool>> {
-    let Some(mut instrumented) = InstrumentedCrate::new(session, plain, root, real_root)? else {
+    let Some(mut instrumented) = InstrumentedCrate::new(session, plain, root, real_root.clone())?
+    else {
         return Ok(None);
     };
     if session.options.expands && plain.is_test() {
@@ -186,13 +187,23 @@ fn compile_product(
         instrumented.compile(lints)
     })?;
     ensure!(!lacks_writer(&compiled), NO_WRITER);
+    if !compiled.succeeded && compiled.fails_only_in_appendices() {
+        return fail(&compiled);
+    }
     let mut dropped = DroppedProbes::new();
     if !compiled.succeeded {
         let errors = compiled.stderr;
         drop(compiled.mirror);
         let without_probes = instrumented.check_without_probes(plain)?;
         if !without_probes.succeeded {
-            return fail(&without_probes);
+            if instrumented.elision().is_none() || without_probes.fails_only_in_appendices() {
+                return fail(&without_probes);
+            }
+            // A macro may need a body that was elided.
+            drop(without_probes);
+            let mut whole = session.clone();
+            whole.options.elision = None;
+            return compile_product(&whole, plain, root, real_root);
         }
         let failed = Compiled { stderr: errors, ..without_probes };
         dropped = probes_to_drop(&mut instrumented, failed)?;

@@ -8,6 +8,7 @@ mod comments;
 mod conditional;
 mod digest;
 mod docs;
+mod elision;
 mod expressions;
 mod files;
 mod flow;
@@ -25,6 +26,7 @@ mod unparsed;
 
 pub use comments::{DirectiveComment, ModuleFiles};
 pub use digest::Digest;
+pub use elision::ElidedBodies;
 pub use files::DeclaredFile;
 pub use flow::{ClosedRegion, FlowAnalysis};
 pub use highlight::Highlight;
