@@ -1,6 +1,9 @@
 //! `cargo mcdc generate`: at least 100,000 calls a second on one core, and the `controls` fixture
 //! closed in under 30 s and 1 GB, builds included.
 //!
+//! With `-- large`: one file of smoltcp in its budget and three cold builds, and all of regex-syntax
+//! in 58 CPU seconds beside the search.
+//!
 //! With `-- parts [SECONDS]` it instead switches off each part of the search in turn, and counts the
 //! goals that are met without it, with nine seeds.
 
@@ -9,6 +12,7 @@ use mcdc_ci::{Limits, Product, Published, Usage, generated};
 use std::fs;
 use std::io::{Write, stdout};
 use std::path::Path;
+use std::time::Duration;
 use tempfile::TempDir;
 
 /// Published parsers whose goals a short search does not use up, so that a part can make a difference.
@@ -27,6 +31,7 @@ fn main() -> Result<()> {
     let product = Product::build()?;
     match arguments.first().map(String::as_str) {
         Some("parts") => parts(&product, arguments.get(1).map_or("1", String::as_str)),
+        Some("large") => large(&product),
         _ => speed(&product),
     }
 }
@@ -42,13 +47,54 @@ fn speed(product: &Product) -> Result<()> {
     let controls = controls()?;
     let mcdc =
         |words: &[&str]| product.command(controls.path(), &[&["cargo", "mcdc"], words].concat());
-    let Usage { seconds, megabytes } = Usage::of(&mcdc(&["generate", "--seed=1"]))?;
+    let Usage { seconds, megabytes, .. } = Usage::of(&mcdc(&["generate", "--seed=1"]))?;
     Usage::of(&mcdc(&["accept", "--all"]))?;
     Usage::of(&mcdc(&["test"])).context("`controls` still has gaps")?;
     writeln!(out, "controls: closed from nothing in {seconds:.1} s and {megabytes:.0} MB")?;
     limits.at_most("controls, in seconds,", seconds, 30.0);
     limits.at_most("controls, in MB,", megabytes, 1000.0);
     limits.finish()
+}
+
+fn large(product: &Product) -> Result<()> {
+    const BUDGET: f64 = 10.0;
+    let (mut out, mut limits) = (stdout(), Limits::default());
+    let smoltcp = ["src/wire/udp.rs", &format!("--budget={BUDGET}")];
+    let (build, whole, _) = after_cold_build(product, ("smoltcp", "0.12.0"), &smoltcp)?;
+    let builds = (whole.seconds - BUDGET) / build.seconds;
+    writeln!(
+        out,
+        "one file of smoltcp: {:.0} s, or {builds:.1} builds beyond the budget",
+        whole.seconds
+    )?;
+    limits.at_most("one file of smoltcp, in builds,", builds, 3.0);
+
+    // One worker and its child take turns, so the search's seconds are CPU seconds.
+    let flags = ["--jobs=1", "--calls=150000", "--budget=600"];
+    let (_, whole, said) = after_cold_build(product, ("regex-syntax", "0.8.12"), &flags)?;
+    let outside = whole.cpu_seconds - number_after(&said, " calls in ")?;
+    writeln!(
+        out,
+        "regex-syntax: {outside:.0} of {:.0} CPU seconds outside the search",
+        whole.cpu_seconds
+    )?;
+    limits.at_most("regex-syntax outside the search, in CPU seconds,", outside, 58.0);
+    limits.finish()
+}
+
+/// The cost of a cold `test --lib`, that of `generate` after it, and the latter's status lines.
+fn after_cold_build(
+    product: &Product,
+    (name, version): (&str, &str),
+    flags: &[&str],
+) -> Result<(Usage, Usage, String)> {
+    let directory = Published::fetch(name, version)?.copy()?;
+    let mcdc =
+        |words: &[&str]| product.command(directory.path(), &[&["cargo", "mcdc"], words].concat());
+    let build = Usage::of(&mcdc(&["test", "--lib", "--fail-under=0"]))?;
+    let generate = mcdc(&[&["generate", "--seed=1"], flags].concat());
+    let (whole, said) = Usage::with_stderr(Duration::from_secs(900), &generate)?;
+    Ok((build, whole, said))
 }
 
 fn parts(product: &Product, seconds: &str) -> Result<()> {

@@ -13,6 +13,8 @@ const TIMED_OUT: i32 = 124;
 pub struct Usage {
     /// By the wall clock.
     pub seconds: f64,
+    /// In all its processes together.
+    pub cpu_seconds: f64,
     /// The peak resident memory of the largest process.
     pub megabytes: f64,
 }
@@ -25,9 +27,14 @@ impl Usage {
 
     /// Also fails once `limit` has passed.
     pub fn within(limit: Duration, command: &Command) -> Result<Self> {
+        Ok(Self::with_stderr(limit, command)?.0)
+    }
+
+    /// Also returns what it printed on standard error.
+    pub fn with_stderr(limit: Duration, command: &Command) -> Result<(Self, String)> {
         let record = tempfile::NamedTempFile::new()?;
         let mut timed = Command::new("time");
-        timed.args(["--format=%M", "--output"]).arg(record.path());
+        timed.args(["--format=%M %U %S", "--output"]).arg(record.path());
         timed.args(["timeout", &limit.as_secs_f64().to_string()]);
         timed.arg(command.get_program()).args(command.get_args());
         timed.current_dir(command.get_current_dir().unwrap_or(Path::new(".")));
@@ -40,16 +47,19 @@ impl Usage {
         let start = Instant::now();
         let output = timed.stdin(Stdio::null()).output().context("cannot run GNU `time`")?;
         let seconds = start.elapsed().as_secs_f64();
+        let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
         if output.status.code() == Some(TIMED_OUT) {
             bail!("did not finish in {} s", limit.as_secs());
         } else if !output.status.success() {
-            let complaint = String::from_utf8_lossy(&output.stderr);
-            let lines: Vec<_> = complaint.lines().collect();
+            let lines: Vec<_> = stderr.lines().collect();
             let last = lines[lines.len().saturating_sub(10)..].join("\n");
             bail!("ended with {}:\n{last}", output.status);
         }
-        let kibibytes: f64 = fs::read_to_string(record.path())?.trim().parse()?;
-        Ok(Self { seconds, megabytes: kibibytes * 1024.0 / 1e6 })
+        let record = fs::read_to_string(record.path())?;
+        let figures = record.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
+        let [kibibytes, user, system] = figures[..] else { bail!("GNU `time` wrote `{record}`") };
+        let (cpu_seconds, megabytes) = (user + system, kibibytes * 1024.0 / 1e6);
+        Ok((Self { seconds, cpu_seconds, megabytes }, stderr))
     }
 }
 

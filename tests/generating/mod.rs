@@ -6,6 +6,7 @@ mod cases;
 mod commands;
 mod expansions;
 mod firmware;
+mod focus;
 mod lasting;
 mod reach;
 mod soundness;

@@ -2,7 +2,8 @@
 //!
 //! `session` takes each crate through these stages:
 //!
-//! 1. `source` and `types` read the crate's items, and their types as rustc resolved them.
+//! 1. `source` and `types` read the crate's items, and their types as rustc resolved them. If
+//!    only a part of the crate is wanted, `focus` chooses the functions that matter to it.
 //! 2. `instances` chooses types for generic functions, and `stand_in` writes test doubles for them.
 //! 3. `api` lists the operations that a test can use, and `harness` makes those callable.
 //! 4. `search` looks for calls that meet the `goals`, and `select` picks and shrinks a few of them.
@@ -21,6 +22,7 @@ mod builds;
 mod confirm;
 mod discard;
 mod emit;
+mod focus;
 mod goals;
 mod harness;
 mod instances;

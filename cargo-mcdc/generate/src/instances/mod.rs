@@ -14,7 +14,7 @@ pub use callable::{Callable, Instances};
 pub use guess::converting;
 
 use crate::builds::{Appendices, Builds};
-use crate::source::Program;
+use crate::source::{Declaration, Program};
 use crate::stand_in::StandIns;
 use crate::types::{DebugInfo, Signature};
 use anyhow::Result;
@@ -35,11 +35,13 @@ enum QueryLineOwner {
     Query(usize),
 }
 
-/// Compiles queries until all that remain succeed. Adds the types in their answers to `debug_info`.
+/// Compiles queries about the `chosen` functions until all that remain succeed. Adds the types in
+/// their answers to `debug_info`.
 pub fn instantiate<'a>(
     builds: &Builds<'_>,
     library: &Path,
     program: &'a Program,
+    chosen: &[&'a Declaration],
     debug_info: &mut DebugInfo,
 ) -> Result<Instances<'a>> {
     let used = &TestInstances::new(&program.krate, debug_info, &builds.subject.dependencies());
@@ -49,7 +51,7 @@ pub fn instantiate<'a>(
         let bounds = Bounds { program, refused: &stand_ins.refused() };
         let may_ask =
             |it: &TypeQuery| !refused.contains_key(it) && (retries < RETRIES || asked.contains(it));
-        let plan = InstancePlan::new(bounds, used, &may_ask);
+        let plan = InstancePlan::new(bounds, chosen, used, &may_ask);
         for (home, need) in plan.needs() {
             stand_ins.require(program, home, need, &|traits| plan.choose(traits));
         }

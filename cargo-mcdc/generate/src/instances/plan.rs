@@ -31,6 +31,7 @@ struct PlannedInstance<'a> {
 
 pub struct InstancePlan<'a, 'r> {
     bounds: Bounds<'a, 'r>,
+    chosen: &'r [&'a Declaration],
     used: &'r TestInstances,
     /// The instances of each generic type, by its path, the most useful first.
     known: BTreeMap<String, Vec<Ty>>,
@@ -44,11 +45,12 @@ pub struct InstancePlan<'a, 'r> {
 impl<'a, 'r> InstancePlan<'a, 'r> {
     pub fn new(
         bounds: Bounds<'a, 'r>,
+        chosen: &'r [&'a Declaration],
         used: &'r TestInstances,
         may_ask: &dyn Fn(&TypeQuery) -> bool,
     ) -> Self {
         let (known, requests, objects, type_queries) = Default::default();
-        let mut plan = Self { bounds, used, known, requests, objects, type_queries };
+        let mut plan = Self { bounds, chosen, used, known, requests, objects, type_queries };
         plan.find_types(may_ask);
         plan.requests =
             plan.declarations().flat_map(|it| plan.requests_for(it, may_ask, true)).collect();
@@ -74,10 +76,10 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
 
     /// The functions that a test may call. Of test code, only what makes or changes a fake is of
     /// use.
-    fn declarations(&self) -> impl Iterator<Item = &'a Declaration> + use<'a> {
+    fn declarations(&self) -> impl Iterator<Item = &'a Declaration> + use<'a, 'r> {
         let program = self.bounds.program;
         let is_fake = |ty: &&Ty| program.krate.names.fake(ty).is_some();
-        program.declarations.iter().filter(move |it| {
+        self.chosen.iter().copied().filter(move |it| {
             let serves_fake = it.output.walk().iter().any(is_fake)
                 || (it.implements.is_none() && it.owner.iter().any(|ty| is_fake(&ty)));
             it.refusal.is_none() && (!it.is_test_code || serves_fake)
@@ -374,12 +376,7 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
                 .iter()
                 .any(|it| std::ptr::eq(it.declaration, declaration) && answer(&it.query).is_some())
         };
-        let left = self
-            .bounds
-            .program
-            .declarations
-            .iter()
-            .filter(|it| !it.is_test_code && !is_answered(it));
+        let left = self.chosen.iter().copied().filter(|it| !it.is_test_code && !is_answered(it));
         let refusals = left.map(|it| (it, self.reason(it, refused))).collect();
         let callable = |PlannedInstance { declaration, bindings, needs, query }| {
             Some(Callable { declaration, bindings, needs, signature: answer(&query)? })

@@ -5,6 +5,7 @@ use crate::audit::{Auditor, CompiledIn, HostValues, Statics};
 use crate::builds::{Builds, BuiltHarness, CrateUnderTest, Probes, harness_library};
 use crate::confirm::Confirmer;
 use crate::emit::TypeInspection;
+use crate::focus::Focus;
 use crate::goals::{Goal, Site};
 use crate::harness::{Executable, Harness, HarnessItem, Sandbox};
 use crate::instances::{Instances, instantiate};
@@ -72,7 +73,7 @@ pub struct CrateResult {
     pub tests: Vec<PendingTest>,
     pub findings: Vec<FaultFinding>,
     pub left: Vec<(Goal, Obstacle)>,
-    /// The paths of the functions that a test can call.
+    /// The paths of the functions that a test can call, or that were left out of the harness.
     pub functions: BTreeSet<String>,
     /// The time spent on searching, without the builds.
     pub time: Duration,
@@ -95,23 +96,51 @@ struct ReadyHarness<'a> {
 
 impl CrateSearch<'_> {
     pub fn run(&self) -> Result<CrateResult> {
-        let (builds, Builds { workspace, subject, .. }) = (self.builds, *self.builds);
+        say("Reading", &format!("the types of {}", self.builds.subject.name()));
+        let (library, program, debug_info) = self.read()?;
+        let mut focus = Focus::new(self.builds, &program, self.options.is_wanted);
+        loop {
+            if let Some(result) =
+                self.attempt(&library, &program, debug_info.clone(), &mut focus)?
+            {
+                return Ok(result);
+            }
+        }
+    }
 
-        say("Reading", &format!("the types of {}", subject.name()));
-        let (library, program, mut debug_info) = self.read()?;
-        let mut instances = instantiate(builds, &library, &program, &mut debug_info)?;
+    /// `None` if the focus had to be widened, which shows before any search.
+    fn attempt(
+        &self,
+        library: &Path,
+        program: &Program,
+        mut debug_info: DebugInfo,
+        focus: &mut Option<Focus<'_>>,
+    ) -> Result<Option<CrateResult>> {
+        let (builds, Builds { workspace, subject, .. }) = (self.builds, *self.builds);
+        let chosen = focus
+            .as_ref()
+            .map_or_else(|| program.declarations.iter().collect(), Focus::declarations);
+        let mut instances = instantiate(builds, library, program, &chosen, &mut debug_info)?;
         let texts = subject.texts(workspace, &program.krate);
         let (literals, async_test) = (self.literals(&texts), async_test_attribute(texts.values()));
         let is_in_source = |word: &str| literals.values().any(|file| file.words.contains(word));
         let mut api = Api::new(&program.krate, &instances, debug_info, &is_in_source);
-        api.add_endless_functions(&program);
+        api.add_endless_functions(program);
         api.add_calls_in_a_row(&program.users_of(&Statics::changing(&api.debug_info, &program)));
         let api = &api;
+        if focus.as_mut().is_some_and(|it| it.widen(api, &self.grammars(api, &|_| true, &|_| true)))
+        {
+            return Ok(None);
+        }
 
-        say("Building", &format!("a harness for {}", subject.name()));
+        let part = focus.as_ref().map(|_| format!("{} of ", count(chosen.len(), "function")));
+        say("Building", &format!("a harness for {}{}", part.unwrap_or_default(), subject.name()));
         let async_test = async_test.as_deref();
         let harness =
-            &self.prepare_harness(api, &program, &library, async_test, &mut instances.stand_ins)?;
+            &self.prepare_harness(api, program, library, async_test, &mut instances.stand_ins)?;
+        if focus.as_mut().is_some_and(|it| it.widen(api, &harness.grammars)) {
+            return Ok(None);
+        }
         let (goals, not_on_host) = self.partition_goals(&harness.probes);
 
         let problem_without = |without| self.problem(harness, &goals, &texts, &literals, without);
@@ -119,10 +148,13 @@ impl CrateSearch<'_> {
             weigh(problem_without, self.options.without, self.effort(&|_, _, _| {}), seeds)?;
         }
         let problem = &problem_without(self.options.without);
-        let (corpus, time) = self.search(problem)?;
+        let (mut corpus, time) = self.search(problem)?;
+        if let Some(focus) = focus {
+            corpus.faults.smallest.retain(|(_, file, line), _| focus.wants(file, *line));
+        }
 
         say("Shrinking", "what was found");
-        let auditor = &self.auditor(&program, harness);
+        let auditor = &self.auditor(program, harness);
         let findings = corpus.faults.findings(problem, auditor, self.options.private_findings)?;
         let mut selection = select(problem, &corpus, auditor)?;
 
@@ -138,9 +170,10 @@ impl CrateSearch<'_> {
             is_taken: &|file, name| self.revision.names(file).any(|it| it == name),
             flags: RunFlags::of(builds.coverage, self.options.mutants),
         };
-        let tests = offer(&mut confirmer, &program, &goals, selection.drafts, &destination)?;
+        let tests = offer(&mut confirmer, program, &goals, selection.drafts, &destination)?;
         let functions = api.operations.iter().filter_map(|it| Some(it.function()?.path.clone()));
-        Ok(CrateResult { tests, findings, left, functions: functions.collect(), time })
+        let functions = functions.chain(focus.iter().flat_map(Focus::left_out)).collect();
+        Ok(Some(CrateResult { tests, findings, left, functions, time }))
     }
 
     /// Builds the harness library, and meanwhile reads the crate's source and debug information.

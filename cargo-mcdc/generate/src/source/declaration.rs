@@ -93,7 +93,7 @@ impl Generics {
 
 impl Declaration {
     /// Whether the crate's users can call it.
-    pub(super) fn is_public(&self, names: &Names) -> bool {
+    pub fn is_public(&self, names: &Names) -> bool {
         let free =
             self.owner.is_none().then(|| Ty::plain(&format!("{}::{}", self.module, self.name)));
         let mut types = self.mentions().chain(&self.implements).chain(&free).flat_map(Ty::walk);
@@ -105,7 +105,7 @@ impl Declaration {
     }
 
     /// The indices of the `items` that may be this function.
-    pub(super) fn among(&self, items: &[TokenItem]) -> Vec<usize> {
+    pub fn among(&self, items: &[TokenItem]) -> Vec<usize> {
         let has_same_name =
             |&at: &usize| items[at].kind == ItemKind::Function && items[at].name == self.name;
         let is_in = |ty: &Option<Ty>, it: &TokenItem| match ty {

@@ -221,6 +221,29 @@ impl Program {
         self.krate.types_with_invariants = types;
     }
 
+    /// Each struct and enum, with the types of the fields that a test can name, and whether those
+    /// are all of its fields.
+    pub fn public_fields(&self) -> impl Iterator<Item = (Ty, Vec<Ty>, bool)> {
+        self.items.definitions().filter_map(|(id, definition)| {
+            let (mut fields, is_struct) = match &definition.kind {
+                DefKind::Struct(fields) => (Vec::from_iter(fields), true),
+                DefKind::Enum { variants, .. } => {
+                    (variants.iter().flat_map(|it| &it.fields).collect(), false)
+                }
+                _ => return None,
+            };
+            let (count, is_fake) = (fields.len(), definition.reach == Reach::Test);
+            fields
+                .retain(|it| !is_struct || is_fake || matches!(it.vis, syn::Visibility::Public(_)));
+            let module = self.items.path_of(definition.scope);
+            let context =
+                LoweringContext { module, parameters: &[], owner: None, aliases: MAX_ALIASES };
+            let types = fields.iter().map(|field| self.lower(context, |it| it.ty(&field.ty)));
+            let path = self.krate.names.path_of(&self.items, &Meaning::Item(id))?;
+            Some((Ty::plain(&path), types.collect(), fields.len() == count && !is_fake))
+        })
+    }
+
     /// What the path of a trait means in a home.
     pub fn trait_in(&self, home: usize, path: &syn::Path) -> Ty {
         let module = &segments(&self.krate.homes[home].module);

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct DebugInfo {
     pub instances: BTreeSet<CompiledFunction>,
     /// The constructors of other crates' types, as far as they were linked.

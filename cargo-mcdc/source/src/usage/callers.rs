@@ -107,6 +107,21 @@ impl<'a> Callers<'a> {
         found
     }
 
+    /// The functions that may call `callee` directly. Unlike the rest of the graph, this allows for
+    /// every call that is not written out, as of `drop`, `next` or `fmt`.
+    pub fn of(&self, callee: usize) -> Vec<usize> {
+        let callee = &self.items[callee];
+        let named = |kinds| callee.owner.iter().filter(move |it| self.is(it, kinds));
+        let is_implicit = has(&callee.owner, "for") && named(&[ItemKind::Trait]).next().is_none();
+        let owners =
+            Vec::from_iter(named(&[ItemKind::Struct, ItemKind::Enum]).filter(|_| is_implicit));
+        let calls = |&caller: &usize| {
+            owners.iter().any(|it| self.reaches(caller, it))
+                || self.reaches(caller, &callee.name) && self.may_call(caller, callee)
+        };
+        self.functions().map(|(at, _)| at).filter(calls).collect()
+    }
+
     fn may_call(&self, function: usize, callee: &TokenItem) -> bool {
         let caller = &self.items[function];
         let is_of_trait = has(&callee.owner, "for") || has(&callee.owner, "trait");

@@ -14,6 +14,7 @@ mod test_style;
 mod token_items;
 
 pub use caches::{has_constant_user, is_initialised_alone};
+pub use callers::Callers;
 pub use conditionals::Conditional;
 pub use endless::loops_for_ever;
 pub use environment::Environment;

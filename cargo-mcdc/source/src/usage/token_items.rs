@@ -75,6 +75,12 @@ impl TokenItem {
         self.kind == ItemKind::Constant && has(&self.head, "LocalKey")
     }
 
+    /// Whether the item is a static, or a function that declares one.
+    pub fn has_static(&self) -> bool {
+        matches!(self.kind, ItemKind::Constant | ItemKind::Function)
+            && self.tokens().any(|it| it == "static" || it == "LocalKey")
+    }
+
     /// Whether the item is a function, or may hold a closure.
     pub fn runs_code(&self) -> bool {
         self.kind == ItemKind::Function || has(&self.head, "|")
