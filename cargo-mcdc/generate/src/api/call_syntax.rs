@@ -2,7 +2,7 @@
 
 use super::Template;
 use super::producers::operands;
-use crate::instances::Callable;
+use crate::instances::{Callable, boxed_closure};
 use crate::types::{Ty, ident};
 use quote::quote;
 
@@ -17,13 +17,24 @@ pub struct CallForm {
 
 /// The generic arguments that a call must give, which is none if rustc can infer them all.
 fn turbofish(Callable { declaration, bindings, .. }: &Callable<'_>) -> Vec<Ty> {
+    // The type of a closure, and of the future that it returns, follows from the closure.
+    let is_unnamed = |name: &String| {
+        declaration
+            .generics
+            .bounds_on(name)
+            .any(|by| matches!(by, Ty::Function(_)) || by.is_future())
+    };
     let is_settled = |name: &String| {
         let mut inputs = declaration.inputs.iter().flat_map(|(_, ty)| ty.walk());
         !bindings.contains_key(name)
+            || is_unnamed(name)
             || inputs.any(|ty| matches!(ty, Ty::Parameter(own) if own == name))
     };
     let own = declaration.own.iter().filter(|_| !declaration.own.iter().all(is_settled));
-    own.map(|name| bindings.get(name).cloned().unwrap_or_else(Ty::hole)).collect()
+    own.map(|name| {
+        bindings.get(name).filter(|_| !is_unnamed(name)).cloned().unwrap_or_else(Ty::hole)
+    })
+    .collect()
 }
 
 /// The ways to write a call of `callable`. `uses` tells whether a word occurs in the crate's
@@ -129,7 +140,35 @@ pub fn call_forms(
         _ => None,
     };
     let plain = CallForm { template: Template::new(tokens, mentions), inputs, output, infers };
-    [polled(plain)].into_iter().chain(outliving).collect()
+    let scripted = with_async_closures(callable, &plain);
+    [polled(plain)].into_iter().chain(outliving).chain(scripted).collect()
+}
+
+/// No boxed closure is an `AsyncFn`, so one that replays a script is called by an `async` closure.
+fn with_async_closures(callable: &Callable<'_>, plain: &CallForm) -> Option<CallForm> {
+    let (declaration, mut inputs) = (callable.declaration, plain.inputs.clone());
+    let mut all = operands(0..inputs.len());
+    for (((_, declared), input), operand) in
+        declaration.inputs.iter().zip(&mut inputs).zip(&mut all)
+    {
+        if let Ty::Parameter(name) = declared
+            && declaration.generics.bounds_on(name).any(|by| by.path() == Ty::ASYNC_FN)
+        {
+            let names = ('a'..='z').zip(input.parts().iter().skip(1));
+            let names = Vec::from_iter(names.map(|(name, _)| ident(&name.to_string())));
+            *operand = quote!(async move |#(#names),*| #operand(#(#names),*).await);
+            *input = boxed_closure(input);
+        }
+    }
+    (inputs != plain.inputs).then(|| CallForm {
+        template: Template::new(
+            plain.template.with_operands(&all),
+            plain.template.mentions.clone(),
+        ),
+        inputs,
+        output: plain.output.clone(),
+        infers: plain.infers,
+    })
 }
 
 /// A function that takes a `Context` after its receiver, and gives a `Poll`, is polled until it is ready.

@@ -17,20 +17,28 @@ pub fn constant_closures(function: &Ty) -> Vec<TokenStream> {
         _ => quote!(_),
     });
     let ignored = Vec::from_iter(ignored);
-    let results = match result.path() {
+    constant_results(result).iter().map(|result| quote!(|#(#ignored),*| #result)).collect()
+}
+
+fn constant_results(result: &Ty) -> Vec<TokenStream> {
+    match result.path() {
+        path if let Some(output) = result.awaited() => {
+            let ready =
+                constant_results(output).into_iter().map(|it| quote!(std::future::ready(#it)));
+            ready.map(|it| if path == Ty::PIN { quote!(Box::pin(#it)) } else { it }).collect()
+        }
         "bool" => vec![quote!(false), quote!(true)],
         Ty::OPTION => vec![quote!(None), quote!(Some(Default::default()))],
         Ty::RESULT if result.success() == Some(&Ty::UNIT) => vec![quote!(Ok(()))],
         Ty::RESULT => vec![quote!(Ok(Default::default()))],
         _ if *result == Ty::UNIT => vec![quote!(())],
         _ => vec![quote!(Default::default())],
-    };
-    results.iter().map(|result| quote!(|#(#ignored),*| #result)).collect()
+    }
 }
 
 /// A closure that returns `()` is called for its effect, which only a stand-in's log can show.
 pub fn gives_an_answer(function: &Ty) -> bool {
-    function.parts().last() != Some(&Ty::UNIT)
+    function.parts().last().map(|it| it.awaited().unwrap_or(it)) != Some(&Ty::UNIT)
 }
 
 /// The [`Ty::Function`] of a `Box`, an `Rc` or an `Arc` that holds a closure.
@@ -49,7 +57,11 @@ impl Api<'_> {
     /// If `node` is a boxed closure, adds the operation that makes one from a stand-in.
     pub(super) fn add_scripted_closure(&mut self, node: NodeId) {
         let ty = self.ty(node).clone();
-        let played = held_closure(&ty).and_then(|function| stand_in::closure(self.krate, function));
+        let Some(function) = held_closure(&ty) else { return };
+        let objects = function.parts().last().map(stand_in::objects_in).unwrap_or_default();
+        let mut implementors = objects.into_iter().flat_map(|object| self.objects_of(object));
+        let needs = implementors.find(|(it, _)| it.is_stand_in()).map(|(_, needs)| needs.clone());
+        let played = stand_in::closure(self.krate, function, needs.is_some());
         let Some(stand_in::Closure { tokens, mentions, vocabulary }) = played else { return };
         self.add_to_script(vocabulary);
         let template = Template::new(
@@ -58,6 +70,8 @@ impl Api<'_> {
         );
         let inputs = vec![self.node(&Ty::stand_in())];
         let producer = self.add(OperationKind::Build, template, inputs, node);
+        let needs = needs.iter().flatten().map(|it| it.path().into());
+        producer.inspect(|&id| self.operations[id as usize].needs.extend(needs));
         self.nodes[node].producers.extend(producer);
     }
 }

@@ -200,7 +200,7 @@ impl Api<'_> {
     }
 
     /// The types that can be coerced to `object`. Empty unless it is a trait object.
-    fn objects_of(&self, object: &Ty) -> &[(Ty, RequiredTraits)] {
+    pub(super) fn objects_of(&self, object: &Ty) -> &[(Ty, RequiredTraits)] {
         let first = object.parts().first().filter(|_| matches!(object, Ty::Dyn(_)));
         let found = self
             .objects

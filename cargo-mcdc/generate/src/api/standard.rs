@@ -47,6 +47,13 @@ pub fn standard_recipes(ty: &Ty) -> Vec<Recipe> {
         ("num::Wrapping" | "num::Saturating" | "cmp::Reverse", [held]) => {
             one(quote!(N0(_0)), held.clone())
         }
+        ("future::Ready", [output]) => one(quote!(std::future::ready(_0)), output.clone()),
+        ("pin::Pin", _) if let Some(output) = ty.awaited() => {
+            one(quote!(Box::pin(std::future::ready(_0))), output.clone())
+        }
+        ("pin::Pin", [pointer]) if pointer.path() == Ty::BOX => {
+            vec![(quote!(Box::pin(_0)), pointer.parts().into())]
+        }
         ("num::NonZero", [held]) => one(quote!(N0::new(_0).unwrap()), held.clone()),
         ("borrow::Cow", [held]) => one(quote!(N0::Borrowed(_0)), held.clone().shared()),
         ("ops::Range", [end]) => vec![(quote!(_0.._1), vec![end.clone(); 2])],
@@ -83,6 +90,7 @@ pub fn standard_recipes(ty: &Ty) -> Vec<Recipe> {
             vec![(quote!(N0::msg("scripted failure")), vec![])]
         }
         ("::StandInError", _) => vec![(quote!(N0), vec![])],
+        (_, [_, ..]) if ty.krate() == "mcdc_harness" => one(quote!(P0(_0)), Ty::stand_in()),
         ("hash::DefaultHasher", _) => vec![(quote!(N0::new()), vec![])],
         ("::FailingWriter", _) => one(quote!(N0::after(_0)), u8),
         ("::FailingReader", _) => {

@@ -18,12 +18,14 @@ pub struct Appendices<'a, LineOwner> {
     krate: &'a CrateLayout,
     /// The imports that each appendix has after its prelude.
     opening: TokenStream,
+    /// The names of the root's types that every other appendix imports.
+    shared: Vec<String>,
     by_home: BTreeMap<usize, Vec<(Option<LineOwner>, String)>>,
 }
 
 impl<'a, LineOwner: Copy> Appendices<'a, LineOwner> {
     pub fn new(krate: &'a CrateLayout) -> Self {
-        Self { krate, opening: TokenStream::new(), by_home: BTreeMap::new() }
+        Self { krate, opening: TokenStream::new(), shared: Vec::new(), by_home: BTreeMap::new() }
     }
 
     /// For code that calls the harness library, and may name every helper.
@@ -34,7 +36,8 @@ impl<'a, LineOwner: Copy> Appendices<'a, LineOwner> {
             use self::mcdc_harness::helpers::{FailingReader, FailingWriter, hash_of, write_until};
             use self::mcdc_harness::helpers::{CrateStatics, until_script_ends};
         };
-        let mut appendices = Self { opening, ..Self::new(krate) };
+        let shared = vec!["StandIn".into(), "StandInError".into()];
+        let mut appendices = Self { opening, shared, ..Self::new(krate) };
         appendices.push(0, None, "pub(crate) struct McdcItems;");
         appendices.push(
             0,
@@ -48,12 +51,7 @@ impl<'a, LineOwner: Copy> Appendices<'a, LineOwner> {
     pub fn begin(&mut self, home: usize, owner: Option<LineOwner>, attributes: &str) {
         self.by_home.entry(home).or_insert_with(|| {
             let (prelude, opening) = (prelude(self.krate, home), &self.opening);
-            let shared = (home != 0 && !opening.is_empty()).then(|| {
-                quote!(
-                    use crate::__mcdc_harness::{StandIn, StandInError};
-                )
-            });
-            vec![(owner, format!("{attributes} {}", quote!(#prelude #opening #shared)))]
+            vec![(owner, format!("{attributes} {}", quote!(#prelude #opening)))]
         });
     }
 
@@ -61,6 +59,12 @@ impl<'a, LineOwner: Copy> Appendices<'a, LineOwner> {
         self.begin(home, None, "");
         let lines = self.by_home.entry(home).or_default();
         lines.extend(code.to_string().lines().map(|line| (owner, line.to_owned())));
+    }
+
+    /// Adds a type that every home can name.
+    pub fn push_shared(&mut self, name: &str, definition: TokenStream) {
+        self.shared.push(name.into());
+        self.push(0, None, definition);
     }
 
     /// Adds a function that the root can call as `McdcItems::name`. An inherent `impl` may stand
@@ -74,11 +78,14 @@ impl<'a, LineOwner: Copy> Appendices<'a, LineOwner> {
     }
 
     pub fn texts(&self) -> Vec<Appendix> {
+        let import = |name| format!("use crate::{MODULE}::{name};\n");
         let appendix = |(&home, lines): (&usize, &Vec<(_, String)>)| Appendix {
             file: self.krate.homes[home].file.clone(),
             inline: self.krate.homes[home].inline.clone(),
             name: MODULE.into(),
-            text: lines.iter().flat_map(|(_, line)| [line, "\n"]).collect(),
+            text: (lines.iter().map(|(_, line)| format!("{line}\n")))
+                .chain(self.shared.iter().filter(|_| home != 0).map(import))
+                .collect(),
         };
         self.by_home.iter().map(appendix).collect()
     }

@@ -13,8 +13,8 @@ pub struct SupportCollector<'a> {
     pub stand_ins: &'a StandIns,
     /// The name of the module that the tests of each home stand in.
     pub module: &'a str,
-    /// The traits that the stand-in there has already.
-    pub present: &'a [Ty],
+    /// The traits that the stand-in there, or a wrapper of it, has already.
+    pub present: &'a [(Ty, String)],
     /// All the tests. An `impl` is compiled wherever one of those that need it is.
     pub drafts: &'a [&'a Draft],
 }
@@ -38,22 +38,34 @@ impl SupportCollector<'_> {
             let is_common = |predicate: &&String| {
                 self.drafts.iter().filter(needs_it).all(|it| it.cfg.contains(*predicate))
             };
-            let (cfg, own) = (emit::cfg(draft.cfg.iter().filter(is_common)), one.code(self.krate));
-            let (home, code) = (one.home, emit::pretty(&quote::quote!(#cfg #own)));
-            if !self.present.iter().any(|it| {
-                it.path() == one.implements.path()
-                    && it.unify(&one.implements, &mut Default::default())
-            }) {
-                users.push((home, code.clone()));
-                impls.push(SupportItem { home, mark: one.header(self.krate).to_string(), code });
+            let cfg = emit::cfg(draft.cfg.iter().filter(is_common));
+            for one in self.stand_ins.with_wrappers(one, &|name| has_word(code, name)) {
+                let own = one.code(self.krate);
+                let (home, code) = (one.home, emit::pretty(&quote::quote!(#cfg #own)));
+                if !self.present.iter().any(|(it, implementor)| {
+                    *implementor == one.implementor()
+                        && it.path() == one.implements.path()
+                        && it.unify(&one.implements, &mut Default::default())
+                }) {
+                    users.push((home, code.clone()));
+                    impls.push(SupportItem {
+                        home,
+                        mark: one.header(self.krate).to_string(),
+                        code,
+                    });
+                }
             }
+        }
+        let mut names = vec!["StandIn", "StandInError"];
+        for (name, definition) in self.stand_ins.wrappers_in(code) {
+            let (mark, code) = (format!("struct {name}<"), emit::pretty(&definition));
+            names.push(name);
+            users.push((0, code.clone()));
+            impls.insert(0, SupportItem { home: 0, mark, code });
         }
         let mut all = Vec::new();
         for (home, code) in users {
-            for name in ["StandIn", "StandInError"]
-                .into_iter()
-                .filter(|it| home != 0 && has_word(&code, it))
-            {
+            for name in names.iter().filter(|it| home != 0 && has_word(&code, it)) {
                 let import = format!("use crate::{}::{name};", self.module);
                 all.push(SupportItem { home, code: format!("{import}\n"), mark: import });
             }

@@ -47,9 +47,14 @@ impl Bounds<'_, '_> {
         };
         let mut open: Vec<_> = generics.types.iter().filter(is_open).collect();
         // A parameter whose bounds mention other parameters is chosen after those.
-        let is_awaited = |ty: &Ty| matches!(ty, Ty::Parameter(name) if is_open(&name));
-        open.sort_by_key(|name| generics.bounds_on(name).flat_map(Ty::walk).any(is_awaited));
-        for name in open {
+        while !open.is_empty() {
+            let waits = |name: &&String| {
+                let is_awaited =
+                    |ty: &Ty| matches!(ty, Ty::Parameter(it) if it != *name && open.contains(&it));
+                generics.bounds_on(name).flat_map(Ty::walk).any(is_awaited)
+            };
+            let next = open.iter().position(|name| !waits(name)).unwrap_or(0);
+            let name = open.remove(next);
             let traits: Vec<Ty> =
                 generics.bounds_on(name).map(|by| self.resolve(by, &bindings)).collect();
             let suitable = self.suitable(&traits, preferred(name), depth);
@@ -65,9 +70,10 @@ impl Bounds<'_, '_> {
         let constraining: Vec<&Ty> = traits.iter().filter(|by| !is_native(by)).collect();
         match constraining[..] {
             _ if let Some(function) = traits.iter().find(|by| matches!(by, Ty::Function(_))) => {
-                let is_copied = traits.iter().any(|by| matches!(by.short_name(), "Clone" | "Copy"));
+                let rules_out_box =
+                    |by: &Ty| matches!(by.short_name(), "AsyncFn" | "Clone" | "Copy");
                 all = vec![function.clone()];
-                all.extend((!is_copied).then(|| boxed_closure(function)));
+                all.extend((!traits.iter().any(rules_out_box)).then(|| boxed_closure(function)));
             }
             [only] if let Some(failing) = failing(only) => all.insert(0, failing),
             _ if constraining.iter().any(|by| {
@@ -128,7 +134,7 @@ impl Bounds<'_, '_> {
 }
 
 /// A boxed closure, which unlike a function pointer can capture a stand-in.
-fn boxed_closure(function: &Ty) -> Ty {
+pub fn boxed_closure(function: &Ty) -> Ty {
     let markers = [Ty::SEND, Ty::SYNC].map(Ty::plain);
     let traits = [Ty::named(Ty::CALLABLE[0], [function.clone()])].into_iter().chain(markers);
     Ty::named(Ty::BOX, [Ty::Dyn(traits.collect())])
@@ -148,7 +154,7 @@ pub fn converting(by: &Ty) -> Vec<Ty> {
     let argument = match by.parts().first() {
         Some(Ty::Binding(_, item)) => (**item).clone(),
         Some(other) if *other != Ty::hole() => other.clone(),
-        _ if by.short_name().ends_with("Iterator") => Ty::plain(PLAIN[0]),
+        _ if by.short_name().ends_with("Iterator") || by.is_future() => Ty::plain(PLAIN[0]),
         _ if by.path() == "std::error::Error" => return vec![Ty::helper("StandInError")],
         _ if by.short_name() == "Hasher" => return vec![Ty::plain("std::hash::DefaultHasher")],
         _ => return Vec::new(),
@@ -160,6 +166,7 @@ pub fn converting(by: &Ty) -> Vec<Ty> {
         "IntoIterator" => vec![of(Ty::VEC)],
         "Iterator" | "ExactSizeIterator" | "DoubleEndedIterator" => vec![of("std::vec::IntoIter")],
         "RangeBounds" => vec![of("std::ops::Range"), Ty::Tuple(vec![of("std::ops::Bound"); 2])],
+        _ if by.is_future() => vec![of(Ty::READY)],
         "SliceIndex" => vec![Ty::plain("usize")],
         _ => Vec::new(),
     }

@@ -5,13 +5,14 @@
 
 mod bounds;
 mod callable;
+mod constants;
 mod from_tests;
 mod guess;
 mod plan;
 mod query;
 
 pub use callable::{Callable, Instances};
-pub use guess::converting;
+pub use guess::{boxed_closure, converting};
 
 use crate::builds::{Appendices, Builds};
 use crate::source::{Declaration, Program};
@@ -51,10 +52,11 @@ pub fn instantiate<'a>(
         let bounds = Bounds { program, refused: &stand_ins.refused() };
         let may_ask =
             |it: &TypeQuery| !refused.contains_key(it) && (retries < RETRIES || asked.contains(it));
-        let plan = InstancePlan::new(bounds, chosen, used, &may_ask);
+        let mut plan = InstancePlan::new(bounds, chosen, used, &may_ask);
         for (home, need) in plan.needs() {
             stand_ins.require(program, home, need, &|traits| plan.choose(traits));
         }
+        plan.vary_constants(&mut stand_ins, &may_ask);
         let methods =
             stand_ins.methods(program).into_iter().map(|method| plan.first_query(&method));
         let methods: Vec<_> =

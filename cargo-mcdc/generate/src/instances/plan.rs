@@ -22,20 +22,20 @@ const MAX_OF_A_TYPE: usize = 40;
 /// How many changes of type state are followed from a constructor.
 const TRANSITIONS: usize = 6;
 
-struct PlannedInstance<'a> {
-    declaration: &'a Declaration,
-    bindings: TypeBindings,
-    needs: RequiredTraits,
-    query: TypeQuery,
+pub struct PlannedInstance<'a> {
+    pub declaration: &'a Declaration,
+    pub bindings: TypeBindings,
+    pub needs: RequiredTraits,
+    pub query: TypeQuery,
 }
 
 pub struct InstancePlan<'a, 'r> {
-    bounds: Bounds<'a, 'r>,
+    pub bounds: Bounds<'a, 'r>,
     chosen: &'r [&'a Declaration],
     used: &'r TestInstances,
     /// The instances of each generic type, by its path, the most useful first.
     known: BTreeMap<String, Vec<Ty>>,
-    requests: Vec<PlannedInstance<'a>>,
+    pub requests: Vec<PlannedInstance<'a>>,
     /// For each trait that is used as `dyn`, a home that names it and the types that implement it.
     objects: BTreeMap<String, (usize, Vec<(Ty, RequiredTraits)>)>,
     /// The queries about the types in `objects`.
@@ -55,7 +55,9 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
         plan.requests =
             plan.declarations().flat_map(|it| plan.requests_for(it, may_ask, true)).collect();
         for declaration in plan.declarations() {
-            for ty in declaration.mentions().flat_map(Ty::walk) {
+            let traits = declaration.generics.bounds.iter().map(|bound| &bound.by);
+            let closures = traits.filter(|by| matches!(by, Ty::Function(_)));
+            for ty in declaration.mentions().chain(closures).flat_map(Ty::walk) {
                 let Ty::Dyn(traits) = bounds.resolve(ty, &TypeBindings::new()) else { continue };
                 let Some(first) = traits.first().filter(|it| !it.path().is_empty()) else {
                     continue;
@@ -91,7 +93,7 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
     }
 
     /// The first of the crate's generic types in a function's signature.
-    fn subject<'d>(&self, declaration: &'d Declaration) -> Option<&'d Ty> {
+    pub fn subject<'d>(&self, declaration: &'d Declaration) -> Option<&'d Ty> {
         let mut types = declaration.mentions().chain([&declaration.output]).flat_map(Ty::walk);
         types.find(|ty| self.is_generic_type(ty) && ty.is_generic())
     }

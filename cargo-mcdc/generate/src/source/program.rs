@@ -31,8 +31,9 @@ pub struct Program {
     pub implementations: Vec<ImplDeclaration>,
     /// By path.
     pub traits: BTreeMap<String, Trait>,
-    /// The traits that tests accepted earlier already implement for the stand-in.
-    pub accepted: Vec<Ty>,
+    /// The traits that tests accepted earlier already implement, each with the name of the
+    /// stand-in or of its wrapper.
+    pub accepted: Vec<(Ty, String)>,
     /// The crate's items as tokens, with macros expanded if rustc gave the expansion.
     pub token_items: Vec<TokenItem>,
     items: Items,
@@ -105,7 +106,7 @@ impl Program {
             let (associated, is_test_code) =
                 (types.iter().map(lower).collect(), one.reach == Reach::Test);
             if is_generated(one.scope) {
-                accepted.push(implements);
+                accepted.push((implements, ty.short_name().to_owned()));
             } else {
                 implementations.push(ImplDeclaration {
                     generics,
@@ -251,6 +252,23 @@ impl Program {
             LoweringContext { module, parameters: &[], owner: None, aliases: MAX_ALIASES },
             |it| it.path(path),
         )
+    }
+
+    /// The variants without fields, if `ty` names one of the crate's enums in a home.
+    pub fn unit_variants(&self, home: usize, ty: &syn::Type) -> Vec<syn::Ident> {
+        let (items, module) = (&self.items, segments(&self.krate.homes[home].module));
+        let (syn::Type::Path(ty), Some(scope)) = (ty, items.module(&module)) else {
+            return Vec::new();
+        };
+        let path = mcdc_source::tokens::segments_of(&ty.path);
+        let mut found =
+            items.resolve_as_built(scope, &path, Namespace::Type, items.reach_of(scope));
+        let Some(Meaning::Item(id)) = found.meanings.pop() else { return Vec::new() };
+        let is_usable = |it: &&syn::Variant| {
+            matches!(it.fields, syn::Fields::Unit)
+                && is_compiled(self.krate.cfg.reach_under(&it.attrs))
+        };
+        items.variants(id).iter().filter(is_usable).map(|it| it.ident.clone()).collect()
     }
 
     /// Declares a method of `impl implements for owner`, as if it were written in `home`.

@@ -2,6 +2,7 @@
 //! says.
 
 use super::embedded;
+use super::objects::HeldObject;
 use super::vocabulary::ScriptVocabulary;
 use crate::source::{CrateLayout, Speller};
 use crate::types::{Signature, Ty, ident};
@@ -9,11 +10,14 @@ use mcdc_source::has_word;
 use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 
+#[derive(Clone)]
 pub struct StandInMethod {
     cfg: TokenStream,
     pub signature: syn::Signature,
     /// The types as rustc resolved them. Without them the method gets a placeholder for a body.
     pub types: Option<Signature>,
+    /// Whether the stand-in implements the trait of an object, or an `impl Trait`, in its result.
+    pub gives_object: bool,
 }
 
 /// A method's return type, taken apart.
@@ -25,19 +29,25 @@ struct ReturnShape<'a> {
 
 /// Where the value that a method returns comes from.
 #[derive(PartialEq)]
-enum ReplySource {
+enum ReplySource<'a> {
     Nothing,
     /// The number of bytes that it read or wrote, by the position of that parameter.
     Read(usize),
     Written(usize),
     Itself,
+    Object(HeldObject<'a>),
     Script,
 }
 
 impl StandInMethod {
     pub fn new(attributes: &[syn::Attribute], signature: syn::Signature) -> Self {
         let cfg = attributes.iter().filter(|it| it.path().is_ident("cfg"));
-        Self { cfg: cfg.map(ToTokens::to_token_stream).collect(), signature, types: None }
+        Self {
+            cfg: cfg.map(ToTokens::to_token_stream).collect(),
+            signature,
+            types: None,
+            gives_object: false,
+        }
     }
 
     pub fn is_static(&self) -> bool {
@@ -50,13 +60,14 @@ impl StandInMethod {
         let (returned, inputs) = (ReturnShape::of(types), &types.inputs[1..]);
         vocabulary.errors.extend(returned.error.cloned());
         vocabulary.reads |= inputs.iter().any(is_buffer);
-        match returned.source(inputs) {
+        match returned.source(inputs, self.gives_object) {
             _ if inputs.iter().any(|ty| embedded::operation(ty).is_some()) => {
                 vocabulary.reads = true;
                 vocabulary.commands.extend(embedded::COMMANDS.map(String::from));
             }
             ReplySource::Script if matches!(returned.value, Ty::Mutable(_)) => {}
             ReplySource::Script => vocabulary.replies.extend([returned.value.clone()]),
+            ReplySource::Object(held) => vocabulary.replies.extend(held.reply()),
             ReplySource::Read(_) | ReplySource::Itself => {}
             ReplySource::Nothing
                 if matches!(inputs, [.., last] if is_buffer(last))
@@ -67,12 +78,15 @@ impl StandInMethod {
         }
     }
 
-    pub fn code(&self, krate: &CrateLayout, speller: &Speller<'_>) -> TokenStream {
+    /// `this` is the expression for the stand-in.
+    pub fn code(
+        &self,
+        krate: &CrateLayout,
+        speller: &Speller<'_>,
+        this: &TokenStream,
+    ) -> TokenStream {
         let (mut signature, names) = (self.signature.clone(), self.parameter_names());
-        let types = self.types.as_ref();
-        let body = types
-            .and_then(|types| self.body(krate, speller, types, &names))
-            .unwrap_or_else(|| self.placeholder());
+        let body = self.body(krate, speller, this, &names).unwrap_or_else(|| self.placeholder());
         let typed = signature
             .inputs
             .iter_mut()
@@ -94,6 +108,7 @@ impl StandInMethod {
         let output = self.signature.output.to_token_stream().to_string();
         match output.strip_prefix("-> impl") {
             Some(bounds) if has_word(bounds, "Future") => quote!(std::future::pending()),
+            Some(_) if self.gives_object => quote!(StandIn::default()),
             Some(_) => quote!(std::iter::empty()),
             None => quote!(unimplemented!()),
         }
@@ -137,9 +152,10 @@ impl StandInMethod {
         &self,
         krate: &CrateLayout,
         speller: &Speller<'_>,
-        types: &Signature,
+        this: &TokenStream,
         names: &[Ident],
     ) -> Option<TokenStream> {
+        let types = self.types.as_ref()?;
         let returned = ReturnShape::of(types);
         if self.is_static() {
             let value = (has_default(returned.value) || returned.value.is_stand_in())
@@ -155,36 +171,50 @@ impl StandInMethod {
             return Some(self.wrapped(
                 types,
                 &returned,
-                embedded::transaction(speller, operation, names)?,
+                embedded::transaction(speller, operation, this, names)?,
             ));
         }
-        let (call, source) = (self.call(krate, inputs, names), returned.source(inputs));
+        let (call, source) =
+            (self.call(krate, inputs, names), returned.source(inputs, self.gives_object));
         let buffers = (0..inputs.len())
             .filter(|&at| is_buffer(&inputs[at]) && source != ReplySource::Read(at))
             .map(|at| &names[at]);
-        let filling = quote!(#(self.fill_buffer(#buffers);)*);
+        let filling = quote!(#(#this.fill_buffer(#buffers);)*);
         let value = match source {
             ReplySource::Nothing => TokenStream::new(),
             ReplySource::Read(at) => {
-                names.get(at).map(|buffer| quote!(self.fill_buffer(#buffer)))?
+                names.get(at).map(|buffer| quote!(#this.fill_buffer(#buffer)))?
             }
             ReplySource::Written(at) => names.get(at).map(|bytes| quote!(#bytes.len()))?,
-            ReplySource::Itself => quote!(StandIn::clone(&self)),
-            ReplySource::Script if has_default(returned.value) => {
-                quote!(self.reply().unwrap_or_default())
+            ReplySource::Itself if self.returns_self() && this.to_string() != "self" => {
+                quote!(Self(#this.clone()))
             }
-            ReplySource::Script => quote!(self.reply().expect("the script has no reply")),
+            ReplySource::Itself => quote!(StandIn::clone(&#this)),
+            ReplySource::Object(held) => {
+                let is_result =
+                    returned.error.is_none() && types.awaited.is_none() && !returned.is_poll;
+                held.expression(speller, this, is_result)?
+            }
+            ReplySource::Script if has_default(returned.value) => {
+                quote!(#this.reply().unwrap_or_default())
+            }
+            ReplySource::Script => quote!(#this.reply().expect("the script has no reply")),
         };
         let result = match returned.error {
-            Some(_) if filling.is_empty() && value.is_empty() => quote!(self.attempt(#call)),
-            Some(_) if filling.is_empty() => quote!(self.attempt(#call).map(|()| #value)),
-            Some(_) => quote!(self.attempt(#call).map(|()| { #filling #value })),
+            Some(_) if filling.is_empty() && value.is_empty() => quote!(#this.attempt(#call)),
+            Some(_) if filling.is_empty() => quote!(#this.attempt(#call).map(|()| #value)),
+            Some(_) => quote!(#this.attempt(#call).map(|()| { #filling #value })),
             None if returned.is_poll || self.returns_future(types) => {
-                quote!({ self.log(#call); #filling #value })
+                quote!({ #this.log(#call); #filling #value })
             }
-            None => quote!(self.log(#call); #filling #value),
+            None => quote!(#this.log(#call); #filling #value),
         };
         Some(self.wrapped(types, &returned, result))
+    }
+
+    fn returns_self(&self) -> bool {
+        let output = self.signature.output.to_token_stream().to_string();
+        has_word(&output.replace("Self ::", "").replace("Self as", ""), "Self")
     }
 
     /// Whether the body must construct a future, which an `async fn` does by itself.
@@ -200,7 +230,9 @@ impl StandInMethod {
     ) -> TokenStream {
         match self.returns_future(types) {
             _ if returned.is_poll => quote!(std::task::Poll::Ready(#result)),
-            true if self.signature.output.to_token_stream().to_string().starts_with("-> impl") => {
+            true if self.signature.output.to_token_stream().to_string().starts_with("-> impl")
+                || types.output.path() == Ty::READY =>
+            {
                 quote!(std::future::ready(#result))
             }
             true => quote!(Box::pin(std::future::ready(#result))),
@@ -243,11 +275,14 @@ impl<'a> ReturnShape<'a> {
         Self { is_poll: ready.is_some(), error, value }
     }
 
-    fn source(&self, inputs: &[Ty]) -> ReplySource {
+    fn source(&self, inputs: &[Ty], gives_object: bool) -> ReplySource<'a> {
         let is_count = self.value.path() == "usize";
         match (inputs.iter().position(is_buffer), inputs.iter().position(is_bytes)) {
             _ if *self.value == Ty::UNIT => ReplySource::Nothing,
             _ if self.value.is_stand_in() => ReplySource::Itself,
+            _ if gives_object && let Some(held) = HeldObject::of(self.value) => {
+                ReplySource::Object(held)
+            }
             (Some(at), _) if is_count => ReplySource::Read(at),
             (_, Some(at)) if is_count => ReplySource::Written(at),
             _ => ReplySource::Script,

@@ -30,22 +30,27 @@ pub fn operation(ty: &Ty) -> Option<&Ty> {
 }
 
 /// The body of a `transaction`, in which each operation counts as a call.
-pub fn transaction(speller: &Speller<'_>, operation: &Ty, names: &[Ident]) -> Option<TokenStream> {
+pub fn transaction(
+    speller: &Speller<'_>,
+    operation: &Ty,
+    this: &TokenStream,
+    names: &[Ident],
+) -> Option<TokenStream> {
     let (name, operations) = (speller.item(operation.path())?, names.last()?);
     let arms = if let [address, _] = names {
         let [write, read] = ["write({#:#04x}, {bytes:02x?})", "read({#:#04x}, {})"]
             .map(|text| text.replacen('#', &address.to_string(), 1));
         quote! {
-            #name::Write(bytes) => self.attempt(format!(#write)),
-            #name::Read(buffer) => self.attempt(format!(#read, buffer.len())).map(|()| { self.fill_buffer(buffer); }),
+            #name::Write(bytes) => #this.attempt(format!(#write)),
+            #name::Read(buffer) => #this.attempt(format!(#read, buffer.len())).map(|()| { #this.fill_buffer(buffer); }),
         }
     } else {
         quote! {
-            #name::Write(bytes) => self.attempt(format!("write({bytes:02x?})")),
-            #name::Read(buffer) => self.attempt(format!("read({})", buffer.len())).map(|()| { self.fill_buffer(buffer); }),
-            #name::Transfer(buffer, bytes) => self.attempt(format!("transfer({bytes:02x?})")).map(|()| { self.fill_buffer(buffer); }),
-            #name::TransferInPlace(buffer) => self.attempt(format!("transfer({buffer:02x?})")).map(|()| { self.fill_buffer(buffer); }),
-            #name::DelayNs(time) => self.attempt(format!("delay_ns({time})")),
+            #name::Write(bytes) => #this.attempt(format!("write({bytes:02x?})")),
+            #name::Read(buffer) => #this.attempt(format!("read({})", buffer.len())).map(|()| { #this.fill_buffer(buffer); }),
+            #name::Transfer(buffer, bytes) => #this.attempt(format!("transfer({bytes:02x?})")).map(|()| { #this.fill_buffer(buffer); }),
+            #name::TransferInPlace(buffer) => #this.attempt(format!("transfer({buffer:02x?})")).map(|()| { #this.fill_buffer(buffer); }),
+            #name::DelayNs(time) => #this.attempt(format!("delay_ns({time})")),
         }
     };
     Some(quote!(#operations.iter_mut().try_for_each(|operation| match operation { #arms })))

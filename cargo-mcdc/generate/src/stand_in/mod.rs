@@ -7,19 +7,26 @@
 mod body;
 mod bounds;
 mod closure;
+mod constants;
 mod embedded;
+mod implementation;
 mod missing;
+mod objects;
 mod vocabulary;
 
 pub use bounds::{RequiredTraits, is_native, without_bindings};
 pub use closure::{Closure, closure};
+pub use implementation::StandInImpl;
+pub use objects::objects_in;
 pub use vocabulary::ScriptVocabulary;
 
 use crate::builds::Appendices;
 use crate::source::{CrateLayout, Declaration, Program, Speller, Trait, segments};
-use crate::types::{Signature, Ty, ident};
+use crate::types::{Signature, Ty};
 use body::StandInMethod;
 use cargo_metadata::diagnostic::Diagnostic;
+use constants::Wrapper;
+use mcdc_source::has_word;
 use mcdc_source::tokens::{last_segment, replace_words};
 use missing::MissingItem;
 use proc_macro2::TokenStream;
@@ -38,24 +45,10 @@ pub struct StandIns {
     all: Vec<StandInImpl>,
     /// The error for each trait that the stand-in cannot implement, by the trait's path.
     refused: BTreeMap<String, String>,
-}
-
-pub struct StandInImpl {
-    pub implements: Ty,
-    /// It stands in this home's generated module, where the names in its signatures resolve.
-    pub home: usize,
-    /// The associated types that the code asks for.
-    required_types: BTreeMap<String, Ty>,
-    /// The paths of the other traits that it needs the stand-in to have.
-    supertraits: BTreeSet<String>,
-    attributes: TokenStream,
-    lifetimes: Vec<syn::Lifetime>,
-    /// Associated types and constants.
-    items: TokenStream,
-    methods: Vec<StandInMethod>,
-    /// Whether rustc has yet to name the supertraits. It names only those that a type lacks.
-    has_unknown_supertraits: bool,
-    is_dropped: bool,
+    /// By name.
+    wrappers: BTreeMap<String, Wrapper>,
+    /// Set once an `impl` for a wrapper may have failed to compile.
+    are_wrappers_refused: bool,
 }
 
 impl StandIns {
@@ -88,7 +81,7 @@ impl StandIns {
         };
         let own = program.traits.get(need.path());
         let home = own.map_or(home, |it| program.krate.enclosing_home(&segments(&it.module)));
-        let (supertraits, attributes, lifetimes, items, methods) = Default::default();
+        let (supertraits, attributes, lifetimes, types, constants, methods) = Default::default();
         let required_types = need.parts().iter().filter_map(required_type).collect();
         self.all.push(StandInImpl {
             implements,
@@ -97,8 +90,10 @@ impl StandIns {
             supertraits,
             attributes,
             lifetimes,
-            items,
+            types,
+            constants,
             methods,
+            wrapper: None,
             has_unknown_supertraits: own.is_none(),
             is_dropped: false,
         });
@@ -139,26 +134,31 @@ impl StandIns {
         one.attributes =
             own.syntax.attrs.iter().filter(is_macro).map(ToTokens::to_token_stream).collect();
         one.lifetimes = own.syntax.generics.lifetimes().map(|it| it.lifetime.clone()).collect();
+        let is_compiled = |attributes: &[syn::Attribute]| {
+            krate.cfg.reach_under(attributes) <= mcdc_source::cfg::Reach::Test
+        };
         for item in &own.syntax.items {
             match syn::parse2(substituted(item.to_token_stream(), &arguments, &speller)) {
-                Ok(syn::TraitItem::Fn(method)) => {
-                    let is_compiled =
-                        krate.cfg.reach_under(&method.attrs) <= mcdc_source::cfg::Reach::Test;
-                    self.all[number]
-                        .methods
-                        .extend(is_compiled.then(|| StandInMethod::new(&method.attrs, method.sig)));
+                Ok(syn::TraitItem::Fn(it)) if is_compiled(&it.attrs) => {
+                    self.all[number].methods.push(StandInMethod::new(&it.attrs, it.sig));
                 }
-                Ok(syn::TraitItem::Const(syn::TraitItemConst {
-                    ident, ty, default: None, ..
-                })) => {
-                    self.all[number].add_constant(&ident, &ty);
+                Ok(syn::TraitItem::Const(it)) if is_compiled(&it.attrs) => {
+                    let provided = it.default.map(|(_, value)| value);
+                    self.all[number].add_constant(program, it.ident, it.ty, provided);
                 }
                 _ => {}
             }
         }
         for (name, traits) in &own.associated {
-            let (ty, needs) = choose(traits).unzip();
-            self.all[number].add_type(krate, name, ty);
+            let known = traits.iter().map(|by| {
+                if by.is_future() {
+                    self.all[number].resolved(&by.with(&arguments))
+                } else {
+                    by.clone()
+                }
+            });
+            let (ty, needs) = choose(&Vec::from_iter(known)).unzip();
+            self.all[number].add_type(name, ty);
             needs
                 .iter()
                 .flatten()
@@ -167,6 +167,73 @@ impl StandIns {
         for parent in &own.supertraits {
             self.require_for(program, number, &parent.with(&arguments), choose);
         }
+        self.require_objects(program, number, choose);
+    }
+
+    /// Implements the traits of the objects that the methods of an `impl` return.
+    fn require_objects(&mut self, program: &Program, number: usize, choose: Choose<'_>) {
+        for at in 0..self.all[number].methods.len() {
+            let StandInImpl { home, implements, methods, .. } = &self.all[number];
+            let signature = objects::with_objects(methods[at].signature.clone());
+            let method = program.method(*home, &signature, &Ty::stand_in(), implements);
+            let mut chosen =
+                objects_in(&method.output).into_iter().filter_map(|it| choose(it.parts()));
+            if let Some((_, needs)) = chosen.find(|(ty, _)| ty.is_stand_in())
+                && !objects::is_accepted_without_object(
+                    &program.token_items,
+                    implements,
+                    &method.name,
+                )
+            {
+                self.all[number].methods[at].gives_object = true;
+                needs.iter().for_each(|need| _ = self.require_for(program, number, need, choose));
+            }
+        }
+    }
+
+    /// The instances of the wrappers that implement these traits with other constants.
+    pub fn with_other_constants(
+        &mut self,
+        program: &Program,
+        traits: &BTreeSet<String>,
+    ) -> Vec<Ty> {
+        let needed = self.needed_for(traits).into_iter().filter(|_| !self.are_wrappers_refused);
+        let mut all = Vec::new();
+        for new in Vec::from_iter(needed.map(|one| Wrapper::new(&one.implements, &one.constants))) {
+            let instances = new.instances(program);
+            if !instances.is_empty() {
+                let known = self.wrappers.entry(new.name()).or_insert_with(|| new.clone());
+                if known.of == new.of {
+                    *known = Wrapper { traits: &known.traits | traits, ..new };
+                    all.extend(instances);
+                }
+            }
+        }
+        all
+    }
+
+    /// The name and the definition of each wrapper that `code` names.
+    pub fn wrappers_in(&self, code: &str) -> impl Iterator<Item = (&str, TokenStream)> {
+        let named = self.wrappers.iter().filter(move |(name, _)| has_word(code, name));
+        named.map(|(name, wrapper)| (&**name, wrapper.definition()))
+    }
+
+    /// `one`, and the same `impl` for each wrapper that needs it and whose name `is_wanted`.
+    pub fn with_wrappers(
+        &self,
+        one: &StandInImpl,
+        is_wanted: &dyn Fn(&str) -> bool,
+    ) -> Vec<StandInImpl> {
+        let needs_it = |wrapper: &&Wrapper| {
+            is_wanted(&wrapper.name())
+                && self.needed_for(&wrapper.traits).iter().any(|it| it.implements == one.implements)
+        };
+        let wrappers = self.wrappers.values().filter(needs_it).cloned().map(Some);
+        [None]
+            .into_iter()
+            .chain(wrappers)
+            .map(|wrapper| StandInImpl { wrapper, ..one.clone() })
+            .collect()
     }
 
     /// Adds what rustc's errors say that an `impl` lacks, or else gives the `impl` up.
@@ -189,19 +256,25 @@ impl StandIns {
                 }
                 MissingItem::Duplicate => !std::mem::replace(&mut one.is_dropped, true),
                 MissingItem::Method(signature) => one.add_method(*signature),
-                MissingItem::Type(name) => one.add_type(krate, &name, None),
-                MissingItem::Constant(name, ty) => one.add_constant(&name, &ty),
+                MissingItem::Type(name) => one.add_type(&name, None),
+                MissingItem::Constant(name, ty) => one.add_constant(program, name, *ty, None),
             };
         }
         let one = &mut self.all[number];
         let is_foreign = !program.traits.contains_key(one.implements.path());
+        let names_wrapper = |error: &Diagnostic| {
+            error.rendered.iter().any(|text| self.wrappers.keys().any(|it| has_word(text, it)))
+        };
         let reason = if is_foreign
             && (one.methods.len() > MAX_FOREIGN_METHODS
                 || one.methods.iter().any(StandInMethod::is_static))
         {
             "it describes values, and no script can play those".into()
         } else if has_changed {
-            return;
+            return self.require_objects(program, number, choose);
+        } else if errors.iter().all(names_wrapper) {
+            self.are_wrappers_refused = true;
+            return self.wrappers.clear();
         } else {
             errors[0].message.clone()
         };
@@ -247,18 +320,21 @@ impl StandIns {
         appendices: &mut Appendices<'_, T>,
         owner: impl Fn(usize, Option<usize>) -> Option<T>,
     ) {
-        for (number, one) in self.live() {
-            let (speller, StandInImpl { attributes, items, .. }) =
-                (Speller::new(krate, one.home), one);
-            appendices.push(
-                one.home,
-                owner(number, None),
-                format!("{attributes} {} {{ {items}", one.header(krate)),
-            );
-            for (index, method) in one.methods.iter().enumerate() {
-                appendices.push(one.home, owner(number, Some(index)), method.code(krate, &speller));
+        for (name, wrapper) in &self.wrappers {
+            appendices.push_shared(name, wrapper.definition());
+        }
+        for (number, own) in self.live() {
+            for one in self.with_wrappers(own, &|_| true) {
+                appendices.push(
+                    one.home,
+                    owner(number, None),
+                    format!("{} {{ {}", one.opening(krate), one.items(krate)),
+                );
+                for (index, method) in one.method_texts(krate).enumerate() {
+                    appendices.push(one.home, owner(number, Some(index)), method);
+                }
+                appendices.push(one.home, owner(number, None), "}");
             }
-            appendices.push(one.home, owner(number, None), "}");
         }
     }
 
@@ -294,56 +370,6 @@ impl StandIns {
             found.insert(number, one);
         }
         found.into_values().collect()
-    }
-}
-
-impl StandInImpl {
-    pub fn header(&self, krate: &CrateLayout) -> TokenStream {
-        let (speller, lifetimes) = (Speller::new(krate, self.home), &self.lifetimes);
-        if lifetimes.is_empty() {
-            let implements = speller.ty(&self.implements);
-            return quote!(impl #implements for StandIn);
-        }
-        let name = speller.item(self.implements.path());
-        let types = self.implements.parts().iter().map(|ty| speller.ty(ty));
-        quote!(impl<#(#lifetimes),*> #name<#(#lifetimes),* #(, #types)*> for StandIn)
-    }
-
-    pub fn code(&self, krate: &CrateLayout) -> TokenStream {
-        let (speller, Self { attributes, items, .. }) = (Speller::new(krate, self.home), self);
-        let (header, methods) =
-            (self.header(krate), self.methods.iter().map(|it| it.code(krate, &speller)));
-        quote!(#attributes #header { #items #(#methods)* })
-    }
-
-    fn add_method(&mut self, signature: syn::Signature) -> bool {
-        let is_new = self.methods.iter().all(|it| it.signature.ident != signature.ident);
-        self.methods.extend(is_new.then(|| StandInMethod::new(&[], signature)));
-        is_new
-    }
-
-    fn add_item(&mut self, name: &str, item: TokenStream) -> bool {
-        let is_new =
-            !self.items.clone().into_iter().any(|it| mcdc_source::tokens::is_word(&it, name));
-        self.items.extend(is_new.then_some(item));
-        is_new
-    }
-
-    fn add_type(&mut self, krate: &CrateLayout, name: &str, suggested: Option<Ty>) -> bool {
-        let usual = || embedded::associated_type(&self.implements, name);
-        let ty = self.required_types.get(name).cloned().or(suggested).unwrap_or_else(usual);
-        let (own, ty) = (ident(name), Speller::new(krate, self.home).ty(&ty));
-        self.add_item(name, quote!(type #own = #ty;))
-    }
-
-    fn add_constant(&mut self, name: &syn::Ident, ty: &syn::Type) -> bool {
-        let value = match ty.to_token_stream().to_string().as_str() {
-            "bool" => quote!(false),
-            "f32" | "f64" => quote!(1.0),
-            text if text.ends_with("str") => quote!("stand-in"),
-            _ => quote!(1),
-        };
-        self.add_item(&name.to_string(), quote!(const #name: #ty = #value;))
     }
 }
 

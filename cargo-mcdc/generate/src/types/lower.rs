@@ -27,6 +27,10 @@ fn escaped(tokens: TokenStream) -> TokenStream {
     })
 }
 
+fn is_async(path: &syn::Path) -> bool {
+    matches!(&*last_segment(path), "AsyncFn" | "AsyncFnMut" | "AsyncFnOnce")
+}
+
 impl Lowering<'_> {
     pub fn ty(&self, ty: &Type) -> Ty {
         match ty {
@@ -67,7 +71,10 @@ impl Lowering<'_> {
                 list.args.iter().filter_map(argument).collect()
             }
             Some(PathArguments::Parenthesized(it)) => {
-                return self.function(it.inputs.iter().map(|input| &input.ty), &it.output);
+                let inputs = it.inputs.iter().map(|input| self.ty(&input.ty));
+                let output = self.output(&it.output);
+                let output = if is_async(path) { Ty::named(Ty::READY, [output]) } else { output };
+                return Ty::Function(inputs.chain([output]).collect());
             }
             _ => Vec::new(),
         };
@@ -77,10 +84,12 @@ impl Lowering<'_> {
     /// The traits among `bounds`, without lifetimes and `?Sized`.
     pub fn bounds<'b>(&self, bounds: impl IntoIterator<Item = &'b TypeParamBound>) -> Vec<Ty> {
         let lower = |bound: &TypeParamBound| match bound {
-            TypeParamBound::Trait(bound) if bound.maybe.is_none() => Some(self.path(&bound.path)),
-            _ => None,
+            TypeParamBound::Trait(syn::TraitBound { maybe: None, path, .. }) => {
+                [Some(self.path(path)), is_async(path).then(|| Ty::plain(Ty::ASYNC_FN))]
+            }
+            _ => [None, None],
         };
-        bounds.into_iter().filter_map(lower).collect()
+        bounds.into_iter().flat_map(lower).flatten().collect()
     }
 
     /// The traits of an object. One such as `Fn` holds a [`Ty::Function`].

@@ -3,6 +3,7 @@
 mod compiled;
 mod debug_info;
 mod dwarf;
+mod future;
 mod ident;
 mod lower;
 mod pattern;

@@ -99,6 +99,7 @@ impl Ty {
             {
                 Self::Array(Box::new(item.clone()), length)
             }
+            _ if let Some(standard) = Self::from_futures(path, &arguments) => standard,
             _ => Self::Named(public_path(path), arguments),
         }
     }
