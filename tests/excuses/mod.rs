@@ -4,4 +4,5 @@ mod expansions;
 mod format_1;
 mod format_2;
 mod justifications;
+mod settling;
 mod since;

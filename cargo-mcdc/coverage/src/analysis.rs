@@ -85,6 +85,14 @@ impl Coverage {
         }
     }
 
+    /// Whether `generate` can work from this run: it finds the same probes in a new build, and has
+    /// tried all the mutants if it is to catch them.
+    pub fn can_guide_search(&self, with_mutants: bool) -> bool {
+        let mut mutants = self.decisions.iter().flat_map(|one| &one.mutants);
+        self.provenance.iter().all(|run| !run.has_stale_keys)
+            && (!with_mutants || (self.has_mutants && !mutants.any(|it| it.outcome.is_left_out())))
+    }
+
     /// Whether some tests ran on a device, which reports through lines of text and not through
     /// files.
     pub fn is_from_device(&self) -> bool {

@@ -37,6 +37,7 @@ pub use aliases::Aliases;
 pub use analysis::{Exemptions, GENERATED_MODULE};
 pub use baseline::Baseline;
 pub use changes::{Changes, History};
+pub use comments::{GapPlace, Insertion, NewComments};
 pub use file::FileCoverage;
 pub use gate::Gate;
 pub use level::Level;

@@ -45,6 +45,8 @@ pub fn facts(run: &Provenance) -> Vec<RunFact> {
     }
     facts.extend(run.profile.iter().map(|profile| prose("Profile", profile)));
     facts.extend(run.flags.iter().map(|(unit, flags)| words(&format!("Flags of {unit}"), flags)));
+    let edited = Vec::from_iter(run.edited.keys().cloned());
+    facts.extend((!edited.is_empty()).then(|| words("Comments or layout edited since", &edited)));
     let measured =
         if run.only_marked { "only what is marked with #[mcdc]" } else { "all that was compiled" };
     facts.push(prose("Code measured", measured));

@@ -1,6 +1,7 @@
 //! What a run observed, before any criterion is applied, and how runs are stored and merged.
 
 mod checkout;
+mod edits;
 mod key;
 mod merge;
 mod model;
@@ -8,6 +9,7 @@ mod mutant;
 pub mod names;
 mod provenance;
 pub mod redaction;
+mod relocate;
 #[cfg(any(test, feature = "sample"))]
 pub mod sample;
 mod saved;

@@ -59,7 +59,18 @@ pub enum MutantOutcome {
     Undecided(String),
 }
 
+const LEFT_OUT: &str = "its code was excluded, or lay outside `--only`";
+
 impl MutantOutcome {
+    /// For a mutant that the user did not ask to have tried.
+    pub fn left_out() -> Self {
+        Self::Untried(LEFT_OUT.into())
+    }
+
+    pub fn is_left_out(&self) -> bool {
+        matches!(self, Self::Untried(reason) if reason == LEFT_OUT)
+    }
+
     pub fn is_caught(&self) -> bool {
         matches!(self, Self::Caught(_))
     }

@@ -53,6 +53,20 @@ pub struct Provenance {
     /// If the tests also ran without probes, a description of each result that differed.
     #[serde(default)]
     pub cross_check: Option<Vec<String>>,
+    /// The files whose comments or layout have changed since, each with the SHA-256 that it has now.
+    /// The run's positions are in that text.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub edited: BTreeMap<String, String>,
+    /// Whether a comment has changed within a decision, to which a new build would give another key.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_stale_keys: bool,
+}
+
+impl Provenance {
+    /// The hash that the input `file` must have for the run to hold.
+    pub fn expected_hash(&self, file: &str) -> Option<&String> {
+        self.edited.get(file).or(self.inputs.get(file))
+    }
 }
 
 /// What decides which code and which tests a workspace has, apart from the text of its files.

@@ -48,7 +48,8 @@ impl Evidence {
     }
 
     /// Merges the runs saved in `files`. With none, loads the last run from our `directory`. Each
-    /// must be of the checkout at `root`, whose `project` is given.
+    /// must be of the checkout at `root`, whose `project` is given. Only for the last run may its
+    /// comments and layout differ.
     pub fn load(
         root: &Path,
         project: &Project,
@@ -57,9 +58,18 @@ impl Evidence {
     ) -> Result<Self> {
         let mut checkout = Checkout::new(root);
         let mut read = |path: &Path, name: &str| -> Result<Run> {
-            let run = FORMAT.read(path)?;
-            checkout.read(&run.sources, name)?;
-            run.ensure_current(root, project, name)?;
+            let mut run = FORMAT.read(path)?;
+            let mut ensure_fresh = |run: &Run| {
+                checkout.read(&run.sources, name)?;
+                run.ensure_current(root, project, name)
+            };
+            match ensure_fresh(&run) {
+                Err(_) if files.is_empty() => {
+                    run.follow_edits(root, directory)?;
+                    ensure_fresh(&run)?;
+                }
+                other => other?,
+            }
             run.check(&checkout.sources).map_err(|problem| FORMAT.refuse(path, &problem))?;
             Ok(run)
         };

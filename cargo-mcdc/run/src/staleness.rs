@@ -14,7 +14,9 @@ impl Run {
         let mut compared = BTreeSet::new();
         for run in &self.provenance {
             // The measured sources have a check of their own.
-            let inputs = run.inputs.iter().filter(|&(file, hash)| {
+            let inputs =
+                run.inputs.keys().filter_map(|file| Some((file, run.expected_hash(file)?)));
+            let inputs = inputs.filter(|&(file, hash)| {
                 run.depends_on(file)
                     && !self.sources.contains_key(file)
                     && compared.insert((file, hash))
@@ -29,7 +31,7 @@ impl Run {
 }
 
 impl Provenance {
-    fn depends_on(&self, file: &str) -> bool {
+    pub(crate) fn depends_on(&self, file: &str) -> bool {
         match self.project {
             Some(_) => !self.incidental_inputs.contains(file),
             // Format 2 does not tell the two kinds of input apart.

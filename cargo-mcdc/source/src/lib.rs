@@ -31,10 +31,9 @@ pub use kind::Kind;
 pub use known::{AssertionKind, DefaultMessage, Known};
 pub use literals::{Literal, Literals};
 pub use module_tree::{ModuleText, module_tree};
-pub use outline::code_hash;
 pub use parsed::{Parsed, Syntax, TokenOrigin, has_word};
 pub use text::{
-    Source, normalise, relative_name, sections, sha256, source_hash, without_comments,
+    Source, code_hash, normalise, relative_name, sections, sha256, source_hash, without_comments,
     without_line_breaks,
 };
 pub use unit::{Dependencies, ModuleFile, Unit};

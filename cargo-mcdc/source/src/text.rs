@@ -1,6 +1,6 @@
 //! The text of a source file as rustc reads it, with its hash and the name that reports give it.
 
-use crate::outline::{Outline, Tokens};
+use crate::outline::{Outline, Relocation, Tokens};
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
 use std::path::{Component, Path};
@@ -24,12 +24,23 @@ impl Source {
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| Outline::new(&self.text))
     }
+
+    /// Where this code stands in the text `new`. `None` if more than comments and layout differ.
+    pub fn relocation_to<'a>(&'a self, new: &'a Self) -> Option<Relocation<'a>> {
+        Relocation::between(&self.outline().tokens, &new.outline().tokens)
+    }
 }
 
 /// The SHA-256 of a source as rustc reads it. Two checkouts of one commit therefore agree, whatever
 /// their line endings.
 pub fn source_hash(text: &str) -> String {
     sha256(normalise(text).as_bytes())
+}
+
+/// A SHA-256 that an edit to comments or layout alone leaves as it is. An example in a doc comment
+/// is code, and so is a doc comment that a macro may read.
+pub fn code_hash(text: &str) -> String {
+    sha256(Tokens::new(&normalise(text)).canonical_code().as_bytes())
 }
 
 pub fn sha256(bytes: &[u8]) -> String {

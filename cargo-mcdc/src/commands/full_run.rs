@@ -34,7 +34,7 @@ impl FullRun<'_> {
         let load = || last_coverage(self.workspace, self.settings, self.criterion);
         let mut coverage = match load() {
             Err(error) if Exit::of(&error) != Exit::NoData => return Err(error),
-            Ok(coverage) if !is_filtered && (coverage.has_mutants || !self.mutants) => coverage,
+            Ok(coverage) if !is_filtered && coverage.can_guide_search(self.mutants) => coverage,
             _ => {
                 if is_filtered {
                     say("Measuring", "all the tests, since the last run was filtered");
@@ -130,4 +130,12 @@ impl FullRun<'_> {
 /// Whether a name or a partition left out some tests.
 pub fn is_filtered(run: &Provenance) -> bool {
     CargoArguments(run.arguments.clone()).are_filtered()
+}
+
+/// Why the gaps of the last run may not be the true ones.
+pub fn doubts_about(coverage: &Coverage) -> Vec<String> {
+    let failure = coverage.unfit_as_evidence().filter(|it| it.exit() == Exit::TestFailed);
+    let is_partial = coverage.provenance.iter().any(is_filtered);
+    let partial = "the last run was filtered, so other tests may close some of these gaps";
+    failure.map(|it| it.to_string()).into_iter().chain(is_partial.then(|| partial.into())).collect()
 }

@@ -28,6 +28,7 @@ pub fn measure(build: &Build, settings: &Settings, only: &[PathBuf]) -> Result<M
     let project = super::evidence::project(build.workspace, settings);
     run.provenance.iter_mut().for_each(|one| one.project = Some(project.clone()));
     warn(&measurement.warnings)?;
+    run.keep_sources(build.workspace.root(), &directory);
     if let Some(mutants) = measurement.mutants {
         // The run is saved first, so that it remains if the mutants cannot be tried.
         run.save_as_last(&directory)?;

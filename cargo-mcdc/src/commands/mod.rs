@@ -10,6 +10,7 @@ mod decide;
 mod evidence;
 mod full_run;
 mod generate;
+mod justify;
 mod measuring;
 mod minimize;
 mod paths;
@@ -57,6 +58,8 @@ pub enum Command {
     Accept(decide::DecideCommand),
     /// Discard pending tests
     Reject(decide::DecideCommand),
+    /// Write the comment that justifies a gap
+    Justify(justify::JustifyCommand),
     /// Design a minimal suite for a typed expression; needs no project
     Table(table::TableCommand),
     /// List the vectors that the last run lacks, with inputs, and why any gap cannot close
@@ -97,6 +100,7 @@ impl Command {
             Self::Review(command) => command.run(),
             Self::Accept(command) => command.accept(),
             Self::Reject(command) => command.reject(),
+            Self::Justify(command) => command.run(),
             Self::Table(command) => command.run(),
             Self::Suggest(command) => command.run(),
             Self::Minimize(command) => command.run(),

@@ -67,5 +67,6 @@ fn logged(workspace: &Workspace, settings: &Settings, logs: &[PathBuf]) -> Resul
     let project = super::evidence::project(workspace, settings);
     evidence.run.ensure_current(workspace.root(), &project, "the image")?;
     evidence.run.save_as_last(&directory)?;
+    evidence.run.keep_sources(workspace.root(), &directory);
     Ok(evidence)
 }

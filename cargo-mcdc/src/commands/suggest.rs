@@ -1,7 +1,7 @@
 //! `cargo mcdc suggest`: the vectors that the last run lacks, with inputs that produce them.
 
 use super::cases::CaseOutputs;
-use super::full_run::is_filtered;
+use super::full_run::doubts_about;
 use super::printing::{print, warn};
 use super::verdict::last_coverage;
 use anyhow::Result;
@@ -44,12 +44,7 @@ impl SuggestCommand {
         let mut settings = Settings::load(workspace.root())?;
         settings.strict |= self.strict;
         let coverage = last_coverage(&workspace, &settings, self.criterion)?;
-        let failure = coverage.unfit_as_evidence().filter(|it| it.exit() == Exit::TestFailed);
-        let is_partial = coverage.provenance.iter().any(is_filtered);
-        let partial = "the last run was filtered, so other tests may close some of these gaps";
-        warn(&Vec::from_iter(
-            failure.map(|it| it.to_string()).into_iter().chain(is_partial.then(|| partial.into())),
-        ))?;
+        warn(&doubts_about(&coverage))?;
         let (criterion, mut decisions) = (coverage.criterion, coverage.decisions.clone());
         if let Some(place) = &self.place {
             narrow(&mut decisions, &coverage, workspace.root(), place, self.combined)?;

@@ -268,7 +268,7 @@ fn coverage_of(evidence: Evidence, criterion: Criterion, settings: &Settings) ->
     Coverage::with_proofs(evidence, criterion, &settings.excuses(), AdviceTable::proofs)
 }
 
-fn ensure_mode(settings: &Settings, evidence: &Evidence) -> Result<()> {
+pub fn ensure_mode(settings: &Settings, evidence: &Evidence) -> Result<()> {
     let message = "the strict reading is asked for, but this run had the default one\n\
                    help: run the tests with `--strict`";
     ensure!(evidence.run.is_strict() || !settings.strict, Exit::NoData.because(message));

@@ -1,5 +1,7 @@
 //! Writes a file whole or not at all, whatever kills us or fills the disk.
 
+use crate::exit::Exit;
+use anyhow::{Context, Result};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::os::unix::fs::{MetadataExt, fchown};
@@ -40,6 +42,40 @@ pub fn replace(
 /// The same, for content that is at hand.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> io::Result<()> {
     replace(path, |out| out.write_all(bytes.as_ref()))
+}
+
+/// Replaces the text of one of the user's files with what `change` makes of it, if that differs. A
+/// missing file counts as empty. Returns the old text and the new.
+pub fn edit(path: &Path, change: impl FnOnce(String) -> Result<String>) -> Result<[String; 2]> {
+    let before = match fs::read_to_string(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
+        other => other?,
+    };
+    let after = change(before.clone())?;
+    if after != before {
+        write(path, &after)?;
+    }
+    Ok([before, after])
+}
+
+/// What ends the first line of `text`, and should end any that is added.
+pub fn line_ending(text: &str) -> &'static str {
+    if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) {
+        "\r\n"
+    } else {
+        "\n"
+    }
+}
+
+/// Keeps our other processes from the user's sources and the pending tests, until the result is
+/// dropped. `directory` is ours, under the target directory.
+pub fn lock_sources(directory: &Path) -> Result<File> {
+    let path = directory.join("pending.lock");
+    let take = || {
+        fs::create_dir_all(directory)?;
+        File::create(&path).and_then(|file| file.lock().map(|()| file))
+    };
+    take().with_context(|| Exit::BadInput.because(format!("cannot lock `{}`", path.display())))
 }
 
 /// A device, a pipe, or a name such as `/dev/stdout` for a file that is already open.

@@ -138,11 +138,27 @@ impl<'a> FileEdits<'a> {
             .chain(calls.iter().copied());
         let placed = |extent| Some((self.alignment.origin(self.code(extent).start)?, extent));
         let starts = Vec::from_iter(BTreeSet::from_iter(all.filter_map(placed)));
+        let remains = |subject, reason: &str, targets: &[Extent]| {
+            self.file.justifications.iter().any(|now| {
+                ((now.condition, now.is_for_mutants), &*now.reason) == (subject, reason)
+                    && targets.contains(&now.decision)
+            })
+        };
         let mut unexcused = BTreeSet::new();
         for (directive, comment) in old_directives.iter() {
             let Some((subject, scope)) = directive.justified(self.file).zip(comment.scope) else {
                 continue;
             };
+            if let Some((quote, statement)) = directive.quote.as_ref().zip(comment.next) {
+                let statement = self.old.tokens.in_extent(statement);
+                let was_there =
+                    |it| placed(it).is_some_and(|(start, _)| statement.contains(&start));
+                let found = self.file.quoted(quote, was_there).map(|(it, k)| (it.site.extent, k));
+                let is_lost =
+                    |&(extent, k): &_| !remains((Some(k), subject.1), &directive.reason, &[extent]);
+                unexcused.extend(found.filter(is_lost).map(|(extent, _)| extent));
+                continue;
+            }
             let scope = self.old.tokens.in_extent(scope);
             let later = &starts[starts.partition_point(|&(start, _)| start < scope.start)..];
             let Some(&(start, _)) = later.first().filter(|(start, _)| *start < scope.end) else {
@@ -157,11 +173,7 @@ impl<'a> FileEdits<'a> {
             // Where several decisions start together, the comment was for one of them.
             let targets =
                 Vec::from_iter(later.iter().take_while(|one| one.0 == start).map(|one| one.1));
-            let remains = self.file.justifications.iter().any(|now| {
-                ((now.condition, now.is_for_mutants), &now.reason) == (subject, &directive.reason)
-                    && targets.contains(&now.decision)
-            });
-            if !remains {
+            if !remains(subject, &directive.reason, &targets) {
                 let called = targets.iter().filter(|it| calls.contains(it));
                 unexcused.extend(called.filter_map(|&it| comments::tested_argument(self.file, it)));
                 unexcused.extend(targets);

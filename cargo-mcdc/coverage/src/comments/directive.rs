@@ -15,6 +15,8 @@ pub struct Directive {
     pub action: DirectiveAction,
     /// Whether it is to be ignored without `--strict`.
     pub is_for_strict: bool,
+    /// The text of the condition, if that stands in place of its number.
+    pub quote: Option<String>,
     pub reason: String,
 }
 
@@ -43,13 +45,14 @@ impl Directive {
 }
 
 pub fn parse(comment: &DirectiveComment) -> Result<Directive, String> {
-    let (command, reason) = comment.body.split_once(':').unwrap_or((&comment.body, ""));
+    let (command, quote, reason) = split(&comment.body);
     let mut words: Vec<&str> = command.split_whitespace().collect();
     let is_for_strict = words.starts_with(&["justify", "strict"]);
     if is_for_strict {
         words.remove(1);
     }
     let action = match words[..] {
+        _ if quote.is_some() && !matches!(words[..], ["justify"] | ["justify", "mutants"]) => None,
         ["exclude"] => Some(DirectiveAction::Exclude),
         ["justify"] => Some(DirectiveAction::Justify(None)),
         ["justify", "mutants"] => Some(DirectiveAction::JustifyMutants(None)),
@@ -76,7 +79,18 @@ pub fn parse(comment: &DirectiveComment) -> Result<Directive, String> {
     }
     let lines = [reason].into_iter().chain(comment.continuation.iter().map(String::as_str));
     let reason = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
-    Ok(Directive { action, is_for_strict, reason })
+    Ok(Directive { action, is_for_strict, quote: quote.map(String::from), reason })
+}
+
+/// The command, the quoted condition and the reason. The quote may hold a colon.
+fn split(body: &str) -> (&str, Option<&str>, &str) {
+    let quoted = || {
+        let (command, rest) = body.split_once('`').filter(|(command, _)| !command.contains(':'))?;
+        let (quote, rest) = rest.split_once('`')?;
+        Some((command, Some(quote), rest.trim_start().strip_prefix(':')?))
+    };
+    let (command, reason) = body.split_once(':').unwrap_or((body, ""));
+    quoted().unwrap_or((command, None, reason))
 }
 
 /// `C1` is condition 0.

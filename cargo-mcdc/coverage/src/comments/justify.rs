@@ -61,7 +61,14 @@ impl Coverage {
             let targets = CommentTargets::new(file, directives, &calls, callers(file.source));
             for (directive, comment) in &directives.list {
                 let Some((condition, is_for_mutants)) = directive.justified(file) else { continue };
-                let target = targets.find(comment).unwrap_or_else(|problem| {
+                let is_in_statement = |extent| comment.next.is_some_and(|it| it.contains(extent));
+                let quoted = directive.quote.as_ref().map(|it| file.quoted(it, is_in_statement));
+                let condition = condition.or(quoted.flatten().map(|(_, index)| index));
+                let target = match quoted {
+                    Some(found) => targets.find_quoted(comment, found.map(|it| it.0.site.extent)),
+                    None => targets.find(comment),
+                };
+                let target = target.unwrap_or_else(|problem| {
                     mistakes.add(name, comment.extent.start, problem);
                     CommentTarget::Excluded
                 });

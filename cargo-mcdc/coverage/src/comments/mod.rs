@@ -6,13 +6,18 @@ mod directive;
 mod exclude;
 mod justify;
 mod mutants;
+mod quote;
 mod statements;
+mod subject;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod writer;
 
 pub use directive::DirectiveAction;
+pub use subject::GapPlace;
 pub use targets::tested_argument;
+pub use writer::{Insertion, NewComments};
 
 use crate::JustifyRules;
 use anyhow::Result;

@@ -69,9 +69,13 @@ impl<'a> CommentTargets<'a> {
         const MISPLACED: &str = "this justification stands inside or beside a decision; \
                                  put it on the line above the decision that it speaks of";
         let here = comment.extent;
-        let is_excluded = |code: Extent| self.excluded.iter().any(|item| item.contains(code));
-        if is_excluded(here) {
+        if self.is_excluded(here) {
             return Ok(CommentTarget::Excluded);
+        }
+        if let Some(operator) = comment.trails {
+            return self
+                .reach(comment, Some(operator).filter(|it| self.all.contains(it)), operator)
+                .ok_or(DANGLING);
         }
         let scope = comment.scope.ok_or(DANGLING)?;
         let (earlier, later) =
@@ -87,15 +91,45 @@ impl<'a> CommentTargets<'a> {
         if earlier.iter().any(|one| beside(one) || around(one)) {
             return Err(MISPLACED);
         }
-        let ahead = &self.optional[self.optional.partition_point(|one| one.end <= here.end)..];
-        match next {
-            Some(next) if is_excluded(next) => Ok(CommentTarget::Excluded),
-            Some(next) if ahead.first().is_none_or(|one| one.end > next.start) => {
-                Ok(CommentTarget::At(next))
-            }
-            None if !comment.in_macro && self.was_compiled(scope, ahead) => Err(DANGLING),
-            _ => Ok(CommentTarget::NotCompiled),
+        self.reach(comment, next, scope).ok_or(DANGLING)
+    }
+
+    /// For a comment that quotes a condition. `found` is the decision that has it.
+    pub fn find_quoted(
+        &self,
+        comment: &DirectiveComment,
+        found: Option<Extent>,
+    ) -> Result<CommentTarget, &'static str> {
+        const UNMATCHED: &str = "the next statement has no condition that reads as this \
+                                 justification quotes it; correct the quote, or remove the comment";
+        if self.is_excluded(comment.extent) {
+            return Ok(CommentTarget::Excluded);
         }
+        comment.next.and_then(|statement| self.reach(comment, found, statement)).ok_or(UNMATCHED)
+    }
+
+    /// Whether the comment gets as far as the decision `next` in its `scope`. `None` if there is no
+    /// such decision in any build.
+    fn reach(
+        &self,
+        comment: &DirectiveComment,
+        next: Option<Extent>,
+        scope: Extent,
+    ) -> Option<CommentTarget> {
+        let passed = self.optional.partition_point(|one| one.end <= comment.extent.end);
+        let ahead = &self.optional[passed..];
+        match next {
+            Some(next) if self.is_excluded(next) => Some(CommentTarget::Excluded),
+            Some(next) if ahead.first().is_none_or(|one| one.end > next.start) => {
+                Some(CommentTarget::At(next))
+            }
+            None if !comment.in_macro && self.was_compiled(scope, ahead) => None,
+            _ => Some(CommentTarget::NotCompiled),
+        }
+    }
+
+    fn is_excluded(&self, code: Extent) -> bool {
+        self.excluded.iter().any(|item| item.contains(code))
     }
 
     /// Whether `scope` is in a compiled function, and no `cfg` can have removed a part of it.

@@ -1,9 +1,10 @@
 //! Tests which code a comment applies to, and which it must not.
 
-use crate::Coverage;
 use crate::sample::Judged;
+use crate::{Coverage, GapPlace, NewComments};
 use mcdc_run::sample::{FILE, Sample, seeded};
 use mcdc_run::site::Cause;
+use mcdc_run::{Mutant, MutantOutcome, Mutation};
 use mcdc_source::Source;
 use mcdc_system::exit::Exit;
 use proptest::{collection::vec, proptest, sample::select};
@@ -214,6 +215,120 @@ fn a_justification_answers_for_the_statements_behind_its_outcome() {
         let found = coverage.statements.iter().flatten().map(|one| one.justification.as_deref());
         assert_eq!(Vec::from_iter(found), reasons, "{body}");
     }
+}
+
+/// The first letter of each condition's status, or else the error.
+fn letters(body: &str) -> String {
+    let sample = Sample::marked(&format!("fn f() {{\n{body} }}")).function("f", true);
+    let letters = |coverage| statuses(&coverage).iter().map(|status| &status[..1]).collect();
+    sample.try_coverage().map_or_else(|error| error.to_string(), letters)
+}
+
+#[test]
+fn a_justification_that_rustfmt_has_moved_past_its_question_mark_stays_with_it() {
+    assert_eq!(letters("if «a()» { b()«?» /* mcdc: justify: why */\n.c()«?»; }"), "uju");
+    assert_eq!(letters("b()«?» /* mcdc: justify: why */ .c()«?»;"), "uj");
+    assert!(letters("b()«?»«?» /* mcdc: justify: why */\n.c()«?»;").contains("inside or beside"));
+}
+
+#[test]
+fn a_quote_names_the_first_such_condition_of_the_next_statement() {
+    for (quote, expected) in [("c", "uujuu"), ("d::<T>( e, )?", "uuuju"), ("x.d::<T>(e)?", "uuuju")]
+    {
+        let body = format!(
+            "// mcdc: justify `{quote}`: a: b\nif «a» {{}} else if «b && c» {{ x.d::<T>(e)«?»; }}\nif «f» {{}}"
+        );
+        assert_eq!(letters(&body), expected, "{quote}");
+    }
+    assert!(
+        letters("// mcdc: justify `f`: why\nif «a» {}\nif «f» {}")
+            .contains("no condition that reads")
+    );
+    assert!(letters("// mcdc: justify C1 `a`: why\nif «a» {}").contains("not of the form"));
+    assert_eq!(letters("// mcdc: justify `a`: why\n{ #[cfg(no)] if a {} if «a» {} }"), "u");
+}
+
+#[test]
+fn a_justified_condition_answers_for_the_mutant_of_its_only_value() {
+    for (comment, needed) in [("", 1), ("// mcdc: justify mutants C2: old", 2)] {
+        let text = format!("fn f() {{\n{comment}\n// mcdc: justify C2: why\na && b }}");
+        let mut sample = Sample::new(&text).decision("a && b", &["F-", "TT"]);
+        let missed = |(condition, value)| Mutant {
+            mutation: Mutation::Forced(condition, value),
+            replacement: String::new(),
+            outcome: MutantOutcome::Survived([].into()),
+        };
+        sample.0.run.decisions[0].mutants = [(0, true), (1, true), (1, false)].map(missed).into();
+        sample.0.run.has_mutants = true;
+        let coverage = sample.coverage();
+        let reasons = Vec::from_iter(
+            coverage.decisions[0].mutants.iter().map(|it| it.status.justification()),
+        );
+        let old = Some("old");
+        assert_eq!(reasons, if needed == 1 { [None, Some("why"), None] } else { [None, old, old] });
+        assert_eq!(coverage.justifications.iter().filter(|it| it.needed).count(), needed);
+    }
+}
+
+/// What `justify` makes of `text`, in which `^` marks the column. Without that, it takes line 2.
+fn justified(text: &str, reason: &str) -> String {
+    let sample = Sample::marked(&text.replace('^', ""));
+    let before = text.split_once('^').map(|it| it.0.replace(['«', '»'], ""));
+    let line = before.as_ref().map_or(2, |it| it.split('\n').count());
+    let column = before.map(|it| it.rsplit('\n').next().unwrap().len() + 1);
+    let (source, place) =
+        (sample.0.sources[FILE].text.clone(), GapPlace { file: FILE.into(), line, column });
+    match NewComments::new(
+        sample.0,
+        |it| Sample(it.clone()).try_coverage(),
+        &Default::default(),
+        &[place],
+        reason,
+    ) {
+        Ok(comments) => {
+            comments.insertions[FILE].iter().fold(source, |text, it| it.apply(&text, "\n"))
+        }
+        Err(error) => error.to_string(),
+    }
+}
+
+#[test]
+fn justify_writes_the_plainest_comment_that_answers_for_its_gap_alone() {
+    for (text, written) in [
+        ("fn f() {\n\tif «a && ^b» {} }", "fn f() {\n\t// mcdc: justify C2: why\n\tif a"),
+        ("fn f() {\nif «a && b» {} }", "\n// mcdc: justify: why\nif a"),
+        ("fn f() { if «^a» {} }", "// mcdc: justify: why\nfn f()"),
+        ("fn f() { if «a» {\n} else if «^b» {} }", "{\n// mcdc: justify: why\n} else"),
+        ("fn f() {\na()«?»\n  .b()«^?»; }", "?\n  // mcdc: justify: why\n  .b()"),
+        ("fn f() {\nx.a()«?».b(1)«^?»; }", "// mcdc: justify `x.a()?.b(1)?`: why\nx.a()"),
+        ("fn f() {\nmatch x { «A» => 1, «^B» => 2 } }", "// mcdc: justify `B`: why\nmatch"),
+        ("fn f() {\ng(a()«?», a()«^?»); }", "\ng(a()?, a()/* mcdc: justify: why */?);"),
+        ("fn f() {\ng(«a», «^a»); }", "\ng(a, \n// mcdc: justify: why\na);"),
+        ("fn f() {\nif «a» {} ^g() }", "there is no gap at src/lib.rs:2:9\nhelp: `a` is one"),
+    ] {
+        let found = justified(text, " why\n");
+        assert!(found.contains(written), "{found}");
+    }
+    let long = justified("fn f() {\n    if «a» {} }", &"word ".repeat(20));
+    assert!(long.contains("word\n    // word word word word word\n    if"), "{long}");
+    let unclosed = justified("fn f() {\ng(a()«?», a()«^?»); }", "a */ b");
+    assert!(unclosed.starts_with("no comment with this reason"), "{unclosed}");
+}
+
+#[test]
+fn a_comment_keeps_the_byte_order_mark_and_the_line_endings() {
+    let sample = Sample::marked("fn f() { if «a» {} }\n");
+    let place = GapPlace { file: FILE.into(), line: 1, column: None };
+    let comments = NewComments::new(
+        sample.0,
+        |it| Sample(it.clone()).try_coverage(),
+        &Default::default(),
+        &[place],
+        "é",
+    );
+    let written =
+        comments.unwrap().insertions[FILE][0].apply("\u{feff}fn f() { if a {} }\r\n", "\r\n");
+    assert_eq!(written, "\u{feff}// mcdc: justify: é\r\nfn f() { if a {} }\r\n");
 }
 
 const PIECES: &[&str] = &[

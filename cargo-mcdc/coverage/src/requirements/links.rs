@@ -116,7 +116,7 @@ fn as_it_was_built(coverage: &Coverage, root: &Path, file: &str) -> Result<Sourc
         Exit::NoData.because(format!("`{file}` has changed since its tests ran\nhelp: {help}"))
     };
     let text = fs::read_to_string(root.join(file)).with_context(stale)?;
-    let mut recorded = coverage.provenance.iter().filter_map(|run| run.inputs.get(file));
+    let mut recorded = coverage.provenance.iter().filter_map(|run| run.expected_hash(file));
     ensure!(recorded.all(|hash| mcdc_run::has_hash(text.as_bytes(), hash)), stale());
     Ok(Source::new(&text))
 }

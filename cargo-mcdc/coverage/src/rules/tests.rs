@@ -67,3 +67,22 @@ fn every_reason_needs_its_reference() {
         assert!(error.message().contains(problem), "{error}");
     }
 }
+
+#[test]
+fn what_is_proved_is_justified_with_its_proof_and_its_statements_unless_a_comment_came_first() {
+    let text = "fn f() { if «a» { ‹g()› }\n// mcdc: justify: own\nif «b» {} if «c» {} }";
+    let rules = toml::from_str("infeasible = ' proved '").unwrap();
+    let prove = |coverage: &Coverage| {
+        let proved = coverage.decisions[..2].iter();
+        proved.map(|it| (it.id.clone(), [(0, "so".to_owned())].into())).collect()
+    };
+    let excuses = Exemptions { rules, ..Exemptions::default() };
+    let coverage =
+        Coverage::with_proofs(Sample::marked(text).0, Default::default(), &excuses, prove).unwrap();
+    let statuses = coverage.decisions.iter().map(|it| &it.statuses[0]);
+    assert_eq!(
+        Vec::from_iter(statuses.map(|it| [it.justification(), it.rule(), it.proof()])),
+        [[Some("proved"), Some("infeasible"), Some("so")], [Some("own"), None, None], [None; 3]]
+    );
+    assert_eq!(coverage.statements.unwrap()[0].justification.as_deref(), Some("proved"));
+}

@@ -8,7 +8,7 @@ use super::store::{Pending, hashes};
 use anyhow::{Context, Result};
 use mcdc_system::{exit::Exit, files};
 use std::collections::{BTreeMap, BTreeSet};
-use std::{fs, io};
+use std::fs;
 
 #[derive(Default)]
 pub struct Accepted {
@@ -116,19 +116,8 @@ impl Pending {
 
     /// Changes a file, which need not exist, and then saves the list.
     fn edit(&mut self, file: &str, change: impl FnOnce(String) -> Result<String>) -> Result<()> {
-        let edit = || {
-            let path = self.root.join(file);
-            let before = match fs::read_to_string(&path) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
-                other => other?,
-            };
-            let after = change(before.clone())?;
-            if after != before {
-                files::write(&path, &after)?;
-            }
-            anyhow::Ok([before, after].map(|text| hashes(&text)))
-        };
-        let [before, [after, _]] = edit().context(cannot_change(file))?;
+        let texts = files::edit(&self.root.join(file), change).context(cannot_change(file))?;
+        let [before, [after, _]] = texts.map(|text| hashes(&text));
         // Our own edit is no change to the code that the other tests were made for.
         let stored = self.tests.iter_mut().filter_map(|test| test.sources.get_mut(file));
         stored.filter(|hash| before.contains(hash)).for_each(|hash| hash.clone_from(&after));

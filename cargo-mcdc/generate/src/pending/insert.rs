@@ -7,6 +7,7 @@ use mcdc_coverage::GENERATED_MODULE;
 use mcdc_source::cfg::{Predicate, unfold};
 use mcdc_source::inline_module;
 use mcdc_source::outline::Tokens;
+use mcdc_system::files::line_ending;
 
 /// Adds `code` to the generated module, unless that contains `mark` already. `text` is that of the
 /// file that holds the module. `code` must be indented as it will stand, and gets the file's line
@@ -59,14 +60,6 @@ fn appended(text: &str, place: &GeneratedModule, item: &str) -> Result<String> {
     let at = if place.inline.is_empty() { parent.end } else { line_start(text, parent.end) };
     let gap = if text[parent.start..at].trim().is_empty() { "" } else { "\n" };
     Ok(spliced(text, at, gap.to_owned() + item, line_ending(text)))
-}
-
-pub fn line_ending(text: &str) -> &'static str {
-    if text.split_once('\n').is_some_and(|(first, _)| first.ends_with('\r')) {
-        "\r\n"
-    } else {
-        "\n"
-    }
 }
 
 fn spliced(text: &str, at: usize, mut new: String, ending: &str) -> String {

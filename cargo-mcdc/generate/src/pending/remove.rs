@@ -1,11 +1,12 @@
 //! Replaces or removes an item of a generated module, and leaves every other byte as it was.
 
-use super::insert::{find, line_ending};
+use super::insert::find;
 use super::place::GeneratedModule;
 use anyhow::{Context, Result};
 use mcdc_coverage::GENERATED_MODULE;
 use mcdc_source::normalise;
 use mcdc_source::outline::{OutlineItem, Tokens};
+use mcdc_system::files::line_ending;
 use std::ops::Range;
 
 /// The bytes of the item that is written as `code`, with its comments, and with no others.

@@ -2,11 +2,11 @@
 
 use super::change::PendingTest;
 use super::json::{self, FindingEntry, LeftEntry};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use mcdc_measure::cargo::Workspace;
 use mcdc_source::{code_hash, source_hash};
-use mcdc_system::exit::Exit;
 use mcdc_system::stored::{StoredFormat, content};
+use mcdc_system::{exit::Exit, files};
 use serde::{Deserialize, Serialize};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -68,12 +68,7 @@ impl Pending {
 
     /// Locks the list against other processes, until the result is dropped.
     pub(super) fn lock(&self) -> Result<File> {
-        let path = self.path.with_extension("lock");
-        let take = || {
-            fs::create_dir_all(path.with_file_name(""))?;
-            File::create(&path).and_then(|file| file.lock().map(|()| file))
-        };
-        take().with_context(|| Exit::BadInput.because(format!("cannot lock `{}`", path.display())))
+        files::lock_sources(&self.path.with_file_name(""))
     }
 
     pub(crate) fn save(&mut self) -> Result<()> {

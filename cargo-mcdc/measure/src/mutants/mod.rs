@@ -32,7 +32,6 @@ use std::fs::{self, File};
 use std::time::{Duration, Instant};
 use trial::Trials;
 
-const EXCLUDED: &str = "its code was excluded, or lay outside `--only`";
 const INTERRUPTED: &str = "the run was interrupted";
 const UNCONFINED: &str = "this system cannot keep changed code from your files";
 /// Set to 1 on a machine that has nothing to lose.
@@ -101,9 +100,7 @@ impl Mutants {
                 let is_sibling = |it: &&&Switch| it.mutation.condition() == mutation.condition();
                 let mut outcome = match number {
                     Err(reason) => MutantOutcome::Untried(reason.clone()),
-                    Ok(number) if !wanted.contains_key(number) => {
-                        MutantOutcome::Untried(EXCLUDED.into())
-                    }
+                    Ok(number) if !wanted.contains_key(number) => MutantOutcome::left_out(),
                     Ok(number) => match outcomes.get(number) {
                         None => MutantOutcome::Untried(INTERRUPTED.into()),
                         // The tests that reach this condition are those that its other mutants infect.

@@ -293,6 +293,7 @@ pub(crate) fn provenance(run: &run::Provenance) -> Run<'_> {
         runner: &run.runner,
         flags: &run.flags,
         inputs: &run.inputs,
+        edited: &run.edited,
         cross_check: run.cross_check.as_deref(),
     }
 }

@@ -231,6 +231,8 @@ pub struct Run<'a> {
     pub runner: &'a [String],
     pub flags: &'a BTreeMap<String, Vec<String>>,
     pub inputs: &'a BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub edited: &'a BTreeMap<String, String>,
     pub cross_check: Option<&'a [String]>,
 }
 

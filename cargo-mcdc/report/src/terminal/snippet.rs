@@ -176,15 +176,20 @@ fn label(decision: &Decision, advice: &Advice, index: usize) -> String {
 
 fn help(coverage: &Coverage, decision: &Decision, advice: &Advice) -> Option<String> {
     match advice.infeasible.keys().next() {
-        Some(gap) => Some(format!(
-            "simplify the decision, or put `// mcdc: justify C{}: REASON` above it",
-            gap + 1
+        Some(&gap) => Some(format!(
+            "simplify the decision, or {}, or set `justify.infeasible` in mcdc.toml",
+            how_to_justify(decision, gap)
         )),
         None => (decision.has_gaps() && generator_can_try(coverage, decision)).then(|| {
             let tests = if advice.missing.len() > 1 { "these tests" } else { "this test" };
             format!("`cargo mcdc generate` can try to write {tests}")
         }),
     }
+}
+
+fn how_to_justify(decision: &Decision, gap: usize) -> String {
+    let Position { line, column } = decision.site.conditions[gap].extent.start;
+    format!("run `cargo mcdc justify {}:{line}:{column} --reason TEXT`", decision.file)
 }
 
 /// The generator needs unit tests that run on the host. It calls neither `main`, nor a function

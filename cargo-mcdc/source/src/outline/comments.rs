@@ -17,6 +17,8 @@ pub struct DirectiveComment {
     pub module: Option<ModuleFiles>,
     /// The code that a justification may apply to: the next item, or the rest of the block.
     pub scope: Option<Extent>,
+    /// The `?` that it was written before, if rustfmt has moved it behind that. It is its `scope`.
+    pub trails: Option<Extent>,
     /// Whether the directive may apply to a macro's definition or arguments.
     pub in_macro: bool,
 }
@@ -75,6 +77,7 @@ impl DirectiveComment {
             next: None,
             module: None,
             scope: None,
+            trails: tokens.moved_past(after, extent),
             in_macro: is_in_macro(tokens, group_end),
         };
         let Some(node) = tokens.node(following) else { return comment };
@@ -99,10 +102,23 @@ impl DirectiveComment {
         let is_item =
             !keyword.is_empty() || (arguments.is_some() && outline.is_among_items(following));
         let last = if is_item { node.whole.end } else { group_end } - 1;
-        comment.scope = Some(Extent { start: extent.end, ..tokens.extent(last..last + 1) });
+        let rest = Extent { start: extent.end, ..tokens.extent(last..last + 1) };
+        comment.scope = Some(comment.trails.unwrap_or(rest));
         comment.in_macro |= keyword == "macro_rules"
             || arguments.is_some_and(|at| tokens.inside(at).any(|at| tokens.may_decide(at)));
         comment
+    }
+}
+
+impl Tokens {
+    /// In a chain, rustfmt turns `a()/* … */?.b()` into `a()? /* … */`, with `.b()` on the next line.
+    /// After `??` nothing shows which of the two was meant. `next` is the token after the `comment`.
+    fn moved_past(&self, next: usize, comment: Extent) -> Option<Extent> {
+        let is_in_chain = [1, 2].map(|steps| self.text_before(next, steps) == "?") == [true, false]
+            && self.text(next) == "."
+            && self.extent(next..next + 1).start.line > comment.end.line;
+        let operator = is_in_chain.then(|| self.extent(next - 1..next));
+        operator.filter(|it| it.end.line == comment.start.line)
     }
 }
 
@@ -112,7 +128,7 @@ pub(super) fn is_doc(comment: &str) -> bool {
 }
 
 /// Whether the group that ends here lies in a macro's arguments or rules.
-fn is_in_macro(tokens: &Tokens, mut group_end: usize) -> bool {
+pub(super) fn is_in_macro(tokens: &Tokens, mut group_end: usize) -> bool {
     while group_end < tokens.all().end {
         let opening = tokens.partner(group_end);
         if tokens.opens_rules(opening) || tokens.macro_name(opening).is_some() {

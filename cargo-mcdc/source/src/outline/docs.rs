@@ -8,8 +8,8 @@ use std::ops::Range;
 const STANDARD_DERIVES: &str = "Clone Copy Debug Default Eq Hash Ord PartialEq PartialOrd";
 
 impl Tokens {
-    /// Each doc comment that is code, in order, with the token that follows it.
-    pub(super) fn code_in_docs(&self) -> Vec<(usize, &str)> {
+    /// The bytes of each doc comment that is code, in order, with the token that follows it.
+    pub(super) fn code_in_docs(&self) -> Vec<(usize, Range<usize>)> {
         let read_by_macros = self.read_by_macros();
         // An attribute can open an example that comments continue.
         let has_hidden_fence = self.all().any(|at| {
@@ -33,7 +33,7 @@ impl Tokens {
             let is_example = markdown.is_code(&comment[3..]);
             if is_example || has_hidden_fence || read_by_macros.iter().any(|it| it.contains(&item))
             {
-                code.push((next, comment));
+                code.push((next, bytes.clone()));
             }
         }
         code

@@ -5,26 +5,7 @@
 
 use super::lexer::TokenClass;
 use super::tokens::Tokens;
-use crate::{Known, normalise, sha256};
-
-/// A SHA-256 that an edit to comments or layout alone leaves as it is. An example in a doc comment
-/// is code, and so is a doc comment that a macro may read.
-pub fn code_hash(text: &str) -> String {
-    let tokens = Tokens::new(&normalise(text));
-    if !tokens.is_rust() {
-        return sha256(tokens.source().as_bytes());
-    }
-    let mut code = String::new();
-    let mut docs = tokens.code_in_docs().into_iter().peekable();
-    for CodeToken { at, follows_arm } in tokens.without_layout() {
-        while let Some((_, line)) = docs.next_if(|(before, _)| *before <= at) {
-            code.extend([line, "\n"]);
-        }
-        code.extend([if follows_arm { ", " } else { "" }, tokens.text(at), " "]);
-    }
-    code.extend(docs.flat_map(|(_, line)| [line, "\n"]));
-    sha256(code.as_bytes())
-}
+use crate::Known;
 
 /// A token that is no mere layout.
 pub(super) struct CodeToken {
@@ -34,6 +15,24 @@ pub(super) struct CodeToken {
 }
 
 impl Tokens {
+    /// The code in a form that only serves for comparing.
+    pub(crate) fn canonical_code(&self) -> String {
+        if !self.is_rust() {
+            return self.source().into();
+        }
+        let docs = self.code_in_docs().into_iter();
+        let mut docs = docs.map(|(next, bytes)| (next, &self.source()[bytes])).peekable();
+        let mut code = String::new();
+        for CodeToken { at, follows_arm } in self.without_layout() {
+            while let Some((_, line)) = docs.next_if(|(before, _)| *before <= at) {
+                code.extend([line, "\n"]);
+            }
+            code.extend([if follows_arm { ", " } else { "" }, self.text(at), " "]);
+        }
+        code.extend(docs.flat_map(|(_, line)| [line, "\n"]));
+        code
+    }
+
     pub(super) fn without_layout(&self) -> Vec<CodeToken> {
         let mut is_layout = vec![false; self.all().end + 1];
         let mut follows_arm = is_layout.clone();
@@ -120,7 +119,7 @@ impl Tokens {
 
 #[cfg(test)]
 mod tests {
-    use super::code_hash;
+    use crate::code_hash;
 
     #[test]
     fn comments_and_what_rustfmt_changes_are_no_code() {

@@ -76,6 +76,31 @@ impl Outline {
         arguments..tokens.next(arguments)
     }
 
+    /// Where the last call or field of the operand of the `?` at `at` starts, as `c` in `a.b().c()?`.
+    pub fn last_step(&self, at: usize) -> usize {
+        let operand = self.tried(at);
+        let own = self.tokens.siblings(operand.start).take_while(|it| operand.contains(it));
+        own.filter(|&it| self.tokens.text(it) == ".").last().map_or(operand.start, |dot| dot + 1)
+    }
+
+    /// The first token of each line above which a comment on the token `at` can stand, the nearest
+    /// first. Such a line starts a node that holds the token, a step of a chain, or an `else`.
+    pub fn lines_for_comment(&self, at: usize) -> Vec<usize> {
+        let tokens = &self.tokens;
+        let starts_line = |&at: &usize| {
+            let before = tokens.source()[..tokens.bytes(at).start].trim_end_matches([' ', '\t']);
+            before.is_empty() || before.ends_with('\n')
+        };
+        let own = (0..=at).rfind(starts_line);
+        let own = own.filter(|&it| tokens.text(it) == "." || tokens.reads(it, &["}", "else"]));
+        let (mut lines, mut node) = (Vec::from_iter(own), self.surroundings(at));
+        while !std::ptr::eq(node, &self.nodes[0]) {
+            lines.extend(Some(node.whole.start).filter(starts_line));
+            node = &self.nodes[node.parent];
+        }
+        lines
+    }
+
     /// A hash that tells equal pieces of `code` in one item apart. It covers the path to the code,
     /// and its statement or arm up to the end of the block that the code guards.
     pub fn context(&self, code: &Range<usize>) -> Digest {

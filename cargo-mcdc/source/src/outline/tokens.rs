@@ -187,6 +187,11 @@ impl Tokens {
         last.map_or("", |last| &self.source[self.bytes(tokens.start).start..self.bytes(last).end])
     }
 
+    /// The texts of `tokens`, without the commas, semicolons and braces that formatting may change.
+    pub fn words(&self, tokens: Range<usize>) -> Vec<&str> {
+        tokens.map(|at| self.token(at)).filter(|it| ![",", ";", "{", "}"].contains(it)).collect()
+    }
+
     /// The tokens that have a byte in `bytes`.
     pub fn in_bytes(&self, bytes: Range<usize>) -> Range<usize> {
         let start = self.list.partition_point(|token| token.bytes.end <= bytes.start);
@@ -224,7 +229,7 @@ impl Tokens {
         Extent { start: position(bytes.start), end: position(bytes.end) }
     }
 
-    fn offset(&self, Position { line, column }: Position) -> usize {
+    pub(super) fn offset(&self, Position { line, column }: Position) -> usize {
         let start = *self.line_starts.get(line.saturating_sub(1)).unwrap_or(&self.source.len());
         let (rest, letters) = (&self.source[start..], column.saturating_sub(1));
         if self.is_ascii {
