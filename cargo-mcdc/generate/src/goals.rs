@@ -150,6 +150,12 @@ impl Goal {
         Self { site, condition: mutation.condition().unwrap_or(0), mutation: Some(mutation) }
     }
 
+    /// The text of its condition, or nothing for a function.
+    pub fn condition_text(self, coverage: &Coverage) -> &str {
+        let Site::Decision(index) = self.site else { return "" };
+        &coverage.decisions[index].site.conditions[self.condition].text
+    }
+
     pub fn is_gap(self) -> bool {
         matches!(self.site, Site::Decision(_)) && self.mutation.is_none()
     }

@@ -44,7 +44,17 @@ impl<T: PartialEq> TraitCheck<T> {
     }
 }
 
-pub trait TraitAbsent {
+impl<T: Default> TraitCheck<T> {
+    pub fn default_value(&self) -> T {
+        T::default()
+    }
+}
+
+pub trait TraitAbsent<T> {
+    fn default_value(&self) -> T {
+        panic::resume_unwind(Box::new(()))
+    }
+
     fn debug(&self) -> Option<FormatFn> {
         None
     }
@@ -58,7 +68,7 @@ pub trait TraitAbsent {
     }
 }
 
-impl<T> TraitAbsent for TraitCheck<T> {}
+impl<T> TraitAbsent<T> for TraitCheck<T> {}
 
 #[derive(Default)]
 struct Inspector {

@@ -66,8 +66,10 @@ impl Machine {
 
     /// Evaluates `call`, and returns whether its result was `None` or `Err`.
     pub(crate) fn run(&mut self, call: &Call) -> Result<bool, NoArgument> {
-        self.call(call)?;
+        let receiver = self.apply(call, None)?;
+        let is_failure = self.is_failure;
         self.discard_result();
+        call.steps.iter().try_for_each(|step| self.step(step, receiver.ok_or(NoArgument)?))?;
         if let Some(inspectors) = self.inspectors {
             for &(value, _) in self.lent.iter().filter(|(_, mutably)| *mutably) {
                 // SAFETY: it is live until `self` is dropped, and the calls that used it are over.
@@ -79,7 +81,7 @@ impl Machine {
             self.results
                 .extend(logs.map(|parts| ObservedValue { parts, ..ObservedValue::default() }));
         }
-        Ok(self.is_failure)
+        Ok(is_failure)
     }
 
     fn discard_result(&mut self) {
@@ -122,11 +124,19 @@ impl Machine {
         step.steps.iter().try_for_each(|next| self.step(next, receiver))
     }
 
-    /// Evaluates `call` without its steps.
-    fn apply(&mut self, call: &Call, receiver: Option<*mut dyn Any>) -> Result<(), NoArgument> {
-        let depth = self.stack.len();
-        for argument in &call.arguments {
+    /// Evaluates `call` without its steps. If its first argument is a borrow, returns what that
+    /// borrows.
+    fn apply(
+        &mut self,
+        call: &Call,
+        receiver: Option<*mut dyn Any>,
+    ) -> Result<Option<*mut dyn Any>, NoArgument> {
+        let (depth, mut borrowed) = (self.stack.len(), None);
+        for (position, argument) in call.arguments.iter().enumerate() {
             self.evaluate(argument)?;
+            if position == 0 {
+                borrowed = self.lent.last().map(|(value, _)| *value);
+            }
         }
         let operation = self.operations.get(call.operation as usize).copied().flatten();
         (self.receiver, self.arguments, self.is_failure) = (receiver, call.arguments.len(), false);
@@ -135,7 +145,7 @@ impl Machine {
         if self.stack.len() != depth + 1 {
             return Err(NoArgument);
         }
-        Ok(())
+        Ok(borrowed)
     }
 
     fn evaluate(&mut self, value: &Value) -> Result<(), NoArgument> {

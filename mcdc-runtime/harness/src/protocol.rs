@@ -185,6 +185,8 @@ pub struct ProbeHit {
     pub count_bucket: u8,
     /// How many operations had begun when it was first hit.
     pub first_at: u32,
+    /// The same, for its last hit.
+    pub last_at: u32,
 }
 
 /// How near a comparison came to equality, from one side.
@@ -227,7 +229,7 @@ wire!(enum AmbientAccess {
 });
 wire!(enum TrialEnding { 0 Returned, 1 ReturnedFailure, 2 NoArgument, 3 Panicked(a), 4 OutOfFuel(a), 5 Waiting(a) });
 wire!(struct Panic { message, file, line, last_probe, operation });
-wire!(struct ProbeHit { probe, mask, count_bucket, first_at });
+wire!(struct ProbeHit { probe, mask, count_bucket, first_at, last_at });
 wire!(struct BranchDistance { side_id, distance });
 wire!(struct Comparison { left, right });
 wire!(struct ObservedValue { plain, variant, parts, debug, display });

@@ -50,6 +50,7 @@ struct HitCounter {
     mask: Vec<u64>,
     count: u32,
     first_at: u32,
+    last_at: u32,
     buckets_seen: [u8; Tier::COUNT],
 }
 
@@ -155,6 +156,7 @@ impl Recorder {
                     mask,
                     count_bucket: count_bucket(counter.count),
                     first_at: counter.first_at,
+                    last_at: counter.last_at,
                 });
             }
             counter.count = 0;
@@ -202,12 +204,14 @@ impl Recorder {
             mask: mask.to_vec(),
             count: 0,
             first_at: 0,
+            last_at: 0,
             buckets_seen: [0; Tier::COUNT],
         };
         let counter = self.counters.entry(hasher.0).or_insert_with(fresh);
+        counter.last_at = self.page.operations_begun() as u32;
         if counter.count == 0 {
             self.hit_keys.push(hasher.0);
-            counter.first_at = self.page.operations_begun() as u32;
+            counter.first_at = counter.last_at;
         } else if self.is_repeating {
             return;
         }

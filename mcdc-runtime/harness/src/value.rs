@@ -24,6 +24,7 @@ pub struct Call {
     pub arguments: Vec<Value>,
     /// Methods called on the result before it is used. Their arguments leave out the receiver.
     /// A step's own steps are the rest of a loop's body, and are called on the same receiver.
+    /// The outermost call's steps are *follow-ups*, on the value that its first argument borrows.
     pub steps: Vec<Call>,
     /// More than 1 makes a step a loop with this many rounds.
     pub times: u32,

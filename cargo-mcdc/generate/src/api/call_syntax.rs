@@ -41,6 +41,7 @@ fn turbofish(Callable { declaration, bindings, .. }: &Callable<'_>) -> Vec<Ty> {
 /// source, and `is_shared` whether values of a type may share state through a reference count.
 pub fn call_forms(
     callable: &Callable<'_>,
+    edition: u16,
     uses: &dyn Fn(&str) -> bool,
     is_shared: &dyn Fn(&Ty) -> bool,
 ) -> Vec<CallForm> {
@@ -73,6 +74,9 @@ pub fn call_forms(
         .iter()
         .find(|(name, _)| *name == standard)
         .and_then(|(_, sign)| sign.parse::<proc_macro2::TokenStream>().ok());
+    // `impl Parser` settles the arguments of a `Parser<const N: usize = 1024>`.
+    let has_default_arguments = declaration.generics.constants.is_empty()
+        && declaration.owner.as_ref().is_some_and(|it| *it == Ty::plain(signature.owner.path()));
     let mut tokens = match (standard, declaration.name.as_str()) {
         (_, "fmt") if !standard.is_empty() => return formats(standard, &inputs, uses),
         ("Hash", "hash") => {
@@ -86,6 +90,7 @@ pub fn call_forms(
             return vec![CallForm { template, inputs, output, infers }];
         }
         ("FromStr", _) => quote!(_0.parse::<T0>()),
+        ("TryFrom", _) if edition >= 2021 => quote!(P0::try_from(_0)),
         ("TryFrom", _) => quote!(<T0 as std::convert::TryFrom<_>>::try_from(_0)),
         ("FromIterator", _) => quote!(_0.into_iter().collect::<T0>()),
         ("From" | "Default", _) => quote!(P0::#name(_all)),
@@ -112,6 +117,7 @@ pub fn call_forms(
             (Some(_), true) => quote!(P1::#name #turbofish(_all)),
             (Some(_), false) => quote!(<T0 as T1>::#name #turbofish(_all)),
             (None, true) => method,
+            (None, false) if has_default_arguments => quote!(N0::#name #turbofish(_all)),
             (None, false) if declaration.owner.is_some() => quote!(P0::#name #turbofish(_all)),
             (None, false) => quote!(N0 #turbofish(_all)),
         },

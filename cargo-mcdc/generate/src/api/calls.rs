@@ -30,12 +30,16 @@ impl Api<'_> {
             Some(ty) => format!("{}::{ty}", declaration.module),
             None => declaration.module.clone(),
         };
+        let fixed_type = |((_, declared), ty): (&(_, Ty), &Ty)| {
+            (declaration.implements.is_none() && declared == ty).then(|| ty.clone())
+        };
         let function = ApiFunction {
             path: format!("{owner}::{}", declaration.name),
             home: declaration.home,
             place: declaration.place.clone(),
             parameters: declaration.inputs.iter().map(|(name, _)| name.clone()).collect(),
             statics: declaration.statics.clone(),
+            fixed_types: declaration.inputs.iter().zip(&signature.inputs).map(fixed_type).collect(),
             deprecated: declaration.is_deprecated,
             is_test_code: declaration.is_test_code,
             on_panics: declaration.on_panics.clone(),
@@ -48,7 +52,8 @@ impl Api<'_> {
         let is_shared = |ty: &Ty| {
             self.krate.names.is_local(ty.path()) && self.debug_info.holds(ty, &is_counted)
         };
-        for CallForm { template, inputs, output, infers } in call_forms(callable, uses, &is_shared)
+        for CallForm { template, inputs, output, infers } in
+            call_forms(callable, self.krate.edition, uses, &is_shared)
         {
             let (inputs, result) =
                 (inputs.iter().map(|ty| self.node(ty)).collect(), self.node(&output));
@@ -65,6 +70,7 @@ impl Api<'_> {
                 (infers, needs.iter().map(|it| it.path().into()).collect());
             self.offer_as_producer(id);
             self.offer_as_step(id);
+            self.offer_as_query(id);
         }
     }
 
@@ -93,6 +99,7 @@ impl Api<'_> {
                 on_part.inputs[0] = whole;
                 self.operations.push(on_part);
                 self.offer_as_step(self.operations.len() as OperationId - 1);
+                self.offer_as_query(self.operations.len() as OperationId - 1);
             }
         }
     }

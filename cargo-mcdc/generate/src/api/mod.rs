@@ -11,6 +11,7 @@ mod constants;
 mod endless;
 mod foreign;
 mod producers;
+mod reading;
 mod script;
 mod standard;
 mod statics;
@@ -54,6 +55,10 @@ pub struct TypeNode {
     pub producers: Vec<OperationId>,
     /// The methods that may change a value once it is made.
     pub steps: Vec<OperationId>,
+    /// The functions that take only a borrow of a value and tell something of it, such as a getter.
+    pub queries: Vec<OperationId>,
+    /// For a struct that tests write out, gives its default, or panics if it has none.
+    pub default: Option<OperationId>,
 }
 
 /// Keeps a returned `Option` or `Result` apart from a written one, so that no test says
@@ -128,6 +133,8 @@ pub struct ApiFunction {
     pub parameters: Vec<Option<String>>,
     /// The positions of its `&'static` parameters.
     pub statics: Vec<usize>,
+    /// The parameters' types that do not depend on the arguments, so that a literal needs no suffix.
+    pub fixed_types: Vec<Option<Ty>>,
     pub deprecated: bool,
     pub is_test_code: bool,
     /// Its documentation in lower case, if that speaks of a panic.
@@ -242,10 +249,11 @@ impl<'a> Api<'a> {
             return known;
         }
         self.by_type.insert(key, id);
-        let (producers, steps) = Default::default();
-        self.nodes.push(TypeNode { ty: ty.clone(), leaf: LeafType::of(ty), producers, steps });
+        let (leaf, (producers, steps, queries, default)) = (LeafType::of(ty), Default::default());
+        self.nodes.push(TypeNode { ty: ty.clone(), leaf, producers, steps, queries, default });
         if origin == NodeOrigin::Any && self.nodes[id].leaf.is_none() {
             self.add_producers(id);
+            self.add_readers(id);
         }
         id
     }

@@ -124,7 +124,8 @@ impl Api<'_> {
             }
             Ty::Tuple(parts) => {
                 let operands = operands(0..parts.len());
-                vec![build(quote!((#(#operands,)*)), parts.clone())]
+                let comma = (parts.len() == 1).then(|| quote!(,));
+                vec![build(quote!((#(#operands),* #comma)), parts.clone())]
             }
             Ty::Function(_) => {
                 constant_closures(ty).into_iter().map(|tokens| build(tokens, Vec::new())).collect()

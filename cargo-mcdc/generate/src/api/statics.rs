@@ -35,6 +35,7 @@ impl Api<'_> {
             form.inputs.insert(0, receiver);
             if let OperationKind::Function(function) = &mut form.kind {
                 function.parameters.insert(0, None);
+                function.fixed_types.insert(0, None);
                 function.statics.iter_mut().for_each(|position| *position += 1);
             }
             self.nodes[statics].steps.push(self.operations.len() as OperationId);

@@ -1,7 +1,8 @@
 //! Writes the assertion that an expression gives the observed value, in the clearest form that its
 //! type allows.
 
-use super::literal::{byte_list, is_text, literal};
+use super::literal::{byte, byte_list, is_text, literal, tuple, with_repetitions};
+use super::shorthands::{Shorthands, wrapped_number};
 use crate::api::{Api, NodeId, Operation, parenthesized, referent};
 use crate::harness::{Harness, HarnessItem};
 use crate::source::Speller;
@@ -65,11 +66,30 @@ impl<'a> TypeInspection<'a> {
                 .debug_info
                 .holds(self.api.ty(input), &|it| it.is_stand_in() || matches!(it, Ty::Dyn(_)))
         };
+        let has_query = |ty: &Ty| {
+            let queries =
+                self.api.node_of(ty).into_iter().flat_map(|it| &self.api.nodes[it].queries);
+            queries.map(|&id| self.api.operation(id)).any(|query| {
+                (operation.is_private || !query.is_private)
+                    && self.can_see(self.api.ty(query.output))
+            })
+        };
+        let receiver = operation.inputs.first().map(|&first| self.api.ty(first));
         changed.map(Ty::referent).chain([self.api.ty(operation.output)]).any(|ty| self.can_see(ty))
             || operation.inputs.iter().any(has_log)
+            || matches!(receiver, Some(Ty::Mutable(target)) if has_query(target))
     }
 
-    fn can_see(&self, ty: &Ty) -> bool {
+    /// How long the assertion on a result would be, without any `Debug` text of private fields.
+    /// `None` if there would be none.
+    pub fn assertion_length(&self, home: usize, ty: &Ty, seen: &ObservedValue) -> Option<usize> {
+        let (style, speller) = (AssertionStyle::Public, &Speller::new(self.api.krate, home));
+        let asserter =
+            Asserter { style, inspection: self, speller, shorthands: Shorthands::NONE, input: &[] };
+        Some(asserter.assert(&quote!(result), ty, seen)?.to_string().len())
+    }
+
+    pub fn can_see(&self, ty: &Ty) -> bool {
         let opens = self.api.node_of(ty).is_some_and(|node| self.opened.contains(&node));
         let has_content = || match self.api.debug_info.definition(ty) {
             Some(definition) => {
@@ -98,6 +118,9 @@ pub struct Asserter<'a> {
     pub style: AssertionStyle,
     pub inspection: &'a TypeInspection<'a>,
     pub speller: &'a Speller<'a>,
+    pub shorthands: &'a Shorthands,
+    /// The bytes that the test passes in. A result that repeats one is written as they are.
+    pub input: &'a [u8],
 }
 
 /// A value taken apart: its variant, if it is a struct or an enum, and its parts with their types.
@@ -133,6 +156,9 @@ impl Asserter<'_> {
             // An empty list alone would not tell the compiler its type.
             return Some(quote!(assert!(#receiver.is_empty());));
         }
+        if let Some(assertions) = self.assert_fields(expression, ty, seen) {
+            return Some(assertions);
+        }
         if let Some(expected) = self.value(ty, seen).filter(|_| traits.partial_eq && traits.debug) {
             // Without its `&mut`, `a[i]` would call `Index` and not `IndexMut`.
             let unborrowed = referent(expression)
@@ -150,11 +176,9 @@ impl Asserter<'_> {
             ));
         }
         let pattern = self.pattern(ty, seen);
-        let is_refutable =
-            self.inspection.api.debug_info.definition(ty).is_some_and(|it| it.0.len() > 1);
         let by_pattern = pattern
             .clone()
-            .filter(|_| is_refutable)
+            .filter(|_| self.is_refutable(ty))
             .map(|(pattern, _)| quote!(assert!(matches!(#expression, #pattern));));
         let is_private = pattern.is_none() && !ty.referent().is_standard();
         if pattern.is_some_and(|(_, whole)| whole) && by_pattern.is_some() {
@@ -184,6 +208,56 @@ impl Asserter<'_> {
             .or(by_debug)
             .or(by_pattern)
             .or_else(by_parts)
+    }
+
+    /// Asserts a struct field by field, so that a new field does not break the test. The struct may
+    /// be held by variants, as in `Ok(Event::Started(info))`.
+    fn assert_fields(
+        &self,
+        expression: &TokenStream,
+        ty: &Ty,
+        seen: &ObservedValue,
+    ) -> Option<TokenStream> {
+        let (mut holders, mut inner, mut opened) = (Vec::new(), ty.clone(), self.open(ty, seen)?);
+        while !opened.0.as_ref().is_some_and(Variant::is_named_struct) {
+            let [(held, seen)] = &opened.1[..] else { return None };
+            match opened.0.clone() {
+                Some(variant) if self.is_refutable(&inner) => holders.push((inner, variant)),
+                None if matches!(inner, Ty::Shared(_)) && inner.parts() == [held.clone()] => {}
+                _ => return None,
+            }
+            (inner, opened) = (held.clone(), self.open(held, seen)?);
+        }
+        let is_comparable = |(ty, seen): &(Ty, &ObservedValue)| {
+            let traits = self.inspection.all_traits(ty);
+            traits.partial_eq && traits.debug && self.value(ty, seen).is_some()
+        };
+        if inner.is_standard() || !opened.1.iter().all(is_comparable) {
+            return None;
+        }
+        let Some((_, innermost)) = holders.last() else {
+            return self.assert_parts(expression, &inner, &opened);
+        };
+        // Taking the struct out would move it out of its place.
+        if is_place(expression) {
+            return None;
+        }
+        if let [(holder, variant)] = &holders[..]
+            && ty == holder
+            && holder.success().is_some()
+        {
+            let (held, name) = (self.open(ty, seen)?.1, variant.name.as_deref()?);
+            return Some(self.assert_inside(&parenthesized(expression), ty, name, held.first()));
+        }
+        let hold = |held, (ty, variant): &(Ty, Variant)| self.speller.variant(ty, variant, &[held]);
+        let pattern = holders.iter().rev().try_fold(quote!(result), hold)?;
+        let message = format!("expected {}", innermost.name.as_deref()?);
+        let fields = self.assert_parts(&quote!(result), &inner, &opened)?;
+        Some(quote!(let #pattern = #expression else { panic!(#message) }; #fields))
+    }
+
+    fn is_refutable(&self, ty: &Ty) -> bool {
+        self.inspection.api.debug_info.definition(ty).is_some_and(|it| it.0.len() > 1)
     }
 
     /// Asserts the variant of an `Option` or a `Result`, and what it holds.
@@ -218,9 +292,7 @@ impl Asserter<'_> {
         (variant, parts): &Opened<'_>,
     ) -> Option<TokenStream> {
         let is_struct = variant.as_ref().is_some_and(|variant| variant.name.is_none());
-        let is_place =
-            matches!(syn::parse2(expression.clone()), Ok(syn::Expr::Path(_) | syn::Expr::Field(_)));
-        let (binding, whole) = if is_place {
+        let (binding, whole) = if is_place(expression) {
             (None, expression.clone())
         } else {
             (Some(quote!(let result = #expression;)), quote!(result))
@@ -277,12 +349,21 @@ impl Asserter<'_> {
             (Some(plain), _) => return literal(plain, false),
             (None, _) => {}
         }
+        if let Some(&constructor) = self.shorthands.newtypes.get(ty) {
+            let (api, number) = (self.inspection.api, wrapped_number(ty, seen.debug.as_ref()?)?);
+            let number = literal(&Value::Integer(Integer::I128, number), false)?;
+            return api.operation(constructor).fill(api, self.speller, &[number]);
+        }
         let (variant, parts) = self.open(ty, seen)?;
-        let parts: Vec<_> =
-            parts.iter().map(|(ty, seen)| self.value(ty, seen)).collect::<Option<_>>()?;
+        let is_declared = variant.is_some() && ty.parts().is_empty();
+        let part = |(ty, seen): &(Ty, &ObservedValue)| match is_declared {
+            true => self.field(ty, seen),
+            false => self.value(ty, seen),
+        };
+        let parts: Vec<_> = parts.iter().map(part).collect::<Option<_>>()?;
         Some(match (variant, ty, ty.parts()) {
             (Some(variant), ..) => self.speller.variant(ty, &variant, &parts)?,
-            (_, Ty::Tuple(_), _) => quote!((#(#parts,)*)),
+            (_, Ty::Tuple(_), _) => tuple(&parts),
             (_, Ty::Array(..), _) => quote!([#(#parts),*]),
             (_, Ty::Shared(_), [Ty::Slice(_)]) => quote!(&[#(#parts),*][..]),
             (_, Ty::Mutable(_), [Ty::Slice(_)]) => quote!(&mut [#(#parts),*][..]),
@@ -294,6 +375,24 @@ impl Asserter<'_> {
                 quote!(#name::new(#(#parts)*))
             }
         })
+    }
+
+    /// As [`Self::value`], where the type is declared and the value need not spell it out.
+    fn field(&self, ty: &Ty, seen: &ObservedValue) -> Option<TokenStream> {
+        match (&seen.plain, ty.parts()) {
+            (Some(bytes @ Value::Bytes(_)), _) if ty.path().is_empty() => literal(bytes, false),
+            (Some(Value::Bytes(bytes)), _) if bytes.is_empty() => Some(quote!(vec![])),
+            (&Some(Value::Integer(Integer::U8, it)), _) if self.input.contains(&(it as u8)) => {
+                byte(it as u8, false)
+            }
+            (None, [item]) if ty.path() == Ty::VEC && item.path() == Ty::VEC => {
+                let items = self.open(ty, seen)?.1.into_iter();
+                let items: Vec<_> =
+                    items.map(|(ty, seen)| self.field(&ty, seen)).collect::<Option<_>>()?;
+                Some(quote!(vec![#(#items),*]))
+            }
+            _ => self.value(ty, seen),
+        }
     }
 
     fn duration(&self, nanoseconds: i128) -> Option<TokenStream> {
@@ -331,7 +430,7 @@ impl Asserter<'_> {
         let (parts, whole): (Vec<_>, Vec<_>) = parts.iter().map(part).unzip();
         let pattern = match (variant, ty) {
             (Some(variant), _) => self.speller.variant(ty, &variant, &parts)?,
-            (_, Ty::Tuple(_)) => quote!((#(#parts,)*)),
+            (_, Ty::Tuple(_)) => tuple(&parts),
             _ => return None,
         };
         Some((pattern, !whole.contains(&false)))
@@ -342,6 +441,7 @@ impl Asserter<'_> {
 pub fn owned(speller: &Speller<'_>, value: &Value, typed: bool) -> Option<TokenStream> {
     let (string, vec) = (speller.item(Ty::STRING)?, speller.item(Ty::VEC)?);
     Some(match value {
+        _ if let Some(repeated) = with_repetitions(value) => repeated,
         Value::Text(text) if text.is_empty() => quote!(#string::new()),
         Value::Text(text) => quote!(#string::from(#text)),
         Value::Bytes(bytes) if bytes.is_empty() => quote!(#vec::<u8>::new()),
@@ -355,6 +455,10 @@ pub fn owned(speller: &Speller<'_>, value: &Value, typed: bool) -> Option<TokenS
         }
         _ => literal(value, typed)?,
     })
+}
+
+fn is_place(expression: &TokenStream) -> bool {
+    matches!(syn::parse2(expression.clone()), Ok(syn::Expr::Path(_) | syn::Expr::Field(_)))
 }
 
 fn borrowed(value: &TokenStream, sign: TokenStream) -> TokenStream {

@@ -2,8 +2,9 @@
 
 use super::assertion::{Asserter, AssertionStyle, TypeInspection, owned};
 use super::destructure::destructured;
-use super::literal::literal;
-use super::outcome::outcome;
+use super::literal::{literal, with_repetitions};
+use super::outcome::{outcome, recorded};
+use super::shorthands::Shorthands;
 use crate::api::{Api, NodeId, Operation, OperationKind, held_closure};
 use crate::harness::case;
 use crate::source::Speller;
@@ -21,6 +22,26 @@ pub struct TestBody {
     pub tokens: TokenStream,
     /// What the last call gives, in a few words or none.
     pub outcome: String,
+    /// What the first follow-up gives, in a few words or none.
+    pub effect: String,
+    /// Whether all that it asserts of the last call is `Ok(())`.
+    pub is_weak: bool,
+    pub has_needless_update: bool,
+}
+
+/// The choices of how to write a test.
+#[derive(Clone, Copy)]
+pub struct Wording<'a> {
+    pub style: AssertionStyle,
+    pub shorthands: &'a Shorthands,
+    /// The text of the condition that the test is for.
+    pub condition: &'a str,
+}
+
+impl From<AssertionStyle> for Wording<'_> {
+    fn from(style: AssertionStyle) -> Self {
+        Self { style, shorthands: Shorthands::NONE, condition: "" }
+    }
 }
 
 /// The statements of a test, given what the harness saw. `None` if it would neither assert anything
@@ -31,38 +52,59 @@ pub fn body(
     call: &Call,
     mut results: Vec<ObservedValue>,
     panics: bool,
-    style: AssertionStyle,
+    wording: Wording<'_>,
 ) -> Option<TestBody> {
+    let Wording { style, shorthands, .. } = wording;
     let (api, speller) = (inspection.api, Speller::new(inspection.api.krate, home));
     let is_stand_in =
         |it: &&&Call| matches!(api.operation(it.operation).kind, OperationKind::StandIn);
     let stand_ins = if panics { 0 } else { case::calls(call).iter().filter(is_stand_in).count() };
     let logs = results.split_off(results.len().checked_sub(stand_ins)?);
-    [false, true].into_iter().find_map(|asserts_every_log| {
+    let bytes = |(value, _): (&Value, _)| match value {
+        Value::Bytes(bytes) => bytes.clone(),
+        _ => Vec::new(),
+    };
+    let input = &Vec::from_iter(case::values(api, call).into_iter().flat_map(bytes));
+    let write = |asserts_every_log| {
+        let (logs, asserter) =
+            (logs.iter(), Asserter { style, inspection, speller: &speller, shorthands, input });
         let mut writer =
-            BodyWriter { logs: logs.iter(), asserts_every_log, ..BodyWriter::new(api, &speller) };
-        writer.checks = Some((Asserter { style, inspection, speller: &speller }, results.iter()));
+            BodyWriter { logs, asserts_every_log, wording, ..BodyWriter::new(api, &speller) };
+        writer.checks = Some((asserter, results.iter()));
         let last = writer.call(call, None, false)?;
-        let result = writer.checks.as_ref().and_then(|(_, results)| results.clone().next());
-        let ty = api.ty(api.operation(call.operation).output);
-        let outcome = result.map(|seen| outcome(api, ty, seen)).unwrap_or_default();
         // What the steps gave does not show what the last call did.
-        writer.has_assertion &= style == AssertionStyle::Snapshots;
+        let has_steps_checked =
+            std::mem::take(&mut writer.has_assertion) && style == AssertionStyle::Snapshots;
+        let ty = api.ty(api.operation(call.operation).output);
+        let is_mere_success =
+            ty.is_mere_success() && writer.next_result().is_some_and(|it| it.variant != Some(1));
+        let outcome = writer.next_outcome(call);
         writer.check(last, call);
+        let has_result_checked = std::mem::take(&mut writer.has_assertion);
+        let effect = writer.follow_ups(call)?;
         let (asserter, states) = writer.checks.take()?;
         // A variable that an inner call borrowed may still be borrowed, or have been moved.
-        let direct = writer.lent.iter().zip(states).filter(|(lent, _)| lent.depth == 1);
+        let mut direct = writer.lent.iter().zip(states).filter(|(lent, _)| lent.depth == 1);
         let of_state = |(MutableBorrow { name, node, .. }, seen): (&MutableBorrow, _)| {
             asserter.assert(&quote!(#name), api.ty(*node), seen)
         };
         let last: TokenStream =
-            direct.filter_map(of_state).chain([writer.log_assertions]).collect();
-        let statements = writer.statements;
-        (writer.has_assertion || panics || !last.is_empty()).then(|| TestBody {
+            direct.clone().filter_map(of_state).chain([writer.log_assertions]).collect();
+        let recorded = direct.find_map(|(lent, seen)| recorded(api, api.ty(lent.node), seen));
+        let (statements, shows_effect) =
+            (writer.statements, writer.has_assertion || !last.is_empty());
+        (shows_effect || has_result_checked || has_steps_checked || panics).then(|| TestBody {
             tokens: destructured(quote!(#statements #last), &writer.tuples),
-            outcome,
+            outcome: recorded.filter(|_| outcome.is_empty()).unwrap_or(outcome),
+            effect,
+            is_weak: is_mere_success && !shows_effect,
+            has_needless_update: writer.has_needless_update,
         })
-    })
+    };
+    match write(false) {
+        Some(body) if !body.is_weak => Some(body),
+        weak => write(true).filter(|it| !it.is_weak).or(weak),
+    }
 }
 
 /// The statements that make a call, asserting nothing.
@@ -88,6 +130,12 @@ struct BodyWriter<'a> {
     /// The log of each stand-in that is still to be written.
     logs: std::slice::Iter<'a, ObservedValue>,
     asserts_every_log: bool,
+    wording: Wording<'a>,
+    has_needless_update: bool,
+    /// The first variable that the last call borrows.
+    receiver: Option<Ident>,
+    /// The type of the variable whose step is being written.
+    stepped: Option<NodeId>,
     log_assertions: TokenStream,
     /// The variables that hold tuples, each with a name for each of its parts.
     tuples: Vec<(Ident, Vec<Ident>)>,
@@ -121,6 +169,10 @@ impl<'a> BodyWriter<'a> {
             checks: None,
             logs: [].iter(),
             asserts_every_log: false,
+            wording: AssertionStyle::Public.into(),
+            has_needless_update: false,
+            receiver: None,
+            stepped: None,
             log_assertions: TokenStream::new(),
             tuples: Vec::new(),
             start: None,
@@ -130,6 +182,26 @@ impl<'a> BodyWriter<'a> {
             lent: Vec::new(),
             depth: 0,
         }
+    }
+
+    fn next_result(&self) -> Option<&'a ObservedValue> {
+        self.checks.as_ref()?.1.clone().next()
+    }
+
+    /// The next result in a few words or none, given that it is that of `call`.
+    fn next_outcome(&self, call: &Call) -> String {
+        let ty = self.api.ty(self.api.operation(call.operation).output);
+        self.next_result().map(|seen| outcome(self.api, ty, seen)).unwrap_or_default()
+    }
+
+    /// Writes the follow-ups of the last call, and says what the first one gives.
+    fn follow_ups(&mut self, call: &Call) -> Option<String> {
+        let Some(first) = call.steps.first() else { return Some(String::new()) };
+        let (name, outcome) =
+            (self.api.operation(first.operation).function()?.name(), self.next_outcome(first));
+        let receiver = self.receiver.clone()?;
+        call.steps.iter().try_for_each(|step| self.step(step, &receiver))?;
+        Some(if outcome.is_empty() { outcome } else { format!("then {name} {outcome}") })
     }
 
     /// Writes the statement that evaluates a step or the last call.
@@ -167,13 +239,21 @@ impl<'a> BodyWriter<'a> {
         outer: Option<&str>,
     ) -> Option<TokenStream> {
         let operation = self.api.operation(call.operation);
+        // A step only prepares the call under test, so the condition is not about its fields.
+        let condition = if self.stepped.is_some() { "" } else { self.wording.condition };
+        if let Some(omissible) = self.wording.shorthands.omissible(operation, condition) {
+            return self.with_default(call, &omissible);
+        }
         let mut operands = Vec::from_iter(receiver);
         self.depth += 1;
         for (position, value) in (operands.len()..).zip(&call.arguments) {
             let is_list = matches!(operation.kind, OperationKind::List);
             let (inherited, name) = match &operation.kind {
                 OperationKind::Function(function) => {
-                    (operation.infers, function.parameters.get(position).and_then(Option::as_deref))
+                    let fixed = function.fixed_types.get(position).and_then(Option::as_ref);
+                    let is_fixed = fixed == Some(self.api.ty(operation.inputs[position]));
+                    let name = function.parameters.get(position).and_then(Option::as_deref);
+                    (operation.infers && !is_fixed, name)
                 }
                 OperationKind::Script => {
                     (operation.infers && position + 1 == operation.inputs.len(), None)
@@ -231,6 +311,37 @@ impl<'a> BodyWriter<'a> {
                 quote!(#(#tokens)*::<#(#parts),*> #fields)
             }
             _ => filled,
+        })
+    }
+
+    /// Writes a struct without the fields that have their `omissible` value.
+    fn with_default(&mut self, call: &Call, omissible: &[Option<&Value>]) -> Option<TokenStream> {
+        let operation = self.api.operation(call.operation);
+        let OperationKind::Variant(variant) = &operation.kind else { return None };
+        let mut fields = Vec::new();
+        self.depth += 1;
+        for (at, value) in call.arguments.iter().enumerate() {
+            if omissible[at] != Some(value) {
+                let (node, name) = (operation.inputs[at], variant.fields[at].name.as_deref());
+                let slot = ValueSlot { node, typed: false, is_static: false, name };
+                let (name, value) = (ident(name?), self.value(value, slot)?);
+                let is_same = name == value.to_string();
+                fields.push(if is_same { value } else { quote!(#name: #value) });
+            }
+        }
+        self.depth -= 1;
+        self.has_needless_update |= fields.len() == call.arguments.len();
+        let (name, default) = (
+            self.speller.ty(self.api.ty(operation.output))?,
+            if self.speller.is_taken("Default") {
+                quote!(std::default::Default)
+            } else {
+                quote!(Default)
+            },
+        );
+        Some(match fields.is_empty() {
+            true => quote!(#name::default()),
+            false => quote!(#name { #(#fields,)* ..#default::default() }),
         })
     }
 
@@ -325,7 +436,11 @@ impl<'a> BodyWriter<'a> {
             (borrow.arguments.first()?, self.api.operation(borrow.operation).inputs[0]);
         let (target, inner) = (self.api.ty(slot.node).parts().first()?, ValueSlot { node, ..slot });
         let is_coerced = target != self.api.ty(node);
-        if !mutable && is_coerced && matches!(owner, Value::Text(_) | Value::Bytes(_)) {
+        if !mutable
+            && is_coerced
+            && matches!(owner, Value::Text(_) | Value::Bytes(_))
+            && (slot.is_static || with_repetitions(owner).is_none())
+        {
             return literal(owner, slot.typed);
         }
         if !mutable
@@ -364,13 +479,30 @@ impl<'a> BodyWriter<'a> {
             let (value, boxed) = (self.value(owner, inner)?, self.speller.item(Ty::BOX)?);
             return Some(quote!(#boxed::leak(#boxed::new(#value))));
         }
+        if mutable && self.is_scratch(owner, node) {
+            let value = self.value(owner, inner)?;
+            self.lent.push(MutableBorrow { name: ident("unused"), node, depth: self.depth });
+            return Some(quote!(&mut #value));
+        }
         let name = self.variable(owner, inner, mutable)?;
+        if self.depth == 1 {
+            self.receiver.get_or_insert(name.clone());
+        }
         if mutable {
             self.lent.push(MutableBorrow { name: name.clone(), node, depth: self.depth });
         }
         let whole =
             (is_coerced && slot.typed && !matches!(target, Ty::Dyn(_))).then(|| quote!([..]));
         Some(if mutable { quote!(&mut #name #whole) } else { quote!(&#name #whole) })
+    }
+
+    /// Whether `value` is a new fake for one step, which nothing keeps or looks at afterwards.
+    fn is_scratch(&self, value: &Value, node: NodeId) -> bool {
+        let is_borrow = |ty: &Ty| matches!(ty, Ty::Mutable(_) | Ty::Shared(_));
+        let is_new = |call: &Call| call.steps.is_empty() && call.arguments.len() <= 1;
+        self.stepped.is_some_and(|it| !self.api.debug_info.holds(self.api.ty(it), &is_borrow))
+            && self.api.krate.names.fake(self.api.ty(node)).is_some()
+            && case::as_call(value).is_some_and(is_new)
     }
 
     /// Whether `value` is promoted to a constant when it is borrowed, and so needs no variable.
@@ -387,6 +519,7 @@ impl<'a> BodyWriter<'a> {
             OperationKind::Borrow { mutable: false } if matches!(ty.referent().path(), "str") => {
                 return true;
             }
+            _ if self.wording.shorthands.defaults.contains_key(&operation.output) => false,
             OperationKind::Variant(_) => self
                 .api
                 .debug_info
@@ -430,7 +563,9 @@ impl<'a> BodyWriter<'a> {
         if !self.api.ty(slot.node).is_statics() {
             self.statements.extend(quote!(let #mutability #name = #expression;));
         }
+        let outer = self.stepped.replace(slot.node);
         steps.iter().try_for_each(|step| self.step(step, &name))?;
+        self.stepped = outer;
         Some(name)
     }
 

@@ -3,18 +3,33 @@
 use crate::types::ident;
 use mcdc_harness::{Float, Integer, Value};
 use proc_macro2::{Literal, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
+
+/// A run of this many equal bytes or characters is written as a repetition, which shows its length.
+const LONG_RUN: usize = 24;
+const MAX_LONG_RUNS: usize = 2;
+const ESCAPE: u8 = 0x1B;
 
 /// Text and bytes come out borrowed. With `typed`, the expression settles its own type.
 pub fn literal(value: &Value, typed: bool) -> Option<TokenStream> {
     Some(match value {
         Value::Bool(value) => quote!(#value),
+        Value::Char(value) if !value.is_ascii() && !value.is_alphabetic() => {
+            format!("'{}'", value.escape_unicode()).parse().ok()?
+        }
         Value::Char(value) => quote!(#value),
         Value::Text(text) => quote!(#text),
         Value::Integer(kind, value) => integer(*kind, *value, typed)?,
         Value::Float(kind, value) => float(*kind, *value, typed)?,
+        Value::Bytes(bytes)
+            if bytes.len() >= LONG_RUN && bytes.iter().all(|it| *it == bytes[0]) =>
+        {
+            let run = byte_run(bytes)?;
+            if typed { quote!(&[#run][..]) } else { quote!(&[#run]) }
+        }
         Value::Bytes(bytes) if is_text(bytes) => {
-            let text = Literal::byte_string(bytes);
+            let escaped = bytes.escape_ascii().to_string().replace("\\'", "'");
+            let text: TokenStream = format!("b\"{escaped}\"").parse().ok()?;
             if typed { quote!(&#text[..]) } else { quote!(#text) }
         }
         Value::Bytes(bytes) if typed && bytes.is_empty() => quote!(&b""[..]),
@@ -26,10 +41,75 @@ pub fn literal(value: &Value, typed: bool) -> Option<TokenStream> {
     })
 }
 
-/// Whether `bytes` read best as a byte string, which they do if four in five are printable.
+/// Whether `bytes` read best as a byte string, which they do if four in five are printable, or if
+/// they begin an escape sequence.
 pub fn is_text(bytes: &[u8]) -> bool {
-    let stray = bytes.iter().filter(|byte| !byte.is_ascii_graphic() && !byte.is_ascii_whitespace());
-    !bytes.is_empty() && 5 * stray.count() <= bytes.len()
+    let is_stray = |it: &&u8| !it.is_ascii_graphic() && !it.is_ascii_whitespace() && **it != ESCAPE;
+    let strays = bytes.iter().filter(is_stray).count();
+    bytes.first().is_some_and(|first| *first == ESCAPE || 5 * strays <= bytes.len())
+}
+
+/// A `String` or a `Vec<u8>` that is put together from repetitions, if `value` has a long run.
+pub fn with_repetitions(value: &Value) -> Option<TokenStream> {
+    let pieces: Vec<TokenStream> = match value {
+        Value::Bytes(bytes) => match &split_at_long_runs(bytes)?[..] {
+            [(only, _)] => return byte_run(only).map(|run| quote!(vec![#run])),
+            all => {
+                let piece = |(at, (piece, _)): (usize, &(Vec<u8>, bool))| {
+                    literal(&Value::Bytes(piece.clone()), at == 0)
+                };
+                all.iter().enumerate().map(piece).collect::<Option<_>>()?
+            }
+        },
+        Value::Text(text) => {
+            let all = split_at_long_runs(&Vec::from_iter(text.chars()))?;
+            let piece = |(piece, is_run): &(Vec<char>, bool)| {
+                let (first, count) = (piece[0].to_string(), Literal::usize_unsuffixed(piece.len()));
+                let whole = String::from_iter(piece);
+                match (is_run, all.len()) {
+                    (true, 1) => quote!(#first.repeat(#count)),
+                    (true, _) => quote!(#first.repeat(#count).as_str()),
+                    (false, _) => quote!(#whole),
+                }
+            };
+            all.iter().map(piece).collect()
+        }
+        _ => return None,
+    };
+    Some(if let [only] = &pieces[..] { only.clone() } else { quote!([#(#pieces),*].concat()) })
+}
+
+/// The pieces of `items`, each with whether it is a long run. `None` if it has none, or too many.
+fn split_at_long_runs<T: Copy + PartialEq>(items: &[T]) -> Option<Vec<(Vec<T>, bool)>> {
+    let mut pieces: Vec<(Vec<T>, bool)> = Vec::new();
+    for run in items.chunk_by(T::eq) {
+        match pieces.last_mut() {
+            Some((last, false)) if run.len() < LONG_RUN => last.extend(run),
+            _ => pieces.push((run.to_vec(), run.len() >= LONG_RUN)),
+        }
+    }
+    let runs = pieces.iter().filter(|(_, is_run)| *is_run).count();
+    (1..=MAX_LONG_RUNS).contains(&runs).then_some(pieces)
+}
+
+/// What stands between the brackets of `[b'a'; 40]`.
+fn byte_run(run: &[u8]) -> Option<TokenStream> {
+    let (&byte, count) = (run.first()?, Literal::usize_unsuffixed(run.len()));
+    let item = self::byte(byte, true)?;
+    Some(quote!(#item; #count))
+}
+
+/// A `u8` that is a piece of data, and not a number.
+pub fn byte(value: u8, typed: bool) -> Option<TokenStream> {
+    match value.is_ascii_graphic() {
+        true => Some(Literal::byte_character(value).into_token_stream()),
+        false => byte_list(&[value], typed),
+    }
+}
+
+/// A tuple, or its pattern. Only one of a single part has a comma at its end.
+pub fn tuple(parts: &[TokenStream]) -> TokenStream {
+    if let [only] = parts { quote!((#only,)) } else { quote!((#(#parts),*)) }
 }
 
 pub fn byte_list(bytes: &[u8], typed: bool) -> Option<TokenStream> {
@@ -86,8 +166,21 @@ mod tests {
             (Value::Float(Float::F64, f64::NAN), false, "f64::NAN"),
             (Value::Text("\"\n".into()), false, r#""\"\n""#),
             (Value::Bytes(vec![0xA5, 0]), false, "&[0xA5,0x00]"),
+            (Value::Bytes(b"\x1b[0m".into()), false, r#"b"\x1b[0m""#),
+            (Value::Bytes(br"it\'s".into()), false, r#"b"it\\'s""#),
+            (Value::Bytes(vec![0; 30]), false, "&[0x00_u8;30]"),
         ] {
             assert_eq!(literal(&value, typed).unwrap().to_string().replace(' ', ""), text);
         }
+    }
+
+    #[test]
+    fn a_long_run_shows_its_length() {
+        let written = |value| with_repetitions(&value).map(|it| it.to_string().replace(' ', ""));
+        let bytes = |start: &[u8], count| Value::Bytes([start, &vec![b':'; count]].concat());
+        assert_eq!(written(bytes(b"P", 33)).unwrap(), r#"[&b"P"[..],&[b':';33]].concat()"#);
+        assert_eq!(written(bytes(b"", 33)).unwrap(), "vec![b':';33]");
+        assert_eq!(written(bytes(b"P", 5)), None);
+        assert_eq!(written(Value::Text("a".repeat(65))).unwrap(), r#""a".repeat(65)"#);
     }
 }

@@ -7,16 +7,18 @@ mod draft;
 mod layout;
 mod literal;
 mod outcome;
+mod shorthands;
 mod support;
 mod table;
 mod test_names;
 mod title;
 
 pub use assertion::{AssertionStyle, TypeInspection};
-pub use body::{TestBody, body};
-pub use draft::Draft;
+pub use body::{TestBody, Wording, body};
+pub use draft::{Draft, Trace};
 pub use layout::{formatted, lay_out, pretty};
 pub use literal::is_text;
+pub use shorthands::{Shorthands, wrapped_number};
 pub use support::{SupportCollector, SupportItem};
 pub use table::{TableTest, tables};
 pub use title::Title;
@@ -51,7 +53,12 @@ pub fn function(draft: &Draft, name: &str, async_test: Option<&str>) -> String {
     let (test, asynchronous) =
         (attribute.unwrap_or("test").parse::<TokenStream>().ok(), attribute.map(|_| quote!(async)));
     let cfg = cfg(&draft.cfg);
-    let allow = draft.uses_deprecated.then(|| quote!(#[allow(deprecated)]));
+    let lints = [
+        draft.uses_deprecated.then(|| quote!(deprecated)),
+        draft.has_needless_update.then(|| quote!(clippy::needless_update)),
+    ];
+    let lints = Vec::from_iter(lints.into_iter().flatten());
+    let allow = (!lints.is_empty()).then(|| quote!(#[allow(#(#lints),*)]));
     let panic =
         draft.expected_panic.as_ref().map(|message| quote!(#[should_panic(expected = #message)]));
     pretty(&quote!(#[#test] #cfg #panic #allow #asynchronous fn #name() { #body }))

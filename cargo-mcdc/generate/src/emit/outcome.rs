@@ -28,6 +28,20 @@ pub fn outcome(api: &Api, ty: &Ty, seen: &ObservedValue) -> String {
     }
 }
 
+/// For a fake that only keeps a list of what it is told, a phrase such as `gives print`.
+pub fn recorded(api: &Api, ty: &Ty, seen: &ObservedValue) -> Option<String> {
+    let definition = api.krate.names.fake(ty).and(api.debug_info.definition(ty))?;
+    let ([field], [list]) = (&Vec::from_iter(definition.fields())[..], &seen.parts[..]) else {
+        return None;
+    };
+    let item = field.ty.parts().first().filter(|_| field.ty.path() == Ty::VEC)?;
+    match &list.parts[..] {
+        [] => list.variant.map(|_| "gives nothing".into()),
+        [only] => Some(format!("gives {}", value(api, item, only)?)),
+        _ => None,
+    }
+}
+
 fn value(api: &Api, ty: &Ty, seen: &ObservedValue) -> Option<String> {
     let is_word = |text: &str| text.chars().all(|it| it.is_ascii_alphanumeric());
     let words = match &seen.plain {

@@ -1,6 +1,7 @@
 //! Merges tests that differ only in their values into one table-driven test, with a row for each.
 
 use super::draft::Draft;
+use super::title::Title;
 use crate::api::{Api, Operation};
 use crate::source::Speller;
 use crate::types::ident;
@@ -13,27 +14,29 @@ use syn::Expr;
 /// Fewer tests than this read better apart.
 const MIN_ROWS: usize = 4;
 /// With more columns, a reader cannot tell which value is which.
-const MAX_COLUMNS: usize = 8;
+const MAX_COLUMNS: usize = 4;
 const HOLE: &str = "__mcdc_hole";
 
 pub struct TableTest {
     /// Indexes the drafts that it takes the place of.
     pub rows: Vec<usize>,
     pub draft: Draft,
+    pub title: Title,
 }
 
 /// A value in a test, with a name for its column.
 type TableCell = (TokenStream, String);
 
-/// Each of `drafts` comes with the label for its row.
-pub fn tables(api: &Api, drafts: &[(&Draft, &str)]) -> Vec<TableTest> {
+/// The rows of a table are all about one function.
+pub fn tables(api: &Api, drafts: &[(Draft, Title)]) -> Vec<TableTest> {
     let mut alike: BTreeMap<_, Vec<_>> = BTreeMap::new();
     // The rows of a table would share one process, and so its statics.
     let may_be_row = |draft: &Draft| !draft.tier.panics && !draft.needs_own_process;
-    for (index, (draft, _)) in drafts.iter().enumerate().filter(|(_, (it, _))| may_be_row(it)) {
+    for (index, (draft, title)) in drafts.iter().enumerate().filter(|(_, (it, _))| may_be_row(it)) {
         let mut extractor = ExtractLiterals { api, cells: Vec::new() };
         let skeleton = extractor.within(as_equalities(&draft.body));
-        let key = (draft.home, draft.operation, draft.tier, &draft.cfg, skeleton.to_string());
+        let about = (draft.home, draft.operation, &title.function);
+        let key = (about, draft.tier, &draft.cfg, skeleton.to_string());
         alike.entry(key).or_default().push((index, skeleton, extractor.cells));
     }
     let table = |group: Vec<(usize, TokenStream, Vec<TableCell>)>| {
@@ -69,23 +72,27 @@ pub fn tables(api: &Api, drafts: &[(&Draft, &str)]) -> Vec<TableTest> {
                 .zip(&names)
                 .filter(|(_, name)| name.is_some())
                 .map(|((value, _), _)| unsized_borrow(value));
-            let label = drafts[*index].1;
+            let label = &drafts[*index].1.label;
             quote!((#label, #(#values),*))
         });
         let mut draft = Draft {
             body: quote!(for (#label, #(#columns),*) in [#(#rows),*] { #body }),
             ..drafts[*first].0.clone()
         };
-        for (other, _) in group.iter().map(|(index, ..)| drafts[*index]) {
+        for (other, _) in group.iter().map(|(index, ..)| &drafts[*index]) {
             draft.events.extend(other.events.iter().cloned());
             draft.needs.extend(other.needs.iter().cloned());
             if draft.outcome != other.outcome {
                 draft.outcome.clear();
             }
             draft.uses_deprecated |= other.uses_deprecated;
+            draft.has_needless_update |= other.has_needless_update;
         }
-        (columns.len() <= MAX_COLUMNS)
-            .then(|| TableTest { rows: group.iter().map(|(index, ..)| *index).collect(), draft })
+        let input = (0..cells.len()).find(|at| varies(*at)).map(|at| &*cells[at].1);
+        let input = input.filter(|it| *it != "expected").unwrap_or("input");
+        let title = Title::of_table(&draft, &drafts[*first].1.function, input);
+        let rows = group.iter().map(|(index, ..)| *index).collect();
+        (columns.len() <= MAX_COLUMNS).then_some(TableTest { rows, draft, title })
     };
     alike.into_values().filter(|group| group.len() >= MIN_ROWS).filter_map(table).collect()
 }
@@ -235,6 +242,10 @@ fn labelled(statements: TokenStream, label: &Ident) -> TokenStream {
         [actual @ .., _, last] if is_word(last, "false") => {
             quote!(assert!(!#(#actual)*, "{}", #label))
         }
-        all => quote!(assert_eq!(#(#all)*, "{}", #label)),
+        all => {
+            // Before edition 2021, only `assert_eq!` takes a lone message for a format.
+            let message = format!("{{{label}}}");
+            quote!(assert_eq!(#(#all)*, #message))
+        }
     })
 }

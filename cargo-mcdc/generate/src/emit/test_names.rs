@@ -39,6 +39,18 @@ pub fn situation(condition: &str, side: ConditionState, is_pattern: bool) -> Opt
     Some(format!("when {}", clause(&syn::parse_str(&text).ok()?, side)?))
 }
 
+/// Rewords the `situation` of a false comparison. With a NaN, not being below 5 does not mean being
+/// at least 5.
+pub fn allowing_for_nan(situation: &str) -> String {
+    let opposites =
+        [("at least", "below"), ("above", "at most"), ("at most", "above"), ("below", "at least")];
+    let reword = |(said, compared)| {
+        let (left, right) = situation.split_once(&format!(" is {said} "))?;
+        Some(format!("{left} is not {compared} {right}"))
+    };
+    opposites.into_iter().find_map(reword).unwrap_or_else(|| situation.into())
+}
+
 /// The first words of the value that `body` expects from its last call of `function`, or else of
 /// the last value that it expects.
 pub fn asserted(body: &TokenStream, function: &str) -> Option<String> {
@@ -104,8 +116,12 @@ fn clause(condition: &Expr, side: ConditionState) -> Option<String> {
             format!("{} {} {}", noun(&it.left)?, relations[usize::from(holds)], noun(&it.right)?)
         }
         Expr::Let(it) => format!("{} is {not}{}", noun(&it.expr)?, pattern(&it.pat)?),
+        Expr::MethodCall(it) if it.method == "load" || it.method == "get" => {
+            format!("{} is {holds}", noun(&it.receiver)?)
+        }
         Expr::MethodCall(it) => {
-            predicate(noun(&it.receiver), &it.method.to_string(), it.args.first(), holds)
+            let receiver = noun(&it.receiver).filter(|it| it != "self");
+            predicate(receiver, &it.method.to_string(), it.args.first(), holds)
         }
         Expr::Call(it) => {
             predicate(it.args.first().and_then(noun), &noun(&it.func)?, it.args.get(1), holds)
@@ -125,6 +141,8 @@ fn predicate(subject: Option<String>, name: &str, object: Option<&Expr>, holds: 
     let (verb, rest) = name.split_once('_').unwrap_or((&name, ""));
     let said = match (verb, verb.strip_suffix('s')) {
         _ if holds && verb.ends_with('s') => name.clone(),
+        ("is", _) if rest == "some" => "is none".into(),
+        ("is", _) if rest == "none" => "is some".into(),
         ("is", _) => format!("is not {rest}"),
         ("has", _) => format!("has no {rest}"),
         (_, Some(stem)) => format!("does not {stem} {rest}"),
@@ -146,7 +164,9 @@ pub fn noun(value: &Expr) -> Option<String> {
             name => name,
         },
         Expr::Field(it) => match (&it.member, noun(&it.base)?) {
-            (syn::Member::Named(name), base) if base == "self" => name.to_string(),
+            (syn::Member::Named(name), base) if base == "self" || base.len() == 1 => {
+                name.to_string()
+            }
             (syn::Member::Named(name), base) => format!("{base} {name}"),
             (syn::Member::Unnamed(_), base) => base.replace("self", "value"),
         },
@@ -159,7 +179,9 @@ pub fn noun(value: &Expr) -> Option<String> {
         Expr::MethodCall(it) => {
             let method = if it.method == "len" { "length".into() } else { it.method.to_string() };
             let receiver = noun(&it.receiver).filter(|it| it != "self" && !it.contains('_'));
-            format!("{} {method}", receiver.unwrap_or_default())
+            let argument = it.args.first().filter(|it| matches!(it, Expr::Lit(_) | Expr::Path(_)));
+            let argument = argument.and_then(noun).unwrap_or_default();
+            format!("{} {method} {argument}", receiver.unwrap_or_default())
         }
         Expr::Call(it) => match (noun(&it.func)?, it.args.first()) {
             (name, Some(inner)) if ["some", "ok", "from"].contains(&&*name) => noun(inner)?,
@@ -173,7 +195,10 @@ pub fn noun(value: &Expr) -> Option<String> {
                 BinOp::Div(_) => "over",
                 BinOp::Rem(_) => "mod",
                 BinOp::BitAnd(_) => "masked by",
-                _ => return noun(&it.left),
+                BinOp::BitOr(_) => "or",
+                BinOp::BitXor(_) => "xor",
+                BinOp::Shl(_) | BinOp::Shr(_) => "shifted by",
+                _ => return None,
             };
             let [left, right] = [noun(&it.left)?, noun(&it.right)?];
             // A part of a sum would say something else.
@@ -186,6 +211,9 @@ pub fn noun(value: &Expr) -> Option<String> {
         }
         Expr::Unary(syn::ExprUnary { op: syn::UnOp::Neg(_), expr, .. }) => {
             format!("minus {}", noun(expr)?)
+        }
+        Expr::Unary(syn::ExprUnary { op: syn::UnOp::Not(_), expr, .. }) => {
+            format!("not {}", noun(expr)?)
         }
         Expr::Cast(syn::ExprCast { expr, .. })
         | Expr::Paren(syn::ExprParen { expr, .. })
@@ -301,6 +329,12 @@ mod tests {
     }
 
     #[test]
+    fn nothing_is_claimed_of_a_nan_but_that_the_comparison_is_false() {
+        let said = situation("temp < 80.0", ConditionState::Is(false), false).unwrap();
+        assert_eq!(allowing_for_nan(&said), "when temp is not below 80");
+    }
+
+    #[test]
     fn a_long_result_is_named_by_its_first_words() {
         let body = quote::quote!(assert_eq!(all.size_hint(), (1, None)); assert_eq!(all.len(), 7););
         assert_eq!(asserted(&body, "size_hint").unwrap(), "1 none");
@@ -332,6 +366,9 @@ mod tests {
                 false,
                 "when_digits_next_is_some",
             ),
+            ("sum == a ^ 5", ConditionState::Is(true), false, "when_sum_is_a_xor_5"),
+            ("self.blocked()", ConditionState::Is(true), false, "when_blocked_is_true"),
+            ("STOP.load(Relaxed)", ConditionState::Is(true), false, "when_stop_is_true"),
             ("armed", ConditionState::Is(false), false, "when_armed_is_false"),
             ("b'0'..=b'9'", ConditionState::Is(true), true, "for_0_to_9"),
             ("'é'", ConditionState::Is(false), true, "for_other_than_u00e9"),

@@ -1,6 +1,6 @@
 //! Writes a test's name and doc comment, which say which goals it meets.
 
-use super::draft::Draft;
+use super::draft::{Draft, Trace};
 use super::test_names::{self, ConditionState};
 use crate::goals::{Event, Goal, Site};
 use heck::ToSnakeCase;
@@ -13,8 +13,10 @@ const PRIVATE: &str = "It uses private items: the crate's users may not be able 
 
 /// A test's comment describes at most this many decisions.
 const MAX_DECISIONS_IN_COMMENT: usize = 4;
-const MAX_QUOTED: usize = 60;
+const MAX_QUOTED: usize = 72;
 const MAX_ARGUMENT_IN_NAME: usize = 24;
+/// A longer name is used only if the shorter ones are taken.
+const MAX_NAME: usize = 80;
 
 pub struct Title {
     /// Candidate names, the best first. Each gives the result and the situation.
@@ -22,6 +24,8 @@ pub struct Title {
     pub comment: Vec<String>,
     /// Says the same in a few words, for a row of a table.
     pub label: String,
+    /// The function that the label speaks of.
+    pub function: String,
 }
 
 impl Title {
@@ -37,7 +41,8 @@ impl Title {
                 if coverage.decisions[*at].site.kind == Kind::Try && vector.0[0] == Some(value))
             };
             // A `?` that returns is the cause of the outcome, and one that goes on is routine.
-            (event.function().is_none(), is_try(false), !is_try(true), is_own, is_boundary, *goal)
+            let is_telling = (event.function().is_none(), !is_try(true));
+            (is_telling, timing(draft, *goal, event), is_try(false), is_own, is_boundary, *goal)
         };
         let mut sole_goals = Vec::from_iter(sole_goals);
         sole_goals.sort_by_key(|it| std::cmp::Reverse(weight(it)));
@@ -75,21 +80,58 @@ impl Title {
         Some(Self {
             names: names(coverage, draft, &sole_goals),
             comment,
-            label: label(coverage, draft, *goal, event),
+            label: label(coverage, *goal, event),
+            function: function(coverage, *goal).into(),
         })
     }
 
-    pub fn of_table(draft: &Draft) -> Self {
+    /// The rows' labels speak of `function`, and `input` names the first column of values.
+    pub fn of_table(draft: &Draft, function: &str, input: &str) -> Self {
         let mut comment = vec![
             "Each row shows something that no other test does. Its label says what.".to_owned(),
         ];
         comment.extend(
             draft.tier.is_private.then(|| [String::new(), PRIVATE.into()]).into_iter().flatten(),
         );
-        let outcome =
-            Some(&*draft.outcome).filter(|it| !it.is_empty()).unwrap_or("gives the listed result");
-        let name = format!("{} {outcome} for each row", draft.subject).to_snake_case();
-        Self { names: vec![name], comment, label: String::new() }
+        let place = if function == draft.function_name() {
+            String::new()
+        } else {
+            format!("in {function}")
+        };
+        let name =
+            format!("{} {} by {input} {place}", draft.subject, draft.outcome).to_snake_case();
+        Self { names: vec![name], comment, label: String::new(), function: function.into() }
+    }
+}
+
+/// How a goal's condition stands to the call under test, from the loosest to the closest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Timing {
+    /// It is in that state only in some other call.
+    Elsewhere,
+    /// The call sees it in that state and in the other, so the result may be due to either.
+    AmongOthers,
+    Throughout,
+}
+
+fn timing(draft: &Draft, goal: Goal, event: &Event) -> Timing {
+    let Trace { during, before } = &draft.trace;
+    let values = goal.site.among(during).filter_map(|it| it.vector()?.0[goal.condition]);
+    let values = Vec::from_iter(values);
+    let (is_seen, is_only) = match side(goal, event) {
+        None => (during.contains(event), true),
+        // The trace does not say in which call the sides were equal.
+        Some((_, ConditionState::Boundary)) => {
+            (!values.is_empty() && goal.site.among(before).next().is_none(), values.len() == 1)
+        }
+        Some((_, ConditionState::Is(value))) => {
+            (values.contains(&value), !values.contains(&!value))
+        }
+    };
+    match (is_seen, is_only) {
+        (false, _) => Timing::Elsewhere,
+        (true, false) => Timing::AmongOthers,
+        (true, true) => Timing::Throughout,
     }
 }
 
@@ -144,10 +186,12 @@ fn hidden_arguments(coverage: &Coverage, site: Site) -> impl Iterator<Item = &(S
 fn place_in_words(coverage: &Coverage, site: Site, draft: &Draft) -> Vec<String> {
     let function = site.function_name(coverage);
     let is_elsewhere = matches!(site, Site::Decision(_)) && function != draft.function_name();
-    let hidden = hidden_arguments(coverage, site);
-    (is_elsewhere.then(|| format!("in {}", quoted(function))).into_iter())
-        .chain(hidden.map(|(name, tokens)| quoted(&format!("${name} = {tokens}"))))
-        .collect()
+    let place = is_elsewhere.then(|| format!("in {}", quoted(function)));
+    place.into_iter().chain(arguments_in_words(coverage, site)).collect()
+}
+
+fn arguments_in_words(coverage: &Coverage, site: Site) -> impl Iterator<Item = String> {
+    hidden_arguments(coverage, site).map(|(name, tokens)| quoted(&format!("${name} = {tokens}")))
 }
 
 /// `remarks` in parentheses after a space, or nothing if there are none.
@@ -192,8 +236,8 @@ fn side(goal: Goal, event: &Event) -> Option<(usize, ConditionState)> {
 }
 
 /// Quotes the condition that a row of a table is for.
-fn label(coverage: &Coverage, draft: &Draft, goal: Goal, event: &Event) -> String {
-    let mut remarks = place_in_words(coverage, goal.site, draft);
+fn label(coverage: &Coverage, goal: Goal, event: &Event) -> String {
+    let mut remarks = Vec::from_iter(arguments_in_words(coverage, goal.site));
     let Some((decision, side)) = side(goal, event) else {
         return format!("enters {}{}", function(coverage, goal), aside(&remarks));
     };
@@ -220,34 +264,68 @@ fn label(coverage: &Coverage, draft: &Draft, goal: Goal, event: &Event) -> Strin
 /// Candidate names for a test, of which there is at least one. `sole_goals` has the most important
 /// goal first.
 fn names(coverage: &Coverage, draft: &Draft, sole_goals: &[&(Goal, Event)]) -> Vec<String> {
-    let outcome = if draft.tier.panics { "panics" } else { &draft.outcome };
-    let start = format!("{} {outcome}", draft.subject);
-    let said = sole_goals
-        .iter()
-        .filter_map(|(goal, event)| Some((situation(coverage, *goal, event)?, *goal)));
-    let (plain, placed): (Vec<_>, Vec<_>) = said
-        .map(|(it, goal)| {
-            let place =
-                Some(function(coverage, goal)).filter(|name| !draft.subject.ends_with(name));
-            (format!("{start} {it}"), place.map(|place| format!("{start} {it} in {place}")))
-        })
-        .unzip();
-    let entered = function(coverage, sole_goals[0].0);
-    let last = match (draft.subject.ends_with(entered), outcome.is_empty()) {
-        (false, _) => format!("{start} through {entered}"),
-        (true, true) => {
-            let result = test_names::asserted(&draft.body, entered);
+    let of_situations = sole_goals.iter().flat_map(|(goal, event)| {
+        let mut names = names_with_situation(coverage, draft, *goal, event).unwrap_or_default();
+        names.sort_by_key(|it| it.to_snake_case().len() > MAX_NAME);
+        names
+    });
+    let mut all = Vec::from_iter(of_situations);
+    let (goal, event) = sole_goals[0];
+    if all.is_empty() {
+        all.push(plain_name(draft, function(coverage, *goal), timing(draft, *goal, event)));
+    }
+    all.iter().map(|it| with_macro_argument(it, coverage, goal.site)).collect()
+}
+
+/// The result is named only if the trace shows that the situation holds in the call that gives it.
+fn names_with_situation(
+    coverage: &Coverage,
+    draft: &Draft,
+    goal: Goal,
+    event: &Event,
+) -> Option<Vec<String>> {
+    let (decision, side) = side(goal, event)?;
+    let (mut situation, function) = (situation(coverage, goal, event)?, function(coverage, goal));
+    if side == ConditionState::Is(false) && draft.body.to_string().contains("NAN") {
+        situation = test_names::allowing_for_nan(&situation);
+    }
+    let is_try = coverage.decisions[decision].site.kind == Kind::Try;
+    let (subject, outcome) = (&draft.subject, draft.outcome_in_words());
+    let outcome = match timing(draft, goal, event) {
+        Timing::Elsewhere => return Some(vec![format!("{function} {situation}")]),
+        // A `?` that returns ends its function, and one that goes on is no cause of a failure.
+        _ if is_try && side == ConditionState::Is(false) => outcome,
+        Timing::Throughout if !(is_try && outcome.starts_with("fails")) => outcome,
+        _ => "",
+    };
+    let (plain, short) =
+        (format!("{subject} {outcome} {situation}"), format!("{subject} {situation}"));
+    if function == draft.function_name() {
+        return Some(vec![plain, short]);
+    }
+    // A pattern or a number says little without the function that it stands in.
+    let is_vague = outcome.is_empty() || situation.starts_with("for ") || situation.contains(" 0x");
+    let [placed, short_placed] = [&plain, &short].map(|name| format!("{name} in {function}"));
+    Some(match is_vague {
+        true => vec![placed, short_placed, plain, short],
+        false => vec![plain, placed, short, short_placed],
+    })
+}
+
+/// The name of a test whose goal in `function` cannot be put into words.
+fn plain_name(draft: &Draft, function: &str, timing: Timing) -> String {
+    let (subject, outcome) = (&draft.subject, draft.outcome_in_words());
+    let is_vague = ["", "succeeds"].contains(&outcome) && !draft.effect.is_empty();
+    let start = format!("{subject} {}", if is_vague { &draft.effect } else { outcome });
+    match timing {
+        _ if function == draft.function_name() && (is_vague || !outcome.is_empty()) => start,
+        _ if function == draft.function_name() => {
+            let result = test_names::asserted(&draft.body, function);
             format!("{start} gives {}", result.as_deref().unwrap_or("the recorded result"))
         }
-        (true, false) => start,
-    };
-    let last = plain.is_empty().then_some(last);
-    plain
-        .into_iter()
-        .chain(placed.into_iter().flatten())
-        .chain(last)
-        .map(|it| with_macro_argument(&it, coverage, sole_goals[0].0.site))
-        .collect()
+        Timing::Elsewhere => format!("{start} with {function}"),
+        _ => format!("{start} through {function}"),
+    }
 }
 
 fn situation(coverage: &Coverage, goal: Goal, event: &Event) -> Option<String> {
@@ -273,10 +351,17 @@ fn situation(coverage: &Coverage, goal: Goal, event: &Event) -> Option<String> {
         site.text.split_once(" if ").is_some_and(|(_, guard)| guard.contains(&condition.text));
     let is_check = condition.is_check || (has_patterns && !is_guard);
     let text = &*expanded(coverage, goal.site, condition.text.trim_end_matches(';'));
-    // A number or a `None` says nothing without what it is a value of.
-    let is_bare = text.starts_with(|it: char| it.is_ascii_digit())
-        || ["None", "Some(_)", "true", "false"].contains(&text);
-    let matched = coverage.matched(&coverage.decisions[decision]).filter(|_| is_check && is_bare);
+    let (matched, patterns) = match site.text.strip_prefix("matches!(") {
+        Some(inside) => inside.strip_suffix(')').and_then(|it| it.split_once(',')).unzip(),
+        None => (coverage.matched(&coverage.decisions[decision]), Some(&*site.text)),
+    };
+    let patterns = patterns.into_iter().flat_map(|it| it.split(" if ").next());
+    let is_whole = patterns.flat_map(|it| it.split('|')).any(|it| it.trim() == condition.text);
+    // A number or a `None` says nothing without what it is a value of, even deep in a pattern.
+    let is_bare =
+        text.starts_with(|it: char| it.is_ascii_digit()) || ["None", "Some(_)"].contains(&text);
+    let matched = matched
+        .filter(|it| is_check && (is_whole || is_bare) && it.trim_start_matches('*') != "self");
     let of_value = matched
         .and_then(|value| test_names::situation(&format!("let {text} = {value}"), side, false));
     of_value.or_else(|| test_names::situation(text, side, is_check))
@@ -368,8 +453,13 @@ fn quoted(text: &str) -> String {
     let is_safe = |it: &char| {
         !it.is_control() && !matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
-    let line: Vec<char> =
-        text.split_whitespace().collect::<Vec<_>>().join(" ").chars().filter(is_safe).collect();
+    let mut line = String::new();
+    for next in text.lines().map(str::trim) {
+        let is_tight = line.is_empty() || line.ends_with('(') || next.starts_with(['.', ')']);
+        line += if is_tight { "" } else { " " };
+        line += &next.split_whitespace().collect::<Vec<_>>().join(" ");
+    }
+    let line: Vec<char> = line.chars().filter(is_safe).collect();
     let (kept, ellipsis) =
         if line.len() > MAX_QUOTED { (&line[..MAX_QUOTED - 2], " …") } else { (&line[..], "") };
     format!("`{}{ellipsis}`", kept.iter().collect::<String>())
@@ -382,5 +472,6 @@ mod tests {
     #[test]
     fn quoted_source_stays_on_its_line() {
         assert_eq!(quoted("a\r\n    && \"\u{202e}\""), "`a && \"\"`");
+        assert_eq!(quoted("f(\n    a\n        .b()\n)"), "`f(a.b())`");
     }
 }

@@ -118,6 +118,11 @@ pub fn calls(call: &Call) -> Vec<&Call> {
     all
 }
 
+/// How many steps are written within `call`. The harness reports one result for each.
+pub fn steps_within(call: &Call) -> usize {
+    calls(call).iter().map(|it| it.steps.len()).sum()
+}
+
 pub fn as_call(value: &Value) -> Option<&Call> {
     if let Value::Call(call) = value { Some(call) } else { None }
 }

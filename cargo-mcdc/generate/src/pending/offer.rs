@@ -123,17 +123,13 @@ fn with_tables(
     confirmer: &mut Confirmer<'_>,
     tests: Vec<(Draft, Title)>,
 ) -> Result<Vec<(Draft, Title)>> {
-    let tables = emit::tables(
-        confirmer.api,
-        &Vec::from_iter(tests.iter().map(|(draft, title)| (draft, &*title.label))),
-    );
+    let tables = emit::tables(confirmer.api, &tests);
     let verdicts =
         confirmer.try_all(&Vec::from_iter(tables.iter().map(|table| table.draft.clone())), &[])?;
     let mut tests: Vec<_> = tests.into_iter().map(Some).collect();
-    for (TableTest { rows, draft }, _) in
+    for (TableTest { rows, draft, title }, _) in
         tables.into_iter().zip(verdicts).filter(|(_, verdict)| verdict.is_ok())
     {
-        let title = Title::of_table(&draft);
         rows.iter().for_each(|&row| tests[row] = None);
         tests[rows[0]] = Some((draft, title));
     }

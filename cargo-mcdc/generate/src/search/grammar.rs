@@ -16,6 +16,7 @@ pub struct Grammar {
     /// For each type, the operations that produce it, the cheapest first.
     pub producers: Vec<Vec<OperationId>>,
     pub steps: Vec<Vec<OperationId>>,
+    pub queries: Vec<Vec<OperationId>>,
     /// For each type, how many calls its simplest value takes. `None` if no value can be made.
     costs: Vec<Option<u32>>,
 }
@@ -58,6 +59,7 @@ impl Grammar {
             entries: Vec::new(),
             producers: api.nodes.iter().map(|node| visible(&node.producers)).collect(),
             steps: api.nodes.iter().map(|node| visible(&node.steps)).collect(),
+            queries: api.nodes.iter().map(|node| visible(&node.queries)).collect(),
             costs: api.nodes.iter().map(|node| node.leaf.map(|_| 0)).collect(),
         };
         while grammar.lower_costs(api) {}
@@ -132,6 +134,7 @@ impl Grammar {
             for &input in &api.operation(id).inputs {
                 if !std::mem::replace(&mut visited[input], true) {
                     waiting.extend(self.producers[input].iter().chain(&self.steps[input]));
+                    found.extend(self.queries[input].iter().chain(&api.nodes[input].default));
                 }
             }
         }

@@ -24,6 +24,7 @@ mod routes;
 mod seeds;
 mod sequence;
 mod shrink;
+mod shrink_joins;
 mod shrink_loops;
 mod shrink_script;
 mod slope;

@@ -38,7 +38,7 @@ impl<'a> MutantChecker<'a> {
         let trial = Trial { mutant, ..case.trial(api, Detail::Results) };
         let body = |results: &[ObservedValue]| {
             let (inspection, home) = (self.problem.inspection, case::home(api, &case.call));
-            emit::body(inspection, home, &case.call, results.to_vec(), case.panics, style)
+            emit::body(inspection, home, &case.call, results.to_vec(), case.panics, style.into())
                 .map(|it| it.tokens.to_string())
         };
         Ok(match self.sandbox.run_one(trial)? {

@@ -18,7 +18,8 @@ use std::time::{Duration, Instant};
 
 const JOBS_IN_A_ROUND: usize = 32;
 const SEEDS_IN_A_JOB: usize = 64;
-/// Private functions are called once the public ones have met no goal for this many rounds.
+/// Private functions are called once the public ones have met no goal for this many rounds,
+/// or have had two thirds of the search.
 const STALLED_ROUNDS: u64 = 50;
 /// Even with no goal left, this many rounds are run to look for panics and hangs.
 const MIN_ROUNDS: u64 = 16;
@@ -136,9 +137,9 @@ fn schedule(
     let mut trials = 0;
     for number in 1.. {
         let has_stalled = stalled >= STALLED_ROUNDS
-            || trials > effort.max_trials / 2
+            || trials > effort.max_trials / 3 * 2
             || problem.grammars[..public].iter().all(|it| it.entries.is_empty());
-        if !allows_private && (has_stalled || start.elapsed() > effort.budget / 2) {
+        if !allows_private && (has_stalled || start.elapsed() > effort.budget / 3 * 2) {
             (allows_private, depends_on_clock) = (true, !has_stalled);
             (public..problem.grammars.len()).try_for_each(|grammar| seed(grammar, round))?;
         }

@@ -5,6 +5,7 @@
 use super::grammar::Grammar;
 use super::leaves::float;
 use super::sequence::with_last_round_apart;
+use super::shrink_joins::with_calls_joined;
 use super::shrink_loops::with_simpler_loops;
 use super::shrink_script;
 use crate::api::{Api, NodeId, OperationId, OperationKind};
@@ -41,6 +42,7 @@ pub fn shrink(
                 continue;
             }
             let mut endings = earlier_endings(api, grammar, &case.call);
+            endings.extend(with_calls_joined(api, grammar, &case.call));
             endings.retain(|ending| may_end(ending.operation));
             let mut found = first_passing(&endings)?;
             if found.is_none() {
@@ -169,12 +171,15 @@ fn simpler(api: &Api, grammar: &Grammar, value: &Value, node: NodeId) -> Vec<Val
         }
         // Text that is held as bytes stays text.
         Value::Bytes(bytes) if is_text(bytes) => {
+            let is_printable = |it: &u8| it.is_ascii_graphic() || it.is_ascii_whitespace();
             let plain = |old: u8| {
-                plainer_characters(old.into())
-                    .filter_map(|new| u8::try_from(new).ok().filter(u8::is_ascii))
-                    .collect()
+                let plain = plainer_characters(old.into())
+                    .filter_map(|new| u8::try_from(new).ok().filter(u8::is_ascii));
+                let lower = smaller(old.into()).into_iter().map(|new| new as u8);
+                plain.chain(lower.filter(|new| !is_printable(&old) && !is_printable(new))).collect()
             };
-            shorter(bytes).chain(plainer(bytes, plain)).map(Value::Bytes).collect()
+            let plainer = plainer(bytes, plain).filter(|it| is_text(it));
+            shorter(bytes).chain(plainer).map(Value::Bytes).collect()
         }
         Value::Bytes(bytes) => {
             let lower = |old: u8| smaller(old.into()).into_iter().map(|new| new as u8).collect();
@@ -253,7 +258,7 @@ fn plainer_floats(kind: Float, value: f64) -> Vec<Value> {
     let powers =
         powers.take_while(|power| *power < value.abs()).map(|power: f64| power.copysign(value));
     let whole = smaller(value.clamp(-1e15, 1e15) as i128).into_iter().map(|whole| whole as f64);
-    let all = [0.0, 1.0, -1.0, 0.5, value.abs(), value.trunc()]
+    let all = [0.0, 1.0, -1.0, 0.5, value.abs(), value.trunc(), value.abs().ceil().copysign(value)]
         .into_iter()
         .chain(powers)
         .chain(rounded)

@@ -1,17 +1,18 @@
 //! Turns one case into a draft of a test that gives the same result on every run.
 
-use super::refining::Refiner;
+use super::refining::{Refiner, ShrinkConstraint};
 use super::replay::{StableCase, stabilize};
+use super::shorthands;
 use crate::api::{Api, ApiFunction, Operation};
 use crate::audit::Auditor;
 use crate::discard::DiscardReason;
-use crate::emit::{AssertionStyle, Draft, TestBody};
+use crate::emit::{Draft, Shorthands, TestBody, Trace, Wording};
 use crate::goals::{Event, Goal, Site};
 use crate::harness::{Case, Sandbox, case};
 use crate::search::{Corpus, MutantChecker, SearchProblem};
 use anyhow::Result;
 use mcdc_harness::protocol::TrialEnding;
-use mcdc_harness::{Integer, Value};
+use mcdc_harness::{Call, Integer, Value};
 use mcdc_run::Mutation;
 use quote::quote;
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,6 +22,7 @@ const MAX_BOUNDARIES: usize = 3;
 pub struct Drafter<'a> {
     refiner: Refiner<'a>,
     auditor: &'a Auditor,
+    shorthands: Shorthands,
     /// The mutants for which a draft is credited if it catches them, by their numbers.
     mutants: BTreeMap<u64, Event>,
     /// The mutants that some draft has caught.
@@ -34,11 +36,14 @@ impl<'a> Drafter<'a> {
         auditor: &'a Auditor,
         mutants: &BTreeSet<Goal>,
     ) -> Result<Self> {
-        let (sandbox, checker) = (Sandbox::new(problem.executable)?, MutantChecker::new(problem)?);
+        let (mut sandbox, checker) =
+            (Sandbox::new(problem.executable)?, MutantChecker::new(problem)?);
+        let shorthands = shorthands::find(problem, &mut sandbox, auditor)?;
         let numbered = |goal: &Goal| problem.probes.switch_of(*goal).zip(goal.catch());
-        let refiner = Refiner { problem, corpus, sandbox, checker };
+        let refiner =
+            Refiner { problem, corpus, sandbox, checker, failing_follow_ups: BTreeSet::new() };
         let mutants = mutants.iter().filter_map(numbered).collect();
-        Ok(Self { refiner, auditor, mutants, caught: BTreeSet::new() })
+        Ok(Self { refiner, auditor, shorthands, mutants, caught: BTreeSet::new() })
     }
 
     /// Drafts a test that causes `event`, as the case `original` does.
@@ -51,15 +56,25 @@ impl<'a> Drafter<'a> {
         let problem = self.refiner.problem;
         let (api, (simplest, constraint)) =
             (problem.api, self.refiner.refine(original, goal, event, &self.boundaries_near(goal))?);
-        // Shrinking may have led to arguments for which the code reads memory that it never set.
-        let forms =
-            [Some(simplest.clone()), with_huge_size(api, &simplest), Some(original.clone())];
+        let (condition, shorthands) = (goal.condition_text(problem.coverage), &self.shorthands);
+        let ordinary = self.refiner.with_ordinary_values(
+            simplest.clone(),
+            &constraint,
+            (shorthands, condition),
+        )?;
+        let forms = [
+            Some(ordinary).filter(|it| *it != simplest),
+            Some(simplest.clone()),
+            with_huge_size(api, &simplest),
+            // Shrinking may have led to arguments for which the code reads memory that it never set.
+            Some(original.clone()),
+        ];
         let caused = goal.mutation.is_none().then_some(event);
         let mut stable =
-            self.first_stable(forms.into_iter().flatten(), caused, constraint.style)?;
+            self.first_stable(forms.into_iter().flatten(), caused, &constraint, condition)?;
         if stable.is_err() && caused.is_some() {
             let others = self.refiner.fallbacks(original, event)?;
-            stable = self.first_stable(others, caused, constraint.style)?.or(stable);
+            stable = self.first_stable(others, caused, &constraint, condition)?.or(stable);
         }
         let StableCase { case: small, report, mut events, body, style, needs_own_process } =
             match stable {
@@ -74,7 +89,7 @@ impl<'a> Drafter<'a> {
         if let Some(name) = self.auditor.host.held_by(quote!(#tokens #expected_panic)) {
             return Ok(Err(DiscardReason::Discloses(name.into())));
         }
-        let (home, TestBody { tokens: body, outcome }) = (case::home(api, &small.call), body);
+        let TestBody { tokens: body, outcome, effect, has_needless_update, .. } = body;
         let Some(function) = api.operation(small.call.operation).function() else {
             return Ok(Err(DiscardReason::NothingToAssert));
         };
@@ -90,11 +105,14 @@ impl<'a> Drafter<'a> {
         let operations: Vec<_> =
             case::calls(&small.call).iter().map(|it| api.operation(it.operation)).collect();
         Ok(Ok(Draft {
-            home,
+            home: case::home(api, &small.call),
             operation: small.call.operation,
             subject: subject(api, function),
             body,
             outcome,
+            effect,
+            trace: self.trace(&small)?,
+            has_needless_update,
             tier: small.tier(api),
             expected_panic,
             needs_own_process,
@@ -106,6 +124,19 @@ impl<'a> Drafter<'a> {
             cfg: BTreeSet::new(),
             events,
         }))
+    }
+
+    fn trace(&mut self, case: &Case) -> Result<Trace> {
+        let alone = Case { call: Call { steps: Vec::new(), ..case.call.clone() }, ..*case };
+        let (probes, last) =
+            (self.refiner.problem.probes, case::operations_run(&alone.call) as u32);
+        let mut trace = Trace::default();
+        for hit in self.refiner.hits(&alone)?.into_iter().flat_map(|it| it.hits) {
+            let events = || probes.events(hit.probe, &hit.mask);
+            trace.during.extend(events().filter(|_| hit.last_at == last));
+            trace.before.extend(events().filter(|_| hit.first_at < last));
+        }
+        Ok(trace)
     }
 
     /// The uncaught boundary mutants in the goal's function. Their own gaps may be closed by other
@@ -130,13 +161,19 @@ impl<'a> Drafter<'a> {
         &mut self,
         cases: impl IntoIterator<Item = Case>,
         event: Option<&Event>,
-        style: AssertionStyle,
+        constraint: &ShrinkConstraint<'_>,
+        condition: &str,
     ) -> Result<Result<StableCase, DiscardReason>> {
-        let (Refiner { problem, sandbox, .. }, mut reason) = (&mut self.refiner, None);
+        let (problem, refiner, mut reason) = (self.refiner.problem, &mut self.refiner, None);
+        let wording = Wording { style: constraint.style, shorthands: &self.shorthands, condition };
         for case in cases {
-            match stabilize(problem, sandbox, self.auditor, case, style)? {
-                Ok(it) if event.is_none_or(|event| it.events.contains(event)) => return Ok(Ok(it)),
-                other => reason = reason.or(other.err()),
+            for case in refiner.with_follow_ups(&case, constraint)?.into_iter().chain([case]) {
+                match stabilize(problem, &mut refiner.sandbox, self.auditor, case, wording)? {
+                    Ok(it) if event.is_none_or(|event| it.events.contains(event)) => {
+                        return Ok(Ok(it));
+                    }
+                    other => reason = reason.or(other.err()),
+                }
             }
         }
         Ok(Err(reason.unwrap_or(DiscardReason::Unrepeatable)))

@@ -1,8 +1,11 @@
 //! Chooses a small set of tests from what the search found, in which none is redundant.
 
 mod drafting;
+mod follow_ups;
+mod ordinary;
 mod refining;
 mod replay;
+mod shorthands;
 
 use crate::audit::Auditor;
 use crate::discard::DiscardReason;
@@ -125,7 +128,9 @@ pub fn goals_met_only_by(
             goal.site.among(own).filter(|event| !events.contains(*event)).cloned().collect();
         events.extend(alone.iter().cloned());
         let way = goal.ways(coverage, &events).into_iter().next()?;
-        Some((*goal, way.into_iter().find(|event| alone.contains(event))?.clone()))
+        // A test may hold both vectors of a pair. It is about the one of its last call.
+        let own = way.into_iter().filter(|event| alone.contains(event));
+        Some((*goal, own.min_by_key(|it| !drafts[index].trace.during.contains(it))?.clone()))
     };
     goals.iter().filter_map(sole_goals).collect()
 }

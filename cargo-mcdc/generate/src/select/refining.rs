@@ -1,7 +1,7 @@
 //! Finds the best case for an event: one whose assertions depend on the condition, whose input is
 //! on the condition's boundary, and that is as simple as it can be.
 
-use crate::api::Api;
+use crate::api::{Api, OperationId};
 use crate::emit::AssertionStyle;
 use crate::goals::{Event, Goal};
 use crate::harness::{Case, Sandbox, TrialOutcome, case};
@@ -11,6 +11,7 @@ use anyhow::Result;
 use mcdc_harness::protocol::{Detail, EVERY_MUTANT, Tier, Trial, TrialEnding, TrialReport};
 use mcdc_harness::{Call, Value};
 use mcdc_run::Mutation;
+use std::collections::BTreeSet;
 
 /// Of the variations that cause an event, this many are tried against a mutant.
 const MAX_TRIED: usize = 64;
@@ -23,12 +24,14 @@ pub struct Refiner<'a> {
     /// One process serves all trials, so it keeps whatever state earlier ones have left.
     pub sandbox: Sandbox<'a>,
     pub checker: MutantChecker<'a>,
+    /// The functions that have panicked or been stopped as follow-ups, and are not tried again.
+    pub failing_follow_ups: BTreeSet<OperationId>,
 }
 
 /// What a case must still do after it has been shrunk or replaced.
 #[derive(Clone)]
 pub struct ShrinkConstraint<'e> {
-    event: &'e Event,
+    pub event: &'e Event,
     tier: Tier,
     /// The mutants that its assertions must catch.
     mutants: Vec<u64>,
@@ -103,7 +106,11 @@ impl Refiner<'_> {
             } else {
                 &[constraint.style]
             };
-            if let Some(found) = self.improved([&best, original], wanted, styles)? {
+            // Another condition's mutant is not worth a step, which would blur what the test is for.
+            if let Some(found) = self.improved([&best, original], wanted, styles)?
+                && (target_mutants.contains(&mutant)
+                    || case::steps_within(&found.0.call) <= case::steps_within(&best.call))
+            {
                 (best, constraint) = found;
             }
         }
@@ -217,7 +224,8 @@ impl Refiner<'_> {
         }
     }
 
-    fn first_satisfying(
+    /// A case may need follow-ups to catch the mutants. It is not given them here.
+    pub(super) fn first_satisfying(
         &mut self,
         constraint: &ShrinkConstraint<'_>,
         cases: &[Case],
@@ -232,21 +240,28 @@ impl Refiner<'_> {
         for (index, outcome) in self.sandbox.run(&trials, &|_| false)? {
             if let TrialOutcome::Reported(report) = outcome
                 && self.causes(constraint, &cases[index], &report)
-                && self.catches_all(constraint, &cases[index], &report)?
+                && constraint.mutants.iter().all(|it| report.infected_by.contains(it))
             {
-                return Ok(Some(index));
+                if self.catches_all(constraint, &cases[index], &report)? {
+                    return Ok(Some(index));
+                }
+                if let Some((followed, report)) = self.with_every_follow_up(&cases[index])?
+                    && self.catches_all(constraint, &followed, &report)?
+                {
+                    return Ok(Some(index));
+                }
             }
         }
         Ok(None)
     }
 
-    fn catches_all(
+    pub(super) fn catches_all(
         &mut self,
         constraint: &ShrinkConstraint<'_>,
         case: &Case,
         report: &TrialReport,
     ) -> Result<bool> {
-        let mut so_far = constraint.mutants.iter().all(|it| report.infected_by.contains(it));
+        let mut so_far = true;
         for &mutant in &constraint.mutants {
             so_far = so_far && self.checker.catches(case, report, mutant, constraint.style)?;
         }
@@ -256,8 +271,8 @@ impl Refiner<'_> {
     /// Whether a trial satisfies `constraint`, apart from its mutants.
     fn causes(&self, constraint: &ShrinkConstraint<'_>, case: &Case, report: &TrialReport) -> bool {
         let problem = self.problem;
-        let probe = problem.probe_of.get(&constraint.event.site());
-        let hits = report.hits.iter().filter(|hit| Some(&hit.probe) == probe);
+        // That an arm was not taken shows only in the probe of a later arm.
+        let hits = report.hits.iter().rev();
         let mut events = hits.flat_map(|hit| problem.probes.events(hit.probe, &hit.mask));
         ends_as_expected(problem, case, report)
             && (matches!(constraint.event, Event::Caught(..))

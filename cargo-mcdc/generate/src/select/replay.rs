@@ -5,7 +5,7 @@ use super::refining::ends_as_expected;
 use crate::audit::{Audited, Auditor};
 use crate::discard::DiscardReason;
 use crate::emit;
-use crate::emit::{AssertionStyle, TestBody};
+use crate::emit::{AssertionStyle, TestBody, Wording};
 use crate::goals::Event;
 use crate::harness::{Case, Sandbox, TrialOutcome, case};
 use crate::search::{SearchProblem, are_same};
@@ -33,13 +33,13 @@ pub struct StableCase {
 }
 
 /// Writes a body for `case` that is the same on every run. It is in the `wanted` style, unless that
-/// would assert nothing, or something that varies.
+/// would assert nothing, only `Ok(())`, or something that varies.
 pub fn stabilize(
     problem: &SearchProblem<'_>,
     sandbox: &mut Sandbox<'_>,
     auditor: &Auditor,
     case: Case,
-    wanted: AssertionStyle,
+    wanted: Wording<'_>,
 ) -> Result<Result<StableCase, DiscardReason>> {
     let trial = Trial { watched: EVERY_MUTANT, ..case.trial(problem.api, Detail::Results) };
     let (audited, needs_own_process) = match auditor.run(problem, &trial)? {
@@ -60,29 +60,42 @@ pub fn stabilize(
     let other_paths = others.iter().filter(|it| it.hits != first.hits);
     let events = other_paths.fold(events_of(first), |always, it| &always & &events_of(it));
     let (home, mut reason) = (case::home(problem.api, &case.call), DiscardReason::NothingToAssert);
-    for style in [wanted, AssertionStyle::Public, AssertionStyle::Snapshots] {
+    let mut best: Option<(TestBody, AssertionStyle)> = None;
+    for style in [wanted.style, AssertionStyle::Public, AssertionStyle::Snapshots] {
         let written = |it: &TrialReport| {
             let results = it.results.clone();
-            emit::body(problem.inspection, home, &case.call, results, case.panics, style)
+            emit::body(
+                problem.inspection,
+                home,
+                &case.call,
+                results,
+                case.panics,
+                Wording { style, ..wanted },
+            )
         };
         let Some(body) = written(first) else { continue };
         let agrees = |other: &TrialReport| {
             are_same(&other.results, &first.results)
                 || written(other).is_some_and(|it| it.tokens.to_string() == body.tokens.to_string())
         };
-        if others.iter().all(agrees) {
-            return Ok(Ok(StableCase {
-                case,
-                report: first.clone(),
-                events,
-                body,
-                style,
-                needs_own_process,
-            }));
+        if !others.iter().all(agrees) {
+            reason = DiscardReason::Unrepeatable;
+        } else if body.is_weak {
+            best.get_or_insert((body, style));
+        } else {
+            best = Some((body, style));
+            break;
         }
-        reason = DiscardReason::Unrepeatable;
     }
-    Ok(Err(reason))
+    let stable = |(body, style)| StableCase {
+        case,
+        report: first.clone(),
+        events,
+        body,
+        style,
+        needs_own_process,
+    };
+    Ok(best.map(stable).ok_or(reason))
 }
 
 /// The distinct reports of many runs. Every run must end in the same way, and as expected.

@@ -36,6 +36,7 @@ pub struct CrateLayout {
     pub foreign_constructors: Vec<Declaration>,
     /// The paths of the sets of flags whose `|` is not among its own functions.
     pub flags: BTreeSet<String>,
+    pub edition: u16,
     /// Of the build of its unit tests.
     pub cfg: Cfg,
     /// The text of each file, by name.

@@ -70,6 +70,7 @@ pub(super) fn read(
             constants: Vec::new(),
             foreign_constructors: Vec::new(),
             flags: Default::default(),
+            edition: unit.edition,
             cfg: unit.cfg.clone(),
             texts,
         },

@@ -47,6 +47,10 @@ pub struct Field {
 }
 
 impl Variant {
+    pub fn is_named_struct(&self) -> bool {
+        self.name.is_none() && self.fields.first().is_some_and(|it| it.name.is_some())
+    }
+
     /// Whether the types of its fields mention `ty`.
     pub fn holds(&self, ty: &Ty) -> bool {
         self.fields.iter().any(|field| field.ty.walk().contains(&ty))
@@ -226,6 +230,11 @@ impl Ty {
     }
 
     /// Whether it comes from the language or the standard library.
+    /// Whether a call that returns this tells no more than that it did not fail.
+    pub fn is_mere_success(&self) -> bool {
+        *self == Self::UNIT || (self.path() == Self::RESULT && self.success() == Some(&Self::UNIT))
+    }
+
     pub fn is_standard(&self) -> bool {
         !self.path().contains("::") || self.path().starts_with("std::")
     }

@@ -51,7 +51,7 @@ fn in_words(value: &str) -> Option<String> {
 /// Whether the test `code` still does what its comment and the labels of its rows say. The first
 /// code that each line quotes must be code that it ran, with the vector that the line gives.
 pub fn still_does_as_it_says(code: &str, coverage: &Coverage, test: &Witnesses) -> bool {
-    let one_line = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
+    let unspaced = |text: &str| String::from_iter(text.split_whitespace());
     let mut ran: Vec<(String, Option<String>)> = Vec::new();
     for decision in &coverage.decisions {
         let conditions = decision.site.conditions.iter().map(|it| &*it.text);
@@ -59,15 +59,15 @@ pub fn still_does_as_it_says(code: &str, coverage: &Coverage, test: &Witnesses) 
             (decision.site.kind == mcdc_source::Kind::Try).then(|| coverage.tried(decision));
         let texts = Vec::from_iter(conditions.chain([&*decision.site.text]).chain(tried));
         for seen in decision.vectors.iter().filter(|seen| !seen.tests.is_disjoint(test)) {
-            ran.extend(texts.iter().map(|text| (one_line(text), Some(seen.vector.to_string()))));
+            ran.extend(texts.iter().map(|text| (unspaced(text), Some(seen.vector.to_string()))));
         }
     }
     let entered = coverage.functions.iter().filter(|it| !it.entered_by.is_disjoint(test));
-    ran.extend(entered.map(|it| (it.site.name.clone(), None)));
+    ran.extend(entered.map(|it| (unspaced(&it.site.name), None)));
     let is_true = |line: &str| {
         let pieces = Vec::from_iter(line.split('`'));
         let [_, quoted, _, ..] = pieces[..] else { return true };
-        let quoted = quoted.trim_end_matches(" …").replace("\\\"", "\"");
+        let quoted = unspaced(&quoted.trim_end_matches(" …").replace("\\\"", "\""));
         let mut words = pieces
             .iter()
             .step_by(2)
