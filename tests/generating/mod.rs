@@ -11,6 +11,7 @@ mod lasting;
 mod reach;
 mod soundness;
 mod updating;
+mod values;
 
 /// Ignores layout, which is rustfmt's.
 #[track_caller]

@@ -4,7 +4,7 @@ use super::assert_holds;
 use crate::project::{Project, files_under};
 
 /// Gives the source, once the accepted tests have closed every gap.
-fn closed(project: &Project) -> String {
+pub fn closed(project: &Project) -> String {
     project.mcdc(&["generate", "--budget=120", "--seed=1"]).exits(0);
     project.mcdc(&["accept", "--all"]).exits(0);
     project.cargo(&["test", "--lib"]).exits(0);

@@ -65,5 +65,5 @@ pub const SOURCES: &[(&str, &str)] = sources!(
     "executor.rs" "signature.rs" "helpers/block_on.rs" "helpers/stand_in.rs"
     "helpers/stand_in_error.rs" "switches.rs" "audit/mod.rs" "audit/libc.rs" "audit/traps.rs"
     "deadlock.rs" "bad_address.rs" "statics.rs" "helpers/in_own_process.rs"
-    "helpers/until_script_ends.rs"
+    "helpers/until_script_ends.rs" "helpers/pending_once.rs"
 );

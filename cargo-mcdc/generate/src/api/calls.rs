@@ -55,8 +55,9 @@ impl Api<'_> {
         for CallForm { template, inputs, output, infers } in
             call_forms(callable, self.krate.edition, uses, &is_shared)
         {
-            let (inputs, result) =
-                (inputs.iter().map(|ty| self.node(ty)).collect(), self.node(&output));
+            let inputs = inputs.iter().enumerate();
+            let inputs = inputs.map(|(at, ty)| self.argument_node(callable, at, ty)).collect();
+            let result = self.node(&output);
             let Some(id) =
                 self.add(OperationKind::Function(function.clone()), template, inputs, result)
             else {

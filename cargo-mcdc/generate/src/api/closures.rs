@@ -1,7 +1,9 @@
 //! The ways to make a closure: one that returns a constant, and one that replays a stand-in's
 //! script.
 
-use super::{Api, NodeId, Operation, OperationId, OperationKind, Template};
+use super::{Api, NodeId, NodeOrigin, Operation, OperationId, OperationKind, Template};
+use crate::instances::Callable;
+use crate::source::Declaration;
 use crate::stand_in;
 use crate::types::Ty;
 use proc_macro2::TokenStream;
@@ -48,6 +50,15 @@ pub fn held_closure(ty: &Ty) -> Option<&Ty> {
 }
 
 impl Api<'_> {
+    /// The node for the argument `at` of a call, which has the type `ty`.
+    pub(super) fn argument_node(&mut self, callable: &Callable<'_>, at: usize, ty: &Ty) -> NodeId {
+        let Declaration { inputs, generics, .. } = callable.declaration;
+        let is_any_closure = matches!(inputs.get(at), Some((_, Ty::Parameter(name)))
+            if generics.bounds_on(name).any(|by| matches!(by, Ty::Function(_))));
+        let is_scripted = is_any_closure && held_closure(ty).is_some();
+        self.node_from(ty, if is_scripted { NodeOrigin::Scripted } else { NodeOrigin::Any })
+    }
+
     pub fn is_scripted_closure(&self, id: OperationId) -> bool {
         let Operation { inputs, output, .. } = self.operation(id);
         matches!(inputs[..], [only] if self.ty(only).is_stand_in())

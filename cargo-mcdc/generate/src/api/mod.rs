@@ -67,6 +67,8 @@ pub struct TypeNode {
 enum NodeOrigin {
     Any,
     Returned,
+    /// A boxed closure for a generic parameter, where a constant one needs no box.
+    Scripted,
 }
 
 /// A type whose values the search writes itself.
@@ -254,6 +256,8 @@ impl<'a> Api<'a> {
         if origin == NodeOrigin::Any && self.nodes[id].leaf.is_none() {
             self.add_producers(id);
             self.add_readers(id);
+        } else if origin == NodeOrigin::Scripted {
+            self.add_scripted_closure(id);
         }
         id
     }

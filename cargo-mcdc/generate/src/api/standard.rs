@@ -90,6 +90,7 @@ pub fn standard_recipes(ty: &Ty) -> Vec<Recipe> {
             vec![(quote!(N0::msg("scripted failure")), vec![])]
         }
         ("::StandInError", _) => vec![(quote!(N0), vec![])],
+        ("::PendingOnce", [output]) => one(quote!(N0::new(_0)), output.clone()),
         (_, [_, ..]) if ty.krate() == "mcdc_harness" => one(quote!(P0(_0)), Ty::stand_in()),
         ("hash::DefaultHasher", _) => vec![(quote!(N0::new()), vec![])],
         ("::FailingWriter", _) => one(quote!(N0::after(_0)), u8),

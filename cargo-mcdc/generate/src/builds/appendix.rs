@@ -34,7 +34,7 @@ impl<'a, LineOwner: Copy> Appendices<'a, LineOwner> {
             extern crate mcdc_harness;
             use self::mcdc_harness::{TraitAbsent as _, signature::Otherwise as _, awaited as __mcdc_await};
             use self::mcdc_harness::helpers::{FailingReader, FailingWriter, hash_of, write_until};
-            use self::mcdc_harness::helpers::{CrateStatics, until_script_ends};
+            use self::mcdc_harness::helpers::{CrateStatics, PendingOnce, until_script_ends};
         };
         let shared = vec!["StandIn".into(), "StandInError".into()];
         let mut appendices = Self { opening, shared, ..Self::new(krate) };

@@ -15,12 +15,13 @@ pub struct Helper {
 }
 
 /// For each file: its name, and the keyword and name of the item that it defines.
-const FILES: [(&str, &str, &str); 8] = [
+const FILES: [(&str, &str, &str); 9] = [
     ("failing_reader", "struct", "FailingReader"),
     ("failing_writer", "struct", "FailingWriter"),
     ("write_until", "fn", "write_until"),
     ("hash_of", "fn", "hash_of"),
     ("block_on", "fn", "block_on"),
+    ("pending_once", "struct", "PendingOnce"),
     ("in_own_process", "fn", "in_own_process"),
     ("until_script_ends", "fn", "until_script_ends"),
     ("stand_in_error", "struct", "StandInError"),

@@ -4,6 +4,7 @@ use super::bounds::{Bounds, is_custom};
 use crate::source::Generics;
 use crate::stand_in::{is_native, without_bindings};
 use crate::types::{Ty, TypeBindings};
+use mcdc_source::usage::has;
 
 /// The value for a const parameter. It is small, so that a test can fill a buffer of that size.
 const SMALL_SIZE: &str = "3";
@@ -57,11 +58,25 @@ impl Bounds<'_, '_> {
             let name = open.remove(next);
             let traits: Vec<Ty> =
                 generics.bounds_on(name).map(|by| self.resolve(by, &bindings)).collect();
-            let suitable = self.suitable(&traits, preferred(name), depth);
+            let mut suitable = self.suitable(&traits, preferred(name), depth);
+            if let Some(ready) = suitable.iter().find(|it| it.path() == Ty::READY)
+                && self.may_be_pending(generics, name)
+            {
+                suitable.push(Ty::named(Ty::helper("PendingOnce").path(), ready.parts().to_vec()));
+            }
             let chosen = suitable.get(choice.variant).or(suitable.last()).cloned();
             bindings.insert(name.clone(), chosen.unwrap_or_else(|| Ty::plain(PLAIN[choice.plain])));
         }
         bindings
+    }
+
+    /// Whether the future `name` is also passed as one that is not ready at first. Only code that
+    /// polls can tell, and our closures return ready ones.
+    fn may_be_pending(&self, generics: &Generics, name: &str) -> bool {
+        let closures = generics.bounds.iter().filter(|it| matches!(it.by, Ty::Function(_)));
+        let mut in_closures = closures.flat_map(|it| it.by.walk());
+        !in_closures.any(|ty| matches!(ty, Ty::Parameter(own) if own == name))
+            && self.program.token_items.iter().any(|it| has(&it.body, "poll"))
     }
 
     /// The types that implement all of `traits`: the project's fakes first, and then the stand-in.

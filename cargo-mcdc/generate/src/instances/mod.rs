@@ -71,6 +71,7 @@ pub fn instantiate<'a>(
                 let numbers: BTreeMap<_, _> = queries.iter().zip(0..).collect();
                 let answer = |query: &TypeQuery| Signature::noted(debug_info, *numbers.get(query)?);
                 stand_ins.learn_signatures(methods.iter().map(|it| answer(it.as_ref()?)));
+                stand_ins.warn_if_outdated();
                 return Ok(plan.answered(&answer, &refused, stand_ins));
             }
             // A query may have failed only because an `impl` was missing.

@@ -20,8 +20,10 @@ impl Program {
     /// `built` is all that cargo compiled for the crate's tests.
     pub fn read_libraries(&mut self, built: &[Artifact]) {
         let functions = self.declarations.iter().filter(|it| !it.is_test_code);
-        let taken = functions.flat_map(Declaration::mentions).cloned().chain(self.field_types());
-        let taken = Vec::from_iter(taken);
+        let fields =
+            self.public_fields().filter(|(.., are_all)| *are_all).flat_map(|(_, types, _)| types);
+        let taken =
+            Vec::from_iter(functions.flat_map(Declaration::mentions).cloned().chain(fields));
         let taken = taken.iter().flat_map(Ty::walk).filter(|ty| !ty.is_standard());
         let mut waiting = BTreeSet::from_iter(taken.map(|ty| ty.path().to_owned()));
         let mut met = BTreeSet::from([self.krate.names.module(&[])]);

@@ -166,23 +166,6 @@ impl Program {
         (!ty.is_standard()).then_some(Constant { owner, member, ty, scope })
     }
 
-    /// The types of the fields that a test may have to fill in.
-    pub(super) fn field_types(&self) -> Vec<Ty> {
-        let mut types = Vec::new();
-        for (id, definition) in self.items.definitions().filter(|(_, it)| is_compiled(it.reach)) {
-            let is_public = |field: &syn::Field| matches!(field.vis, syn::Visibility::Public(_));
-            let fields = match &definition.kind {
-                DefKind::Struct(fields) if fields.iter().all(is_public) => Vec::from_iter(fields),
-                _ => self.items.variants(id).iter().flat_map(|it| &it.fields).collect(),
-            };
-            let module = self.items.path_of(definition.scope);
-            let context =
-                LoweringContext { module, parameters: &[], owner: None, aliases: MAX_ALIASES };
-            types.extend(fields.iter().map(|field| self.lower(context, |it| it.ty(&field.ty))));
-        }
-        types
-    }
-
     /// Refuses each function with which a test could break what `unsafe` code relies on.
     fn protect_invariants(&mut self) {
         // `unsafe` code from other crates' macros is sound whatever this crate does, so only the

@@ -193,7 +193,7 @@ impl StandInMethod {
             ReplySource::Object(held) => {
                 let is_result =
                     returned.error.is_none() && types.awaited.is_none() && !returned.is_poll;
-                held.expression(speller, this, is_result)?
+                held.expression(speller, this, &types.inputs[0], is_result)?
             }
             ReplySource::Script if has_default(returned.value) => {
                 quote!(#this.reply().unwrap_or_default())

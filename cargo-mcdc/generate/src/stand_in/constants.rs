@@ -123,6 +123,11 @@ fn compared_with(before: &[String], after: &[String]) -> Option<u128> {
         number(tokens.take(2).find(|it| !is_sign(it))?)
     };
     let mut before_path = before.iter().rev().skip_while(|it| it.starts_with(':')).skip(1);
+    // In `offset % F::SIZE == 0`, it is the remainder that is compared.
+    let is_operand = |token: Option<&String>| token.is_some_and(|it| "%/*+-".contains(&**it));
+    if is_operand(before_path.clone().next()) || is_operand(after.first()) {
+        return None;
+    }
     beyond(&mut after.iter()).or_else(|| beyond(&mut before_path))
 }
 
@@ -215,6 +220,6 @@ mod tests {
         };
         assert_eq!(compared("if P :: SIZE >= 0x40 {"), Some(64));
         assert_eq!(compared("if 8_u8 < P :: SIZE {"), Some(8));
-        assert_eq!(compared("2 * P :: SIZE + 1"), None);
+        assert_eq!(compared("offset % P :: SIZE == 0"), None);
     }
 }

@@ -1,5 +1,5 @@
-//! Special cases of the stand-in for the traits of embedded-hal, embedded-hal-async and
-//! embedded-io.
+//! Special cases of the stand-in for the traits of embedded-hal, embedded-io, embedded-storage and
+//! their `async` forms.
 
 use crate::source::Speller;
 use crate::types::Ty;
@@ -12,6 +12,9 @@ pub const COMMANDS: [&str; 3] = ["write", "transfer", "delay_ns"];
 /// The type to use for an associated type on which the code puts no requirement.
 pub fn associated_type(implements: &Ty, name: &str) -> Ty {
     match implements.path().strip_suffix("::ErrorType") {
+        Some(module) if module.ends_with("::nor_flash") => {
+            Ty::plain(&format!("{module}::NorFlashErrorKind"))
+        }
         // These crates' errors must be convertible to an `ErrorKind`, which that type itself is.
         Some(module) if module.starts_with("embedded_") => {
             Ty::plain(&format!("{module}::ErrorKind"))

@@ -28,6 +28,7 @@ use cargo_metadata::diagnostic::Diagnostic;
 use constants::Wrapper;
 use mcdc_source::has_word;
 use mcdc_source::tokens::{last_segment, replace_words};
+use mcdc_system::status::warn;
 use missing::MissingItem;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, format_ident, quote};
@@ -49,6 +50,8 @@ pub struct StandIns {
     wrappers: BTreeMap<String, Wrapper>,
     /// Set once an `impl` for a wrapper may have failed to compile.
     are_wrappers_refused: bool,
+    /// The names of the traits whose accepted `impl` does less than a new one would.
+    outdated: BTreeSet<String>,
 }
 
 impl StandIns {
@@ -178,16 +181,22 @@ impl StandIns {
             let method = program.method(*home, &signature, &Ty::stand_in(), implements);
             let mut chosen =
                 objects_in(&method.output).into_iter().filter_map(|it| choose(it.parts()));
-            if let Some((_, needs)) = chosen.find(|(ty, _)| ty.is_stand_in())
-                && !objects::is_accepted_without_object(
-                    &program.token_items,
-                    implements,
-                    &method.name,
-                )
-            {
+            let Some((_, needs)) = chosen.find(|(ty, _)| ty.is_stand_in()) else { continue };
+            if objects::is_accepted_without_object(&program.token_items, implements, &method.name) {
+                self.outdated.insert(implements.short_name().into());
+            } else {
                 self.all[number].methods[at].gives_object = true;
                 needs.iter().for_each(|need| _ = self.require_for(program, number, need, choose));
             }
+        }
+    }
+
+    pub fn warn_if_outdated(&self) {
+        for name in &self.outdated {
+            warn(&format!(
+                "the accepted `impl {name} for StandIn` returns no trait objects, which may leave \
+                 gaps open; for one that does, delete it and run `cargo mcdc update`"
+            ));
         }
     }
 

@@ -71,17 +71,23 @@ impl<'a> HeldObject<'a> {
         self,
         speller: &Speller<'_>,
         this: &TokenStream,
+        receiver: &Ty,
         is_result: bool,
     ) -> Option<TokenStream> {
         let is_reference = this.to_string() == "self";
+        let copy = if receiver.referent().is_stand_in() {
+            quote!(#this.clone())
+        } else {
+            quote!(StandIn::clone(&#this))
+        };
         let object = match self.pointer {
             Ty::Shared(_) | Ty::Mutable(_) if is_reference => this.clone(),
             Ty::Shared(_) => quote!(&#this),
             Ty::Mutable(_) => quote!(&mut #this),
-            pinned if pinned.path() == Ty::PIN => quote!(Box::pin(StandIn::clone(&#this))),
+            pinned if pinned.path() == Ty::PIN => quote!(Box::pin(#copy)),
             owner => {
                 let pointer = speller.item(owner.path())?;
-                quote!(#pointer::new(StandIn::clone(&#this)))
+                quote!(#pointer::new(#copy))
             }
         };
         Some(match self.container {
