@@ -13,7 +13,7 @@ use mcdc_coverage::Coverage;
 use mcdc_measure::cargo::{CargoArguments, Compiler, Workspace, dep_info};
 use mcdc_measure::instrument::{Overlay, WrapperOptions, expansion_of, is_libtest};
 use mcdc_measure::{Build, Catalog, Launch, Measurement, Purpose, Runner, TestOutput};
-use mcdc_run::Transports;
+use mcdc_run::{Provenance, Transports};
 use mcdc_settings::Settings;
 use mcdc_source::outline::ElidedBodies;
 use mcdc_source::{Unit, source_hash};
@@ -69,9 +69,17 @@ pub struct BuiltHarness {
 pub type BuildResult<T, LineOwner> = Result<Result<T, BTreeMap<LineOwner, Vec<Diagnostic>>>>;
 
 impl Builds<'_> {
-    pub fn existing_tests(&self) -> Result<ExistingTests> {
+    /// For a part of the crate, integration tests that were not measured are not worth building.
+    pub fn existing_tests(&self, is_for_part: bool) -> Result<ExistingTests> {
+        let is_lib_only = |run: &Provenance| {
+            let measured = CargoArguments(run.arguments.clone());
+            measured.has("--lib")
+                && !["--tests", "--all-targets"].iter().any(|it| measured.has(it))
+                && measured.values("--test").is_empty()
+        };
         // A device's integration tests are not for the host.
         let has_tests = !self.coverage.is_from_device()
+            && !(is_for_part && self.coverage.provenance.iter().all(is_lib_only))
             && self.subject.package.targets.iter().any(|it| it.is_test());
         // These tests never run, so they need no probes.
         let options =

@@ -40,21 +40,24 @@ pub struct Focus<'a> {
     unusable: BTreeSet<FunctionId>,
 }
 
-impl<'a> Focus<'a> {
-    /// `None` if the whole crate is wanted, or if a goal stands where no known function does.
-    pub fn new(
-        builds: &Builds<'a>,
-        program: &'a Program,
-        is_wanted: &dyn Fn(Location, &str) -> bool,
-    ) -> Option<Self> {
-        let Builds { coverage, subject, settings, .. } = *builds;
-        let functions = (0..coverage.functions.len()).map(Site::Function);
-        let sites = functions.chain((0..coverage.decisions.len()).map(Site::Decision));
-        let (wanted, others): (Vec<_>, Vec<_>) = sites
-            .filter(|site| subject.files.contains(site.place(coverage).0))
-            .partition(|site| is_wanted(site.location(coverage), site.id(coverage)));
-        others.first()?;
+/// The crate's functions and decisions that are wanted, unless all of them are.
+pub fn wanted_part(
+    builds: &Builds<'_>,
+    is_wanted: &dyn Fn(Location, &str) -> bool,
+) -> Option<Vec<Site>> {
+    let Builds { coverage, subject, .. } = *builds;
+    let functions = (0..coverage.functions.len()).map(Site::Function);
+    let sites = functions.chain((0..coverage.decisions.len()).map(Site::Decision));
+    let (wanted, others): (Vec<_>, Vec<_>) = sites
+        .filter(|site| subject.files.contains(site.place(coverage).0))
+        .partition(|site| is_wanted(site.location(coverage), site.id(coverage)));
+    (!others.is_empty()).then_some(wanted)
+}
 
+impl<'a> Focus<'a> {
+    /// `None` if a goal stands where no known function does.
+    pub fn new(builds: &Builds<'a>, program: &'a Program, wanted: &[Site]) -> Option<Self> {
+        let Builds { coverage, subject, settings, .. } = *builds;
         let mut with_goals = BTreeSet::new();
         for site in BTreeSet::from_iter(subject.goals.iter().map(|goal| goal.site)) {
             with_goals.extend(Some(items_at(program, coverage, site)).filter(|it| !it.is_empty())?);

@@ -5,7 +5,7 @@ use crate::audit::{Auditor, CompiledIn, HostValues, Statics};
 use crate::builds::{Builds, BuiltHarness, CrateUnderTest, Probes, harness_library};
 use crate::confirm::Confirmer;
 use crate::emit::TypeInspection;
-use crate::focus::Focus;
+use crate::focus::{Focus, wanted_part};
 use crate::goals::{Goal, Site};
 use crate::harness::{Executable, Harness, HarnessItem, Sandbox};
 use crate::instances::{Instances, instantiate};
@@ -97,8 +97,9 @@ struct ReadyHarness<'a> {
 impl CrateSearch<'_> {
     pub fn run(&self) -> Result<CrateResult> {
         say("Reading", &format!("the types of {}", self.builds.subject.name()));
-        let (library, program, debug_info) = self.read()?;
-        let mut focus = Focus::new(self.builds, &program, self.options.is_wanted);
+        let part = wanted_part(self.builds, self.options.is_wanted);
+        let (library, program, debug_info) = self.read(part.is_some())?;
+        let mut focus = part.and_then(|it| Focus::new(self.builds, &program, &it));
         loop {
             if let Some(result) =
                 self.attempt(&library, &program, debug_info.clone(), &mut focus)?
@@ -126,7 +127,7 @@ impl CrateSearch<'_> {
         let is_in_source = |word: &str| literals.values().any(|file| file.words.contains(word));
         let mut api = Api::new(&program.krate, &instances, debug_info, &is_in_source);
         api.add_endless_functions(program);
-        api.add_calls_in_a_row(&program.users_of(&Statics::changing(&api.debug_info, &program)));
+        api.add_calls_in_a_row(&program.users_of(&Statics::changing(&api.debug_info, program)));
         let api = &api;
         if focus.as_mut().is_some_and(|it| it.widen(api, &self.grammars(api, &|_| true, &|_| true)))
         {
@@ -177,11 +178,11 @@ impl CrateSearch<'_> {
     }
 
     /// Builds the harness library, and meanwhile reads the crate's source and debug information.
-    fn read(&self) -> Result<(PathBuf, Program, DebugInfo)> {
+    fn read(&self, is_for_part: bool) -> Result<(PathBuf, Program, DebugInfo)> {
         let Builds { workspace, coverage, subject, .. } = *self.builds;
         let (library, existing_tests) = thread::scope(|scope| {
             let library = scope.spawn(|| harness_library(workspace, coverage));
-            let existing_tests = self.builds.existing_tests();
+            let existing_tests = self.builds.existing_tests(is_for_part);
             (library.join().unwrap_or_else(|payload| panic::resume_unwind(payload)), existing_tests)
         });
         let (existing_tests, mut debug_info) = (existing_tests?, DebugInfo::default());

@@ -9,6 +9,7 @@ use mcdc_source::Unit;
 use mcdc_source::cfg::Reach;
 use mcdc_source::items::{DefKind, Items, Meaning, Visibility};
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::sync::{Mutex, PoisonError};
 
 /// In the name that we give to a second version of a dependency, this follows the crate's own.
 pub const OTHER_VERSION: &str = "__as__";
@@ -29,6 +30,8 @@ pub struct Names {
     routes: BTreeMap<String, Vec<(String, Visibility)>>,
     /// The public path of each item of another crate whose source was read.
     pub(super) exported: BTreeMap<String, String>,
+    /// The answers of [`Self::spell`], by module and item. Each takes a pass over all the names.
+    spellings: Mutex<BTreeMap<(String, String), Option<String>>>,
 }
 
 /// The path of a module without its crate's name, as a [`Visibility`] has it.
@@ -51,7 +54,16 @@ impl Names {
         let direct =
             unit.dependencies.iter().map(|(name, own)| own.as_ref().unwrap_or(name).clone());
         let (root, direct) = (unit.name.clone(), direct.collect());
-        let mut names = Self { root, modules, fakes, renamed, direct, routes, exported };
+        let mut names = Self {
+            root,
+            modules,
+            fakes,
+            renamed,
+            direct,
+            routes,
+            exported,
+            spellings: Mutex::default(),
+        };
         for module in items.modules() {
             let Some(path) = names.path_of(items, &Meaning::Module(module)) else { continue };
             let mut bindings = NameTable::new();
@@ -188,6 +200,12 @@ impl Names {
 
     /// The shortest path to `item` for a child of `module` that has `use super::*`.
     pub fn spell(&self, module: &str, item: &str) -> Option<String> {
+        let mut spellings = self.spellings.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = spellings.entry((module.into(), item.into()));
+        known.or_insert_with(|| self.shortest_path(module, item)).clone()
+    }
+
+    fn shortest_path(&self, module: &str, item: &str) -> Option<String> {
         let ends = |path: &'_ str| {
             let first = path
                 .split("::")
@@ -219,8 +237,8 @@ impl Names {
             return Some(name.clone());
         }
         if !self.is_local(item) {
-            let imported =
-                self.routes.keys().find(|bound| !item.starts_with("std::") && is_same(bound));
+            let may_be_imported = item.contains("::") && !item.starts_with("std::");
+            let imported = self.routes.keys().find(|bound| may_be_imported && is_same(bound));
             let path = imported.or(self.exported.get(item)).map_or(item, String::as_str);
             return Some(match path.split_once("::") {
                 Some((krate, rest)) => format!("{}::{rest}", self.dependency(krate)),

@@ -14,8 +14,8 @@ pub struct Callers<'a> {
     /// For each name, the types that it gives access to: a type's fields, a trait's implementors,
     /// the types in a function's signature.
     accessible: HashMap<&'a str, Vec<&'a String>>,
-    /// For each function, the names of the types that it can get a value of.
-    reach: HashMap<usize, BTreeSet<&'a str>>,
+    /// For each name, the functions that name it or can get a value of that type, in order.
+    reached_by: HashMap<&'a str, Vec<usize>>,
     kinds: HashSet<(&'a str, ItemKind)>,
 }
 
@@ -50,11 +50,17 @@ impl<'a> Callers<'a> {
                 ItemKind::Macro | ItemKind::Module => {}
             }
         }
-        let mut callers = Self { items, accessible, kinds, reach: HashMap::new() };
-        let reach = |(at, it): (usize, &'a TokenItem)| {
-            (at, callers.accessible_from(it.tokens().chain(&it.owner)))
-        };
-        callers.reach = callers.functions().map(reach).collect();
+        let mut callers = Self { items, accessible, kinds, reached_by: HashMap::new() };
+        for (at, function) in callers.functions() {
+            // Most tokens are punctuation, and most names are repeated.
+            let is_name =
+                |it: &&String| !it.starts_with(|it: char| it != '_' && !it.is_alphabetic());
+            let names =
+                HashSet::<_>::from_iter(function.tokens().chain(&function.owner).filter(is_name));
+            for name in callers.accessible_from(names) {
+                callers.reached_by.entry(name).or_default().push(at);
+            }
+        }
         callers
     }
 
@@ -84,7 +90,11 @@ impl<'a> Callers<'a> {
 
     /// Whether a function can get a value of the type that has this name.
     pub fn reaches(&self, function: usize, name: &str) -> bool {
-        self.reach[&function].contains(name)
+        self.reaching(name).binary_search(&function).is_ok()
+    }
+
+    fn reaching(&self, name: &str) -> &[usize] {
+        self.reached_by.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// The `first` functions and their transitive callers. The search stops at a function for which
@@ -97,8 +107,13 @@ impl<'a> Callers<'a> {
         let mut found = BTreeSet::from_iter(first);
         let mut waiting = Vec::from_iter(found.iter().copied());
         while let Some(callee) = waiting.pop() {
-            for (caller, _) in self.functions().filter(|_| !is_last(callee)) {
-                if !found.contains(&caller) && self.may_call(caller, &self.items[callee]) {
+            let (is_last, callee) = (is_last(callee), &self.items[callee]);
+            // A caller names the function, or else has a value on which a trait's method is called.
+            let implementors =
+                callee.owner.iter().filter(|it| has(&callee.owner, "for") && self.is_type(it));
+            let names = implementors.chain([&callee.name]).filter(|_| !is_last);
+            for &caller in names.flat_map(|name| self.reaching(name)) {
+                if !found.contains(&caller) && self.may_call(caller, callee) {
                     found.insert(caller);
                     waiting.push(caller);
                 }
@@ -113,13 +128,9 @@ impl<'a> Callers<'a> {
         let callee = &self.items[callee];
         let named = |kinds| callee.owner.iter().filter(move |it| self.is(it, kinds));
         let is_implicit = has(&callee.owner, "for") && named(&[ItemKind::Trait]).next().is_none();
-        let owners =
-            Vec::from_iter(named(&[ItemKind::Struct, ItemKind::Enum]).filter(|_| is_implicit));
-        let calls = |&caller: &usize| {
-            owners.iter().any(|it| self.reaches(caller, it))
-                || self.reaches(caller, &callee.name) && self.may_call(caller, callee)
-        };
-        self.functions().map(|(at, _)| at).filter(calls).collect()
+        let owners = named(&[ItemKind::Struct, ItemKind::Enum]).filter(|_| is_implicit);
+        let by_name = self.reaching(&callee.name).iter().filter(|&&it| self.may_call(it, callee));
+        by_name.chain(owners.flat_map(|it| self.reaching(it))).copied().collect()
     }
 
     fn may_call(&self, function: usize, callee: &TokenItem) -> bool {
