@@ -1,8 +1,8 @@
 //! Describes the values that the code under test gives back, so that a test can assert them.
 
 use crate::protocol::{ObservedValue, Traits};
-use crate::recorder::Recorder;
-use crate::{audit, Value};
+use crate::recorder::unrecorded;
+use crate::Value;
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
 use std::fmt::{self, Debug, Display, Write};
@@ -101,13 +101,9 @@ impl Inspectors {
         self.by_type.entry(id).or_default().open = Some(open);
     }
 
-    /// Describes `value`. Formatting runs the user's code, which must not count as the trial's
-    /// coverage, though an audit must see it.
+    /// Describes `value`. Formatting runs the user's code, which must not count as coverage.
     pub(crate) fn observe(&self, value: &dyn Any) -> ObservedValue {
-        Recorder::set_active(audit::is_on());
-        let seen = self.observe_within(value, MAX_DEPTH);
-        Recorder::set_active(true);
-        seen
+        unrecorded(|| self.observe_within(value, MAX_DEPTH))
     }
 
     fn observe_within(&self, value: &dyn Any, depth: usize) -> ObservedValue {

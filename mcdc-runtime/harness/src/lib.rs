@@ -31,7 +31,7 @@ pub mod wire;
 pub use executor::{await_with, awaited};
 pub use inspect::{Inspectors, Parts, TraitAbsent, TraitCheck};
 pub use machine::{Machine, OperationFn};
-pub use recorder::{on_hit, on_operand};
+pub use recorder::{on_hit, on_operand, unrecorded};
 #[cfg(unix)]
 pub use serve::serve;
 pub use switches::on_switch;

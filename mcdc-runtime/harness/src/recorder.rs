@@ -261,14 +261,22 @@ impl Recorder {
                 comparisons.pop_front();
             }
             comparisons.push_back([left, right]);
-            if left.may_be_checksum_of(&right) {
-                self.mismatches.retain(|(site, _)| *site != number);
-                self.mismatches
-                    .drain(..(self.mismatches.len() + 1).saturating_sub(KEPT_MISMATCHES));
-                self.mismatches.push((number, [left, right]));
-            }
+        }
+        if left.may_be_checksum_of(&right) {
+            self.mismatches.retain(|(site, _)| *site != number);
+            self.mismatches.drain(..(self.mismatches.len() + 1).saturating_sub(KEPT_MISMATCHES));
+            self.mismatches.push((number, [left, right]));
         }
     }
+}
+
+/// Runs code whose coverage does not count because no test would check it, such as a helper that makes
+/// an argument. An audit must still see it.
+pub fn unrecorded<T>(make: impl FnOnce() -> T) -> T {
+    Recorder::set_active(crate::audit::is_on());
+    let value = make();
+    Recorder::set_active(true);
+    value
 }
 
 fn count_bucket(count: u32) -> u8 {

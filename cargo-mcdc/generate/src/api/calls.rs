@@ -63,10 +63,17 @@ impl Api<'_> {
             else {
                 continue;
             };
+            let names = &self.krate.names;
+            let is_hidden = |ty: &Ty| {
+                names.fake(ty).is_none() && names.scope(ty.path()) != Some(Visibility::Public)
+            };
+            let mut types = signature.inputs.iter().chain([&signature.output]).flat_map(Ty::walk);
             let operation = &mut self.operations[id as usize];
             operation.scope = operation.scope.clone().and(declaration.scope.clone());
-            operation.is_private = !declaration.is_test_code
-                && (operation.is_private || declaration.scope != Visibility::Public);
+            operation.is_private = match declaration.is_test_code {
+                true => declaration.is_helper() && types.any(is_hidden),
+                false => operation.is_private || declaration.scope != Visibility::Public,
+            };
             (operation.infers, operation.needs) =
                 (infers, needs.iter().map(|it| it.path().into()).collect());
             self.offer_as_producer(id);

@@ -133,7 +133,12 @@ impl<'a> Harness<'a> {
                 quote!(for value in #content { machine.give(value) })
             }
             _ => {
-                let call = operation.fill(self.api, speller, &operands)?;
+                let mut call = operation.fill(self.api, speller, &operands)?;
+                if operation.function().is_some_and(|it| it.is_test_code)
+                    && !matches!(types.first(), Some(Ty::Mutable(_)))
+                {
+                    call = quote!(mcdc_harness::unrecorded(move || #call));
+                }
                 let is_failure = output
                     .success()
                     .map(|_| quote!(machine.set_failure(result.iter().len() == 0);));

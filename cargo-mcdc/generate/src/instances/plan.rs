@@ -76,15 +76,15 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
         plan
     }
 
-    /// The functions that a test may call. Of test code, only what makes or changes a fake is of
-    /// use.
+    /// The functions that a test may call. Of test code, only the helpers and what makes or changes
+    /// a fake are of use.
     fn declarations(&self) -> impl Iterator<Item = &'a Declaration> + use<'a, 'r> {
         let program = self.bounds.program;
         let is_fake = |ty: &&Ty| program.krate.names.fake(ty).is_some();
         self.chosen.iter().copied().filter(move |it| {
             let serves_fake = it.output.walk().iter().any(is_fake)
                 || (it.implements.is_none() && it.owner.iter().any(|ty| is_fake(&ty)));
-            it.refusal.is_none() && (!it.is_test_code || serves_fake)
+            it.refusal.is_none() && (!it.is_test_code || serves_fake || it.is_helper())
         })
     }
 

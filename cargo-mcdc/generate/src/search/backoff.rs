@@ -45,9 +45,7 @@ impl Backoff {
             TrialOutcome::Reported(report)
                 if matches!(report.ending, TrialEnding::OutOfFuel(_)) =>
             {
-                // A loop of ours that was too long is no fault of the operation in which it ended.
-                let culprit = self.0.get_mut(report.last_operation as usize);
-                if let Some(culprit) = culprit.filter(|_| !case::has_loop(&case.call)) {
+                if let Some(culprit) = self.0.get_mut(report.last_operation as usize) {
                     add(&mut culprit.hangs, OUT_OF_FUEL_COST);
                 }
                 return;

@@ -139,6 +139,9 @@ impl Corpus {
             ) if is_documented(problem.api, panic) && panic.operation == case.call.operation => {
                 self.keep_if_new(problem, Case { panics: true, ..case }, report)
             }
+            // A loop of ours that was too long is no fault of the code.
+            TrialOutcome::Reported(TrialReport { ending: TrialEnding::OutOfFuel(_), .. })
+                if case::has_loop(&case.call) => {}
             other => {
                 self.backoff.charge(problem.api, &case, &other);
                 self.faults.note(problem, case, &other);
@@ -289,7 +292,12 @@ impl Corpus {
                 || Sequence::of(problem.api, &problem.grammars[case.grammar], &case.call).is_some();
             if !new_hits.is_empty() && !case.panics && (has_steps() || is_sequence()) {
                 let by_operation = new_hits.chunk_by(|one, next| one.first_at == next.first_at);
-                let untrimmed = |hits: &[_]| Untrimmed { case: case.clone(), hits: hits.to_vec() };
+                let has_checksum = self.needs_fixups || case.is_fixed_up;
+                let untrimmed = |hits: &[_]| Untrimmed {
+                    case: case.clone(),
+                    hits: hits.to_vec(),
+                    has_checksum,
+                };
                 self.untrimmed.extend(by_operation.map(untrimmed));
             } else if has_new_coverage {
                 self.needed_steps.extend((!new_hits.is_empty()).then_some(false));

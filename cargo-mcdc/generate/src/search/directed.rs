@@ -204,14 +204,15 @@ impl<'a, 's> DirectedMutator<'a, 's> {
 
     /// The report on `case`, if it ends well and gets to `site`.
     fn run_if_reaches(&mut self, case: &Case, site: Site) -> Result<Option<TrialReport>> {
-        let SearchProblem { api, probes, probe_of, .. } = self.problem;
+        let SearchProblem { api, probes, .. } = self.problem;
         self.trials += 1;
         let Some(TrialOutcome::Reported(report)) =
             self.sandbox.run_one(case.trial(api, Detail::Hits))?
         else {
             return Ok(None);
         };
-        let hits = report.hits.iter().filter(|hit| probe_of.get(&site) == Some(&hit.probe));
+        // That an arm was not taken shows only in the probe of a later arm.
+        let hits = report.hits.iter().rev();
         let arrives =
             hits.flat_map(|hit| probes.events(hit.probe, &hit.mask)).any(|it| it.site() == site);
         Ok((arrives && report.ending.finished()).then_some(report))

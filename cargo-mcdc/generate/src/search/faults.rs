@@ -80,7 +80,10 @@ fn is_from_test_double(problem: &SearchProblem<'_>, call: &Call, panic: &Panic) 
             && (it.site.extent.start.line..=it.site.extent.end.line)
                 .contains(&(panic.line as usize))
     };
+    // A helper of the tests may call what is private, with arguments that its author never gave it.
+    let running = problem.api.operations.get(panic.operation as usize);
     panic.message.contains("Tokio 1.x")
+        || running.and_then(|it| it.function()).is_some_and(|it| it.is_test_code)
         || (case::calls(call).iter().any(is_double)
             && !problem.coverage.functions.iter().any(is_there))
 }

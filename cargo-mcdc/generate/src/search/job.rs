@@ -7,7 +7,7 @@ use super::mutant_check::MutantChecker;
 use super::mutate::Mutator;
 use super::repair::{fixups, repair, with_right_checksum};
 use super::states;
-use super::trim::{Trimmed, Untrimmed};
+use super::trim::{Trimmed, Untrimmed, trim};
 use super::tuning::{self, ParentSource};
 use super::{SearchProblem, Technique};
 use crate::emit::AssertionStyle;
@@ -62,8 +62,7 @@ impl Worker<'_> {
                 (Rng::with_seed(0), cases.into_iter().map(untargeted).collect())
             }
             Job::Trim(case) => {
-                result.trimmed =
-                    case.trimmed(self.problem, &mut self.sandbox, &mut result.trials)?;
+                result.trimmed = trim(self.problem, &mut self.sandbox, case, &mut result.trials)?;
                 return Ok(result);
             }
             Job::Explore { seed, allows_private } => {

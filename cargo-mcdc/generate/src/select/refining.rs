@@ -114,6 +114,7 @@ impl Refiner<'_> {
                 (best, constraint) = found;
             }
         }
+        best = self.with_known_parts(best, &constraint)?;
         for call in with_late_failing_writer(problem.api, &best.call) {
             let late_failing = Case { call, ..best.clone() };
             if self.first_satisfying(&constraint, std::slice::from_ref(&late_failing))?.is_some() {
@@ -121,6 +122,21 @@ impl Refiner<'_> {
             }
         }
         Ok((best, constraint))
+    }
+
+    /// Puts the tests' own helpers, and shorter messages, in place of what `case` spells out.
+    fn with_known_parts(
+        &mut self,
+        mut case: Case,
+        constraint: &ShrinkConstraint<'_>,
+    ) -> Result<Case> {
+        let size = case::size(&case.call);
+        loop {
+            let mut smaller = crate::search::with_known_parts(self.problem, self.corpus, &case);
+            let Some(found) = self.first_satisfying(constraint, &smaller)? else { break };
+            case = smaller.swap_remove(found);
+        }
+        if case::size(&case.call) < size { self.simplest(case, constraint) } else { Ok(case) }
     }
 
     /// Other cases for an event, for when the best one's results vary from run to run. Such

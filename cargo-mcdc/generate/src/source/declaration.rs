@@ -124,6 +124,15 @@ impl Declaration {
         })
     }
 
+    /// Whether it is a function of the tests that may make an input, or change its first argument.
+    pub fn is_helper(&self) -> bool {
+        let changes_first = matches!(self.inputs.first(), Some((_, Ty::Mutable(_))));
+        self.is_test_code
+            && self.owner.is_none()
+            && self.generics.types.is_empty()
+            && (self.output != Ty::UNIT || changes_first)
+    }
+
     /// Its owner, and the types of its inputs.
     pub fn mentions(&self) -> impl Iterator<Item = &Ty> {
         self.owner.iter().chain(self.inputs.iter().map(|(_, ty)| ty))
