@@ -9,8 +9,6 @@ pub enum DiscardReason {
     ReadsVariable(String),
     /// The test's code would contain the value of this variable.
     Discloses(String),
-    /// The test uses this static and expects a panic, which a process of its own would not pass on.
-    PanicsWithStatic(String),
     NothingToAssert,
     /// The test went wrong in this way when it was compiled and run.
     NotConfirmed(String),

@@ -23,10 +23,9 @@ impl Api<'_> {
         for id in 0..self.operations.len() as OperationId {
             let output = self.ty(self.operation(id).output);
             let cannot_return = has_no_values(output);
-            if !(cannot_return
-                || output.success().is_some_and(has_no_values)
-                || looping.contains(&id))
-            {
+            // With an `Option`, a `?` is an ordinary way out of a loop.
+            let loops = looping.contains(&id) && output.path() != Ty::OPTION;
+            if !(cannot_return || loops || output.success().is_some_and(has_no_values)) {
                 continue;
             }
             let OperationKind::Function(function) = &mut self.operations[id as usize].kind else {

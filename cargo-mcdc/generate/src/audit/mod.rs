@@ -32,8 +32,8 @@ pub struct Auditor {
 pub struct Audited {
     /// The outcomes that its test could see.
     pub outcomes: Vec<TrialOutcome>,
-    /// A static that it would share with other tests, if it ran in their process.
-    pub shared_static: Option<String>,
+    /// Whether it uses a static that other tests could see or change.
+    pub needs_own_process: bool,
 }
 
 impl Auditor {
@@ -46,23 +46,23 @@ impl Auditor {
         let twice = [trial.clone(), trial.clone()];
         let mut outcomes = Vec::new();
         for (run, outcome) in Sandbox::new(&self.executable)?.run(&twice, &|_| true)? {
-            let (shared_static, refusal) = match &outcome {
+            let (shares_static, refusal) = match &outcome {
                 TrialOutcome::Reported(it) => {
-                    (self.shared_static(problem, it, run > 0), self.refusal(problem, it))
+                    (self.shares_static(problem, it, run > 0), self.refusal(problem, it))
                 }
-                TrialOutcome::Died(..) => (None, None),
+                TrialOutcome::Died(..) => (false, None),
             };
             if let Some(reason) = refusal {
                 return Ok(Err(reason));
             }
             outcomes.push(outcome);
-            if shared_static.is_some() {
+            if shares_static {
                 // In a process of its own, it is always the first to run.
                 outcomes.truncate(1);
-                return Ok(Ok(Audited { outcomes, shared_static }));
+                return Ok(Ok(Audited { outcomes, needs_own_process: true }));
             }
         }
-        Ok(Ok(Audited { outcomes, shared_static: None }))
+        Ok(Ok(Audited { outcomes, needs_own_process: false }))
     }
 
     /// The indices of those `trials` that no test may make, each with the reason. They share one
@@ -84,29 +84,28 @@ impl Auditor {
         self.check_accesses(report).or_else(|| self.check_code(problem, report))
     }
 
-    fn shared_static(
+    fn shares_static(
         &self,
         problem: &SearchProblem<'_>,
         report: &TrialReport,
         is_repeat: bool,
-    ) -> Option<String> {
-        let watched = report.accesses.iter().find_map(|access| {
-            let accessed = self.statics.accessed_by(access)?;
-            let is_shared = match (accessed.kind, access) {
-                (StaticKind::State, _) | (StaticKind::Cache, AmbientAccess::Overwritten(_)) => true,
-                (StaticKind::Cache, AmbientAccess::Updated(_)) => is_repeat,
-                // A panic poisons it.
-                (StaticKind::Lock, _) => !report.ending.finished(),
-                _ => false,
-            };
-            is_shared.then_some(accessed)
-        });
+    ) -> bool {
         // Only on Linux can the harness watch memory.
-        let named = || {
-            let texts = Vec::from_iter(entered_texts(problem, report));
-            self.statics.states().find(|it| texts.iter().any(|text| has_word(text, &it.name)))
-        };
-        if cfg!(target_os = "linux") { watched } else { named() }.map(|it| it.name.clone())
+        if !cfg!(target_os = "linux") {
+            let names_one =
+                |text: String| self.statics.states().any(|it| has_word(&text, &it.name));
+            return entered_texts(problem, report).any(names_one);
+        }
+        report.accesses.iter().any(|access| {
+            match (self.statics.accessed_by(access).map(|it| it.kind), access) {
+                (Some(StaticKind::State), _) => true,
+                (Some(StaticKind::Cache), AmbientAccess::Overwritten(_)) => true,
+                (Some(StaticKind::Cache), AmbientAccess::Updated(_)) => is_repeat,
+                // A panic poisons it.
+                (Some(StaticKind::Lock), _) => !report.ending.finished(),
+                _ => false,
+            }
+        })
     }
 
     fn check_accesses(&self, report: &TrialReport) -> Option<DiscardReason> {

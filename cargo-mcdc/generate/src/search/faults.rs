@@ -1,7 +1,7 @@
 //! Classifies the panics, hangs and crashes of trials, and keeps the smallest case for each.
 
 use super::problem::SearchProblem;
-use crate::api::{Api, OperationKind};
+use crate::api::{Api, OperationId, OperationKind};
 use crate::goals::{Event, Site};
 use crate::harness::{Case, Termination, TrialOutcome, case};
 use mcdc_harness::Call;
@@ -110,6 +110,8 @@ pub struct Faults {
     pub before_fixed_address: BTreeSet<Site>,
     /// The last sites that trials passed before they aborted, or were stopped for hanging.
     pub before_crash: BTreeSet<Site>,
+    /// The operations that were running when a trial killed its process.
+    pub fatal_operations: BTreeSet<OperationId>,
     /// The events of the trials that panicked or ran out of fuel.
     pub events: BTreeSet<Event>,
 }
@@ -120,6 +122,7 @@ impl Faults {
         match outcome {
             TrialOutcome::Died(termination, progress) => {
                 let sites = progress.recent.iter().filter_map(|&probe| problem.probes.site(probe));
+                self.fatal_operations.insert(progress.operation);
                 match termination {
                     Termination::SideEffect | Termination::Exit(_) => {
                         self.with_side_effects.extend(sites.map(function))
@@ -132,6 +135,7 @@ impl Faults {
                 TrialEnding::Waiting(probe) => {
                     self.waiting.extend(problem.probes.site(*probe).map(function))
                 }
+                TrialEnding::OutOfFuel(_) if case::has_loop(&case.call) => {}
                 _ if report.hits.is_empty() => {}
                 TrialEnding::Panicked(it) if is_from_test_double(problem, &case.call, it) => {}
                 _ => self.events.extend(problem.probes.events_in(report)),

@@ -42,14 +42,11 @@ pub fn stabilize(
     wanted: Wording<'_>,
 ) -> Result<Result<StableCase, DiscardReason>> {
     let trial = Trial { watched: EVERY_MUTANT, ..case.trial(problem.api, Detail::Results) };
-    let (audited, needs_own_process) = match auditor.run(problem, &trial)? {
-        Ok(Audited { shared_static: Some(name), .. }) if case.panics => {
-            return Ok(Err(DiscardReason::PanicsWithStatic(name)));
-        }
-        Ok(Audited { outcomes, shared_static }) => (outcomes, shared_static.is_some()),
+    let Audited { outcomes, needs_own_process } = match auditor.run(problem, &trial)? {
+        Ok(audited) => audited,
         Err(reason) => return Ok(Err(reason)),
     };
-    let reports = match reports(problem, sandbox, &case, &trial, audited)? {
+    let reports = match reports(problem, sandbox, &case, &trial, outcomes)? {
         Ok(reports) => reports,
         Err(reason) => return Ok(Err(reason)),
     };

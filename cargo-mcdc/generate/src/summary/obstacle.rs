@@ -38,9 +38,6 @@ impl From<&DiscardReason> for Obstacle {
             DiscardReason::Discloses(name) => {
                 Self::SideEffects(format!("its test would hold the value of `{name}`"))
             }
-            DiscardReason::PanicsWithStatic(name) => Self::SideEffects(format!(
-                "it panics after it has used the static `{name}`, which tests would share"
-            )),
             DiscardReason::NothingToAssert => Self::NotCallable(NOTHING_TO_ASSERT.into()),
             DiscardReason::NotConfirmed(why) => {
                 Self::NotCallable(format!("the test that was found {why}"))
@@ -187,15 +184,20 @@ impl Diagnosis<'_> {
         let is_kept_from_it = |passed: &BTreeSet<Site>| {
             !is_reached && passed.iter().any(|it| it.place(coverage).2 == function)
         };
-        let forms = || self.problem.functions_around(goal.site).map(|id| api.operation(id));
+        let own = || self.problem.functions_around(goal.site);
+        let forms = || own().map(|id| api.operation(id));
         let is_endless = forms().any(|it| it.function().is_some_and(|it| it.is_endless));
         let all_events = [&self.corpus.events, &faults.events].map(|it| goal.site.among(it));
         let all_events = BTreeSet::from_iter(all_events.into_iter().flatten().cloned());
-        Some(if faults.with_side_effects.contains(function) {
+        // A function that returns whenever it is called directly only ran before what went wrong.
+        let is_cleared = is_reached
+            && own().any(|id| self.problem.grammars.iter().any(|it| it.entries.contains(&id)))
+            && !own().any(|id| faults.fatal_operations.contains(&id));
+        let uses_fixed_address = faults.before_fixed_address.contains(&goal.site)
+            || is_kept_from_it(&faults.before_fixed_address);
+        Some(if faults.with_side_effects.contains(function) && !is_cleared {
             Obstacle::SideEffects(CONFINED.into())
-        } else if faults.before_fixed_address.contains(&goal.site)
-            || is_kept_from_it(&faults.before_fixed_address)
-        {
+        } else if uses_fixed_address && !is_cleared {
             FIXED_ADDRESS
         } else if faults.waiting.contains(function) {
             Obstacle::SideEffects(WAITS.into())
@@ -287,5 +289,5 @@ const CONFINED: &str =
     "it uses files, sockets, threads, processes or unlinked code, or it sleeps or exits";
 const WAITS: &str = "it waits for a timer, another task, or something that never comes";
 const ENDLESS: &str = "it never returns, and no stand-in's script can end it";
-const FAULTS: &str = "each call that was found for it panics, aborts or hangs, and a test may expect \
-    only a documented panic";
+const FAULTS: &str = "each call that was found for it panics, aborts or runs too long, and a test \
+    may expect only a documented panic";

@@ -1,12 +1,16 @@
 //! Recognises a function that is meant to run for ever, though its type is not `!`.
 
-use super::token_items::{TokenItem, has};
+use super::token_items::{TokenItem, enclosed, has};
 
-/// Whether the function has a `loop`, and after its start can be left only with an error.
+/// Whether the function ends in a `loop`, and can be left only with an error.
 pub fn loops_for_ever(function: &TokenItem) -> bool {
-    let Some(start) = function.body.iter().position(|it| it == "loop") else { return false };
-    let rest = &function.body[start..];
-    !has(rest, "break") && rest.windows(2).all(|it| it[0] != "return" || it[1] == "Err")
+    let body = &function.body;
+    let is_last_loop = |at: usize| {
+        let after = || body.get(at + enclosed(&body[at + 1..]).len() + "{}".len() + 1..);
+        body[at] == "loop" && after().is_some_and(|rest| rest.iter().all(|it| it == ";"))
+    };
+    let Some(start) = (0..body.len()).find(|&at| is_last_loop(at)) else { return false };
+    !has(&body[start..], "break") && body.windows(2).all(|it| it[0] != "return" || it[1] == "Err")
 }
 
 #[cfg(test)]
@@ -14,11 +18,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_loop_is_endless_if_only_an_error_leaves_it() {
+    fn a_function_is_endless_if_every_call_comes_to_a_loop_that_only_an_error_leaves() {
         let items = TokenItem::all_in(
-            "fn a() { loop { f()?; if g() { return Err(1) } } } fn b() { loop { break } }
-            fn c() { loop { if g() { return } } } fn d() { while g() {} }",
+            "fn a() { f(); loop { f()?; if g() { return Err(1) } } } fn b() { loop { f(); }; }
+            fn c() { loop { break } } fn d() { if g() { return } loop {} } fn e() { if g() { loop {} } }",
         );
-        assert_eq!(Vec::from_iter(items.iter().map(loops_for_ever)), [true, false, false, false]);
+        let verdicts = Vec::from_iter(items.iter().map(loops_for_ever));
+        assert_eq!(verdicts, [true, true, false, false, false]);
     }
 }

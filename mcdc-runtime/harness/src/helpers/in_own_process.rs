@@ -3,20 +3,24 @@
 /// Runs a test's body in a process of its own, where no other test sees or changes its statics.
 pub fn in_own_process<F: FnOnce()>(body: F) {
     // The type of the body is named `crate::module::test::{{closure}}`.
-    let path = std::any::type_name::<F>().trim_end_matches("::{{closure}}");
-    let test = path.split_once("::").map_or(path, |(_, test)| test);
-    let receipt = format!("the body of {} has run", test);
-    if std::env::var("TEST_IN_OWN_PROCESS").as_deref() == Ok(test) {
+    let name = std::any::type_name::<F>().rsplit("::").nth(1).unwrap();
+    let test = format!("{}::{}", module_path!().split_once("::").unwrap().1, name);
+    let receipt = format!("the body of {} has returned", test);
+    if std::env::var("TEST_IN_OWN_PROCESS").as_ref() == Ok(&test) {
         body();
         return std::println!("{}", receipt);
     }
     let child = std::process::Command::new(std::env::current_exe().unwrap())
-        .args([test, "--exact", "--include-ignored", "--nocapture"])
-        .env("TEST_IN_OWN_PROCESS", test)
+        .args([test.as_str(), "--exact", "--include-ignored", "--nocapture"])
+        .env("TEST_IN_OWN_PROCESS", &test)
         .output()
         .unwrap();
     let errors = String::from_utf8_lossy(&child.stderr);
-    assert!(child.status.success(), "{}\n{}", child.status, errors);
-    let has_run = String::from_utf8_lossy(&child.stdout).contains(&receipt);
-    assert!(has_run, "there is no test {} to run", test);
+    if !child.status.success() {
+        // A panic with a message could be taken for the one that a test expects.
+        std::eprintln!("{}{}", errors, child.status);
+        std::panic::resume_unwind(Box::new(child.status));
+    }
+    let has_returned = String::from_utf8_lossy(&child.stdout).contains(&receipt);
+    assert!(has_returned, "the body did not run to its end\n{}", errors);
 }
