@@ -37,6 +37,7 @@ fn a_generated_test_closes_a_gap_and_verifies_nothing() {
         .mcdc(&["test", "--markdown=r.md", "--csv=r.csv", "--html=html"])
         .exits(1)
         .says("C2 `wet` is covered only with tests that verify no requirement")
+        .says("not covered by its tests\n      src/lib.rs:2:57 `wet`\n")
         .says("LLR-2  no code\n  LLR-3  no code, no test")
         .says("implement no requirement (1)\n  src/lib.rs:3:5  subject::stray");
     for file in ["r.md", "r.csv", "html/index.html"] {
@@ -45,10 +46,15 @@ fn a_generated_test_closes_a_gap_and_verifies_nothing() {
         }
         assert!(!project.read(file).contains(",=1+1"));
     }
+    for file in ["r.md", "r.csv"] {
+        assert!(project.read(file).contains("src/lib.rs:2:57 `wet`"), "{file}");
+    }
     assert!(!project.read("html/index.html").contains("<b>Brake"));
     let report = project.json(&["report"]);
     crate::reports::schema::check(&report).unwrap();
     assert_eq!(report["requirements"][0]["tests"], json!(["off", "on"]));
+    let open = json!([{ "file": "src/lib.rs", "line": 2, "column": 57, "text": "wet" }]);
+    assert_eq!(report["requirements"][0]["open"], open);
     assert_eq!(report["functions"][0]["requirements"], json!(["LLR-1"]));
     let traced = all(&report["decisions"][0], "conditions").iter().map(|it| &it["traced"]);
     assert_eq!(Vec::from_iter(traced), [true, false]);

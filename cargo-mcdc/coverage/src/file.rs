@@ -3,7 +3,7 @@
 use super::{
     Coverage, Decision, Exclusion, Function, Justification, NotCompiled, Statement, Unmeasured,
 };
-use mcdc_source::Source;
+use mcdc_source::{Extent, Source};
 
 #[derive(Clone, Copy, Debug)]
 pub struct FileCoverage<'a> {
@@ -46,7 +46,20 @@ impl Coverage {
     }
 }
 
-impl FileCoverage<'_> {
+impl<'a> FileCoverage<'a> {
+    /// `text`, which stands at `extent`. A lone `?` says too little, so it comes with its operand.
+    pub fn with_operand(&self, text: &'a str, extent: Extent) -> &'a str {
+        if text != "?" {
+            return text;
+        }
+        let outline = self.source.outline();
+        let mark = outline.tokens.in_extent(extent).start;
+        match outline.tokens.token(mark) {
+            "?" => outline.tokens.written(outline.tried(mark).start..mark + 1),
+            _ => text,
+        }
+    }
+
     fn is_empty(&self) -> bool {
         self.not_compiled.is_empty() && self.has_only_removed_code()
     }

@@ -50,5 +50,5 @@ pub use ratio::{Ratio, Threshold};
 pub use requirements::{RequirementList, TagSyntax};
 pub use rules::{JustifyRules, Proofs};
 pub use totals::Totals;
-pub use traceability::{Requirement, Traceability, Traced};
+pub use traceability::{OpenCondition, Requirement, Traceability, Traced};
 pub use verdict::{GapStanding, GateFailure, Narrowing, ThresholdCheck, Verdict};

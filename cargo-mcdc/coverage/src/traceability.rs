@@ -1,7 +1,8 @@
 //! The results of tracing: which code and tests each requirement has, and what those tests cover.
 
 use crate::Aliases;
-use mcdc_run::Test;
+use mcdc_run::{Test, site::Expansion};
+use mcdc_source::Position;
 use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default)]
@@ -15,6 +16,8 @@ pub struct Traceability {
     pub by_test: BTreeMap<Test, BTreeSet<String>>,
     /// By the id of a function, those of what it implements, if anything.
     pub by_function: BTreeMap<String, BTreeSet<String>>,
+    /// The same by the id of a decision, each with the conditions that its tests leave open there.
+    pub by_decision: BTreeMap<String, BTreeMap<String, Vec<usize>>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -33,6 +36,19 @@ pub struct Requirement {
     /// How many of them its own passing tests cover.
     pub covered: usize,
     pub justified: usize,
+    /// The rest of them, by file and place.
+    pub open: Vec<OpenCondition>,
+}
+
+/// A condition in a requirement's code that is neither justified nor covered by its own tests.
+#[derive(Clone, Debug)]
+pub struct OpenCondition {
+    /// The id of its decision.
+    pub decision: String,
+    pub file: String,
+    pub start: Position,
+    pub text: String,
+    pub expansion: Option<Expansion>,
 }
 
 /// A decision's coverage by only those tests that verify some requirement.

@@ -3,6 +3,7 @@
 use super::artifacts::Artifacts;
 use super::trace::{TracedHit, TracedProcess};
 use crate::cargo::libtest;
+use crate::doctests::{self, DOCTESTS, is_doctest};
 use crate::instrument::is_libtest;
 use cargo_metadata::Artifact;
 use mcdc_run::{Test, TestResult};
@@ -10,9 +11,6 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// The name of the binary of every doctest.
-pub const DOCTESTS: &str = "doctests";
 
 /// The tests behind each distinct hit, which is a probe and a mask.
 #[derive(Default)]
@@ -82,7 +80,7 @@ struct Attributor<'a> {
 }
 
 impl<'a> Attributor<'a> {
-    fn read(&mut self, process: TracedProcess) {
+    fn read(&mut self, mut process: TracedProcess) {
         let artifact = self.executables.get(&process.executable).copied();
         let artifact = artifact.or_else(|| self.artifacts.copied_as(&process.executable));
         let name = process.executable.file_name().unwrap_or_default().to_string_lossy();
@@ -91,10 +89,14 @@ impl<'a> Attributor<'a> {
             None if name.is_empty() || name.replace('_', "-").starts_with("build-script-") => {
                 return;
             }
-            None if name == "rust_out" => DOCTESTS.to_owned(),
+            None if is_doctest(&process.executable) => DOCTESTS.to_owned(),
             None => name.into_owned(),
         };
-        let test_binary = artifact.filter(|artifact| artifact.profile.test).map(|_| &*binary);
+        if binary == DOCTESTS {
+            process.test = doctests::name_of(&process.test, self.results).unwrap_or("").into();
+        }
+        let has_tests = artifact.map_or(binary == DOCTESTS, |artifact| artifact.profile.test);
+        let test_binary = has_tests.then_some(&*binary);
         if let Some(test) = self.isolated_test(&process, test_binary) {
             return process.hits.into_iter().for_each(|hit| self.hits.add(hit, test));
         }
@@ -102,7 +104,10 @@ impl<'a> Attributor<'a> {
         let has_named_threads = is_libtest(&process.executable);
         for hit in process.hits {
             let named = Test { name: Some(hit.thread.clone()), binary: binary.clone() };
-            let is_test = has_named_threads && self.is_test(&process.executable, &named);
+            let is_test = match has_named_threads {
+                true => self.is_test(&process.executable, &named),
+                false => binary == DOCTESTS && self.has_result(&named),
+            };
             let test = if is_test { self.hits.index_attempt(named, None) } else { whole };
             self.hits.add(hit, test);
         }
@@ -146,7 +151,11 @@ impl<'a> Attributor<'a> {
     fn is_test(&mut self, harness: &Path, test: &Test) -> bool {
         let Some(thread) = test.name.as_ref().filter(|name| !name.is_empty()) else { return false };
         let list = || libtest::list(Command::new(harness), &[]).into_iter().flatten().collect();
-        self.results.binary_search_by_key(&test, |it| &it.test).is_ok()
+        self.has_result(test)
             || self.listed.entry(harness.to_owned()).or_insert_with(list).contains(thread)
+    }
+
+    fn has_result(&self, test: &Test) -> bool {
+        self.results.binary_search_by_key(&test, |it| &it.test).is_ok()
     }
 }

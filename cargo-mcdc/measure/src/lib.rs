@@ -9,6 +9,7 @@ pub mod cargo;
 mod catalog;
 mod cross_check;
 pub mod device;
+mod doctests;
 mod freshness;
 mod git_status;
 mod infallible;

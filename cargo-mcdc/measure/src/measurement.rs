@@ -7,6 +7,7 @@ use super::attribution::Hits;
 use super::build::{Build, FinishedBuild, NO_PRODUCT, has_product, warnings};
 use super::catalog::Catalog;
 use super::device::Inbox;
+use super::doctests::DOCTESTS;
 use super::invoke::{Purpose, Runner};
 use super::launch::RecordedStart;
 use super::mutants::{Mutants, candidates};
@@ -110,8 +111,9 @@ impl Build<'_> {
             inbox.as_ref().map(|it| it.add_hits(artifacts, crates, &mut hits, warnings));
         let lost_failures = lost_failures.transpose()?.unwrap_or_default();
         proc_macros::add_hits(&mut hits, self.workspace, artifacts, crates, compilers)?;
-        let (isolated, has_named) =
-            (hits.isolated_tests(), hits.tests.iter().any(|it| it.name.is_some()));
+        let isolated = hits.isolated_tests();
+        // Merged doctests have names, though they share a process.
+        let has_named = hits.tests.iter().any(|it| it.name.is_some() && it.binary != DOCTESTS);
         ensure!(
             !(self.per_test && isolated.is_empty() && has_named),
             Exit::BadInput.because(NOT_ISOLATED)

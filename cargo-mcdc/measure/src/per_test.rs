@@ -3,6 +3,7 @@
 //!
 //! One process would not do: it reports each vector once, and a thread that a test spawns has no name.
 
+use super::doctests::wrapper_symbol;
 use super::launch::RecordedStart;
 use super::runners::{RunnerTask, TestBinary};
 use crate::cargo::flag_values;
@@ -38,8 +39,14 @@ pub fn run_test_binary(binary: &TestBinary, arguments: &[String]) -> Result<bool
         return Ok(true);
     }
     if binary.task == RunnerTask::RunWhole || !is_libtest(binary.path) || runs_no_test {
-        return Err(anyhow!(replace_process(binary.command().args(arguments)))
-            .context("cannot run the test"));
+        let mut command = binary.command();
+        // A relay would take the symbol for the test's name.
+        if binary.task == RunnerTask::RunEachTest && !binary.has_relay() {
+            command.envs(wrapper_symbol(binary.path).map(|it| (variable(TEST_VARIABLE), it)));
+        }
+        return Err(
+            anyhow!(replace_process(command.args(arguments))).context("cannot run the test")
+        );
     }
     let tests = libtest::list(binary.command(), arguments).context("cannot list the tests")?;
     let workers = libtest::threads(arguments, env::var(libtest::THREADS_VARIABLE).ok().as_deref())

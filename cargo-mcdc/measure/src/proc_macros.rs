@@ -3,7 +3,8 @@
 //! Only what the tests and doctests of the macro's own package expand is counted.
 
 use super::artifacts::{Artifacts, CompiledCrate};
-use super::attribution::{DOCTESTS, Hits};
+use super::attribution::Hits;
+use super::doctests::DOCTESTS;
 use super::trace::{self, TracedProcess};
 use crate::cargo::Workspace;
 use anyhow::Result;

@@ -2,7 +2,7 @@
 
 use super::admission::TestResults;
 use super::artifacts::Artifacts;
-use super::attribution::DOCTESTS;
+use super::doctests::DOCTESTS;
 use crate::cargo::nextest::{Binary, Events, TestName, TestOutcomes};
 use crate::cargo::suites::LibtestSuite;
 use crate::cargo::{CargoArguments, Workspace, libtest, output::CargoResult};

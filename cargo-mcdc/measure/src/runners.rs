@@ -120,6 +120,10 @@ impl<'a> TestBinary<'a> {
         Ok(Self { path, task, starts, relay, runner, variables })
     }
 
+    pub fn has_relay(&self) -> bool {
+        !self.relay.is_empty()
+    }
+
     pub fn command(&self) -> Command {
         self.behind(&self.relay)
     }

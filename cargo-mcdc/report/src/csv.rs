@@ -257,6 +257,7 @@ fn requirement<'a>(row: &'a RequirementRow, code: &'a str, status: &'a str) -> C
         status,
         reason: format!("its tests cover {covered} of {}", count(*conditions, "condition")),
         evidence: [[String::new(), String::new(), row.tests.join(", ")], Default::default()],
+        missing: Vec::from_iter(row.open(usize::MAX).iter().map(Remark::to_string)).join("; "),
         ..CsvRow::default()
     }
 }

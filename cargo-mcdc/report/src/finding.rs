@@ -108,6 +108,9 @@ pub fn all<'a>(
         collector.unmeasured();
         collector.needless_justifications_and_exclusions();
         collector.not_compiled();
+        for finding in &mut collector.findings {
+            finding.code = finding.code.map(|code| file.with_operand(code, finding.extent));
+        }
         collector.findings.sort_by_key(|finding| (finding.extent.start, finding.topic));
         findings.append(&mut collector.findings);
     }

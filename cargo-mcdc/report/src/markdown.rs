@@ -4,11 +4,15 @@
 use super::escape::{markdown_code_cell as code, markdown_text as prose};
 use super::expansions::FEW;
 use super::finding::Finding;
+use super::requirements::RequirementRow;
 use super::results::ReportInput;
 use super::topic::Topic;
 use askama::Template;
 use mcdc_coverage::GapStanding;
 use std::io::{self, Write};
+
+/// How many open conditions a requirement's row names, since a host limits the size of the text.
+const MAX_OPEN_NAMED: usize = 20;
 
 #[derive(Template)]
 #[template(path = "report.md", escape = "none")]
@@ -59,6 +63,13 @@ impl Finding<'_> {
         let mut sentences = vec![prose(&self.headline)];
         sentences.extend(self.sentences(FEW).iter().map(|remark| remark.render(prose, code)));
         format!("| {place} | {} | {} |", code(self.code.unwrap_or("")), sentences.join(" <br>"))
+    }
+}
+
+impl RequirementRow<'_> {
+    fn open_in_markdown(&self) -> String {
+        Vec::from_iter(self.open(MAX_OPEN_NAMED).iter().map(|it| it.render(prose, code)))
+            .join(" <br>")
     }
 }
 

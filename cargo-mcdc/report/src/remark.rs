@@ -83,9 +83,13 @@ impl Remark {
     pub fn needs(mut self, missing: &MissingVector) -> Self {
         for (number, need) in missing.needs.iter().enumerate() {
             let joint = if number == 0 { "" } else { "and" };
-            self = self.prose(joint).code(abridged(&need.code)).prose(need.event);
+            self = self.prose(joint).need(need, abridged(&need.code));
         }
         self
+    }
+
+    fn need(self, need: &MustHappen, code: String) -> Self {
+        self.prose(if need.is_pattern { "the pattern" } else { "" }).code(code).prose(need.event)
     }
 
     fn with_inputs(self, missing: &MissingVector, lead: &str) -> Self {
@@ -147,5 +151,5 @@ pub fn in_words(inputs: &[Input]) -> String {
 
 /// Such as "`port.read()` must fail".
 pub fn need_in_words(need: &MustHappen) -> String {
-    format!("`{}` {}", need.code, need.event)
+    Remark::default().need(need, need.code.clone()).to_string()
 }

@@ -2,8 +2,9 @@
 //! of each function.
 
 use crate::expansions::{in_each, tagged};
+use crate::remark::{Remark, abridged};
 use crate::results::ReportInput;
-use mcdc_coverage::{Coverage, Function, Requirement};
+use mcdc_coverage::{Coverage, Function, OpenCondition, Requirement};
 use mcdc_system::wording::count;
 
 pub struct Matrix<'a> {
@@ -60,6 +61,13 @@ pub fn implemented_by<'a>(coverage: &'a Coverage, function: &Function) -> Vec<&'
     ids.flatten().map(String::as_str).collect()
 }
 
+/// Says which call's expansion the condition is in. Empty outside a macro.
+pub fn expanded_at(condition: &OpenCondition) -> String {
+    let call = condition.expansion.as_ref().map(|it| (&it.file, it.extent.start));
+    call.map(|(file, at)| format!("expanded at {file}:{}:{}", at.line, at.column))
+        .unwrap_or_default()
+}
+
 impl Matrix<'_> {
     pub fn unmet(&self) -> Vec<&RequirementRow<'_>> {
         self.requirements.iter().filter(|row| !row.lacks.is_empty()).collect()
@@ -91,8 +99,8 @@ impl FunctionRow<'_> {
 
 impl<'a> RequirementRow<'a> {
     fn new(coverage: &Coverage, requirement: &'a Requirement) -> Self {
-        let Requirement { tests, passed, places, conditions, covered, justified, .. } = requirement;
-        let open = conditions.saturating_sub(covered + justified);
+        let Requirement { tests, passed, places, conditions, .. } = requirement;
+        let open = requirement.open.len();
         let lacks = [
             (places.is_empty(), "no code".into()),
             (tests.is_empty(), "no test".into()),
@@ -114,6 +122,17 @@ impl<'a> RequirementRow<'a> {
 
     pub fn status(&self) -> String {
         if self.lacks.is_empty() { "covered".into() } else { self.lacks.join(", ") }
+    }
+
+    /// Names at most `limit` of the conditions that its tests leave open, and counts the rest.
+    pub fn open(&self, limit: usize) -> Vec<Remark> {
+        let all = &self.requirement.open;
+        let named = all.iter().take(limit).map(|it| {
+            let place = format!("{}:{}:{}", it.file, it.start.line, it.start.column);
+            Remark::plain(place).code(abridged(&it.text)).prose(expanded_at(it))
+        });
+        let rest = all.len().saturating_sub(limit);
+        named.chain((rest > 0).then(|| Remark::plain(format!("and {rest} more")))).collect()
     }
 
     /// Its functions, or where its tags are if they stand on none.

@@ -9,21 +9,24 @@ use mcdc_system::wording::one_line;
 pub struct MustHappen {
     pub code: String,
     pub event: &'static str,
+    /// A sentence must say so, or "`None` must match" would read as its opposite.
+    pub is_pattern: bool,
 }
 
 impl MustHappen {
     pub(crate) fn new(coverage: &Coverage, decision: &Decision, index: usize, value: bool) -> Self {
         let condition = &decision.site.conditions[index];
-        let is_pattern = condition.is_check || condition.text.starts_with("let ");
+        let can_match = condition.is_check || condition.text.starts_with("let ");
         let (code, if_true, if_false) = match decision.site.kind {
             Kind::Try => (coverage.tried(decision), "must succeed", "must fail"),
             Kind::For => (&*condition.text, "must have another item", "must run out of items"),
-            _ if is_pattern => (&*condition.text, "must match", "must not match"),
+            _ if can_match => (&*condition.text, "must match", "must not match"),
             _ => (&*condition.text, "must be true", "must be false"),
         };
         Self {
             code: one_line(&mcdc_source::without_comments(code)),
             event: if value { if_true } else { if_false },
+            is_pattern: condition.is_check,
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::links::{TagLinks, TaggedCode};
 use super::list::RequirementList;
 use super::syntax::TagSyntax;
-use crate::traceability::{Requirement, Traceability, Traced};
+use crate::traceability::{OpenCondition, Requirement, Traceability, Traced};
 use crate::{Coverage, Decision, Function, Location, Status};
 use anyhow::{Result, ensure};
 use mcdc_run::{Outcome, Test, Witnesses};
@@ -33,14 +33,15 @@ impl Coverage {
         let (mut all, mut traced) =
             (Traceability { file, sha256, ..Traceability::default() }, Witnesses::new());
         for (id, text) in list.rows.iter().cloned() {
-            let (tests, code) =
-                (tests.remove(&id).unwrap_or_default(), code.remove(&id).unwrap_or_default());
+            let (tests, code) = (tests.remove(&id).unwrap_or_default(), code.remove(&id));
             let own = tests.iter().filter(|test| passed.contains(test));
             let witnesses =
                 Witnesses::from_iter(own.clone().filter_map(|test| numbers.get(test)).copied());
             let mut requirement =
                 Requirement { id, text, passed: own.count(), ..Requirement::default() };
-            self.count(&mut requirement, code, &witnesses, &mut all);
+            if let Some(code) = code {
+                self.count(&mut requirement, code, &witnesses, &mut all);
+            }
             for test in &tests {
                 all.by_test.entry(test.clone()).or_default().insert(requirement.id.clone());
             }
@@ -80,8 +81,27 @@ impl Coverage {
             let statuses = self.statuses_from_tests(decision, tests);
             requirement.covered +=
                 statuses.iter().filter(|it| matches!(it, Status::Covered(_))).count();
+            let open = Vec::from_iter((0..statuses.len()).filter(|&k| {
+                statuses[k].is_gap() && decision.statuses[k].justification().is_none()
+            }));
+            requirement.open.extend(open.iter().map(|&k| self.open_condition(decision, k)));
+            all.by_decision
+                .entry(decision.id.clone())
+                .or_default()
+                .insert(requirement.id.clone(), open);
         }
         requirement.places = code.places;
+    }
+
+    fn open_condition(&self, decision: &Decision, index: usize) -> OpenCondition {
+        let condition = &decision.site.conditions[index];
+        OpenCondition {
+            decision: decision.id.clone(),
+            file: decision.file.clone(),
+            start: condition.extent.start,
+            text: self.file(&decision.file).with_operand(&condition.text, condition.extent).into(),
+            expansion: decision.site.expansion.clone(),
+        }
     }
 
     fn traced(&self, decision: &Decision, tests: &Witnesses) -> Traced {

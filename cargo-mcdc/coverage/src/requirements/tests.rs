@@ -266,6 +266,8 @@ fn only_a_tagged_test_that_passed_counts() {
         Vec::from_iter(counts),
         [(3, 2, 1, 1, 2), (1, 1, 0, 0, 0), (3, 2, 0, 0, 0), (0, 0, 0, 0, 0)]
     );
+    let open = &coverage.traceability.as_ref().unwrap().requirements[0].open;
+    assert_eq!(Vec::from_iter(open.iter().map(|it| &it.text)), ["q"]);
     assert_eq!((coverage.totals().covered, coverage.totals().traced.unwrap().met), (2, 1));
 
     let tagged = traced(

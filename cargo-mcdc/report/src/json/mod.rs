@@ -249,7 +249,12 @@ fn thresholds(verdict: &Verdict) -> Vec<Threshold<'_>> {
 fn requirement(RequirementRow { requirement, tests, lacks }: RequirementRow) -> Requirement {
     let coverage::Requirement { id, text, functions, .. } = requirement;
     let coverage::Requirement { passed, conditions, covered, justified, .. } = *requirement;
-    Requirement { id, text, tests, passed, functions, conditions, covered, justified, lacks }
+    let open = Vec::from_iter(requirement.open.iter().map(|it| OpenCondition {
+        place: JsonPosition { file: &it.file, line: it.start.line, column: it.start.column },
+        expansion: expansion(&it.expansion),
+        text: &it.text,
+    }));
+    Requirement { id, text, tests, passed, functions, conditions, covered, justified, open, lacks }
 }
 
 fn justification(one: &coverage::Justification) -> Justification<'_> {

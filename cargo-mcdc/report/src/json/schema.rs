@@ -254,7 +254,17 @@ pub struct Requirement<'a> {
     pub conditions: usize,
     pub covered: usize,
     pub justified: usize,
+    pub open: Vec<OpenCondition<'a>>,
     pub lacks: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct OpenCondition<'a> {
+    #[serde(flatten)]
+    pub place: JsonPosition<'a>,
+    #[serde(flatten)]
+    pub expansion: Option<Expansion<'a>>,
+    pub text: &'a str,
 }
 
 #[derive(Serialize)]

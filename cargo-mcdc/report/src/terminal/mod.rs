@@ -129,8 +129,13 @@ impl TerminalReport<'_> {
             Show::All => ("Requirements", Vec::from_iter(&matrix.requirements)),
             _ => ("Requirements that lack something", matrix.unmet()),
         };
-        let lines =
-            rows.iter().map(|row| format!("{}  {}", one_line(&row.requirement.id), row.status()));
+        let lines = rows.iter().map(|row| {
+            // Without a test that passed, every condition is open, and the status says so.
+            let open =
+                row.open(self.show.limit(3)).into_iter().filter(|_| row.requirement.passed > 0);
+            let open = String::from_iter(open.map(|it| format!("\n{it}")));
+            format!("{}  {}{open}", one_line(&row.requirement.id), row.status())
+        });
         self.list(heading, YELLOW, lines.collect())?;
         let lines = matrix.untagged().into_iter().map(|row| {
             let place = place(&row.function.file, row.function.site.extent);
@@ -157,9 +162,9 @@ impl TerminalReport<'_> {
         self.list(heading, BOLD, dormant.map(|(file, line)| format!("{file}:{line}")).collect())
     }
 
-    /// The start of `code`. A lone `?` says too little, and gives way to its line.
+    /// The start of `code`, or else of its line.
     fn excerpt(&self, file: &str, extent: Extent, code: Option<&str>) -> String {
-        let code = code.filter(|&code| code != "?");
+        let code = code.map(|code| self.results.coverage.file(file).with_operand(code, extent));
         format!("`{}`", abridged(code.unwrap_or(self.lines[file][extent.start.line - 1])))
     }
 
