@@ -105,6 +105,12 @@ impl Browser {
         }
     }
 
+    pub fn resize(&mut self, width: u32) {
+        let metrics =
+            json!({ "width": width, "height": 700, "deviceScaleFactor": 1, "mobile": false });
+        self.call("Emulation.setDeviceMetricsOverride", metrics);
+    }
+
     pub fn type_keys(&mut self, keys: &str) {
         for key in keys.chars() {
             self.call(
@@ -143,4 +149,13 @@ const TEXTS: &str = "(selector => [...document.querySelectorAll(selector)]
 /// A script for the text of each visible element that `selector` matches.
 pub fn texts(selector: &str) -> String {
     format!("{TEXTS}({})", json!(selector))
+}
+
+/// A script for whether all that `selector` matches is within the width of the window.
+pub fn fits(selector: &str) -> String {
+    format!(
+        "[...document.querySelectorAll({})].map(one => one.getBoundingClientRect())
+            .every(box => box.width > 0 && box.left >= 0 && box.right <= innerWidth)",
+        json!(selector)
+    )
 }

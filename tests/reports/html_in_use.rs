@@ -1,6 +1,6 @@
 //! The HTML report as a reader uses it: on a narrow screen, across reloads, and on paper.
 
-use super::browser::{Browser, texts};
+use super::browser::{Browser, fits, texts};
 use super::*;
 use serde_json::json;
 
@@ -32,20 +32,6 @@ pub fn probe() {{}}
     Some((browser, project))
 }
 
-fn resize(browser: &mut Browser, width: u32) {
-    let metrics = json!({ "width": width, "height": 700, "deviceScaleFactor": 1, "mobile": false });
-    browser.call("Emulation.setDeviceMetricsOverride", metrics);
-}
-
-/// A script for whether all that `selector` matches is within the width of the window.
-fn fits(selector: &str) -> String {
-    format!(
-        "[...document.querySelectorAll({})].map(one => one.getBoundingClientRect())
-            .every(box => box.width > 0 && box.left >= 0 && box.right <= innerWidth)",
-        json!(selector)
-    )
-}
-
 #[test]
 fn the_overview_squares_its_figures_and_fits_any_screen() {
     let Some((mut browser, _project)) = report("the overview on narrow screens") else { return };
@@ -67,7 +53,7 @@ fn the_overview_squares_its_figures_and_fits_any_screen() {
     let breaks_in_a_word = "[...document.querySelectorAll('#files tbody a')].flatMap(link => [...link.childNodes])
         .some(word => { const range = new Range(); range.selectNode(word); return range.getClientRects().length > 1 })";
     for width in [1280, 800, 700, 375] {
-        resize(&mut browser, width);
+        browser.resize(width);
         browser.expect(&fits("#files [data-level=mcdc]"), true);
         browser.expect(breaks_in_a_word, false);
         browser.expect("document.documentElement.scrollWidth <= innerWidth", true);
@@ -78,7 +64,7 @@ fn the_overview_squares_its_figures_and_fits_any_screen() {
 #[test]
 fn the_walk_keeps_its_place() {
     let Some((mut browser, _project)) = report("the walk through the gaps") else { return };
-    resize(&mut browser, 375);
+    browser.resize(375);
     let at = |browser: &mut Browser, number: usize| {
         browser.expect(&texts("#position"), json!([format!("{number} of 5")]));
         browser.expect("location.hash === '#' + document.querySelector('.current')?.id", true);
@@ -128,7 +114,7 @@ fn the_view_is_remembered_and_paper_shows_everything() {
     browser.type_keys("o");
     browser.expect(&texts("#files tbody th"), json!(["src/lib.rs"]));
 
-    resize(&mut browser, 690);
+    browser.resize(690);
     browser.call("Emulation.setEmulatedMedia", json!({ "media": "print" }));
     browser.expect(&texts("#files tbody th"), json!(["src/lib.rs", LONG, "src/tables.rs"]));
     browser.click("#files tbody a");

@@ -8,6 +8,7 @@ mod first_things;
 mod hosts;
 mod html;
 mod html_in_use;
+mod html_links;
 mod lcov;
 mod outputs;
 pub mod schema;

@@ -3,10 +3,10 @@
 use super::artifacts::Artifacts;
 use super::trace::{TracedHit, TracedProcess};
 use crate::cargo::libtest;
-use crate::doctests::{self, DOCTESTS, is_doctest};
+use crate::doctests::{self, is_doctest};
 use crate::instrument::is_libtest;
 use cargo_metadata::Artifact;
-use mcdc_run::{Test, TestResult};
+use mcdc_run::{DOCTESTS, Test, TestResult};
 use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

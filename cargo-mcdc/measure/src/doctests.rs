@@ -3,13 +3,10 @@
 //! It wraps a doctest that has no `main` in a function that is named after the doctest's file and
 //! line, so our runner reads that name from the program's symbols.
 
-use mcdc_run::{Test, TestResult};
+use mcdc_run::{DOCTESTS, Test, TestResult};
 use memchr::memmem;
 use std::fs;
 use std::path::Path;
-
-/// The name of the binary of every doctest.
-pub const DOCTESTS: &str = "doctests";
 
 const WRAPPER: &[u8] = b"_doctest_main_";
 /// The crate that runs merged doctests. Its program holds many, each in a thread of that name.

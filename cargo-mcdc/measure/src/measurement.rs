@@ -7,7 +7,6 @@ use super::attribution::Hits;
 use super::build::{Build, FinishedBuild, NO_PRODUCT, has_product, warnings};
 use super::catalog::Catalog;
 use super::device::Inbox;
-use super::doctests::DOCTESTS;
 use super::invoke::{Purpose, Runner};
 use super::launch::RecordedStart;
 use super::mutants::{Mutants, candidates};
@@ -15,7 +14,7 @@ use super::trace::TracedProcess;
 use super::{proc_macros, results, unbuilt};
 use crate::cargo::{MessageFormat, output::CargoResult};
 use anyhow::{Result, ensure};
-use mcdc_run::{Outcome, Run, Test, TestResult, Transport};
+use mcdc_run::{DOCTESTS, Outcome, Run, Test, TestResult, Transport};
 use mcdc_system::exit::Exit;
 use std::time::Instant;
 

@@ -4,11 +4,10 @@
 
 use super::artifacts::{Artifacts, CompiledCrate};
 use super::attribution::Hits;
-use super::doctests::DOCTESTS;
 use super::trace::{self, TracedProcess};
 use crate::cargo::Workspace;
 use anyhow::Result;
-use mcdc_run::Test;
+use mcdc_run::{DOCTESTS, Test};
 use std::collections::HashSet;
 
 /// `compilers` are the processes that compiled doctests during this run. An integration test was

@@ -2,13 +2,12 @@
 
 use super::admission::TestResults;
 use super::artifacts::Artifacts;
-use super::doctests::DOCTESTS;
 use crate::cargo::nextest::{Binary, Events, TestName, TestOutcomes};
 use crate::cargo::suites::LibtestSuite;
 use crate::cargo::{CargoArguments, Workspace, libtest, output::CargoResult};
 use crate::instrument::is_libtest;
 use cargo_metadata::Artifact;
-use mcdc_run::{Outcome, Test, TestResult, dedup_results};
+use mcdc_run::{DOCTESTS, Outcome, Test, TestResult, dedup_results};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::process::Command;

@@ -4,6 +4,9 @@
 const root = document.documentElement;
 const THEME = "cargo-mcdc-theme";
 const VIEW = `cargo-mcdc-view:${location.pathname}`;
+const LISTS = `cargo-mcdc-lists:${location.pathname}`;
+// All pages of one report share this script, and so this choice.
+const STOP = `cargo-mcdc-stop:${document.currentScript.src}`;
 
 // A browser may deny storage to a page from disk. What is kept there then lasts for one page.
 function withStorage(kind, use) {
@@ -13,6 +16,12 @@ function withStorage(kind, use) {
     return null;
   }
 }
+
+const remember = (key, value) => withStorage("sessionStorage", (storage) => storage.setItem(key, JSON.stringify(value)));
+const recall = (key) => withStorage("sessionStorage", (storage) => JSON.parse(storage.getItem(key)));
+
+// The class of the gaps that the walk stops at. It is also the key of each figure and link for that walk.
+const stopClass = () => (document.getElementById("only-failing")?.ariaPressed === "true" ? "failing" : "gap");
 
 function switchTheme() {
   const preferred = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
@@ -39,25 +48,26 @@ function filterFiles(table) {
   const rows = [...table.tBodies[0].rows];
   for (const row of rows) {
     const path = row.cells[0].textContent.toLowerCase();
-    row.hidden = !words.every((word) => path.includes(word)) || (onlyGaps && row.dataset.gaps === "0");
+    row.hidden = !words.every((word) => path.includes(word)) || (onlyGaps && row.dataset[stopClass()] === "0");
   }
+  document.getElementById("kind-of-gap").textContent = stopClass() === "failing" ? "failing " : "";
   document.getElementById("no-files").hidden = rows.some((row) => !row.hidden);
 }
 
 function keepView(table) {
   const header = table.querySelector("[aria-sort]");
   const view = {
-    column: header.cellIndex,
+    column: header.textContent,
     order: header.ariaSort,
     filter: document.getElementById("filter").value,
     onlyGaps: document.getElementById("only-gaps").checked,
   };
-  withStorage("sessionStorage", (storage) => storage.setItem(VIEW, JSON.stringify(view)));
+  remember(VIEW, view);
 }
 
 function restoreView(table) {
-  const view = withStorage("sessionStorage", (storage) => JSON.parse(storage.getItem(VIEW)));
-  const header = view && table.tHead.rows[0].cells[view.column];
+  const view = recall(VIEW);
+  const header = [...table.tHead.rows[0].cells].find((cell) => cell.textContent === view?.column);
   if (header) {
     document.getElementById("filter").value = view.filter;
     document.getElementById("only-gaps").checked = view.onlyGaps;
@@ -81,22 +91,59 @@ function setUpOverview(table) {
       keepView(table);
     });
   }
+  document.getElementById("only-failing")?.addEventListener("click", () => filterFiles(table));
   addEventListener("pageshow", () => restoreView(table));
 }
 
-const gapsOfPage = () => [...document.querySelectorAll(".listing > .gap")];
+// Lists stay as the reader left them. This runs before the browser scrolls back to its old place.
+function setUpLists() {
+  const lists = [...document.querySelectorAll("details[id]")];
+  const wereOpen = recall(LISTS) ?? {};
+  for (const list of lists) list.open = wereOpen[list.id] ?? list.open;
+  addEventListener("pagehide", () => remember(LISTS, Object.fromEntries(lists.map((list) => [list.id, list.open]))));
+  // Not every browser opens the list that a link leads into.
+  const reveal = () => placeInAddress()?.closest("details")?.setAttribute("open", "");
+  addEventListener("hashchange", reveal);
+  reveal();
+}
+
+function chooseWalk(stop) {
+  const button = document.getElementById("only-failing");
+  if (button && stop) {
+    button.ariaPressed = stop === "failing";
+    remember(STOP, stop);
+  }
+  for (const link of document.querySelectorAll("#next-gap, #previous-gap")) link.href = link.dataset[stopClass()];
+  showPosition();
+}
+
+function setUpWalk() {
+  const other = () => (stopClass() === "gap" ? "failing" : "gap");
+  document.getElementById("only-failing")?.addEventListener("click", () => chooseWalk(other()));
+  addEventListener("pageshow", () => chooseWalk(recall(STOP)));
+  chooseWalk(recall(STOP));
+}
+
+const gapsOfPage = () => [...document.querySelectorAll(`.listing > .gap.${stopClass()}`)];
 
 // The address is the one record of where the reader is, so a reload and Back keep the place.
 const placeInAddress = () => document.getElementById(location.hash.slice(1));
+
+function showPosition() {
+  const position = document.getElementById("position");
+  if (!position) return;
+  const total = position.dataset[stopClass()];
+  const index = gapsOfPage().indexOf(placeInAddress());
+  const unit = stopClass() === "failing" ? "failing" : total === "1" ? "gap" : "gaps";
+  const before = Number(document.querySelector(".listing")?.dataset[stopClass()]);
+  position.value = index < 0 ? `${total} ${unit}` : `${before + index + 1} of ${total}`;
+}
 
 function markPlace(place) {
   history.replaceState(null, "", `#${place.id}`);
   document.querySelector(".current")?.classList.remove("current");
   if (!place.matches(".line")) place.classList.add("current", "open");
-  const { gaps, gapsBefore } = place.parentElement.dataset;
-  const index = gapsOfPage().indexOf(place);
-  const position = document.getElementById("position");
-  if (position) position.value = index < 0 ? position.defaultValue : `${Number(gapsBefore) + index + 1} of ${gaps}`;
+  showPosition();
 }
 
 function showPlace(place) {
@@ -117,8 +164,10 @@ function neighbouringGap(step) {
 }
 
 function showPlaceInAddress() {
-  const index = { "#first-gap": 0, "#last-gap": -1 }[location.hash];
-  const place = index === undefined ? placeInAddress() : gapsOfPage().at(index);
+  // The link says which walk it belongs to, since a browser may keep no storage between pages.
+  const [, end, stop] = location.hash.match(/^#(first|last)-(gap|failing)$/) ?? [];
+  if (stop) chooseWalk(stop);
+  const place = end ? gapsOfPage().at(end === "first" ? 0 : -1) : placeInAddress();
   if (place?.matches(".line")) markPlace(place);
   else if (place?.matches(".listing > *")) showPlace(place);
 }
@@ -163,7 +212,9 @@ function onKey(event) {
     event.target.blur();
   }
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.type === "search") return;
-  const ids = { n: "next-gap", p: "previous-gap", a: "all-tables", t: "theme", o: "overview", "/": "filter" };
+  const ids = {
+    n: "next-gap", p: "previous-gap", f: "only-failing", a: "all-tables", t: "theme", o: "overview", "/": "filter",
+  };
   const control = document.getElementById(ids[event.key]);
   if (!control) return;
   event.preventDefault();
@@ -179,6 +230,8 @@ root.classList.add("scripted");
 addEventListener("DOMContentLoaded", () => {
   const files = document.getElementById("files");
   const listing = document.querySelector(".listing");
+  setUpWalk();
+  setUpLists();
   if (files) setUpOverview(files);
   if (listing) setUpListing(listing);
   root.style.setProperty("--origin", `"${CSS.escape(document.getElementById("origin").textContent)}"`);

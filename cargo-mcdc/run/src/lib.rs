@@ -27,6 +27,6 @@ pub use mutant::{Mutant, MutantOutcome, Mutation, merge_mutants};
 pub use provenance::{Project, Provenance};
 pub use saved::Evidence;
 pub use staleness::has_hash;
-pub use test::{Outcome, Test, TestResult, Witnesses, dedup_results};
+pub use test::{DOCTESTS, Outcome, Test, TestResult, Witnesses, dedup_results};
 pub use transport::{Transport, Transports};
 pub use verdict_words::VerdictWords;

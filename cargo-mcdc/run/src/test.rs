@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 use std::fmt;
 
+/// The name of the binary of every doctest.
+pub const DOCTESTS: &str = "doctests";
+
 /// The tests that were seen to do something, as indexes into [`Run::tests`](crate::Run::tests).
 /// Empty only for what never happened.
 pub type Witnesses = BTreeSet<usize>;

@@ -2,11 +2,11 @@
 
 use super::highlight::{Highlighted, class};
 use super::panel::{Panel, WORST_FIRST};
+use super::requirement_pages::RequirementPages;
 use crate::expansions::{ExpansionGroup, LabelledExpansion};
 use crate::finding::Finding;
 use crate::results::ReportInput;
-use mcdc_coverage::{FileCoverage, Totals};
-use mcdc_solve::AdviceTable;
+use mcdc_coverage::{FileCoverage, GapStanding, Totals};
 use mcdc_source::Extent;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,8 +15,8 @@ use std::ops::Range;
 pub struct Listing<'a> {
     pub totals: Totals,
     source: Highlighted,
-    /// For each letter, the status of the innermost condition that it belongs to.
-    statuses: Vec<Option<&'static str>>,
+    /// For each letter, the mark of the innermost condition that it belongs to.
+    marks: Vec<Option<ConditionMark>>,
     /// By the offset just past their condition, the innermost first.
     labels: BTreeMap<usize, Vec<ConditionLabel>>,
     margins: BTreeMap<usize, Margin<'a>>,
@@ -27,6 +27,10 @@ pub struct Listing<'a> {
 pub struct Margin<'a> {
     /// A class in the style sheet.
     pub shade: &'static str,
+    /// That of its most serious gap.
+    pub standing: Option<GapStanding>,
+    /// The ids of the requirements that the code from here on implements.
+    pub implements: Vec<&'a str>,
     pub panels: Vec<Panel<'a>>,
     pub notes: Vec<&'a Finding<'a>>,
     /// The file and the line of each gap in what the line's macro calls expand to.
@@ -37,38 +41,59 @@ pub struct Margin<'a> {
 pub struct ConditionLabel {
     /// Such as 3 for C3. A lone condition needs none.
     pub number: Option<usize>,
+    pub mark: ConditionMark,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct ConditionMark {
     pub status: &'static str,
+    /// `None` unless the condition is a gap.
+    pub standing: Option<GapStanding>,
 }
 
 /// Letters of one line that lie in the same condition, or in none.
 pub struct LineSegment<'a> {
-    pub status: Option<&'static str>,
+    pub mark: Option<ConditionMark>,
     /// Each with its class.
     pub tokens: Vec<(Option<&'static str>, String)>,
     pub labels: &'a [ConditionLabel],
 }
 
+impl Margin<'_> {
+    fn add_gap(&mut self, shade: &'static str, standing: GapStanding) {
+        self.shade = shade;
+        self.standing = Some(self.standing.map_or(standing, |known| known.min(standing)));
+    }
+}
+
 impl<'a> Listing<'a> {
-    pub fn new(results: &'a ReportInput<'a>, file: FileCoverage<'a>) -> Self {
+    pub fn new(
+        results: &'a ReportInput<'a>,
+        requirements: &'a RequirementPages<'a>,
+        file: FileCoverage<'a>,
+    ) -> Self {
         let source = Highlighted::new(&file.source.outline().tokens);
-        let statuses = vec![None; source.letters.len()];
+        let marks = vec![None; source.letters.len()];
         let mut this = Self {
             totals: file.totals(),
             source,
-            statuses,
+            marks,
             labels: BTreeMap::new(),
             margins: BTreeMap::new(),
         };
-        this.mark_conditions(file, results.advice);
-        this.shade_lines(file);
+        this.mark_conditions(results, file);
+        this.shade_lines(results, file);
+        for (line, ids) in requirements.implemented_in(file.name) {
+            this.margins.entry(line).or_default().implements = ids.iter().copied().collect();
+        }
         for alike in ExpansionGroup::group(file.decisions, results.verdict) {
             let margin = this.margins.entry(alike.first.site.extent.end.line).or_default();
-            margin.panels.push(Panel::new(results, alike));
+            margin.panels.push(Panel::new(results, requirements, alike));
         }
         for finding in results.findings_in(file.name) {
             let margin = this.margins.entry(finding.extent.start.line).or_default();
-            if finding.standing.is_some() {
-                margin.shade = "flagged";
+            if let Some(standing) = finding.standing {
+                margin.add_gap("flagged", standing);
             }
             if !finding.is_about_conditions {
                 margin.notes.push(finding);
@@ -80,12 +105,13 @@ impl<'a> Listing<'a> {
 
     /// The gaps are shown in their macros, and a call that has some leads there.
     fn flag_calls(&mut self, results: &'a ReportInput<'a>, file: FileCoverage) {
-        for finding in results.findings.iter().filter(|it| it.standing.is_some()) {
+        for finding in &results.findings {
+            let Some(standing) = finding.standing else { continue };
             for LabelledExpansion { site, .. } in
                 finding.expansions.iter().filter(|it| it.site.file == file.name)
             {
                 let margin = self.margins.entry(site.extent.start.line).or_default();
-                margin.shade = "flagged";
+                margin.add_gap("flagged", standing);
                 margin.expanded.insert((finding.file, finding.extent.start.line));
             }
         }
@@ -97,18 +123,17 @@ impl<'a> Listing<'a> {
 
     pub fn stretches(&self, line: usize) -> Vec<LineSegment<'_>> {
         let letters = self.source.line(line);
-        let status = |at: usize| self.statuses[at];
         let indent = letters.clone().take_while(|&at| self.source.letters[at].is_whitespace());
         let code = letters.start + indent.count();
         let offsets: Vec<usize> = letters.collect();
-        let shown = |at: usize| status(at).filter(|_| at >= code);
+        let shown = |at: usize| self.marks[at].filter(|_| at >= code);
         let joined = |&one: &usize, &next: &usize| {
             shown(one) == shown(next) && (shown(one).is_none() || !self.labels.contains_key(&next))
         };
         let stretch = |offsets: &[usize]| {
             let range = offsets[0]..offsets[0] + offsets.len();
             LineSegment {
-                status: shown(range.start),
+                mark: shown(range.start),
                 labels: self.labels.get(&range.end).map_or(&[], Vec::as_slice),
                 tokens: self.tokens(range),
             }
@@ -122,25 +147,30 @@ impl<'a> Listing<'a> {
         runs.map(|run| (class(run[0]), letters.by_ref().take(run.len()).collect())).collect()
     }
 
-    fn mark_conditions(&mut self, file: FileCoverage, advice: &AdviceTable) {
+    fn mark_conditions(&mut self, results: &ReportInput, file: FileCoverage) {
+        let standing = |id: &str, is_gap: bool| is_gap.then(|| results.verdict.standing(id));
         let mut marks: Vec<(Extent, ConditionLabel)> = Vec::new();
         for decision in file.decisions {
             marks.extend(decision.site.conditions.iter().zip(0..).map(|(condition, k)| {
                 let number = (decision.statuses.len() > 1).then_some(k + 1);
-                let status = advice.of(decision).status(decision, k);
-                (condition.extent, ConditionLabel { number, status })
+                let mark = ConditionMark {
+                    status: results.advice.of(decision).status(decision, k),
+                    standing: standing(&decision.id, decision.statuses[k].is_gap()),
+                };
+                (condition.extent, ConditionLabel { number, mark })
             }));
         }
-        for unmeasured in file.unmeasured {
-            marks.push((
-                unmeasured.site.extent,
-                ConditionLabel { number: None, status: "unmeasured" },
-            ));
+        for one in file.unmeasured {
+            let mark =
+                ConditionMark { status: "unmeasured", standing: standing(&one.id, one.is_gap()) };
+            marks.push((one.site.extent, ConditionLabel { number: None, mark }));
         }
         // An inner condition is painted after, and so over, the one that holds it.
         marks.sort_by_key(|(extent, _)| (extent.start, Reverse(extent.end)));
         // A condition in a macro has one mark, that of its worst expansion.
-        let rank = |label: &ConditionLabel| WORST_FIRST.iter().position(|it| *it == label.status);
+        let rank = |ConditionLabel { mark, .. }: &ConditionLabel| {
+            (WORST_FIRST.iter().position(|it| *it == mark.status), mark.standing)
+        };
         marks.dedup_by(|(extent, next), (its_extent, kept)| {
             let is_same = (*extent, next.number) == (*its_extent, kept.number);
             if is_same && rank(next) < rank(kept) {
@@ -151,18 +181,22 @@ impl<'a> Listing<'a> {
         for (extent, label) in marks {
             let range = self.source.range(extent);
             self.labels.entry(range.end).or_default().insert(0, label);
-            self.statuses[range].fill(Some(label.status));
+            self.marks[range].fill(Some(label.mark));
         }
     }
 
-    fn shade_lines(&mut self, file: FileCoverage) {
+    fn shade_lines(&mut self, results: &ReportInput, file: FileCoverage) {
+        let written = file.functions.chunk_by(|one, next| one.site.extent == next.site.extent);
+        for all in written.filter(|all| all.iter().all(|one| one.entered_by.is_empty())) {
+            let standings = all.iter().map(|one| results.verdict.standing(&one.id));
+            let standing = standings.fold(GapStanding::Old, Ord::min);
+            for line in all[0].site.extent.lines() {
+                self.margins.entry(line).or_default().add_gap("unreached", standing);
+            }
+        }
         let mut shade = |lines: Range<usize>, shade| {
             lines.for_each(|line| self.margins.entry(line).or_default().shade = shade);
         };
-        let written = file.functions.chunk_by(|one, next| one.site.extent == next.site.extent);
-        for all in written.filter(|all| all.iter().all(|one| one.entered_by.is_empty())) {
-            shade(all[0].site.extent.lines(), "unreached");
-        }
         for (number, line) in file.lines() {
             shade(number..number + 1, if line.ran { "ran" } else { "unreached" });
         }

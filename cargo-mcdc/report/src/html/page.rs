@@ -1,14 +1,15 @@
 //! Splits the sources into pages that are small enough to open quickly, and finds the page of a
 //! line.
 
+use super::walk::Walk;
 use crate::results::ReportInput;
-use mcdc_coverage::FileCoverage;
+use mcdc_coverage::{FileCoverage, GapStanding};
 use mcdc_solve::AdviceTable;
 use mcdc_source::source_hash;
 use std::ops::Range;
 
 /// The most rows, of source and of tables, that a page should hold.
-const MAX_ROWS: usize = 4000;
+pub const MAX_ROWS: usize = 4000;
 
 pub struct HtmlPage<'a> {
     pub file: FileCoverage<'a>,
@@ -16,18 +17,15 @@ pub struct HtmlPage<'a> {
     pub lines: Range<usize>,
     /// Safe as a file's name and in a link, on any system.
     pub name: String,
-    /// How many gaps the pages before it have.
-    pub gaps_before: usize,
-    index: usize,
+    pub index: usize,
 }
 
 /// Sorted by file and line.
 pub struct Pages<'a> {
     all: Vec<HtmlPage<'a>>,
-    /// Indexes into `all`, in order.
-    with_gaps: Vec<usize>,
-    /// How many gaps there are, as the keyboard shortcut for the next gap counts them.
-    pub gaps: usize,
+    /// The walk through all gaps, and the one through those that fail the gate.
+    pub gaps: Walk,
+    pub failing: Walk,
 }
 
 impl<'a> Pages<'a> {
@@ -42,22 +40,22 @@ impl<'a> Pages<'a> {
                     0 => format!("{stem}.html"),
                     _ => format!("{stem}-{}.html", part + 1),
                 };
-                all.push(HtmlPage { file, lines, name, gaps_before: 0, index: all.len() });
+                all.push(HtmlPage { file, lines, name, index: all.len() });
             }
         }
-        let mut pages = Self { all, with_gaps: Vec::new(), gaps: 0 };
-        // A finding that is no gap has no standing with the gate.
-        let gaps = results.findings.iter().filter(|finding| finding.standing.is_some());
-        // The findings are sorted by file and line, so these indexes are sorted too.
-        let mut page_of_each_gap =
-            Vec::from_iter(gaps.map(|gap| pages.at(gap.file, gap.extent.start.line).index));
-        pages.gaps = page_of_each_gap.len();
-        for page in &mut pages.all {
-            page.gaps_before = page_of_each_gap.partition_point(|&index| index < page.index);
-        }
-        page_of_each_gap.dedup();
-        pages.with_gaps = page_of_each_gap;
-        pages
+        let pages = Self { all, gaps: Walk::default(), failing: Walk::default() };
+        // The findings are sorted by file and line, so the indexes of their pages are sorted too.
+        let walk = |is_stop: fn(GapStanding) -> bool| {
+            let stops = results.findings.iter().filter(|it| it.standing.is_some_and(is_stop));
+            Walk::new(stops.map(|it| pages.at(it.file, it.extent.start.line).index).collect())
+        };
+        let (gaps, failing) = (walk(|_| true), walk(|it| it == GapStanding::Failing));
+        Self { gaps, failing, ..pages }
+    }
+
+    /// Whether some gaps fail the gate and others do not, so that a reader has a choice of walks.
+    pub fn is_mixed(&self) -> bool {
+        (1..self.gaps.stops()).contains(&self.failing.stops())
     }
 
     pub fn by_file(&self) -> impl Iterator<Item = &[HtmlPage<'a>]> {
@@ -71,20 +69,27 @@ impl<'a> Pages<'a> {
         &self.all[after.saturating_sub(1)]
     }
 
-    /// The nearest pages with gaps before and after `page`, wrapping around at the ends. `page` is
-    /// `None` for the overview.
-    pub fn gaps_around(&self, page: Option<&HtmlPage>) -> Option<(&HtmlPage<'a>, &HtmlPage<'a>)> {
-        let here = page.map(|page| page.index);
-        let before = self.with_gaps.iter().rfind(|&&index| Some(index) < here);
-        let after = self.with_gaps.iter().find(|&&index| Some(index) > here);
-        let (before, after) =
-            (before.or(self.with_gaps.last())?, after.or(self.with_gaps.first())?);
-        Some((&self.all[*before], &self.all[*after]))
+    /// The address of a line, from the top of the report. `None` in a file that is not shown.
+    pub fn address(&self, file: &str, line: usize) -> Option<String> {
+        Some(format!("{}#L{line}", self.address_of_page(file, line)?))
+    }
+
+    pub fn address_of_page(&self, file: &str, line: usize) -> Option<String> {
+        let page = (!self.all.is_empty()).then(|| self.at(file, line))?;
+        (page.file.name == file).then(|| format!("source/{}", page.name))
+    }
+
+    /// The addresses of the last stop of `walk` before `page`, and of the first after it. `stop` is
+    /// the CSS class of its stops.
+    pub fn around(&self, walk: &Walk, stop: &str, page: Option<usize>) -> Option<[String; 2]> {
+        let [before, after] = walk.around(page)?.map(|index| &self.all[index].name);
+        Some([format!("source/{before}#last-{stop}"), format!("source/{after}#first-{stop}")])
     }
 }
 
-/// The hash keeps apart the paths that differ only in case or in what is replaced.
-fn stem(path: &str) -> String {
+/// Fit for a file's name or an element's id. The hash keeps apart the paths that differ only in case
+/// or in what is replaced.
+pub fn stem(path: &str) -> String {
     let plain = |letter: char| if letter.is_ascii_alphanumeric() { letter } else { '_' };
     let name: String = path.chars().map(plain).collect();
     format!("{}-{}", &name[name.len().saturating_sub(80)..], &source_hash(path)[..8])
