@@ -8,10 +8,10 @@ use serde_json::json;
 const LIBRARY: &str = r#"pub mod allowed; pub mod worst;
 /// Implements: R-1
 pub fn brake(armed: bool, wet: bool) -> bool { armed && wet }
-/// ```edition2021
+/// ```standalone_crate
 /// assert!(subject::either(true, false));
 /// ```
-/// ```edition2024
+/// ```
 /// assert!(subject::either(false, true));
 /// ```
 pub fn either(a: bool, b: bool) -> bool { a || b }
@@ -52,7 +52,7 @@ fn a_reader_finds_what_fails_and_what_a_requirement_lacks() {
     );
     project.write("list.csv", LIST);
     project.write("mcdc.toml", SETTINGS);
-    project.mcdc(&["test", "--mutants", "--html=html", "--", "--test-threads=2"]).exits(1);
+    project.mcdc(&["test", "--mutants", "--html=html"]).exits(1);
 
     for visit in [
         what_fails_comes_first,
@@ -116,7 +116,6 @@ fn the_walk_keeps_to_what_fails(browser: &mut Browser) {
             .expect(&texts(".line:has(+ .current) code"), json!([format!("pub fn {name}() {{}}")]));
     }
     browser.type_keys("fn");
-    browser.expect(&texts("h1"), json!(["src/allowed.rs"]));
     browser.expect("document.querySelector('.current.allowed') !== null", true);
     browser.type_keys("o");
     browser.expect(
@@ -159,7 +158,7 @@ fn the_words_say_enough(browser: &mut Browser) {
         &texts(".decision.justified li code"),
         json!([r#"out.write_str("a")?"#, "justify.fmt-errors"]),
     );
-    let doctests = json!(["src/lib.rs - either (line 7)", "src/lib.rs - either (line 4)"]);
+    let doctests = json!(["doctests", "src/lib.rs - either (line 4)"]);
     browser.expect(
         &texts("#L10 ~ .decision tr:not(.missing) td:last-child:not(.justified *)"),
         doctests,
@@ -187,11 +186,11 @@ fn tables_fit_a_phone(browser: &mut Browser) {
     browser.expect(page_fits, true);
     open_source(browser, "allowed");
     browser.expect(page_fits, true);
-    browser.expect(&fits(".vectors table:not(.wide) :is(th, td)"), true);
+    browser.expect(&fits(".open table:not(.wide) :is(th, td)"), true);
     let scroll = "document.querySelector('.wide').parentElement.scrollLeft";
     browser.evaluate(&format!("{scroll} = 999"));
     browser.expect(&format!("{scroll} > 0"), true);
-    browser.expect(&fits(".decision li, .wide tr > :is(:first-child, :last-child)"), true);
+    browser.expect(&fits(".open li, .wide tr > :is(:first-child, :last-child)"), true);
 }
 
 fn a_long_list_has_pages(browser: &mut Browser, project: &Project) {

@@ -104,10 +104,7 @@ impl<'a> Attributor<'a> {
         let has_named_threads = is_libtest(&process.executable);
         for hit in process.hits {
             let named = Test { name: Some(hit.thread.clone()), binary: binary.clone() };
-            let is_test = match has_named_threads {
-                true => self.is_test(&process.executable, &named),
-                false => binary == DOCTESTS && self.has_result(&named),
-            };
+            let is_test = has_named_threads && self.is_test(&process.executable, &named);
             let test = if is_test { self.hits.index_attempt(named, None) } else { whole };
             self.hits.add(hit, test);
         }
@@ -151,11 +148,7 @@ impl<'a> Attributor<'a> {
     fn is_test(&mut self, harness: &Path, test: &Test) -> bool {
         let Some(thread) = test.name.as_ref().filter(|name| !name.is_empty()) else { return false };
         let list = || libtest::list(Command::new(harness), &[]).into_iter().flatten().collect();
-        self.has_result(test)
-            || self.listed.entry(harness.to_owned()).or_insert_with(list).contains(thread)
-    }
-
-    fn has_result(&self, test: &Test) -> bool {
         self.results.binary_search_by_key(&test, |it| &it.test).is_ok()
+            || self.listed.entry(harness.to_owned()).or_insert_with(list).contains(thread)
     }
 }

@@ -9,7 +9,7 @@ use std::fs;
 use std::path::Path;
 
 const WRAPPER: &[u8] = b"_doctest_main_";
-/// The crate that runs merged doctests. Its program holds many, each in a thread of that name.
+/// The crate that runs merged doctests. Its program holds many, so no one name fits it.
 const MERGED: &[u8] = b"doctest_runner_";
 
 pub fn is_doctest(executable: &Path) -> bool {

@@ -14,7 +14,7 @@ use super::trace::TracedProcess;
 use super::{proc_macros, results, unbuilt};
 use crate::cargo::{MessageFormat, output::CargoResult};
 use anyhow::{Result, ensure};
-use mcdc_run::{DOCTESTS, Outcome, Run, Test, TestResult, Transport};
+use mcdc_run::{Outcome, Run, Test, TestResult, Transport};
 use mcdc_system::exit::Exit;
 use std::time::Instant;
 
@@ -110,9 +110,8 @@ impl Build<'_> {
             inbox.as_ref().map(|it| it.add_hits(artifacts, crates, &mut hits, warnings));
         let lost_failures = lost_failures.transpose()?.unwrap_or_default();
         proc_macros::add_hits(&mut hits, self.workspace, artifacts, crates, compilers)?;
-        let isolated = hits.isolated_tests();
-        // Merged doctests have names, though they share a process.
-        let has_named = hits.tests.iter().any(|it| it.name.is_some() && it.binary != DOCTESTS);
+        let (isolated, has_named) =
+            (hits.isolated_tests(), hits.tests.iter().any(|it| it.name.is_some()));
         ensure!(
             !(self.per_test && isolated.is_empty() && has_named),
             Exit::BadInput.because(NOT_ISOLATED)
