@@ -23,7 +23,7 @@ pub fn find(
             return Ok(None);
         };
         let is_harmless = report.ending.finished()
-            && auditor.run(problem, &trial)?.is_ok_and(|it| it.shared_static.is_none());
+            && auditor.run(problem, &trial)?.is_ok_and(|it| !it.needs_own_process);
         Ok(report.results.into_iter().next().filter(|_| is_harmless))
     };
     for (node, type_node) in api.nodes.iter().enumerate() {
