@@ -1,7 +1,8 @@
 //! How long `table` takes, how often its suite is proved the smallest, and whether the solver ever
 //! denies what a published crate's tests do.
 //!
-//! Arguments name the crates of the corpus to try: `all`, or by default none.
+//! Arguments name the crates to try: `all`, or by default none. With `proofs`, no table is timed.
+//! With `generate`, the crates also get generated tests before they are measured.
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
@@ -20,9 +21,38 @@ const SAMPLES: usize = 50;
 const MIXES: [(&str, bool); 3] =
     [("&& || & |", true), ("&& || & | ^", true), ("&& || & | ^ ^ ^ ^", false)];
 
+/// Beside the corpus, these have the private state and the defensive checks that proofs are about.
+const MORE_CRATES: [(&str, &str); 7] = [
+    ("base58", "0.2.0"),
+    ("lexopt", "0.3.0"),
+    ("rustc-demangle", "0.1.24"),
+    ("shlex", "1.3.0"),
+    ("utf8parse", "0.2.2"),
+    ("vte", "0.15.0"),
+    ("zmodem2", "0.7.3"),
+];
+
+/// A proof with these words does not hold for test code, which may use private items as it likes.
+const PRODUCT_ONLY: [&str; 3] = ["every call comes", "every write keeps", "no implementation"];
+
 fn main() -> Result<()> {
-    let Some(crates) = mcdc_ci::arguments() else { return Ok(()) };
+    let Some(arguments) = mcdc_ci::arguments() else { return Ok(()) };
     let (product, mut limits) = (Product::build()?, Limits::default());
+    let has = |word: &str| arguments.iter().any(|it| it == word);
+    if !has("proofs") {
+        time_tables(&product, &mut limits)?;
+    }
+    for (name, version) in CORPUS.into_iter().chain(MORE_CRATES) {
+        if has("all") || has(name) {
+            let copy = Published::fetch(name, version)?.copy()?;
+            let wrong = denials(&product, name, copy.path(), has("generate"))? as f64;
+            limits.at_most(&format!("what {name} covers and is called infeasible"), wrong, 0.0);
+        }
+    }
+    limits.finish()
+}
+
+fn time_tables(product: &Product, limits: &mut Limits) -> Result<()> {
     let names = tree(0, 128, &|k| format!("v{k}"));
     let comparisons = tree(0, 128, &|k| format!("v{k} > {k}"));
     let mut tables =
@@ -38,7 +68,7 @@ fn main() -> Result<()> {
     }
     for (name, expression, limit) in tables {
         for criterion in CRITERIA {
-            let turns = (0..TURNS).map(|_| table(&product, &expression, criterion));
+            let turns = (0..TURNS).map(|_| table(product, &expression, criterion));
             let (turns, tables): (Vec<f64>, Vec<Value>) = turns.collect::<Result<_>>()?;
             let (seconds, cases) =
                 (median(turns), tables[0]["cases"].as_array().map_or(0, Vec::len));
@@ -48,24 +78,13 @@ fn main() -> Result<()> {
     }
     for (operators, is_limited) in MIXES {
         for criterion in CRITERIA {
-            let count = unproved(&product, operators, criterion)? as f64;
+            let count = unproved(product, operators, criterion)? as f64;
             if is_limited {
                 limits.at_most(&format!("unproved of `{operators}` under {criterion}"), count, 0.0);
             }
         }
     }
-    for (name, version) in CORPUS {
-        if crates.iter().any(|wanted| wanted == "all" || wanted == name) {
-            let copy = Published::fetch(name, version)?.copy()?;
-            let wrong = denials(&product, name, copy.path())?;
-            limits.at_most(
-                &format!("what {name} covers and is called infeasible"),
-                wrong as f64,
-                0.0,
-            );
-        }
-    }
-    limits.finish()
+    Ok(())
 }
 
 /// A balanced expression whose operators alternate from level to level.
@@ -118,7 +137,7 @@ fn table(product: &Product, expression: &str, criterion: &str) -> Result<(f64, V
 }
 
 /// With no test run, every condition is put to the solver. Its verdicts meet those of a full run.
-fn denials(product: &Product, name: &str, root: &Path) -> Result<usize> {
+fn denials(product: &Product, name: &str, root: &Path, generates: bool) -> Result<usize> {
     let conditions = |filter: &[&str]| -> Result<Vec<(String, Value)>> {
         let words =
             [&["cargo", "mcdc", "test", "--tests", "--no-fail-fast", "--json=-"], filter].concat();
@@ -137,14 +156,29 @@ fn denials(product: &Product, name: &str, root: &Path) -> Result<usize> {
         });
         Ok(each.collect())
     };
-    let (claims, truths) = (conditions(&["no_test_has_this_name"])?, conditions(&[])?);
-    ensure!(claims.len() == truths.len(), "{name}: the two runs have different conditions");
+    let (claims, by_hand) = (conditions(&["no_test_has_this_name"])?, conditions(&[])?);
+    let mut truths = by_hand.clone();
+    if generates {
+        for words in [&["generate", "--budget=20"], &["accept", "--all"]] {
+            let output =
+                product.command(root, &[&["cargo", "mcdc"], &words[..]].concat()).output()?;
+            let has_run = matches!(output.status.code(), Some(0 | 1));
+            ensure!(has_run, "{name}: {}", String::from_utf8_lossy(&output.stderr));
+        }
+        truths = conditions(&[])?;
+    }
+    ensure!(claims.len() == truths.len(), "{name}: the runs have different conditions");
     let mut wrong = 0;
-    for ((place, claim), (_, truth)) in
-        claims.iter().zip(&truths).filter(|(claim, _)| claim.1["status"] == "infeasible")
-    {
-        wrong += usize::from(truth["status"] == "covered");
-        writeln!(stdout(), "  {place}, {} by the tests: {}", truth["status"], claim["reason"])?;
+    for (((place, claim), (_, by_hand)), (_, truth)) in claims.iter().zip(&by_hand).zip(&truths) {
+        let Some(reason) = claim["reason"].as_str().filter(|_| claim["status"] == "infeasible")
+        else {
+            continue;
+        };
+        // Whoever reads the output must see that the tests in question use private items.
+        let is_excused =
+            by_hand["status"] == "covered" && PRODUCT_ONLY.iter().any(|it| reason.contains(it));
+        wrong += usize::from(truth["status"] == "covered" && !is_excused);
+        writeln!(stdout(), "  {place}, {} by the tests: {reason}", truth["status"])?;
     }
     let covered = truths.iter().filter(|truth| truth.1["status"] == "covered").count();
     writeln!(stdout(), "{name}: {wrong} of {covered} covered conditions are called infeasible")?;

@@ -1,6 +1,6 @@
 //! The solver against rustc: random functions that slice, reborrow and lend, run on every input.
 //!
-//! The solver does not follow calls, so it may miss a proof here. It must never make a false one.
+//! The solver does not follow pointers, so it may miss a proof here. It must never make a false one.
 
 use super::author::Author;
 use super::{each, list, untested};

@@ -1,5 +1,7 @@
 //! Missing vectors, their inputs, and what is proved infeasible.
 
+mod across;
+mod advice;
 mod author;
 mod borrows;
 mod exhaustive;

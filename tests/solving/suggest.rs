@@ -136,7 +136,7 @@ fn inputs_suit_the_configuration_that_was_measured() {
 fn no_input_is_advised_that_cannot_affect_the_condition() {
     let project = Project::library(
         "use std::mem::size_of;
-        fn level() -> u8 { 3 }
+        fn level() -> u8 { std::hint::black_box(3) }
         pub fn f(text: &str, n: u8, each: &dyn Fn(&dyn Fn(u8) -> u8)) -> u8 {
             assert!(text.len() == 2);
             let mut sum = if size_of::<usize>() < 8 { 1 } else { 0 };

@@ -9,6 +9,8 @@ pub enum DiscardReason {
     ReadsVariable(String),
     /// The test's code would contain the value of this variable.
     Discloses(String),
+    /// The test uses private items in a way that the product is proved never to do.
+    BreaksProof,
     NothingToAssert,
     /// The test went wrong in this way when it was compiled and run.
     NotConfirmed(String),

@@ -27,6 +27,7 @@ mod goals;
 mod harness;
 mod instances;
 mod pending;
+mod proofs;
 mod run_flags;
 mod search;
 mod select;

@@ -3,7 +3,7 @@
 use crate::needs::MustHappen;
 use mcdc_coverage::Decision;
 use mcdc_logic::Vector;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Debug, Default)]
 pub struct Advice {
@@ -17,6 +17,11 @@ pub struct Advice {
     pub warnings: Vec<String>,
     /// What must hold for control to reach the decision, outermost first, as Rust text.
     pub path: Vec<String>,
+    /// Vectors that the crate's own code is proved never to produce. A test that uses private items
+    /// may be able to.
+    pub ruled_out: Vec<Vector>,
+    /// The names of the structs whose private fields have bounds on which that proof rests.
+    pub bounded_structs: BTreeSet<String>,
 }
 
 impl Advice {

@@ -29,8 +29,21 @@ pub struct AdviceTable {
 impl AdviceTable {
     /// `decisions` must be in the order of `coverage`. For `fill`, see [`Advisor::advise`].
     pub fn new(coverage: &Coverage, decisions: &[&Decision], fill: Option<bool>) -> Self {
+        Self::advised_by(|| Advisor::new(coverage), decisions, fill)
+    }
+
+    /// The same for a report that must not keep the user waiting, and may so miss some proofs.
+    pub fn brief(coverage: &Coverage, decisions: &[&Decision]) -> Self {
+        Self::advised_by(|| Advisor::brief(coverage), decisions, None)
+    }
+
+    fn advised_by<'a>(
+        new_advisor: impl Fn() -> Advisor<'a> + Sync,
+        decisions: &[&Decision],
+        fill: Option<bool>,
+    ) -> Self {
         let (by_id, failed) = by_function(decisions, || {
-            let mut advisor = Advisor::new(coverage);
+            let mut advisor = new_advisor();
             move |decision: &Decision| vec![(decision.id.clone(), advisor.advise(decision, fill))]
         });
         Self { by_id, failed, ..Self::default() }

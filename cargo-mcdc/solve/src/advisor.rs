@@ -1,12 +1,16 @@
 //! Computes the advice for a decision, from a symbolic model of the function that holds it.
 
 use super::bits::{Solver, SolverBudget, Terms};
-use super::cause::CauseFinder;
-use super::model::{Assumptions, CfgValues, ConditionMap, FunctionModel, SymbolicCondition};
+use super::cause::{CauseFinder, ruled_out_in_words};
+use super::inputs::InputWriter;
+use super::model::{
+    Activation, Assumptions, CfgValues, FunctionModel, PathFact, SymbolicCondition,
+};
 use super::mutants::MutantDifference;
 use super::plan::{PlannedCase, SuitePlan, plan};
 use super::problem::{DecisionProblem, ProblemCondition};
 use super::program::ParsedProgram;
+use super::prover::{Premises, Prover};
 use super::{Advice, Input, MutantAdvice, flaws};
 use crate::needs::MustHappen;
 use mcdc_coverage::{Coverage, Decision};
@@ -21,6 +25,12 @@ const MAX_STEPS_PER_FUNCTION: usize = 8_000_000;
 /// How many parsed crates are cached. Syntax trees are large, and decisions come in file order, in
 /// which only the crates of one package alternate.
 const CACHED_CRATES: usize = 3;
+/// How often a decision is planned anew, after some of its missing vectors were ruled out.
+const MAX_REPLANS: usize = 8;
+/// What a brief report spends on proofs across functions in one crate, in evaluated expressions.
+const BRIEF_ALLOWANCE: usize = 2_000;
+/// How much source takes about as long to index as one expression takes to evaluate.
+const BYTES_PER_EXPRESSION: usize = 100;
 const OUT_OF_BUDGET: &str = "the solver has used up its steps for this function, so it gives no inputs; \
     ask `cargo mcdc suggest FILE:LINE` about this decision alone";
 
@@ -29,13 +39,15 @@ pub struct Advisor<'a> {
     /// The value that each `cfg!` had in the run, by file.
     cfg_values: BTreeMap<String, CfgValues>,
     /// The cache of parsed crates, by index, with the most recently used last.
-    programs: Vec<(usize, ParsedProgram)>,
+    programs: Vec<(usize, ParsedProgram, Prover)>,
     /// An empty crate, for a file that belongs to none.
     no_program: ParsedProgram,
     /// The crates that each file is in.
     crates_of: BTreeMap<&'a str, BTreeSet<usize>>,
     /// Decisions come in order, so the last function's model is the only one worth keeping.
     last: Option<FunctionState>,
+    /// For each crate's [`Prover`].
+    allowance: usize,
 }
 
 /// The model and the solver of the function that was last asked about.
@@ -50,8 +62,8 @@ struct FunctionState {
 /// A function's conditions under each set of assumptions. Most need no conservative run.
 #[derive(Default)]
 struct ConditionCache {
-    optimistic: Option<ConditionMap>,
-    conservative: Option<ConditionMap>,
+    optimistic: Option<Activation>,
+    conservative: Option<Activation>,
 }
 
 #[derive(Clone)]
@@ -62,6 +74,8 @@ pub struct AdviceRequest<'a> {
     /// The conditions that are still to be covered.
     pub gaps: Vec<usize>,
     pub criterion: Criterion,
+    /// The vectors that the rest of the crate is known to rule out.
+    ruled_out: Vec<Vector>,
 }
 
 /// One function's model, and a solver for its terms.
@@ -72,6 +86,7 @@ pub(super) struct FunctionSolver<'a> {
     function: Option<DefId>,
     cfg_values: Option<&'a CfgValues>,
     cache: &'a mut ConditionCache,
+    prover: Option<&'a mut Prover>,
     /// Whether the source is sure to be what rustc compiled, which a proof needs.
     trusted: bool,
     /// Whether the function's budget is used up, so that its conditions are treated as unknowns.
@@ -84,6 +99,16 @@ pub(super) struct DecisionAnalysis {
     pub plan: SuitePlan,
     /// The conservative problem that proved the plan's infeasible gaps, if it is not `problem`.
     proof: Option<DecisionProblem>,
+    across: CrateProof,
+}
+
+/// What the rest of the crate adds to the proofs within the function.
+#[derive(Default)]
+struct CrateProof {
+    ruled_out: Vec<Vector>,
+    /// The gaps that are infeasible only because of those.
+    infeasible: Vec<Gap>,
+    premises: Premises,
 }
 
 impl<'a> Advisor<'a> {
@@ -106,7 +131,13 @@ impl<'a> Advisor<'a> {
             }
         }
         let no_program = ParsedProgram::of_file(&syn::parse_quote!());
-        Self { coverage, cfg_values, programs: Vec::new(), no_program, crates_of, last: None }
+        let (programs, allowance) = (Vec::new(), usize::MAX);
+        Self { coverage, cfg_values, programs, no_program, crates_of, last: None, allowance }
+    }
+
+    /// One that gives up proofs across functions before a user would notice the wait.
+    pub(super) fn brief(coverage: &'a Coverage) -> Self {
+        Self { allowance: BRIEF_ALLOWANCE, ..Self::new(coverage) }
     }
 
     /// What it takes to close a decision's gaps. With `fill`, the inputs of the conditions that a
@@ -114,11 +145,19 @@ impl<'a> Advisor<'a> {
     pub fn advise(&mut self, decision: &Decision, fill: Option<bool>) -> Advice {
         let (coverage, request) = (self.coverage, &self.request(decision));
         let mut work = self.solver_for(request);
-        let DecisionAnalysis { problem, plan, proof } = work.analyse(request);
-        let proof = proof.as_ref().unwrap_or(&problem);
+        let DecisionAnalysis { problem, plan, proof, mut across } = work.analyse(request);
+        let CrateProof { ruled_out, premises, .. } = &across;
+        let (program, proof) = (work.program, proof.as_ref().unwrap_or(&problem));
         let mut causes = CauseFinder { solver: work.solver, model: work.model, problem: proof };
+        let mut cause = |gap: Gap| match across.infeasible.contains(&gap) {
+            true => {
+                let claim = ruled_out_in_words(coverage, decision, &problem, ruled_out);
+                format!("{claim}, given {}", premises.in_words(program))
+            }
+            false => causes.cause(gap),
+        };
         let infeasible: BTreeMap<_, _> =
-            plan.infeasible.iter().map(|&gap| (gap.condition, causes.cause(gap))).collect();
+            plan.infeasible.iter().map(|&gap| (gap.condition, cause(gap))).collect();
         let mut warnings =
             work.flaws(request, &problem, &Vec::from_iter(infeasible.keys().copied()));
         warnings.extend(plan.cases.iter().filter_map(PlannedCase::warning));
@@ -134,7 +173,17 @@ impl<'a> Advisor<'a> {
         missing.sort_by(|a, b| a.vector.cmp(&b.vector));
         let path = problem.path.into_iter().filter_map(|fact| fact.text).collect();
         let may_have_spare = !plan.minimal && missing.len() > 1;
-        Advice { missing, may_have_spare, infeasible, warnings, path }
+        // A condition that a proof justifies is no gap, but tests must still keep to that proof.
+        let statuses = decision.statuses.iter().enumerate();
+        let gaps = Vec::from_iter(statuses.filter_map(|(index, it)| it.proof().map(|_| index)));
+        if !gaps.is_empty() {
+            let justified = work.analyse(&AdviceRequest { gaps, ..request.clone() }).across;
+            across.ruled_out.extend(justified.ruled_out);
+            across.premises.absorb(justified.premises);
+        }
+        let (bounded_structs, ruled_out) =
+            (across.premises.bounded_structs(program), across.ruled_out);
+        Advice { missing, may_have_spare, infeasible, warnings, path, ruled_out, bounded_structs }
     }
 
     pub fn advise_on_mutant(&mut self, decision: &Decision, mutation: Mutation) -> MutantAdvice {
@@ -154,17 +203,28 @@ impl<'a> Advisor<'a> {
             seen: decision.vectors.iter().map(|seen| seen.vector.clone()).collect(),
             gaps: decision.gaps().collect(),
             criterion: self.coverage.criterion,
+            ruled_out: Vec::new(),
         }
     }
 
     pub(super) fn solver_for(&mut self, request: &AdviceRequest) -> FunctionSolver<'_> {
         let (coverage, crates) = (self.coverage, self.crates_of.get(request.file));
         let number = crates.and_then(|all| all.first().copied());
-        let program = number.map_or(&self.no_program, |number| {
-            let kept = self.programs.extract_if(.., |(kept, _)| *kept == number).next();
+        let (program, prover) = number.map_or((&self.no_program, None), |number| {
+            let kept = self.programs.extract_if(.., |(kept, ..)| *kept == number).next();
             self.programs.drain(..self.programs.len().saturating_sub(CACHED_CRATES - 1));
-            let read = || (number, ParsedProgram::new(&coverage.crates[number], &coverage.sources));
-            &self.programs.push_mut(kept.unwrap_or_else(read)).1
+            let read = || {
+                let program = ParsedProgram::new(&coverage.crates[number], &coverage.sources);
+                let sources = coverage.crates[number]
+                    .files
+                    .iter()
+                    .filter_map(|it| coverage.sources.get(&it.file));
+                let indexing =
+                    sources.map(|it| it.text.len()).sum::<usize>() / BYTES_PER_EXPRESSION;
+                (number, program, Prover::new(self.allowance.saturating_sub(indexing)))
+            };
+            let (_, program, prover) = self.programs.push_mut(kept.unwrap_or_else(read));
+            (program, Some(prover))
         });
         let function = program
             .function_at(request.file, request.site.extent)
@@ -190,6 +250,7 @@ impl<'a> Advisor<'a> {
             function,
             cfg_values,
             cache,
+            prover,
             trusted,
             is_out_of_budget,
         }
@@ -197,9 +258,49 @@ impl<'a> Advisor<'a> {
 }
 
 impl FunctionSolver<'_> {
+    /// Plans within the function, and again whenever the crate rules out a vector of the plan.
+    pub(super) fn analyse(&mut self, request: &AdviceRequest) -> DecisionAnalysis {
+        let (local, mut request) = (self.analyse_locally(request), request.clone());
+        let (mut premises, mut tried) = (Premises::default(), BTreeSet::new());
+        let mut latest: Option<DecisionAnalysis> = None;
+        for _ in 0..MAX_REPLANS {
+            let known = request.ruled_out.len();
+            for PlannedCase { vector, inputs } in &latest.as_ref().unwrap_or(&local).plan.cases {
+                // What is too hard for the solver within the function only gets harder.
+                if inputs.is_some()
+                    && tried.insert(vector.clone())
+                    && let Some(more) = self.rule_out(&request, vector)
+                {
+                    premises.absorb(more);
+                    request.ruled_out.push(vector.clone());
+                }
+            }
+            if request.ruled_out.len() == known {
+                break;
+            }
+            latest = Some(self.analyse_locally(&request));
+        }
+        let Some(DecisionAnalysis { mut problem, plan, .. }) = latest else { return local };
+        problem.path.truncate(problem.path.len() - request.ruled_out.len());
+        let infeasible = plan.infeasible.iter().filter(|gap| !local.plan.infeasible.contains(gap));
+        let across = CrateProof {
+            ruled_out: request.ruled_out,
+            infeasible: infeasible.copied().collect(),
+            premises,
+        };
+        DecisionAnalysis { problem, plan, proof: local.proof.or(Some(local.problem)), across }
+    }
+
+    fn rule_out(&mut self, request: &AdviceRequest, vector: &Vector) -> Option<Premises> {
+        let decision = (self.function.filter(|_| self.trusted)?, request.site);
+        let request = &AdviceRequest { ruled_out: Vec::new(), ..request.clone() };
+        let problem_in = |terms: &mut _, model: &_, met: &_| problem_of(terms, model, met, request);
+        self.prover.as_mut()?.rule_out(self.program, decision, &problem_in, vector, &request.seen)
+    }
+
     /// Inputs come from the optimistic model. A claim that something cannot happen must also hold
     /// in the conservative one.
-    pub(super) fn analyse(&mut self, request: &AdviceRequest) -> DecisionAnalysis {
+    fn analyse_locally(&mut self, request: &AdviceRequest) -> DecisionAnalysis {
         let optimistic = self.analyse_with(request, Some(Assumptions::Optimistic));
         let needs_other_build = |analysis: &DecisionAnalysis| {
             analysis.plan.cases.iter().any(|one| one.warning().is_some())
@@ -270,8 +371,10 @@ impl FunctionSolver<'_> {
             .zip(other.0)
             .zip(&skipped.0)
             .map(|((one, other), value)| one.or(other.and(*value)));
-        let inputs = self.inputs(&[(&problem, &Vector(both.collect()))], found, None, &[]).0;
-        inputs.iter().all(Input::is_known).then_some(inputs)
+        let (inputs, found, variables) =
+            self.inputs(&[(&problem, &Vector(both.collect()))], found, None, &[]);
+        let mut writer = InputWriter::new(self.program, self.model, &self.solver.terms, &found);
+        (inputs.iter().all(Input::is_known) && writer.can_be_set(&variables)).then_some(inputs)
     }
 
     /// Warnings about the conditions that are not `infeasible`. They must hold in the conservative
@@ -295,7 +398,7 @@ impl FunctionSolver<'_> {
         request: &AdviceRequest,
         assumptions: Option<Assumptions>,
     ) -> DecisionProblem {
-        let (terms, unmodelled) = (&mut self.solver.terms, ConditionMap::default());
+        let (terms, unmodelled) = (&mut self.solver.terms, Activation::default());
         let recorded = match self.function.zip(assumptions) {
             Some((id, assumptions)) => {
                 let cached = match assumptions {
@@ -331,7 +434,8 @@ impl FunctionSolver<'_> {
             .collect();
         self.solver.reset_budget();
         let problem = self.problem(request, assumptions);
-        DecisionAnalysis { plan: plan(self.solver, &problem, &seen, &gaps), problem, proof: None }
+        let plan = plan(self.solver, &problem, &seen, &gaps);
+        DecisionAnalysis { plan, problem, proof: None, across: CrateProof::default() }
     }
 }
 
@@ -346,7 +450,7 @@ impl PlannedCase {
 fn problem_of(
     terms: &mut Terms,
     model: &FunctionModel,
-    recorded: &ConditionMap,
+    recorded: &Activation,
     request: &AdviceRequest,
 ) -> DecisionProblem {
     let site = request.site;
@@ -401,14 +505,20 @@ fn problem_of(
         || site.conditions.iter().any(|condition| condition.is_check)
         || site.text.split(['(', '[', '{']).next().is_some_and(|head| head.ends_with("matches!"))
             && !site.conditions[0].text.contains("matches!");
-    DecisionProblem {
+    let mut problem = DecisionProblem {
         formula: site.formula.clone(),
         recording: Recording::ShortCircuit,
         conditions,
         path,
         is_expression: !is_pattern,
         is_located: symbolic(0).is_some(),
+    };
+    for vector in &request.ruled_out {
+        let goals = problem.goals(terms, &vector.0);
+        let occurs = terms.all(goals);
+        problem.path.push(PathFact { term: terms.not(occurs), text: None, is_debug_check: false });
     }
+    problem
 }
 
 fn is_cfg(condition: &site::Condition) -> bool {

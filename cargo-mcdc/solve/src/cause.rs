@@ -6,7 +6,10 @@ use super::inputs::variable_name;
 use super::model::{FunctionModel, ObjectPart, PathFact};
 use super::plan::is_infeasible;
 use super::problem::DecisionProblem;
-use mcdc_logic::{Gap, Need, PairRule};
+use mcdc_coverage::{Coverage, Decision};
+use mcdc_logic::{Gap, Need, PairRule, Vector};
+use mcdc_run::site::Kind;
+use mcdc_system::wording::one_line;
 
 pub struct CauseFinder<'a> {
     pub solver: &'a mut Solver,
@@ -251,8 +254,40 @@ impl CauseFinder<'_> {
     }
 }
 
+/// What it means for a condition with no pair that its decision never has these `vectors`.
+pub fn ruled_out_in_words(
+    coverage: &Coverage,
+    decision: &Decision,
+    problem: &DecisionProblem,
+    vectors: &[Vector],
+) -> String {
+    let text = &problem.conditions[0].text;
+    let [vector] = vectors else {
+        let all = list(&Vec::from_iter(vectors.iter().map(Vector::to_string)));
+        return match problem.conditions.len() {
+            1 => "it is never reached".into(),
+            _ => format!("it has no pair, as the vectors {all} cannot occur"),
+        };
+    };
+    let [Some(never)] = vector.0[..] else {
+        return format!("it has no pair, as the vector {vector} cannot occur");
+    };
+    let how_often = |value: bool| if value == never { "never" } else { "always" };
+    match decision.site.kind {
+        Kind::Try => format!(
+            "`{}` {} fails",
+            one_line(coverage.tried(decision)).replace(" .", "."),
+            how_often(false)
+        ),
+        _ if !problem.is_expression || text.starts_with("let ") => {
+            format!("`{text}` {} matches", how_often(true))
+        }
+        _ => format!("`{text}` is always {}", !never),
+    }
+}
+
 /// `a, b and c`, without repeats.
-fn list(items: &[String]) -> String {
+pub fn list(items: &[String]) -> String {
     let distinct = items.iter().enumerate().filter(|(k, item)| !items[..*k].contains(item));
     match &distinct.map(|(_, item)| item.as_str()).collect::<Vec<_>>()[..] {
         [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),

@@ -25,8 +25,10 @@ impl<'a> Dependence<'a> {
 
     /// The nearest named values that `variable` depends on. Empty if it depends on a parameter.
     pub fn named_sources(&self, variable: Term) -> Vec<ObjectId> {
-        let is_hidden =
-            |root: &Root| matches!(root, Root::Computed { label: ValueLabel::Hidden, .. });
+        let is_hidden = |root: &Root| {
+            use ValueLabel::{Hidden, IsLaterIteration, PassesLoop};
+            matches!(root, Root::Computed { label: Hidden | IsLaterIteration | PassesLoop, .. })
+        };
         if self.roots(&[variable], |_| true).values().any(|root| matches!(root, Root::Input(_))) {
             return Vec::new();
         }

@@ -5,7 +5,9 @@
 use super::Input;
 use super::bits::{Assignment, Term, TermNode, Terms, Valuation, float_value, signed};
 use super::dependence::Dependence;
-use super::model::{FunctionModel, ObjectId, ObjectOrigin, ObjectPart, Root, SymValue, ValueShape};
+use super::model::{
+    FunctionModel, ObjectId, ObjectOrigin, ObjectPart, Root, SymValue, ValueLabel, ValueShape,
+};
 use super::program::{ParsedProgram, Scalar, SymType};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -101,12 +103,33 @@ impl<'a> InputWriter<'a> {
         }
     }
 
+    /// Whether `variables` include what earlier iterations of a loop have computed. The values of
+    /// the parameters are then a guess, since the model does not run those iterations.
+    pub fn rests_on_iterations(&mut self, variables: &[Term]) -> bool {
+        let labels = Vec::from_iter(variables.iter().map(|&it| (it, label_of(self.model, it))));
+        let has_item = labels.iter().any(|it| matches!(it.1, Some(ValueLabel::Binding(_))));
+        labels.iter().any(|&(variable, label)| {
+            matches!(label, Some(ValueLabel::IsLaterIteration))
+                && (has_item || self.valuation.holds(variable))
+        })
+    }
+
+    /// Whether a test can bring about the values of `variables`, through arguments and callees.
+    pub fn can_be_set(&mut self, variables: &[Term]) -> bool {
+        use ValueLabel::{Binding, PassesLoop, Text};
+        let is_inner = |&it: &Term| {
+            matches!(label_of(self.model, it), Some(Binding(_) | PassesLoop | Text(_)))
+        };
+        !variables.iter().any(is_inner) && !self.rests_on_iterations(variables)
+    }
+
     fn dependence(&self) -> Dependence<'a> {
         Dependence { model: self.model, terms: self.valuation.terms }
     }
 
     pub fn write(mut self, variables: impl IntoIterator<Item = Term>) -> Vec<Input> {
-        let objects = &self.model.objects;
+        let (objects, variables) = (&self.model.objects, Vec::from_iter(variables));
+        let is_guess = self.rests_on_iterations(&variables);
         for (id, part) in variables.into_iter().filter_map(|variable| objects.owner(variable)) {
             self.wanted.entry(*id).or_default().insert(part.clone(), None);
             let root = self.want(*id);
@@ -117,13 +140,14 @@ impl<'a> InputWriter<'a> {
                 self.want(id);
             }
         }
+        self.mark_contradictions_unsure();
         let mut inputs = Vec::new();
         for id in self.wanted.keys().copied().collect::<Vec<_>>() {
             if let (ObjectOrigin::Root(_), Some(name)) =
                 (&objects.get(id).origin, object_name(self.model, id))
             {
                 let first = inputs.len();
-                self.describe(id, &name, false, &mut inputs);
+                self.describe(id, &name, is_guess, &mut inputs);
                 resolve_equal_names(&mut inputs, first, is_input_root(self.model, id));
             }
         }
@@ -136,6 +160,44 @@ impl<'a> InputWriter<'a> {
         let ObjectOrigin::Part(whole, part) = &self.model.objects.get(id).origin else { return id };
         self.wanted.entry(*whole).or_default().insert(part.clone(), Some(id));
         self.want(*whole)
+    }
+
+    /// The model lets a call give another result when it is made again with the same arguments,
+    /// which most calls cannot do.
+    fn mark_contradictions_unsure(&mut self) {
+        let mut calls = Vec::new();
+        for id in Vec::from_iter(self.wanted.keys().copied()) {
+            if let ObjectOrigin::Root(Root::Computed { label: label @ ValueLabel::Source(_), from }) =
+                &self.model.objects.get(id).origin
+                && !from.is_empty()
+            {
+                let arguments = Vec::from_iter(from.iter().map(|&it| self.identity(it)));
+                calls.push((id, (label.text(), arguments), self.expression(id)));
+            }
+        }
+        for (id, call, result) in &calls {
+            if calls.iter().any(|other| other.1 == *call && other.2 != *result) {
+                self.unsure.insert(*id);
+            }
+        }
+    }
+
+    /// What `value` is under this assignment: an unknown object, a number, or neither for a literal.
+    fn identity(&mut self, value: SymValue) -> (Option<ObjectId>, Option<u128>) {
+        let id = match value.shape {
+            ValueShape::Scalar(term, _) => return (None, Some(self.valuation.of(term))),
+            ValueShape::Object(id) => id,
+        };
+        match self.model.objects.get(id).origin {
+            ObjectOrigin::Merged(test, then, otherwise) => {
+                let taken = if self.valuation.holds(test) { then } else { otherwise };
+                self.identity(taken)
+            }
+            ObjectOrigin::Root(_) | ObjectOrigin::Part(..) | ObjectOrigin::Updated(_) => {
+                (Some(id), None)
+            }
+            _ => (None, None),
+        }
     }
 
     fn mark_causes_unsure(&mut self, root: ObjectId) {
@@ -385,6 +447,13 @@ fn root_of(model: &FunctionModel, id: ObjectId) -> ObjectId {
         root_of(model, whole)
     } else {
         id
+    }
+}
+
+fn label_of(model: &FunctionModel, variable: Term) -> Option<&ValueLabel> {
+    match &model.objects.get(root_of(model, model.objects.owner(variable)?.0)).origin {
+        ObjectOrigin::Root(Root::Computed { label, .. }) => Some(label),
+        _ => None,
     }
 }
 

@@ -3,7 +3,7 @@
 //! `program` resolves the crate's names and types, `model` executes a function symbolically to get
 //! a term for each condition, and `bits` solves constraints on those terms. A `problem` is one
 //! decision as terms: `plan` finds its vectors, `cause` explains those that cannot occur, and
-//! `inputs` writes the values.
+//! `inputs` writes the values. `prover` rules out further vectors with the rest of the crate.
 
 mod advice;
 mod advice_table;
@@ -21,6 +21,7 @@ mod needs;
 mod plan;
 mod problem;
 mod program;
+mod prover;
 pub mod table;
 
 pub use advice::{Advice, Input, MissingVector, MutantAdvice};

@@ -179,7 +179,10 @@ impl ReportArgs {
         };
         drawn.retain(|one| one.has_gaps());
         drawn.sort_by_key(|one| (&one.file, one.site.extent));
-        AdviceTable::new(whole, &drawn, None)
+        match self.show == Show::Brief && !self.outputs.show_advice() {
+            true => AdviceTable::brief(whole, &drawn),
+            false => AdviceTable::new(whole, &drawn, None),
+        }
     }
 }
 

@@ -14,6 +14,7 @@ pub use statics::Statics;
 use crate::discard::DiscardReason;
 use crate::goals::source_of;
 use crate::harness::{Executable, Sandbox, TrialOutcome};
+use crate::proofs::is_ruled_out;
 use crate::search::SearchProblem;
 use anyhow::Result;
 use mcdc_harness::protocol::{AmbientAccess, Trial, TrialEnding, TrialReport};
@@ -153,6 +154,9 @@ impl Auditor {
         report: &TrialReport,
     ) -> Option<DiscardReason> {
         let (coverage, events) = (problem.coverage, problem.probes.events_in(report));
+        if events.iter().any(|event| is_ruled_out(coverage, problem.advice, event)) {
+            return Some(DiscardReason::BreaksProof);
+        }
         if let Some(name) = self.compiled_in.used_in(coverage, &events) {
             return Some(DiscardReason::ReadsVariable(format!(
                 "the variable `{name}` when it is compiled"

@@ -10,6 +10,7 @@ use super::{SearchProblem, Technique};
 use crate::api::{Api, LeafType, NodeId, OperationId};
 use crate::goals::{Event, Goal, Site};
 use crate::harness::{Case, TrialOutcome, case};
+use crate::proofs::is_ruled_out;
 use mcdc_harness::protocol::{ProbeHit, Tier, TrialEnding, TrialReport};
 use mcdc_harness::wire::Wire;
 use mcdc_harness::{Call, Value};
@@ -73,6 +74,8 @@ impl ValuePool {
 /// What one probe means when it is hit with one mask.
 struct KnownHit {
     events: Vec<Event>,
+    /// Whether a proof says that the product never causes one of them.
+    is_ruled_out: bool,
     sites: Vec<Site>,
     buckets_seen: [u8; Tier::COUNT],
 }
@@ -244,6 +247,9 @@ impl Corpus {
             let events: Vec<_> = problem.probes.events(hit.probe, &hit.mask).collect();
             self.known_hits.push(KnownHit {
                 sites: events.iter().map(Event::site).collect(),
+                is_ruled_out: events
+                    .iter()
+                    .any(|it| is_ruled_out(problem.coverage, problem.advice, it)),
                 events,
                 buckets_seen: [0; Tier::COUNT],
             });
@@ -254,6 +260,9 @@ impl Corpus {
     fn keep_if_new(&mut self, problem: &SearchProblem<'_>, case: Case, report: &TrialReport) {
         let (tier, number) = (case.tier(problem.api), self.cases.len());
         let path: Vec<usize> = report.hits.iter().map(|hit| self.decode(problem, hit)).collect();
+        if path.iter().any(|&hit_number| self.known_hits[hit_number].is_ruled_out) {
+            return;
+        }
         let (mut has_new_coverage, mut is_closer) = (false, false);
         let mut new_hits = Vec::new();
         for (&hit_number, hit) in path.iter().zip(&report.hits) {

@@ -10,6 +10,7 @@ use crate::goals::{Goal, Site};
 use crate::harness::{Executable, Harness, HarnessItem, Sandbox};
 use crate::instances::{Instances, instantiate};
 use crate::pending::{Destination, PendingTest, offer};
+use crate::proofs::bounded_structs;
 use crate::run_flags::RunFlags;
 use crate::search::{
     Corpus, Dictionaries, GoalRoutes, Grammar, GrammarFilter, SearchOptions, SearchProblem,
@@ -194,6 +195,10 @@ impl CrateSearch<'_> {
             &subject.build_script_names(workspace),
         );
         program.read_libraries(&existing_tests.built);
+        program
+            .krate
+            .types_with_invariants
+            .extend(bounded_structs(self.builds.coverage, self.advice));
         let inputs = program.declarations.iter().flat_map(|it| it.mentions()).flat_map(Ty::walk);
         let wanted =
             inputs.map(|ty| ty.krate().to_owned()).filter(|name| !name.is_empty()).collect();

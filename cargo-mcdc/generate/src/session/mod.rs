@@ -8,6 +8,7 @@ pub use crate_search::GenerateOptions;
 use crate::builds::{Builds, CrateUnderTest};
 use crate::goals::{Goal, Site};
 use crate::pending::{Pending, PendingTest};
+use crate::proofs::is_justified_by_proof;
 use crate::summary::{GenerateSummary, Obstacle};
 use crate::update::Revision;
 use anyhow::Result;
@@ -32,7 +33,9 @@ pub fn generate<'a>(
     options: &'a GenerateOptions<'a>,
 ) -> Result<GenerateSummary<'a>> {
     let _heartbeat = Heartbeat::start("solving the gaps");
-    let is_open = |it: &&Decision| it.has_gaps() && (options.is_wanted)(it.location(), &it.id);
+    let is_open = |it: &&Decision| {
+        (it.has_gaps() && (options.is_wanted)(it.location(), &it.id)) || is_justified_by_proof(it)
+    };
     let open = Vec::from_iter(coverage.decisions.iter().filter(is_open));
     let advice = &AdviceTable::new(coverage, &open, None);
     advice.warnings().for_each(|warning| warn(&warning));

@@ -28,7 +28,7 @@ pub struct CrateLayout {
     pub has_other_assertions: bool,
     /// The paths of its types that implement `Debug`.
     pub debuggable: BTreeSet<String>,
-    /// The names of its types whose fields `unsafe` code may rely on.
+    /// The names of its types whose fields `unsafe` code or a proof may rely on.
     pub types_with_invariants: BTreeSet<String>,
     /// Its own constants, and those of the crates whose types it takes.
     pub constants: Vec<Constant>,

@@ -38,6 +38,9 @@ impl From<&DiscardReason> for Obstacle {
             DiscardReason::Discloses(name) => {
                 Self::SideEffects(format!("its test would hold the value of `{name}`"))
             }
+            DiscardReason::BreaksProof => Self::NotCallable(
+                "the call that was found uses a private item as the crate never does".into(),
+            ),
             DiscardReason::NothingToAssert => Self::NotCallable(NOTHING_TO_ASSERT.into()),
             DiscardReason::NotConfirmed(why) => {
                 Self::NotCallable(format!("the test that was found {why}"))

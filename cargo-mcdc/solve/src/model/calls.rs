@@ -1,5 +1,6 @@
-//! Evaluates constants, constructors and calls. A call to the user's code gives an unknown value.
+//! Evaluates constants, constructors and calls. A call that is not followed gives an unknown value.
 
+use super::activation::CallTarget;
 use super::places::{ChangePoint, member_name};
 use super::value::ValueAccess;
 use super::{Assumptions, Interpreter, ObjectOrigin, ObjectPart, SymValue, ValueShape, source};
@@ -50,7 +51,7 @@ impl Interpreter<'_> {
         }
     }
 
-    fn constant(&mut self, id: DefId, span: Span) -> Option<SymValue> {
+    pub(super) fn constant(&mut self, id: DefId, span: Span) -> Option<SymValue> {
         let definition = self.program.items.get(id);
         let DefKind::Constant(ty, written) = &definition.kind else { return None };
         if let Some(&known) = self.constants.get(&id) {
@@ -60,7 +61,8 @@ impl Interpreter<'_> {
         let ty = self.program.type_of(definition.scope, ty);
         let computed = written.as_deref().filter(|written| {
             !definition.conditional
-                && is_simple(written)
+                && (is_simple(written)
+                    || (self.follows_calls() && matches!(written, Expr::Call(_))))
                 && !has_active_attribute(written.to_token_stream())
         });
         let value = computed.map(|written| {
@@ -118,11 +120,17 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn struct_literal(&mut self, literal: &syn::ExprStruct) -> SymValue {
-        let values = self.each(literal.fields.iter().map(|field| &field.expr));
+        let constructed =
+            self.constructed(&literal.path, Namespace::Type).filter(|_| literal.qself.is_none());
+        let ty = constructed.as_ref().map(|(ty, _)| ty);
+        let values = Vec::from_iter(literal.fields.iter().map(|field| self.field_value(ty, field)));
         let rest = self.each(literal.rest.as_deref());
         let names = literal.fields.iter().map(|field| member_name(&field.member));
-        match self.constructed(&literal.path, Namespace::Type).filter(|_| literal.qself.is_none()) {
-            Some((ty, index)) => self.build(ty, index, names.zip(values).collect(), rest.first()),
+        match constructed {
+            Some((ty, index)) => {
+                let built = self.build(ty, index, names.zip(values).collect(), rest.first());
+                self.finish_struct(literal, built)
+            }
             None => self.opaque(SymType::Unknown, &[values, rest].concat()),
         }
     }
@@ -204,13 +212,27 @@ impl Interpreter<'_> {
                 return self.unknown_result(SymType::Unknown, span, &from);
             }
         };
+        let (function, owner) = (self.definition(path), self.program.associated(self.scope, path));
+        if let Some(last) = path.segments.last().filter(|_| self.follows_calls()) {
+            let written = Vec::from_iter(&call.args);
+            match (function, &owner) {
+                (Some(id), _)
+                    if let Some(result) = self.follow((id, &last.ident), None, &written, span) =>
+                {
+                    return result;
+                }
+                (None, Some((ty, _))) => {
+                    self.record_call(&last.ident, CallTarget::MemberOf(ty.clone()))
+                }
+                _ => {}
+            }
+        }
         let arguments = self.arguments(&call.args, span);
         if let Some((ty, index)) = self.constructed(path, Namespace::Value) {
             let ty = self.inferred(ty, index, path, &arguments);
             let names = (0..).map(|k: usize| k.to_string());
             return self.build(ty, index, names.zip(arguments).collect(), None);
         }
-        let owner = self.program.associated(self.scope, path);
         let known = match (
             &owner,
             self.program.resolve(self.scope, path, Namespace::Value),
@@ -227,6 +249,13 @@ impl Interpreter<'_> {
             {
                 self.standard_method(*first, name, rest, &[])
             }
+            (Some((ty, name)), ..)
+                if self.follows_calls()
+                    && ty.has_length()
+                    && (name == "new" || name == "with_capacity") =>
+            {
+                Some(self.empty(ty.clone()))
+            }
             (None, SureMeaning::Std(name), [first, rest @ ..])
                 if name == "min" || name == "max" =>
             {
@@ -234,25 +263,13 @@ impl Interpreter<'_> {
             }
             _ => None,
         };
-        known.unwrap_or_else(|| self.call_result(self.definition(path), span, &arguments))
+        known.unwrap_or_else(|| self.call_result(function, span, &arguments))
     }
 
     /// The unknown result of a call, with its type if we know the function.
     fn call_result(&mut self, function: Option<DefId>, span: Span, from: &[SymValue]) -> SymValue {
-        let declared = function.and_then(|id| {
-            let function = self
-                .program
-                .items
-                .function(id)
-                .filter(|_| !self.program.items.get(id).conditional)?;
-            let syn::ReturnType::Type(_, ty) = &function.signature.output else { return None };
-            function
-                .signature
-                .asyncness
-                .is_none()
-                .then(|| self.program.type_of(self.program.items.get(id).scope, ty))
-        });
-        self.unknown_result(declared.unwrap_or(SymType::Unknown), span, from)
+        let ty = function.map_or(SymType::Unknown, |id| self.program.result_type(id));
+        self.unknown_result(ty, span, from)
     }
 
     pub(super) fn method_call(&mut self, call: &syn::ExprMethodCall, span: Span) -> SymValue {
@@ -272,11 +289,25 @@ impl Interpreter<'_> {
             );
         }
         let receiver = self.peek(&call.receiver);
+        let (ty, written) = (self.type_of(receiver), Vec::from_iter(&call.args));
+        let method = self.program.method(self.scope, &ty, &name);
+        let receives = method.and_then(|id| self.program.items.function(id)?.signature.receiver());
+        match method.filter(|_| receives.is_some() && self.follows_calls()) {
+            Some(id) => {
+                let all = [&[&*call.receiver], &written[..]].concat();
+                if let Some(result) = self.follow((id, &call.method), Some(receiver), &all, span) {
+                    return result;
+                }
+            }
+            None => self.record_call(&call.method, CallTarget::MemberOf(ty.clone())),
+        }
         let arguments = self.arguments(&call.args, span);
-        let written = Vec::from_iter(&call.args);
-        let (ty, from) = (self.type_of(receiver), [&[receiver], &arguments[..]].concat());
+        let from = [&[receiver], &arguments[..]].concat();
         if is_standard && !self.may_be_shadowed(receiver, &name) {
-            if let Some(value) = self.standard_method(receiver, &name, &arguments, &written) {
+            if let Some(value) = self
+                .standard_method(receiver, &name, &arguments, &written)
+                .or_else(|| self.collection_method((receiver, &call.receiver), &name, &arguments))
+            {
                 return value;
             }
             if let Some(result) = super::methods::pure_method_type(&ty, &name, self.turbofish(call))
@@ -285,14 +316,13 @@ impl Interpreter<'_> {
             }
         }
         self.borrow_shared(&call.receiver);
-        let method = self.program.method(&ty, &name);
-        let receives = method.and_then(|id| self.program.items.function(id)?.signature.receiver());
         if !receives
             .is_some_and(|receiver| matches!(receiver.kind, syn::ReceiverKind::Reference(.., None)))
         {
             self.borrow_mutably(&call.receiver, &arguments);
         }
-        self.call_result(method.filter(|_| receives.is_some()), span, &from)
+        self.trait_call(call, &ty)
+            .unwrap_or_else(|| self.call_result(method.filter(|_| receives.is_some()), span, &from))
     }
 
     /// Whether another crate's trait may shadow the standard method. A trait's method wins if it
@@ -300,6 +330,10 @@ impl Interpreter<'_> {
     fn may_be_shadowed(&mut self, receiver: SymValue, name: &str) -> bool {
         let comes_first = match (receiver.shape, receiver.access) {
             (ValueShape::Scalar(..), ValueAccess::Owned) => !name.starts_with("is_ascii"),
+            (ValueShape::Object(_), ValueAccess::Owned) => {
+                matches!(self.type_of(receiver), SymType::Option(_) | SymType::Result(..))
+                    && matches!(name, "map" | "map_err" | "ok" | "ok_or" | "ok_or_else")
+            }
             (ValueShape::Object(_), ValueAccess::Shared) => {
                 matches!(self.type_of(receiver), SymType::Str | SymType::Sequence(_, None))
                     && matches!(name, "len" | "is_empty")

@@ -1,10 +1,9 @@
 //! Starts a symbolic execution, of a whole function or of lone conditions, and records its results.
 
+use super::activation::{Activation, SymbolicCondition};
 use super::facts::FactId;
 use super::source;
-use super::state::{
-    Assumptions, CfgValues, ConditionMap, FunctionModel, Interpreter, SymbolicCondition,
-};
+use super::state::{Assumptions, CfgValues, FunctionModel, Interpreter};
 use super::value::{Root, SymValue, ValueAccess};
 use super::variable::SymVariable;
 use crate::bits::{Term, Terms};
@@ -21,7 +20,7 @@ impl FunctionModel {
         id: DefId,
         cfg_values: Option<&CfgValues>,
         assumptions: Assumptions,
-    ) -> ConditionMap {
+    ) -> Activation {
         let mut interpreter =
             Interpreter::new(program, terms, self, program.items.get(id).scope, assumptions);
         if let Some((function, code)) = program.items.function(id).zip(program.code(id)) {
@@ -62,7 +61,7 @@ impl FunctionModel {
 }
 
 impl<'a> Interpreter<'a> {
-    fn new(
+    pub(super) fn new(
         program: &'a ParsedProgram,
         terms: &'a mut Terms,
         model: &'a mut FunctionModel,
@@ -73,7 +72,7 @@ impl<'a> Interpreter<'a> {
             program,
             terms,
             model,
-            recorded: ConditionMap::default(),
+            recorded: Activation::default(),
             assumptions,
             function: None,
             cfg_values: None,
@@ -83,6 +82,7 @@ impl<'a> Interpreter<'a> {
             path: None,
             diverged: false,
             breaks: 0,
+            returns: 0,
             droppables: 0,
             unfollowed: 0,
             foreign_traits: FxHashMap::default(),
@@ -91,33 +91,50 @@ impl<'a> Interpreter<'a> {
             is_dry_run: false,
             constants: FxHashMap::default(),
             fixed: Vec::new(),
+            frame: None,
+            fuel: 0,
         }
     }
 
-    fn parameter(&mut self, position: usize, input: &syn::FnArg) {
+    pub(super) fn parameter(&mut self, position: usize, input: &syn::FnArg) {
+        let name = match input {
+            syn::FnArg::Receiver(_) => "self".into(),
+            syn::FnArg::Typed(typed) => match &*typed.pat {
+                syn::Pat::Ident(plain) => plain.ident.to_string(),
+                other => source::text_of(other),
+            },
+        };
+        let (ty, access) = self.declared_parameter(self.scope, input);
+        let value = self.input(position, ty, name).with(access);
+        self.bind_parameter(input, value);
+    }
+
+    pub(super) fn bind_parameter(&mut self, input: &syn::FnArg, value: SymValue) {
         match input {
-            syn::FnArg::Typed(typed) => {
-                let (ty, access) = self.declared(&typed.ty);
-                let name = match &*typed.pat {
-                    syn::Pat::Ident(plain) => plain.ident.to_string(),
-                    other => source::text_of(other),
-                };
-                let value = self.input(position, ty, name).with(access);
-                self.bind(&typed.pat, value);
-            }
+            syn::FnArg::Typed(typed) => _ = self.bind(&typed.pat, value),
             syn::FnArg::Receiver(receiver) => {
-                let own = self.program.self_type(self.scope);
-                let (ty, access) = match &receiver.kind {
-                    syn::ReceiverKind::Value => (own, ValueAccess::Owned),
-                    syn::ReceiverKind::Reference(.., None) => (own, ValueAccess::Shared),
-                    syn::ReceiverKind::Reference(..) => (own, ValueAccess::Exclusive),
-                    syn::ReceiverKind::Typed(_, ty) => self.declared(ty),
-                    _ => (SymType::Unknown, ValueAccess::Exclusive),
-                };
-                let value = self.input(position, ty, "self".into()).with(access);
                 let mutable = receiver.mutability.is_some();
                 self.variables.push(SymVariable::new("self".into(), value, mutable));
             }
+        }
+    }
+
+    pub(super) fn declared_parameter(
+        &self,
+        scope: ScopeId,
+        input: &syn::FnArg,
+    ) -> (SymType, ValueAccess) {
+        let receiver = match input {
+            syn::FnArg::Typed(typed) => return self.declared(scope, &typed.ty),
+            syn::FnArg::Receiver(receiver) => receiver,
+        };
+        let own = self.program.self_type(scope);
+        match &receiver.kind {
+            syn::ReceiverKind::Value => (own, ValueAccess::Owned),
+            syn::ReceiverKind::Reference(.., None) => (own, ValueAccess::Shared),
+            syn::ReceiverKind::Reference(..) => (own, ValueAccess::Exclusive),
+            syn::ReceiverKind::Typed(_, ty) => self.declared(scope, ty),
+            _ => (SymType::Unknown, ValueAccess::Exclusive),
         }
     }
 
@@ -130,14 +147,14 @@ impl<'a> Interpreter<'a> {
     }
 
     /// The type and the access of a variable that is declared as `ty`.
-    pub(super) fn declared(&self, ty: &syn::Type) -> (SymType, ValueAccess) {
+    pub(super) fn declared(&self, scope: ScopeId, ty: &syn::Type) -> (SymType, ValueAccess) {
         match ty {
             syn::Type::Reference(reference) => {
                 let access =
                     reference.mutability.map_or(ValueAccess::Shared, |_| ValueAccess::Exclusive);
-                (self.program.type_of(self.scope, &reference.elem), access)
+                (self.program.type_of(scope, &reference.elem), access)
             }
-            _ => (self.program.type_of(self.scope, ty), ValueAccess::Owned),
+            _ => (self.program.type_of(scope, ty), ValueAccess::Owned),
         }
     }
 

@@ -28,6 +28,15 @@ impl Interpreter<'_> {
         }
     }
 
+    /// The fields that lead from `place` to each place in it that has escaped.
+    pub(super) fn escaped_within(&self, place: &VariablePlace) -> Vec<Vec<String>> {
+        let inner = |escaped: &Vec<String>| match place.fields.starts_with(escaped) {
+            true => Some(Vec::new()),
+            false => escaped.strip_prefix(&place.fields[..]).map(<[_]>::to_vec),
+        };
+        self.variables[place.variable].escaped.iter().filter_map(inner).collect()
+    }
+
     /// Call this where unmodelled code runs, since it may write to any place that has escaped.
     pub(super) fn invalidate_escaped(&mut self) {
         self.unfollowed += 1;
@@ -44,7 +53,7 @@ impl Interpreter<'_> {
             && let Some(place) = self.enclosing_place(expression)
             && (self.variables[place.variable].mutable || self.has_pointers())
         {
-            self.escape(&place);
+            self.escape_borrowable(&place);
         }
     }
 

@@ -26,6 +26,7 @@ impl Interpreter<'_> {
 
     /// Evaluates an expression that is only read, and is not moved or passed on.
     pub(super) fn peek(&mut self, expression: &Expr) -> SymValue {
+        self.fuel = self.fuel.saturating_sub(1);
         match expression {
             Expr::Lit(literal) => self.literal(&literal.lit),
             Expr::Path(path) => self.read(path).unwrap_or_else(|| self.named(path)),
@@ -93,7 +94,16 @@ impl Interpreter<'_> {
             Expr::Repeat(repeat) => {
                 let value = self.expression(&repeat.expr);
                 let ty = SymType::Sequence(self.held_type(value).into(), None);
-                self.unknown_result(ty, source::span(expression), &[value])
+                match self
+                    .follows_calls()
+                    .then(|| self.program.items.number(self.scope, &repeat.len))
+                {
+                    Some(Some(length)) => {
+                        let length = self.terms.constant(length, Int::USIZE.width);
+                        self.of_length(ty, length)
+                    }
+                    _ => self.unknown_result(ty, source::span(expression), &[value]),
+                }
             }
             Expr::Struct(literal) => self.struct_literal(literal),
             Expr::Range(range) => {
@@ -318,6 +328,12 @@ impl Interpreter<'_> {
 
     fn index(&mut self, index: &syn::ExprIndex, whole: &Expr) -> SymValue {
         let base = self.peek(&index.expr);
+        if let (Expr::Range(range), SymType::Sequence(..) | SymType::Str) =
+            (&*index.index, self.type_of(base))
+            && self.follows_calls()
+        {
+            return self.subslice(base, range);
+        }
         let changes = self.changed.len();
         let at = self.expression(&index.index);
         let ty = match self.type_of(base) {

@@ -1,9 +1,9 @@
 //! Executes statements and control flow symbolically.
 
 use super::places::ChangePoint;
-use super::value::ValueAccess;
+use super::value::{Root, ValueAccess, ValueLabel};
 use super::variable::SymVariable;
-use super::{Interpreter, ObjectPart, SymValue, source};
+use super::{Assumptions, Interpreter, ObjectPart, SymValue, source};
 use crate::bits::{Term, Terms};
 use crate::program::{Scalar, SymType};
 use proc_macro2::Span;
@@ -98,6 +98,17 @@ impl Interpreter<'_> {
     }
 
     pub(super) fn control(&mut self, expression: &Expr) -> SymValue {
+        let (returns, value) = (self.returns, self.control_flow(expression));
+        if self.returns != returns
+            && matches!(expression, Expr::While(_) | Expr::ForLoop(_) | Expr::Loop(_))
+        {
+            self.pass_loop(Some(expression));
+        }
+        value
+    }
+
+    fn control_flow(&mut self, expression: &Expr) -> SymValue {
+        self.returns += usize::from(matches!(expression, Expr::Return(_) | Expr::Try(_)));
         match expression {
             Expr::Block(block) if block.label.is_none() => self.block(&block.block),
             Expr::Unsafe(block) => self.block(&block.block),
@@ -129,20 +140,34 @@ impl Interpreter<'_> {
             | Expr::Block(syn::ExprBlock { block, .. })
             | Expr::Async(syn::ExprAsync { block, .. })
             | Expr::TryBlock(syn::ExprTryBlock { block, .. }) => {
-                let (mut value, changes) = (Vec::new(), self.changed.len());
-                self.walk_repeated(block.brace_token.span.close(), |this| {
-                    value.push(this.block(block))
-                });
+                let (mut value, changes, breaks) = (Vec::new(), self.changed.len(), self.breaks);
+                let mut walk = |this: &mut Self| {
+                    let end = block.brace_token.span.close();
+                    this.walk_repeated(end, |this| value.push(this.block(block)))
+                };
                 if matches!(expression, Expr::Async(_)) {
+                    self.without_exits(walk);
                     self.capture_since(changes);
+                } else {
+                    walk(self);
+                }
+                if matches!(expression, Expr::Loop(_))
+                    && self.breaks == breaks
+                    && self.follows_calls()
+                {
+                    return self.diverge();
                 }
                 self.opaque(SymType::Unknown, &value)
             }
             Expr::Closure(closure) => self.closure(closure),
             Expr::Try(attempt) => self.try_expression(attempt),
-            Expr::Return(syn::ExprReturn { expr, .. })
-            | Expr::Break(syn::ExprBreak { expr, .. }) => {
-                self.breaks += usize::from(matches!(expression, Expr::Break(_)));
+            Expr::Return(syn::ExprReturn { expr, .. }) => {
+                let value = self.each(expr.as_deref()).pop();
+                self.exit(Terms::TRUE, value);
+                self.diverge()
+            }
+            Expr::Break(syn::ExprBreak { expr, .. }) => {
+                self.breaks += 1;
                 self.each(expr.as_deref());
                 self.diverge()
             }
@@ -282,6 +307,9 @@ impl Interpreter<'_> {
             } else if source.iter().any(|value| value.access == ValueAccess::Exclusive) {
                 item = item.with(ValueAccess::Exclusive);
             }
+            if range.is_none() {
+                this.pass_loop(None);
+            }
             this.bind(&repeat.pat, item);
             this.block(&repeat.body);
         });
@@ -298,7 +326,7 @@ impl Interpreter<'_> {
                     this.unknown_binding(SymType::Unknown, syn::spanned::Spanned::span(name), &[]);
                 this.bind(input, value);
             }
-            this.expression(&closure.body);
+            this.without_exits(|this| _ = this.expression(&closure.body));
         });
         self.capture_since(changes);
         self.opaque(SymType::Unknown, &captured)
@@ -322,6 +350,7 @@ impl Interpreter<'_> {
         };
         let symbolic = self.condition_since(path, named, goes_on);
         self.record(attempt.question_token.span, symbolic);
+        self.exit_unless(goes_on);
         self.assume(goes_on, Some(format!("{}?", source::text(&attempt.expr))));
         value
     }
@@ -343,8 +372,23 @@ impl Interpreter<'_> {
             (self.changed.len(), std::mem::replace(&mut self.is_dry_run, true));
         self.walk_and_restore(walk);
         self.is_dry_run = is_dry_run;
-        let later = self.opaque_term(Scalar::Bool, &[]);
+        let later = self.flag(ValueLabel::IsLaterIteration, Vec::new());
         self.invalidate_since(changes, ChangePoint::LoopIteration(later));
+    }
+
+    fn flag(&mut self, label: ValueLabel, from: Vec<SymValue>) -> Term {
+        let value = self.unknown(SymType::BOOL, Root::Computed { label, from });
+        self.as_scalar(value, Scalar::Bool)
+    }
+
+    /// Notes for advice that the inputs which meet the rest of the path may still not get here.
+    /// No value is suggested for what a loop with an early exit names, since it might take that.
+    fn pass_loop(&mut self, with_exit: Option<&Expr>) {
+        if self.assumptions == Assumptions::Optimistic {
+            let named = with_exit.map(|it| self.values_named_in(it.to_token_stream()));
+            let passes = self.flag(ValueLabel::PassesLoop, named.unwrap_or_default());
+            self.require(passes);
+        }
     }
 
     /// Walks, and then restores the state, except for the lists of changed and escaped places.

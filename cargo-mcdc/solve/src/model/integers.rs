@@ -201,6 +201,7 @@ impl Interpreter<'_> {
     ) -> Term {
         match operation {
             Arithmetic::Div | Arithmetic::Rem if int != Int::ANY => result,
+            _ if int == Int::USIZE && self.follows_calls() => self.truncated_to_usize(result),
             Arithmetic::Sub if !int.signed => self.unless_narrower(result, fits, &[l, r], int),
             _ => {
                 let small = [l, r, result].map(|term| self.fits_least(term, int));
@@ -333,6 +334,9 @@ impl Interpreter<'_> {
         };
         let Scalar::Int(int) = to else { return Some(SymValue::scalar(term, to)) };
         let always_fits = matches!(ty, SymType::Scalar(from) if from.width() < int.least_width && !from.is_signed());
+        if int == Int::USIZE && !always_fits && self.follows_calls() {
+            return Some(SymValue::integer(self.truncated_to_usize(term), int));
+        }
         let fits = if always_fits { Terms::TRUE } else { self.fits_least(term, int) };
         Some(SymValue::integer(self.unless_narrower(term, fits, &[term], int), int))
     }

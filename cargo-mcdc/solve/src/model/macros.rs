@@ -71,15 +71,15 @@ impl Interpreter<'_> {
         let arguments = invocation.parse_body_with(grammar::expressions).ok()?;
         Some(match (name, &arguments[..]) {
             ("assert" | "debug_assert", [test, message @ ..]) => {
-                let (changes, path, holds) =
-                    (self.changed.len(), self.path, self.boolean_test(test));
+                let (changes, before, holds) =
+                    (self.changed.len(), (self.path, self.diverged), self.boolean_test(test));
                 if !message.iter().all(is_literal) {
                     self.borrow_arguments(message, span);
                 }
                 if name == "assert" {
                     self.assume(holds, Some(source::text(test)));
                 } else {
-                    self.path = path;
+                    (self.path, self.diverged) = before;
                     self.invalidate_since(changes, ChangePoint::After(span));
                     self.debug_require(holds);
                 }
@@ -107,6 +107,9 @@ impl Interpreter<'_> {
                     span,
                     &from,
                 )
+            }
+            ("vec", []) if self.follows_calls() => {
+                self.empty(SymType::Sequence(SymType::Unknown.into(), None))
             }
             ("vec" | "write" | "writeln" | "dbg", _) => {
                 let mut from = Vec::new();

@@ -202,9 +202,7 @@ impl Interpreter<'_> {
                 cast
             }
             (ValueShape::Scalar(term, from @ Scalar::Int(source)), Scalar::Int(int))
-                if fallible
-                    && source.least_width == source.width
-                    && int.least_width == int.width =>
+                if fallible && source != Int::ANY && int.least_width == int.width =>
             {
                 let there = self.terms.resize(term, int.width, source.signed);
                 let back = self.terms.resize(there, from.width(), int.signed);
@@ -293,6 +291,18 @@ impl Interpreter<'_> {
             ("unwrap_or", &[default]) => self.merge(present, content, default),
             ("as_ref" | "copied", []) => option.with(super::value::ValueAccess::Owned),
             ("ok", []) if !of_option => self.some_if(present, content),
+            ("map", [_]) if self.follows_calls() => {
+                self.invalidate_escaped();
+                let (unknown, mapped) =
+                    (|| SymType::Unknown.into(), self.opaque(SymType::Unknown, &[]));
+                let ty = if of_option {
+                    SymType::Option(unknown())
+                } else {
+                    SymType::Result(unknown(), unknown())
+                };
+                let option = self.some_if(present, mapped);
+                self.object(ty, ObjectOrigin::Updated(option), Vec::new())
+            }
             ("ok_or" | "ok_or_else" | "map_err", [_]) => {
                 let ty = SymType::Result(inner.clone(), SymType::Unknown.into());
                 let option = self.some_if(present, content);
@@ -302,7 +312,7 @@ impl Interpreter<'_> {
         })
     }
 
-    fn sequence_method(
+    pub(super) fn sequence_method(
         &mut self,
         sequence: SymValue,
         name: &str,

@@ -4,6 +4,7 @@
 //! follow gives a fresh unknown, and each place that may have changed gets an unknown value. That
 //! holds under [`Assumptions::Conservative`], so only those are used for proofs.
 
+mod activation;
 mod calls;
 mod compare;
 mod entry;
@@ -11,7 +12,9 @@ mod escapes;
 mod expression;
 mod facts;
 mod flow;
+mod inlining;
 mod integers;
+mod lengths;
 mod macros;
 mod methods;
 mod objects;
@@ -20,6 +23,7 @@ mod patterns;
 mod places;
 mod source;
 mod state;
+mod structs;
 mod value;
 mod variable;
 
@@ -27,8 +31,8 @@ pub use facts::PathFact;
 pub use source::{span, text, text_of};
 pub use value::{ObjectId, ObjectOrigin, ObjectPart, Root, SymValue, ValueLabel, ValueShape};
 
-pub use state::{
-    Assumptions, CfgValues, ComparedConstant, ConditionMap, FunctionModel, SymbolicCondition,
-};
+pub use activation::{Activation, CallTarget, SymbolicCondition, TraitCall};
+pub use state::{Assumptions, CfgValues, ComparedConstant, FunctionModel};
+pub use structs::FieldVariable;
 
 use state::Interpreter;

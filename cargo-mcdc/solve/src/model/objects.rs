@@ -19,7 +19,7 @@ impl Interpreter<'_> {
     ) -> SymValue {
         let all = &mut self.model.objects.all;
         all.push(Object { ty, learned: None, origin, parts: parts.into_iter().collect() });
-        SymValue { shape: ValueShape::Object(ObjectId(all.len() - 1)), access: ValueAccess::Owned }
+        SymValue::object(ObjectId(all.len() - 1))
     }
 
     pub(super) fn unknown(&mut self, ty: SymType, root: Root) -> SymValue {
@@ -183,9 +183,8 @@ impl Interpreter<'_> {
         }
     }
 
-    /// A part of `whole`, of type `ty`. For a tag, `ty` is the enum.
-    pub(super) fn part(&mut self, whole: SymValue, part: ObjectPart, ty: &SymType) -> SymValue {
-        let ValueShape::Object(id) = whole.shape else { return self.opaque(ty.clone(), &[whole]) };
+    /// A part of an object, of type `ty`. For a tag, `ty` is the enum.
+    pub(super) fn plain_part(&mut self, id: ObjectId, part: ObjectPart, ty: &SymType) -> SymValue {
         let object = self.model.objects.get(id);
         if let Some(&known) = object.parts.get(&part) {
             return known;
@@ -216,7 +215,7 @@ impl Interpreter<'_> {
             (ObjectOrigin::Deferred(operation, left, right), ObjectPart::AsScalar(scalar)) => {
                 self.deferred(operation, left, right, *scalar)
             }
-            _ => self.opaque(ty.clone(), &[whole]),
+            _ => self.opaque(ty.clone(), &[SymValue::object(id)]),
         };
         self.model.objects.all[id.0].parts.insert(part, value);
         value

@@ -77,7 +77,7 @@ impl Interpreter<'_> {
             Pat::Paren(inner) => return self.matches(&inner.pat, value),
             Pat::Reference(inner) => return self.matches(&inner.pat, value),
             Pat::Type(typed) => {
-                let (ty, access) = self.declared(&typed.ty);
+                let (ty, access) = self.declared(self.scope, &typed.ty);
                 let access = if matches!(*typed.ty, syn::Type::Reference(_)) {
                     access
                 } else {
@@ -86,7 +86,11 @@ impl Interpreter<'_> {
                 let value = if matches!(*typed.ty, syn::Type::Infer(_)) {
                     value
                 } else {
-                    self.coerce(value, &ty)
+                    let value = self.coerce(value, &ty);
+                    let written = self
+                        .follows_calls()
+                        .then(|| self.program.capacity_argument(self.scope, &typed.ty));
+                    self.with_written_capacity(value, written.flatten())
                 };
                 return self.matches(&typed.pat, value.with(access));
             }
@@ -232,8 +236,10 @@ impl Interpreter<'_> {
     }
 
     fn is_unresolved(&mut self, value: SymValue, text: String) -> Term {
-        // A block with items of its own may give the same text another meaning.
-        if self.function.is_some_and(|id| self.program.items.get(id).scope != self.scope) {
+        // A block with items of its own may give the same text another meaning, as may a callee.
+        if self.function.is_some_and(|id| self.program.items.get(id).scope != self.scope)
+            || self.frame.as_ref().is_some_and(|frame| frame.stack.len() > 1)
+        {
             return self.opaque_term(Scalar::Bool, &[value]);
         }
         self.scalar_part(value, ObjectPart::Is(text), Scalar::Bool)

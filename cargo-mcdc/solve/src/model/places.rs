@@ -7,8 +7,8 @@
 use super::value::{ValueAccess, ValueLabel};
 use super::variable::{SymVariable, VariablePlace};
 use super::{Interpreter, ObjectOrigin, ObjectPart, Root, SymValue, ValueShape, source};
-use crate::bits::{Term, TermNode};
-use crate::program::SymType;
+use crate::bits::{Term, TermNode, Terms};
+use crate::program::{SymType, field_named_by};
 use mcdc_source::tokens::identifiers;
 use proc_macro2::Span;
 use quote::ToTokens;
@@ -74,6 +74,28 @@ impl Interpreter<'_> {
         self.target(expression).map(|target| target.place)
     }
 
+    /// The place that `expression` is, if the model can name it.
+    pub(super) fn whole_place(&mut self, expression: &Expr) -> Option<VariablePlace> {
+        self.target(expression).filter(|target| target.whole).map(|target| target.place)
+    }
+
+    /// The place that `expression` is a `&mut` to, if the model can name it.
+    pub(super) fn mutably_borrowed(&mut self, expression: &Expr) -> Option<VariablePlace> {
+        match expression {
+            Expr::Reference(borrow) => {
+                borrow.mutability.and_then(|_| self.whole_place(&borrow.expr))
+            }
+            _ => self
+                .whole_place(expression)
+                .filter(|it| self.contents(it).0.access == ValueAccess::Exclusive),
+        }
+    }
+
+    pub(super) fn type_at(&mut self, place: &VariablePlace) -> SymType {
+        let (value, _) = self.contents(place);
+        self.type_of(value)
+    }
+
     fn target(&mut self, expression: &Expr) -> Option<ResolvedPlace> {
         let inside = |target: ResolvedPlace| ResolvedPlace { whole: false, ..target };
         match expression {
@@ -111,7 +133,8 @@ impl Interpreter<'_> {
         let is_receiver = value.access != ValueAccess::Owned
             && matches!(written, Expr::Path(name) if name.path.is_ident("self"));
         let ty = self.type_of(value);
-        ty != SymType::Unknown && (is_receiver || !self.program.may_deref(&ty))
+        let may_deref = self.program.may_deref(&ty) || self.program.derefs_to_slice(&ty);
+        ty != SymType::Unknown && (is_receiver || !may_deref)
     }
 
     /// Whether a variable that `expression` names may have changed since there were `mark` changes.
@@ -128,7 +151,7 @@ impl Interpreter<'_> {
     }
 
     /// What is in a place, and whether it can be changed from here.
-    fn contents(&mut self, place: &VariablePlace) -> (SymValue, bool) {
+    pub(super) fn contents(&mut self, place: &VariablePlace) -> (SymValue, bool) {
         let SymVariable { mut value, mutable, .. } = self.variables[place.variable];
         let (mut changeable, mut shared) = (mutable, false);
         for name in &place.fields {
@@ -173,6 +196,10 @@ impl Interpreter<'_> {
                 } else {
                     old.access.max(new.access)
                 };
+                if let Some((name, (owner, _))) = field_named_by(to).zip(place.split_last()) {
+                    let (owner, _) = self.contents(&owner);
+                    self.record_write(name, owner, new);
+                }
                 self.store(&place, new.with(access));
             }
             (Some(target), _) => {
@@ -194,7 +221,7 @@ impl Interpreter<'_> {
         }
     }
 
-    fn store(&mut self, place: &VariablePlace, value: SymValue) {
+    pub(super) fn store(&mut self, place: &VariablePlace, value: SymValue) {
         let old = self.variables[place.variable].value;
         self.variables[place.variable].value = self.updated(old, &place.fields, value);
         self.changed.push(place.clone());
@@ -229,14 +256,17 @@ impl Interpreter<'_> {
         let (old, _) = self.contents(place);
         let name =
             [&[self.variables[place.variable].name.clone()], &place.fields[..]].concat().join(".");
-        let label = ValueLabel::Text(match change_point {
-            ChangePoint::After(span) => format!("({name} after line {})", span.end().line),
-            ChangePoint::LoopIteration(_) => format!("({name} in a later round)"),
-            ChangePoint::Escaped => format!("({name} after a write through a pointer)"),
-        });
+        let label = match change_point {
+            ChangePoint::After(span) => {
+                ValueLabel::Text(format!("({name} after line {})", span.end().line))
+            }
+            ChangePoint::LoopIteration(_) => ValueLabel::Hidden,
+            ChangePoint::Escaped => {
+                ValueLabel::Text(format!("({name} after a write through a pointer)"))
+            }
+        };
         let from = [&[old], causes].concat();
-        let mut new =
-            self.unknown(self.type_of(old), Root::Computed { label, from }).with(old.access);
+        let mut new = self.unknown_contents(place, Root::Computed { label, from }).with(old.access);
         if let ChangePoint::LoopIteration(later) = change_point {
             new = self.merge(later, new, old);
         }
@@ -264,7 +294,7 @@ impl Interpreter<'_> {
         }
     }
 
-    /// Invalidates every mutable variable, and lets it escape.
+    /// Invalidates every mutable variable, and lets it escape. The code at `span` may also return.
     pub(super) fn invalidate_all(&mut self, span: Span) {
         self.invalidate_escaped();
         for place in (0..self.variables.len()).map(VariablePlace::whole) {
@@ -273,6 +303,7 @@ impl Interpreter<'_> {
                 self.escape(&place);
             }
         }
+        self.exit(Terms::TRUE, None);
     }
 
     /// Invalidates each place that has changed since there were `mark` changes.

@@ -1,5 +1,6 @@
 //! The state of a symbolic execution, and its results.
 
+use super::activation::{Activation, CallFrame, TraitCall};
 use super::facts::{FactId, FactTree};
 use super::value::{Objects, SymValue};
 use super::variable::{SymVariable, VariablePlace};
@@ -8,20 +9,6 @@ use crate::program::ParsedProgram;
 use mcdc_source::Extent;
 use mcdc_source::items::{DefId, ScopeId};
 use rustc_hash::FxHashMap;
-
-/// One condition, as terms over the function's inputs.
-#[derive(Clone, Debug)]
-pub struct SymbolicCondition {
-    pub value: Term,
-    /// Whether evaluating it completes, and does not panic.
-    pub defined: Term,
-    /// The path condition just before it.
-    pub path: Option<FactId>,
-    /// Whether the model follows all the code that evaluating it runs.
-    pub is_followed: bool,
-    /// The constants and the computed variables that it reads.
-    pub fixed: Vec<String>,
-}
 
 /// A constant that a variable is compared with.
 pub struct ComparedConstant {
@@ -43,14 +30,6 @@ pub enum Assumptions {
     Conservative,
 }
 
-/// The conditions that one execution met, by their extents.
-#[derive(Default)]
-pub struct ConditionMap {
-    pub conditions: FxHashMap<Extent, SymbolicCondition>,
-    /// Each pattern and each alternative in one, read as a single condition.
-    pub alternatives: FxHashMap<Extent, SymbolicCondition>,
-}
-
 /// The facts and the objects that one function's conditions refer to.
 #[derive(Default)]
 pub struct FunctionModel {
@@ -59,6 +38,9 @@ pub struct FunctionModel {
     pub compared_constants: Vec<ComparedConstant>,
     /// All executions share these, so that one test can serve conditions from several.
     pub(super) parameters: Vec<SymValue>,
+    pub trait_calls: Vec<TraitCall>,
+    /// The bits that a `usize` has on the target.
+    pub(super) usize_mask: Option<Term>,
 }
 
 /// Executes one function on symbolic values. Each file of this module adds the methods for one kind
@@ -67,7 +49,7 @@ pub(super) struct Interpreter<'a> {
     pub(super) program: &'a ParsedProgram,
     pub(super) terms: &'a mut Terms,
     pub(super) model: &'a mut FunctionModel,
-    pub(super) recorded: ConditionMap,
+    pub(super) recorded: Activation,
     pub(super) assumptions: Assumptions,
     pub(super) function: Option<DefId>,
     pub(super) cfg_values: Option<&'a CfgValues>,
@@ -80,6 +62,8 @@ pub(super) struct Interpreter<'a> {
     pub(super) diverged: bool,
     /// How many exits from a loop have been met.
     pub(super) breaks: usize,
+    /// How many exits from the function have been met.
+    pub(super) returns: usize,
     /// How many values have been met that may have a destructor.
     pub(super) droppables: usize,
     /// How often it has met code or a value that it cannot follow.
@@ -96,4 +80,8 @@ pub(super) struct Interpreter<'a> {
     pub(super) constants: FxHashMap<DefId, Option<SymValue>>,
     /// The names of the constants and the computed variables read so far, for explanations.
     pub(super) fixed: Vec<String>,
+    /// Set only in an execution that follows calls, which is always conservative.
+    pub(super) frame: Option<CallFrame>,
+    /// How many more expressions may be evaluated before no more calls are followed.
+    pub(super) fuel: usize,
 }

@@ -83,6 +83,10 @@ pub enum ValueLabel {
     /// The pattern to which a loop, or the caller of a closure, gives it.
     Binding(Span),
     Text(String),
+    /// It is a Boolean that is false in the first iteration of a loop.
+    IsLaterIteration,
+    /// It is a Boolean that stands for what it takes to get into a loop, or past it.
+    PassesLoop,
 }
 
 /// How an object was made, which says how to compute a part of it when that is first read.
@@ -136,7 +140,7 @@ impl Objects {
 impl ValueLabel {
     pub fn text(&self) -> Option<String> {
         match self {
-            Self::Hidden => None,
+            Self::Hidden | Self::IsLaterIteration | Self::PassesLoop => None,
             Self::Source(span) | Self::Binding(span) => Some(super::source::text_at(*span)),
             Self::Text(text) => Some(text.clone()),
         }
@@ -146,6 +150,10 @@ impl ValueLabel {
 impl SymValue {
     pub(super) fn scalar(term: Term, scalar: Scalar) -> Self {
         Self { shape: ValueShape::Scalar(term, scalar), access: ValueAccess::Owned }
+    }
+
+    pub(super) fn object(id: ObjectId) -> Self {
+        Self { shape: ValueShape::Object(id), access: ValueAccess::Owned }
     }
 
     pub fn boolean(term: Term) -> Self {

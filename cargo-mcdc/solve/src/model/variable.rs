@@ -30,4 +30,14 @@ impl VariablePlace {
     pub fn whole(variable: usize) -> Self {
         Self { variable, fields: Vec::new() }
     }
+
+    pub fn inner(&self, fields: &[String]) -> Self {
+        Self { variable: self.variable, fields: [&self.fields, fields].concat() }
+    }
+
+    /// The place of which this is a field, and the field's name.
+    pub fn split_last(&self) -> Option<(Self, &str)> {
+        let (name, outer) = self.fields.split_last()?;
+        Some((Self { variable: self.variable, fields: outer.to_vec() }, name))
+    }
 }

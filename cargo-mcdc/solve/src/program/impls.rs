@@ -42,6 +42,8 @@ struct ImplSummary {
     members: FxHashSet<String>,
     /// Whether another crate's macro writes it, so that it may implement anything.
     foreign: bool,
+    /// Whether it has the associated type `Target = [T]`.
+    targets_slice: bool,
 }
 
 impl Impls {
@@ -74,6 +76,13 @@ impl Impls {
         self.of_type(ty).any(|one| one.traits.contains(name))
     }
 
+    /// Whether `ty` may have a `Deref`, and only one to a slice, which has no fields and none of the
+    /// crate's methods.
+    pub fn derefs_to_slice(&self, ty: &str) -> bool {
+        let mut all = self.of_type(ty).filter(|one| one.traits.contains("Deref")).peekable();
+        all.peek().is_some() && all.all(|one| one.targets_slice)
+    }
+
     /// Whether `ty` is given to a macro or a derive that we cannot see into.
     pub fn has_foreign(&self, ty: &str) -> bool {
         self.of_type(ty).any(|one| one.foreign)
@@ -98,7 +107,9 @@ impl Impls {
 
     /// Whether some trait may give `ty` a method of this name, even one that no `impl` spells out.
     pub fn may_have_trait_method(&self, ty: &str, method: &str) -> bool {
-        let is_known = |name: &String| self.traits.contains(name) || lists(PLAIN_TRAITS, name);
+        let is_known = |name: &String| {
+            self.traits.contains(name) || lists(PLAIN_TRAITS, name) || lists("Deref DerefMut", name)
+        };
         lists(COMMON_METHODS, method)
             || self.may_have_trait_member(ty, method)
             || self.of_type(ty).any(|one| one.foreign || !one.traits.iter().all(is_known))
@@ -209,6 +220,9 @@ impl Visit<'_> for ImplCollector<'_> {
                 }) => {
                     found.members.insert(ident.unraw().to_string());
                 }
+                syn::ImplItem::Type(alias) if alias.ident == "Target" => {
+                    found.targets_slice = matches!(alias.ty, syn::Type::Slice(_));
+                }
                 other => {
                     let expansion = self.expansion(item.impl_token.span, other);
                     found.members.extend(expansion.words.iter().cloned());
@@ -262,8 +276,11 @@ impl Visit<'_> for ImplCollector<'_> {
             self.impls.trait_members.extend(words.iter().cloned());
         }
         if expansion.has("impl") {
-            let found =
-                ImplSummary { traits: words.clone(), members: words.clone(), foreign: false };
+            let found = ImplSummary {
+                traits: words.clone(),
+                members: words.clone(),
+                ..ImplSummary::default()
+            };
             self.add(words.iter().cloned(), found);
         }
         if expansion.foreign {

@@ -1,9 +1,12 @@
 //! Resolves the name after `Type::` or after a dot to a constant, a function or a field.
 
+use super::cache::FieldDetails;
 use super::read::ParsedProgram;
 use super::ty::SymType;
 use mcdc_source::attributes::has_cfg;
-use mcdc_source::items::{Certainty, DefId, DefKind, Meaning, Namespace, ScopeId, Visibility};
+use mcdc_source::items::{
+    Certainty, DefId, DefKind, Definition, Meaning, Namespace, ScopeId, Visibility,
+};
 use syn::ext::IdentExt;
 
 impl ParsedProgram {
@@ -26,10 +29,16 @@ impl ParsedProgram {
 
     /// The function that `receiver.name()` calls. A trait's method comes before an inherent one
     /// if it takes the receiver with fewer borrows, so there must be none.
-    pub fn method(&self, receiver: &SymType, name: &str) -> Option<DefId> {
+    pub fn method(&self, scope: ScopeId, receiver: &SymType, name: &str) -> Option<DefId> {
         let (SymType::Struct(ty) | SymType::Enum(ty)) = receiver else { return None };
         let is_contested = self.impls.may_have_trait_method(&self.items.get(*ty).name, name);
-        self.member(receiver, name).filter(|_| !is_contested)
+        // Where the method is private or is for other arguments, the name means the slice's.
+        let applies = |&method: &DefId| {
+            !self.derefs_to_slice(receiver)
+                || (self.items.get(method).visibility.admits(self.items.path_of(scope))
+                    && self.is_for_all_arguments(*ty, method))
+        };
+        self.member(receiver, name).filter(|_| !is_contested).filter(applies)
     }
 
     /// Whether the `constant` that `path` names in `scope` always has the same value. A generic
@@ -62,18 +71,39 @@ impl ParsedProgram {
         // Where a field is private, its name may mean a field of the `Deref` target.
         let visibility = Visibility::of(&field.vis, self.items.path_of(definition.scope));
         let may_be_hidden = self.may_deref(ty) && !visibility.admits(self.items.path_of(scope));
-        (!has_cfg(&field.attrs) && !may_move && !may_be_hidden)
-            .then(|| self.type_of(definition.scope, &field.ty))
+        (!has_cfg(&field.attrs) && !may_move && !may_be_hidden).then(|| self.field_type(*id, field))
+    }
+
+    pub fn field_details(&self, owner: DefId, name: &str) -> FieldDetails {
+        let Definition { scope, kind, .. } = self.items.get(owner);
+        let details = || {
+            let DefKind::Struct(fields) = kind else { return None };
+            let is_it = |it: &&syn::Field| it.ident.as_ref().is_some_and(|it| it.unraw() == name);
+            let field = fields.iter().find(is_it).filter(|it| !has_cfg(&it.attrs))?;
+            let referent = match &field.ty {
+                syn::Type::Reference(it) => it.mutability.map(|_| self.type_of(*scope, &it.elem)),
+                _ => None,
+            };
+            let borrowed = referent.filter(|it| matches!(it, SymType::Struct(_)));
+            Some(FieldDetails { borrowed, capacity: self.capacity_argument(*scope, &field.ty) })
+        };
+        self.cache.field_details.get((owner, name.into()), || details().unwrap_or_default())
+    }
+
+    pub fn derefs_to_slice(&self, ty: &SymType) -> bool {
+        matches!(ty, SymType::Struct(id) if self.impls.derefs_to_slice(&self.items.get(*id).name))
     }
 
     /// Whether another crate's macro may have given `ty` a `Deref`. A type that gets one from the
-    /// workspace's own code is unknown altogether.
+    /// workspace's own code is unknown altogether, unless that leads to a slice.
     pub fn may_deref(&self, ty: &SymType) -> bool {
         matches!(ty, SymType::Struct(id) | SymType::Enum(id) if self.impls.has_foreign(&self.items.get(*id).name))
     }
 
     pub fn self_type(&self, scope: ScopeId) -> SymType {
-        self.modelled(&self.items.type_named(scope, &["Self".into()], Certainty::Sure))
+        self.cache.own_types.get(scope, || {
+            self.modelled(&self.items.type_named(scope, &["Self".into()], Certainty::Sure))
+        })
     }
 
     /// What `Self` means, which is another definition for each `impl`.

@@ -3,16 +3,24 @@
 //!
 //! Whatever is in doubt is `Unknown`, which the model then leaves unconstrained.
 
+mod cache;
 mod callee;
+mod closed_world;
 mod code;
+mod generics;
 mod impls;
 mod members;
 mod names;
 mod read;
 mod ty;
 mod types;
+mod use_collector;
+mod uses;
 
+pub use cache::{CapacityArgument, FieldDetails};
 pub use callee::MacroKind;
 pub use names::SureMeaning;
 pub use read::ParsedProgram;
 pub use ty::{Int, Scalar, SymType};
+pub use use_collector::field_named_by;
+pub use uses::CodeLocation;

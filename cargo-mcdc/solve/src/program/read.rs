@@ -1,7 +1,9 @@
 //! Parses one crate's files for the solver, and finds the function that holds a decision.
 
+use super::cache::TypeCache;
 use super::code::{Bodies, FunctionBody};
 use super::impls::Impls;
+use super::uses::Uses;
 use mcdc_source::items::{DefId, Items, ModuleContext, ScopeId};
 use mcdc_source::{Extent, Parsed, Source, Syntax, Unit};
 use std::cell::OnceCell;
@@ -13,6 +15,8 @@ pub struct ParsedProgram {
     files: BTreeMap<String, ProgramFile>,
     /// A file that did not parse may hold an `impl` or a macro that changes what other code means.
     has_unread_file: bool,
+    pub(super) uses: OnceCell<Uses>,
+    pub(super) cache: TypeCache,
 }
 
 struct ProgramFile {
@@ -77,7 +81,21 @@ impl ParsedProgram {
         let contexts = files
             .iter()
             .map(|(file, one)| (ModuleContext { file, module: &one.module }, &one.syntax));
-        Self { impls: Impls::of(&items, contexts), items, files, has_unread_file }
+        let impls = Impls::of(&items, contexts);
+        Self {
+            impls,
+            items,
+            files,
+            has_unread_file,
+            uses: OnceCell::new(),
+            cache: TypeCache::default(),
+        }
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = (ModuleContext<'_>, &syn::File)> {
+        self.files
+            .iter()
+            .map(|(file, one)| (ModuleContext { file, module: &one.module }, &one.syntax))
     }
 
     /// The innermost function that holds `extent`.

@@ -22,6 +22,8 @@ pub enum SymType {
     /// A slice, a `Vec`, or an array and perhaps its length.
     Sequence(Rc<SymType>, Option<u128>),
     Str,
+    /// One of the standard library's other collections, of which only the length is followed.
+    Collection,
     /// One of the standard library's iterators.
     Iterator(Rc<SymType>),
 }

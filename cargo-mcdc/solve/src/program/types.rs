@@ -21,6 +21,24 @@ impl ParsedProgram {
         self.modelled(&self.items.declared_type(scope, ty, Certainty::Sure))
     }
 
+    /// The type of a call of `function`.
+    pub fn result_type(&self, function: DefId) -> SymType {
+        let definition = self.items.get(function);
+        let signature = self.items.function(function).map(|it| &it.signature);
+        match signature.filter(|it| it.asyncness.is_none() && !definition.conditional) {
+            Some(syn::Signature { output: syn::ReturnType::Type(_, ty), .. }) => {
+                self.cache.results.get(function, || self.type_of(definition.scope, ty))
+            }
+            _ => SymType::Unknown,
+        }
+    }
+
+    pub(super) fn field_type(&self, owner: DefId, field: &syn::Field) -> SymType {
+        self.cache
+            .fields
+            .get((owner, field), || self.type_of(self.items.get(owner).scope, &field.ty))
+    }
+
     /// The type that a struct, an enum or an alias is.
     pub fn defined_type(&self, id: DefId) -> SymType {
         match self.items.get(id) {
@@ -49,11 +67,16 @@ impl ParsedProgram {
                     "Result" => SymType::Result(argument(0), argument(1)),
                     "Vec" => SymType::Sequence(argument(0), None),
                     "String" | "str" => SymType::Str,
+                    "VecDeque" | "LinkedList" | "BinaryHeap" | "HashMap" | "HashSet"
+                    | "BTreeMap" | "BTreeSet" => SymType::Collection,
                     name => Scalar::named(name).map_or(SymType::Unknown, SymType::Scalar),
                 }
             }
             Type::Declared(id) => match &self.items.get(*id).kind {
-                // With `Deref`, a name after a dot may belong to some other type.
+                DefKind::Struct(_) if self.impls.derefs_to_slice(&self.items.get(*id).name) => {
+                    SymType::Struct(*id)
+                }
+                // With another `Deref`, a name after a dot may belong to some other type.
                 _ if self.impls.may_implement(&self.items.get(*id).name, "Deref") => {
                     SymType::Unknown
                 }
@@ -97,14 +120,7 @@ impl ParsedProgram {
         let sure = !fields.iter().any(|field| has_cfg(&field.attrs));
         let field = |(k, field): (usize, &syn::Field)| {
             let name = field.ident.as_ref().map_or(k.to_string(), |name| name.unraw().to_string());
-            (
-                name,
-                if sure {
-                    self.type_of(self.items.get(owner).scope, &field.ty)
-                } else {
-                    SymType::Unknown
-                },
-            )
+            (name, if sure { self.field_type(owner, field) } else { SymType::Unknown })
         };
         fields.iter().enumerate().map(field).collect()
     }
@@ -202,7 +218,7 @@ impl ParsedProgram {
     pub fn is_plain(&self, ty: &SymType) -> bool {
         let (mut pending, mut met) = (vec![ty.clone()], Vec::new());
         while let Some(ty) = pending.pop() {
-            if ty == SymType::Unknown {
+            if matches!(ty, SymType::Unknown | SymType::Collection) {
                 return false;
             }
             if !met.contains(&ty) {

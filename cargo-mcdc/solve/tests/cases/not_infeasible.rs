@@ -1,6 +1,6 @@
 fn slice_of_an_array(frame: &[u8; 4]) {
     let mut rest = frame.as_slice();
-    rest = &rest[1..];
+    rest = &rest[usize::from(frame[0])..];
     if rest.len() == 4 {}
 }
 

@@ -1,0 +1,343 @@
+//! Follows a call into the crate's own function, by executing its body on the arguments.
+//!
+//! A `&mut` argument is copied in, and what the callee changed is copied out. That is exact, since
+//! nobody else can use the place meanwhile. If the callee lets the borrow go further, as by
+//! returning it, the place already has an unknown value when it is copied out.
+
+use super::activation::{Activation, CallFrame, CallTarget, FunctionExit, TraitCall};
+use super::places::ChangePoint;
+use super::value::ValueAccess;
+use super::variable::{SymVariable, VariablePlace};
+use super::{Assumptions, FunctionModel, Interpreter, SymValue};
+use crate::bits::{Term, Terms};
+use crate::program::{ParsedProgram, SymType};
+use mcdc_source::Extent;
+use mcdc_source::items::DefId;
+use mcdc_source::tokens::unraw;
+use proc_macro2::Span;
+use syn::{Expr, FnArg, Pat, ReceiverKind};
+
+const MAX_CALL_DEPTH: usize = 10;
+
+/// What a call gives to one parameter.
+struct Argument {
+    value: SymValue,
+    /// The place that it borrows mutably, if what the callee does to that can be copied out.
+    place: Option<VariablePlace>,
+    /// The fields that lead to each place in it whose address has escaped.
+    escaped: Vec<Vec<String>>,
+}
+
+impl FunctionModel {
+    /// Executes a function and its callees. Also gives the constraint under which it returns `None`
+    /// or `Err`, if its type has those. Each expression takes one of the `fuel`, and with none left no
+    /// more calls are followed.
+    pub fn read_with_callees(
+        &mut self,
+        program: &ParsedProgram,
+        terms: &mut Terms,
+        id: DefId,
+        fuel: &mut usize,
+    ) -> (Activation, Option<Term>) {
+        let scope = program.items.get(id).scope;
+        let mut this = Interpreter::new(program, terms, self, scope, Assumptions::Conservative);
+        this.fuel = *fuel;
+        this.enter(id, Vec::new());
+        let inputs = program.items.function(id).into_iter().flat_map(|it| &it.signature.inputs);
+        inputs.enumerate().for_each(|(position, input)| this.parameter(position, input));
+        let result = this.run_body(id).0;
+        let ty = this.type_of(result);
+        let fails = matches!(ty, SymType::Option(_) | SymType::Result(..)).then(|| {
+            let failure = this.is_variant(result, &ty, 0);
+            let returns = this.path_since(None);
+            this.terms.and(returns, failure)
+        });
+        *fuel = this.fuel;
+        (this.recorded, fails)
+    }
+}
+
+impl Interpreter<'_> {
+    pub(super) fn follows_calls(&self) -> bool {
+        self.frame.is_some()
+    }
+
+    pub(super) fn record_call(&mut self, name: &syn::Ident, target: CallTarget) {
+        if self.follows_calls() && !self.is_dry_run {
+            self.recorded.calls.push((Extent::of(name.span()), target));
+        }
+    }
+
+    /// Evaluates the `arguments` and executes the function, or does neither. For a method call, the
+    /// first argument is the receiver, which has been evaluated already.
+    pub(super) fn follow(
+        &mut self,
+        (id, name): (DefId, &syn::Ident),
+        receiver: Option<SymValue>,
+        arguments: &[&Expr],
+        span: Span,
+    ) -> Option<SymValue> {
+        let (program, stack) = (self.program, self.frame.as_ref()?.stack.clone());
+        let inputs = &program.items.function(id)?.signature.inputs;
+        if stack.contains(&id)
+            || stack.len() > MAX_CALL_DEPTH
+            || self.fuel == 0
+            || inputs.len() != arguments.len()
+            || inputs.iter().any(|it| matches!(it, FnArg::Receiver(it) if matches!(it.kind, ReceiverKind::Typed(..))))
+            || self.has_pointers()
+            || !program.can_follow(self.scope, id)
+        {
+            self.record_call(name, CallTarget::NotFollowed(id));
+            return None;
+        }
+        let scope = program.items.get(id).scope;
+        let arguments = self.pass(id, receiver, arguments, span);
+
+        let mut callee = Interpreter::new(program, self.terms, self.model, scope, self.assumptions);
+        (callee.path, callee.fuel) = (self.path, self.fuel);
+        callee.unknown_fields_read = self.unknown_fields_read;
+        callee.foreign_traits = std::mem::take(&mut self.foreign_traits);
+        callee.enter(id, stack);
+        let variables = Vec::from_iter(
+            inputs.iter().zip(&arguments).map(|(input, argument)| callee.receive(input, argument)),
+        );
+        let (result, parameters) = callee.run_body(id);
+        let Interpreter { recorded, changed, variables: finished, diverged, .. } = callee;
+        (self.path, self.fuel) = (callee.path, callee.fuel);
+        (self.unknown_fields_read, self.foreign_traits) =
+            (callee.unknown_fields_read, callee.foreign_traits);
+
+        let changes = self.changed.len();
+        for (argument, variable) in arguments.iter().zip(variables) {
+            let Some(place) = &argument.place else { continue };
+            let changed = changed.iter().filter(|it| it.variable == variable);
+            self.copy_out(place, parameters[variable], changed.map(|it| &it.fields).collect());
+            finished[variable].escaped.iter().for_each(|fields| self.escape(&place.inner(fields)));
+        }
+        let changes_arguments = self.changed.len() != changes;
+        self.invalidate_escaped();
+        self.note_droppable(result);
+        self.diverged |= diverged;
+        let target = CallTarget::Followed { function: id, activation: recorded, changes_arguments };
+        self.record_call(name, target);
+        Some(result)
+    }
+
+    /// Evaluates the arguments of a call, as the parameters of `callee` take them.
+    fn pass(
+        &mut self,
+        callee: DefId,
+        receiver: Option<SymValue>,
+        written: &[&Expr],
+        span: Span,
+    ) -> Vec<Argument> {
+        let (program, changes) = (self.program, self.changed.len());
+        let inputs = program.items.function(callee).into_iter().flat_map(|it| &it.signature.inputs);
+        let mut passed = Vec::new();
+        for (position, (input, &written)) in inputs.zip(written).enumerate() {
+            let (ty, access) = self.declared_parameter(program.items.get(callee).scope, input);
+            let receiver = receiver.filter(|_| position == 0);
+            let place = match receiver {
+                _ if access != ValueAccess::Exclusive || fixed_name(input).is_none() => None,
+                Some(_) => self.whole_place(written),
+                None => self.mutably_borrowed(written),
+            };
+            let place = place.filter(|it| ty != SymType::Unknown && self.type_at(it) == ty);
+            let value = match (&place, receiver) {
+                (Some(place), _) => self.contents(place).0,
+                (None, Some(receiver)) => receiver,
+                (None, None) if access == ValueAccess::Shared => self.peek(written),
+                (None, None) => self.expression(written),
+            };
+            passed.push((value, place, ty, access, self.changed.len()));
+        }
+        let last_change = self.changed.len();
+        self.invalidate_since(changes, ChangePoint::After(span));
+        let mut arguments = Vec::new();
+        for (position, (value, place, ty, access, read_at)) in passed.into_iter().enumerate() {
+            let written = written[position];
+            if let Some(place) = place {
+                let (value, escaped) = (self.contents(&place).0, self.escaped_within(&place));
+                arguments.push(Argument { value: value.with(access), place: Some(place), escaped });
+                continue;
+            }
+            // A later argument may have written to it through a pointer.
+            let is_stale =
+                read_at != last_change && self.may_share_escaped(value.with(access), written);
+            match access {
+                ValueAccess::Shared => self.borrow_shared(written),
+                ValueAccess::Exclusive if position == 0 && receiver.is_some() => {
+                    self.borrow_mutably(written, &[])
+                }
+                _ => {}
+            }
+            let value = match is_stale {
+                true => self.opaque(ty, &[value]).with(access),
+                false => self.across_call(value, &ty).with(access),
+            };
+            let has_escaped =
+                access != ValueAccess::Shared && self.may_share_escaped(value, written);
+            let escaped = Vec::from_iter(has_escaped.then(Vec::new));
+            arguments.push(Argument { value, place: None, escaped });
+        }
+        arguments
+    }
+
+    /// `value` as an argument or a result of type `ty`. An unknown type may hide any coercion.
+    fn across_call(&mut self, value: SymValue, ty: &SymType) -> SymValue {
+        match ty {
+            SymType::Unknown => self.opaque(SymType::Unknown, &[value]),
+            _ => self.coerce(value, ty).with(ValueAccess::Owned),
+        }
+    }
+
+    fn enter(&mut self, id: DefId, mut stack: Vec<DefId>) {
+        stack.push(id);
+        let (result, exits) = (self.program.result_type(id), Vec::new());
+        self.frame = Some(CallFrame { stack, result, start: self.path, parameters: 0, exits });
+        self.function = Some(id);
+    }
+
+    /// Declares a parameter, and returns the index of its first variable.
+    fn receive(&mut self, input: &FnArg, argument: &Argument) -> usize {
+        let first = self.variables.len();
+        match (input, fixed_name(input)) {
+            (_, Some(name)) if argument.place.is_some() => {
+                self.variables.push(SymVariable::new(name, argument.value, false))
+            }
+            _ => self.bind_parameter(input, argument.value),
+        }
+        self.variables[first..].iter_mut().for_each(|it| it.escaped = argument.escaped.clone());
+        first
+    }
+
+    /// Returns the result and the final values of the parameters, by whichever exit is taken.
+    fn run_body(&mut self, id: DefId) -> (SymValue, Vec<SymValue>) {
+        let (program, parameters) = (self.program, self.variables.len());
+        self.frame.iter_mut().for_each(|frame| frame.parameters = parameters);
+        self.bind_own_capacity(id);
+        let value = match program.code(id) {
+            Some(code) => self.block(&code.block),
+            None => self.opaque(SymType::Unknown, &[]),
+        };
+        self.exit(Terms::TRUE, Some(value));
+        let Some(CallFrame { start, mut exits, .. }) = self.frame.take() else { unreachable!() };
+        (self.path, self.diverged) = (start, false);
+        let Some(mut all) = exits.pop() else {
+            return (self.diverge(), self.variables.iter().map(|it| it.value).collect());
+        };
+        // The paths may overlap, since one that leaves a loop stands for any iteration.
+        while let Some(exit) = exits.pop() {
+            let is_taken = self.terms.variable(1);
+            all.path = self.terms.select(is_taken, exit.path, all.path);
+            all.result = self.merge(is_taken, exit.result, all.result);
+            for (merged, value) in all.parameters.iter_mut().zip(exit.parameters) {
+                *merged = self.merge(is_taken, value, *merged);
+            }
+        }
+        self.require(all.path);
+        (all.result, all.parameters)
+    }
+
+    /// The function returns here if `test` holds. With no `value`, it may return anything.
+    pub(super) fn exit(&mut self, test: Term, value: Option<SymValue>) {
+        let Some(frame) = self.frame.as_ref().filter(|_| !self.is_dry_run) else { return };
+        let (ty, count, start) = (frame.result.clone(), frame.parameters, frame.start);
+        let reached = self.path_since(start);
+        let path = self.terms.and(reached, test);
+        if path == Terms::FALSE {
+            return;
+        }
+        let result = match value {
+            Some(value) => self.across_call(value, &ty),
+            None => self.opaque(ty, &[]),
+        };
+        let parameters = self.variables.iter().take(count).map(|it| it.value).collect();
+        if let Some(frame) = &mut self.frame {
+            frame.exits.push(FunctionExit { path, result, parameters });
+        }
+    }
+
+    /// A `?` returns `None` or an `Err` unless it `goes_on`.
+    pub(super) fn exit_unless(&mut self, goes_on: Term) {
+        let Some(ty) = self.frame.as_ref().map(|frame| frame.result.clone()) else { return };
+        let is_known = matches!(ty, SymType::Option(_) | SymType::Result(..));
+        let (leaves, failure) =
+            (self.terms.not(goes_on), is_known.then(|| self.variant(ty, 0, Vec::new())));
+        self.exit(leaves, failure);
+    }
+
+    /// Walks a closure or a future, in which `return` and `?` do not leave the function.
+    pub(super) fn without_exits(&mut self, walk: impl FnOnce(&mut Self)) {
+        let exits = self.frame.as_ref().map_or(0, |frame| frame.exits.len());
+        walk(self);
+        self.frame.iter_mut().for_each(|frame| frame.exits.truncate(exits));
+    }
+
+    fn path_since(&mut self, start: Option<super::facts::FactId>) -> Term {
+        self.terms.all(self.model.facts.between(start, self.path).iter().map(|fact| fact.term))
+    }
+
+    /// Stores each part of `value` that has `changed` in that part of `place`.
+    fn copy_out(&mut self, place: &VariablePlace, value: SymValue, mut changed: Vec<&Vec<String>>) {
+        changed.sort();
+        changed.dedup_by(|inner, outer| inner.starts_with(outer));
+        for fields in changed {
+            let new = fields.iter().fold(value, |whole, name| self.field(whole, name));
+            let place = place.inner(fields);
+            let (old, _) = self.contents(&place);
+            let new = self.coerce(new, &self.type_of(old));
+            self.store(&place, new.with(old.access));
+        }
+    }
+
+    /// The result of a method that the `receiver` has from one of the crate's private traits. It is
+    /// unknown, but the call is noted, since every implementation may succeed.
+    pub(super) fn trait_call(
+        &mut self,
+        call: &syn::ExprMethodCall,
+        receiver: &SymType,
+    ) -> Option<SymValue> {
+        let (program, parameters) = (self.program, self.frame.as_ref()?.parameters);
+        let (function, method) = (self.function?, unraw(&call.method));
+        let implementations = match &*call.receiver {
+            Expr::Path(name) if *receiver == SymType::Unknown => {
+                let variable = self.variable_named(name).filter(|&it| it < parameters)?;
+                let bounds = program.bounds_of_parameter(function, &self.variables[variable].name);
+                let scope = program.items.get(function).scope;
+                bounds
+                    .into_iter()
+                    .find_map(|bound| program.implementations(scope, bound, &method))?
+            }
+            _ => program.implementations_for(self.scope, receiver, &method)?,
+        };
+        let unknown = || SymType::Unknown.into();
+        let mut types = implementations.iter().map(|&id| match program.result_type(id) {
+            SymType::Option(_) => Some(SymType::Option(unknown())),
+            SymType::Result(..) => Some(SymType::Result(unknown(), unknown())),
+            _ => None,
+        });
+        let ty = types.next()?.filter(|first| types.all(|it| it.as_ref() == Some(first)))?;
+        let result = self.unknown_result(ty.clone(), call.method.span(), &[]);
+        let succeeds = self.is_variant(result, &ty, 1);
+        self.model.trait_calls.push(TraitCall { succeeds, implementations });
+        Some(result)
+    }
+}
+
+/// The name of a parameter that refers to one place throughout its function.
+fn fixed_name(input: &FnArg) -> Option<String> {
+    match input {
+        FnArg::Receiver(receiver) => receiver.mutability.is_none().then(|| "self".into()),
+        FnArg::Typed(typed) => match &*typed.pat {
+            Pat::Ident(syn::PatIdent {
+                ident,
+                by_ref: None,
+                mutability: None,
+                subpat: None,
+                ..
+            }) => Some(unraw(ident)),
+            _ => None,
+        },
+    }
+}

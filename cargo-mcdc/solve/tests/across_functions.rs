@@ -1,0 +1,237 @@
+//! What is proved across functions, and each thing that must end such a proof.
+
+use mcdc_coverage::Coverage;
+use mcdc_decisions::sample;
+use mcdc_logic::Criterion;
+use mcdc_solve::AdviceTable;
+
+/// The reason for each infeasible condition of a crate that no test has run.
+fn proofs(source: &str) -> Vec<String> {
+    let directory = tempfile::tempdir().unwrap();
+    let file = directory.path().canonicalize().unwrap().join("lib.rs");
+    std::fs::write(&file, source).unwrap();
+    let coverage =
+        Coverage::new(sample::evidence(&file), Criterion::Masking, &Default::default()).unwrap();
+    let advice = AdviceTable::for_every_gap(&coverage);
+    assert_eq!(advice.warnings().next(), None);
+    coverage.decisions.iter().flat_map(|it| advice.of(it).infeasible.values()).cloned().collect()
+}
+
+/// Checks that `source` has these proofs, and none after any one of the `edits`. An edit replaces
+/// its first text with its second, or else adds a line at `//MORE`.
+fn check(source: &str, expected: &[&str], edits: &[&str]) {
+    assert_eq!(proofs(source), expected);
+    for edit in edits {
+        let (old, new) = edit.split_once(" ~> ").unwrap_or(("//MORE", edit));
+        assert!(source.contains(old), "{edit}");
+        assert_eq!(proofs(&source.replacen(old, new, 1)), [""; 0], "{edit}");
+    }
+}
+
+#[test]
+fn what_every_caller_has_checked_is_known() {
+    let source = "fn share(total: u32, parts: u32) -> u32 { if parts == 0 { 0 } else { total / parts } }
+        fn split(total: u32, count: u32) -> u32 { share(total, count) }
+        pub fn mean(total: u32, count: u32) -> u32 { if count > 0 { split(total, count) } else { 0 } }
+        pub fn half(total: u32) -> u32 { share(total, 2) }
+        #[test] fn by_attribute() { share(1, 0); }
+        #[cfg(test)] mod tests { fn by_module() { super::share(1, 0); } }
+        //MORE";
+    let proof = "`parts == 0` is always false, \
+        given that every call comes from `mean` (lib.rs:3) and `half` (lib.rs:4)";
+    let edits = [
+        "fn share ~> pub fn share",
+        "fn split ~> pub fn split",
+        "fn share ~> #[unsafe(no_mangle)] fn share",
+        "fn share ~> #[cfg_attr(windows, unsafe(export_name = \"s\"))] fn share",
+        "share(total, 2) ~> share(total, total.wrapping_add(1))",
+        "share(total, 2) ~> share(total, total | 1) + share(1, (total | 1) + 1)",
+        "{ share(total, count) } ~> { share(total, count) + split(total, count - 1) }",
+        "{ split(total, count) } ~> { let count = total; split(total, count) }",
+        "pub fn get() -> fn(u32, u32) -> u32 { share }",
+        "pub static TABLE: [fn(u32, u32) -> u32; 1] = [share];",
+        "pub static CLOSURE: fn(u32) -> u32 = |n| share(1, n);",
+        "pub fn later() -> impl Fn(u32) -> u32 { |n| share(1, n) }",
+        "pub fn looping(mut n: u32) { if n > 0 { loop { share(1, n); n -= 1; } } }",
+        "pub fn checked(n: u32) { debug_assert!(n > 0); share(1, n); }",
+        "pub fn shown(n: u32) { println!(\"{}\", share(1, n)); }",
+        "use share as part; pub fn raw(n: u32) -> u32 { part(1, n) }",
+        "pub mod child { pub fn raw(n: u32) -> u32 { super::share(1, n) } }",
+        "#[cfg(target_os = \"none\")] pub fn raw(n: u32) -> u32 { share(1, n) }",
+        "#[cfg(target_os = \"none\")] mod unread;",
+        "macro_rules! call { ($n:expr) => { share(1, $n) } } pub fn raw(n: u32) -> u32 { call!(n) }",
+        "other::items!();",
+        "#[other::attribute] pub fn rewritten() {}",
+        "#[derive(other::Anything)] pub struct Derived;",
+        "#[derive(serde::Serialize)] pub struct S { #[serde(serialize_with = \"share\")] n: u32 }",
+        "pub fn poked() -> u32 { let n = 1; unsafe { poke(&raw const n) }; share(1, n) }",
+    ];
+    check(source, &[proof], &edits);
+}
+
+#[test]
+fn a_method_has_the_callers_whose_receivers_may_be_of_its_type() {
+    let source = "pub struct Gauge;
+        impl Gauge { fn push(&self, n: u8) { if n > 9 {} } }
+        pub fn small(gauge: &Gauge, all: &mut Vec<u8>) { Gauge::push(gauge, 1); all.push(10); }
+        //MORE";
+    let proof = "`n > 9` is always false, given that every call comes from `small` (lib.rs:3)";
+    let edits = [
+        "pub fn large(gauge: &Gauge) { gauge.push(10) }",
+        "pub fn boxed(gauge: Box<Gauge>) { gauge.push(10) }",
+        "pub fn qualified() { <Gauge>::push(&Gauge, 10) }",
+        "pub fn each(all: &[u8]) { all.iter().for_each(|&n| Gauge.push(n)) }",
+        "pub struct Outer(Gauge); impl std::ops::Deref for Outer { type Target = Gauge; \
+            fn deref(&self) -> &Gauge { &self.0 } } pub fn through(it: Outer) { it.push(10) }",
+    ];
+    check(source, &[proof], &edits);
+}
+
+#[test]
+fn a_function_that_only_tests_call_gets_no_proof() {
+    check("fn f(n: u8) { if n > 3 {} } #[test] fn t() { f(1) }", &[], &[]);
+}
+
+#[test]
+fn a_bound_that_every_write_keeps_is_known() {
+    let source = "#[derive(Clone, Debug, Default)] pub struct Ring { at: usize, cells: [u8; 4] }
+        impl Ring {
+            pub fn put(&mut self, byte: u8) {
+                if self.at >= 4 { return; }
+                self.cells[self.at] = byte;
+                self.at = (self.at + 1) % 4;
+            }
+        }
+        #[test] fn t() { Ring::default().at = 9; }
+        //MORE";
+    let proof = "`self.at >= 4` is always false, \
+        given that every write keeps `Ring::at` at most 3 (lib.rs:1 and 6)";
+    let edits = [
+        "{ at: ~> { pub at:",
+        "Clone, ~> serde::Deserialize,",
+        "pub struct ~> #[repr(C)] pub struct",
+        ", Default ~> ",
+        "#[derive ~> use other::Default; #[derive",
+        "self.at = (self.at + 1) % 4; ~> self.at += 1; may_panic(); self.at %= 4;",
+        "pub fn back(ring: &mut Ring) { ring.at -= 1 }",
+        "pub fn far(ring: &mut Ring) { ring.at = 4 }",
+        "pub fn skip(ring: Ring) -> Ring { Ring { at: ring.at + 4, ..ring } }",
+        "pub fn new(at: usize) -> Ring { Ring { at, cells: [0; 4] } }",
+        "pub const FAR: Ring = Ring { at: 2 + 2, cells: [0; 4] };",
+        "pub fn at(ring: &mut Ring) -> &mut usize { &mut (ring.at) }",
+        "pub fn copy(ring: &mut Ring, n: usize) { ring.at.clone_from(&n) }",
+        "pub fn bind(Ring { at, .. }: &mut Ring) { *at = 7 }",
+        "pub fn bind(ring: &mut Ring) { let ref mut at = ring.at; *at = 7 }",
+        "pub fn both(ring: &mut Ring, n: usize) { (ring.at, _) = (n, n) }",
+        "pub fn boxed(mut ring: Box<Ring>, n: usize) { ring.at = n }",
+        "pub fn each(rings: &mut [Ring], n: usize) { rings[0].at = n }",
+        "pub fn later(ring: &mut Ring) -> impl FnMut(usize) { |n| ring.at = n }",
+        "pub struct Guard<'a>(&'a mut Ring); impl Drop for Guard<'_> { fn drop(&mut self) { self.0.at += 1 } }",
+        "pub mod child { pub fn seek(ring: &mut super::Ring, n: usize) { ring.at = n } }",
+        "#[cfg(windows)] pub fn seek(ring: &mut Ring, n: usize) { ring.at = n }",
+        "macro_rules! set { ($p:expr) => { $p = 9 } } pub fn seek(ring: &mut Ring) { set!(ring.at) }",
+        "pub fn any(bytes: [u8; 16]) -> Ring { unsafe { std::mem::transmute(bytes) } }",
+    ];
+    check(source, &[proof], &edits);
+}
+
+#[test]
+fn callees_and_lengths_are_followed() {
+    let source = "pub struct Sender { out: Vec<u8> }
+        impl Sender {
+            pub fn push(&mut self, byte: u8) -> Result<(), ()> {
+                if self.out.len() >= 2 { return Err(()); }
+                self.out.push(byte);
+                Ok(())
+            }
+            pub fn flush(&mut self) { self.out.clear(); }
+            pub fn restart(&mut self) -> Result<(), ()> { self.flush(); self.push(1)?; Ok(()) }
+        }
+        //MORE";
+    let proof =
+        "`self.push(1)` never fails, given what `push` (lib.rs:3) and `flush` (lib.rs:8) do";
+    let edits = [
+        "self.out.clear(); ~> self.out.truncate(2);",
+        "self.out.clear(); ~> self.out.truncate(1); self.out.push(1);",
+        "self.out.clear(); ~> for _ in 0..self.out[0] { return; } self.out.clear();",
+        "self.out.clear(); ~> other::may_return!(); self.out.clear();",
+        "self.out.clear(); ~> let _ = || self.out.clear();",
+        "self.out.clear(); ~> #[cfg(unix)] self.out.clear();",
+        "self.out.clear(); ~> debug_assert!({ self.out.clear(); true });",
+        "self.out.clear(); ~> self.out.clear(); let _guard = Refill(&mut self.out);",
+        "self.out.clear(); ~> self.out.clear(); other::fill(self);",
+        "pub fn flush ~> #[cfg(unix)] pub fn flush",
+        "pub fn flush ~> pub async fn flush",
+        "self.flush(); ~> let _ = catch_unwind(|| { may_panic(); self.flush() });",
+        "self.flush(); ~> self.flush(); let _ = self.restart();",
+        "Ok(()) ~> other::may_fail()",
+        "pub trait Flush { fn flush(self); } impl Flush for &mut Sender { fn flush(self) {} }",
+    ];
+    check(source, &[proof], &edits);
+}
+
+#[test]
+fn the_lengths_of_other_collections_are_followed() {
+    let source = "use std::collections::{HashSet, VecDeque};
+        pub fn queue(all: &mut VecDeque<u8>) -> Option<u8> { all.push_back(1); Some(all.pop_front()?) }
+        pub fn set(all: &mut HashSet<u8>) { all.clear(); all.insert(1); if all.is_empty() {} }
+        pub fn twice(all: &mut HashSet<u8>, n: u8) { all.clear(); all.insert(1); all.insert(n); if all.len() == 2 {} }
+        pub fn text(letter: char) { let mut text = String::new(); text.push(letter); if text.len() == 1 {} }";
+    let expected = [
+        "`all.pop_front()` never fails, given the code above it",
+        "`all.is_empty()` is always false, given the code above it",
+    ];
+    check(source, &expected, &[]);
+}
+
+#[test]
+fn a_private_trait_has_only_the_implementations_in_sight() {
+    let source = "trait Sink { fn put(&mut self, byte: u8) -> Result<(), ()>; }
+        struct Null;
+        impl Sink for Null { fn put(&mut self, _: u8) -> Result<(), ()> { Ok(()) } }
+        fn send<S: Sink>(sink: &mut S) -> Result<(), ()> { sink.put(1)?; Ok(()) }
+        //MORE";
+    let proof = "`sink.put(1)` never fails, given that no implementation of `put` fails (lib.rs:3)";
+    let edits = [
+        "trait Sink ~> pub trait Sink",
+        "impl Sink for u8 { fn put(&mut self, _: u8) -> Result<(), ()> { Err(()) } }",
+        "use Sink as Out; impl Out for u8 { fn put(&mut self, _: u8) -> Result<(), ()> { Err(()) } }",
+        "#[cfg(windows)] impl Sink for u8 { fn put(&mut self, _: u8) -> Result<(), ()> { Err(()) } }",
+        "macro_rules! sink { () => { impl Sink for u8 { fn put(&mut self, _: u8) -> Result<(), ()> { Err(()) } } } } sink!();",
+    ];
+    check(source, &[proof], &edits);
+}
+
+#[test]
+fn a_field_may_be_bounded_by_a_const_parameter() {
+    let source = "pub struct Stack<const N: usize> { len: usize }
+        impl<const N: usize> Stack<N> {
+            pub fn new() -> Self { Self { len: 0 } }
+            pub fn push(&mut self) { if self.len < N { self.len += 1 } }
+            pub fn is_broken(&self) -> u8 { if self.len > N { 1 } else { 0 } }
+            //MORE
+        }";
+    let proof = "`self.len > N` is always false, given that every write keeps `Stack::len` \
+        at most its `const` parameter (lib.rs:3 and 4)";
+    let edits = [
+        "len: 0 ~> len: 1",
+        "self.len < N ~> self.len <= N",
+        "pub fn resized<const M: usize>(self) -> Stack<M> { Stack { len: self.len } }",
+        "pub fn copy_to<const M: usize>(&self, to: &mut Stack<M>) { to.len = self.len }",
+    ];
+    check(source, &[proof], &edits);
+}
+
+#[test]
+fn a_name_means_what_it_does_in_each_call() {
+    let generic = "fn size<const N: usize>() -> usize { N }
+        pub fn f<const A: usize, const B: usize>() { if size::<A>() == size::<B>() {} }";
+    let pattern = "mod a { use one::LIMIT; pub fn is(n: u8) -> bool { matches!(n, LIMIT) } }
+        use two::LIMIT; pub fn f(n: u8) { if matches!(n, LIMIT) { if a::is(n) {} } }";
+    let cell = "fn bump(n: &std::cell::Cell<u8>) -> u8 { n.set(n.get() + 1); n.get() }
+        pub fn f(n: &std::cell::Cell<u8>) { if bump(n) == bump(n) {} }";
+    let narrow = "fn wide(n: u32) -> usize { n as usize } pub fn f(n: u32) { if n > 0 { if wide(n) == 0 {} } }";
+    for source in [generic, pattern, cell, narrow] {
+        check(source, &[], &[]);
+    }
+}
