@@ -64,6 +64,7 @@ pub fn spin(a: bool) -> u8 { if a { loop { black_box(checked(false)); } } 0 }
 pub fn scaled(n: u32) -> u32 { if black_box(n / 2) == u32::MAX { 0 } else { n } }
 pub fn send(n: u32) -> bool { unsafe { STATUS.write_volatile(scaled(n)) } true }
 pub fn checked(a: bool) -> u8 { if a { panic!("no") } else { 0 } }
+pub fn fatal(n: u8) -> u8 { if n == 7 { std::process::abort() } 0 }
 pub fn debugging() -> u8 { if std::env::var("NO_SUCH_FLAG").is_ok() { 1 } else { 0 } }
 pub struct Handle(u8);
 pub fn held(handle: Option<Handle>) -> u8 { if let Some(it) = handle { it.0 } else { 0 } }
@@ -73,13 +74,14 @@ pub fn held(handle: Option<Handle>) -> u8 { if let Some(it) = handle { it.0 } el
 #[test]
 fn a_task_runs_until_its_script_ends_and_each_gap_has_a_true_reason() {
     let project = Project::library(DEVICE);
-    let said = project.mcdc(&GENERATE).exits(0).says("2 findings above").stdout;
+    let said = project.mcdc(&GENERATE).exits(0).says("3 findings above").stdout;
     let section = |heading: &str| said.split("\n\n").find(|it| it.contains(heading)).unwrap_or("");
     for (function, reason) in [
         ("idle", "it never returns"),
         ("ready", "a fixed address"),
         ("enable", "a fixed address"),
         ("checked", "panics, aborts or runs too long"),
+        ("fatal", "panics, aborts or runs too long"),
         ("debugging", "reads the variable `NO_SUCH_FLAG`"),
         ("held", "no test can make a `Handle`"),
     ] {

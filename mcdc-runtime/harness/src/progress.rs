@@ -16,7 +16,8 @@ pub(crate) struct ProgressPage {
     probes_passed: AtomicU64,
     passed_before_operation: AtomicU64,
     pub bad_address: AtomicU64,
-    recent: [AtomicU64; RECENT],
+    /// Each probe with the first word of its mask.
+    recent: [[AtomicU64; 2]; RECENT],
     operations_begun: AtomicU64,
 }
 
@@ -34,9 +35,11 @@ impl ProgressPage {
     }
 
     /// Returns how many probes this trial had passed before.
-    pub fn pass(&self, probe: u64) -> u64 {
+    pub fn pass(&self, probe: u64, mask: &[u64]) -> u64 {
         let passed = self.probes_passed.load(Relaxed);
-        self.recent[passed as usize % RECENT].store(probe, Relaxed);
+        let [last_probe, last_mask] = &self.recent[passed as usize % RECENT];
+        last_probe.store(probe, Relaxed);
+        last_mask.store(mask.first().copied().unwrap_or(0), Relaxed);
         self.probes_passed.store(passed + 1, Relaxed);
         passed
     }
@@ -51,7 +54,7 @@ impl ProgressPage {
 
     pub fn last_probe(&self) -> u64 {
         let last = self.probes_passed.load(Relaxed).checked_sub(1);
-        last.map_or(0, |last| self.recent[last as usize % RECENT].load(Relaxed))
+        last.map_or(0, |last| self.recent[last as usize % RECENT][0].load(Relaxed))
     }
 }
 
@@ -60,8 +63,9 @@ impl ProgressPage {
 pub struct Progress {
     pub trial: usize,
     pub operation: u32,
-    /// The last probes that the operation passed, the latest first.
-    pub recent: Vec<u64>,
+    /// The last probes that the operation passed, the latest first, each with the first word of its
+    /// mask.
+    pub recent: Vec<(u64, u64)>,
     /// The address of the segmentation fault that ended the process, or 0.
     pub bad_address: u64,
 }
@@ -69,7 +73,8 @@ pub struct Progress {
 impl Progress {
     pub fn read(bytes: &[u8; BYTES]) -> Self {
         let word = |index: usize| u64::from_ne_bytes(std::array::from_fn(|k| bytes[8 * index + k]));
-        let recent = (word(3)..word(2)).rev().take(RECENT).map(|k| word(5 + k as usize % RECENT));
+        let places = (word(3)..word(2)).rev().take(RECENT).map(|k| 5 + 2 * (k as usize % RECENT));
+        let recent = places.map(|at| (word(at), word(at + 1)));
         Self {
             trial: word(0) as usize,
             operation: word(1) as u32,

@@ -289,7 +289,7 @@ pub fn on_hit(probe: u64, mask: &[u64]) {
         if recorder.active {
             recorder.hit(probe, mask);
         }
-        let out_of_fuel = recorder.page.pass(probe) >= recorder.fuel;
+        let out_of_fuel = recorder.page.pass(probe, mask) >= recorder.fuel;
         recorder.out_of_fuel |= out_of_fuel;
         out_of_fuel
     });

@@ -103,8 +103,14 @@ impl Probes {
     }
 
     pub fn site(&self, probe: u64) -> Option<Site> {
-        let mask = [0; mcdc_logic::MAX_CONDITIONS.div_ceil(64)];
-        self.events(probe, &mask).next().map(|event| event.site())
+        self.events_of_word(probe, 0).first().map(Event::site)
+    }
+
+    /// The events of a hit whose mask has only zeros after its first word.
+    pub fn events_of_word(&self, probe: u64, word: u64) -> Vec<Event> {
+        let mut mask = [0; mcdc_logic::MAX_CONDITIONS.div_ceil(64)];
+        mask[0] = word;
+        self.events(probe, &mask).collect()
     }
 }
 

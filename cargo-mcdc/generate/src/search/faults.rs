@@ -112,7 +112,7 @@ pub struct Faults {
     pub before_crash: BTreeSet<Site>,
     /// The operations that were running when a trial killed its process.
     pub fatal_operations: BTreeSet<OperationId>,
-    /// The events of the trials that panicked or ran out of fuel.
+    /// The events of the trials that panicked or ran out of fuel, and the last of those that crashed.
     pub events: BTreeSet<Event>,
 }
 
@@ -121,14 +121,20 @@ impl Faults {
         let function = |site: Site| site.place(problem.coverage).2.to_owned();
         match outcome {
             TrialOutcome::Died(termination, progress) => {
-                let sites = progress.recent.iter().filter_map(|&probe| problem.probes.site(probe));
+                let of_hit =
+                    |&(probe, mask): &(u64, u64)| problem.probes.events_of_word(probe, mask);
+                let events = Vec::from_iter(progress.recent.iter().flat_map(of_hit));
+                let sites = events.iter().map(Event::site);
                 self.fatal_operations.insert(progress.operation);
                 match termination {
                     Termination::SideEffect | Termination::Exit(_) => {
                         self.with_side_effects.extend(sites.map(function))
                     }
                     Termination::FixedAddress => self.before_fixed_address.extend(sites),
-                    _ => self.before_crash.extend(sites),
+                    _ => {
+                        self.before_crash.extend(sites);
+                        self.events.extend(events);
+                    }
                 }
             }
             TrialOutcome::Reported(report) => match &report.ending {
@@ -187,7 +193,7 @@ impl Fault {
                 _ => return None,
             },
             TrialOutcome::Died(termination, progress) => {
-                let probe = *progress.recent.first()?;
+                let &(probe, _) = progress.recent.first()?;
                 match termination {
                     Termination::SideEffect | Termination::FixedAddress => return None,
                     Termination::TimedOut | Termination::Deadlock => {
