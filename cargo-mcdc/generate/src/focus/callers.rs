@@ -2,16 +2,26 @@
 
 use super::FunctionId;
 use crate::source::{Declaration, Program, segments};
-use mcdc_source::usage::{Callers, has};
+use crate::types::Ty;
+use mcdc_source::usage::{Callers, TokenItem, has};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
+
+/// Which calls a walk follows.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Calls {
+    /// From a function that names the callee, or the type on which it is called implicitly.
+    Likely,
+    /// In a large crate, nearly every function may cause an implicit call.
+    Possible,
+}
 
 /// Its nodes are the indices of [`Program::token_items`], which include what no test can call.
 pub struct CallGraph<'a> {
     program: &'a Program,
     callers: Callers<'a>,
     /// The direct callers of each item that has been asked about.
-    edges: RefCell<HashMap<usize, Vec<usize>>>,
+    edges: RefCell<HashMap<(usize, Calls), Vec<usize>>>,
     /// The functions that each item may be.
     functions: HashMap<usize, Vec<FunctionId>>,
 }
@@ -48,6 +58,7 @@ impl<'a> CallGraph<'a> {
     /// walk does not go past a function that `is_last`, and ends once it has found `limit`.
     pub fn with_callers(
         &self,
+        calls: Calls,
         first: impl IntoIterator<Item = usize>,
         is_last: &dyn Fn(FunctionId) -> bool,
         limit: usize,
@@ -62,10 +73,22 @@ impl<'a> CallGraph<'a> {
             let is_product = |id: &&FunctionId| !self.program.declarations[**id].is_test_code;
             found.extend(own.iter().filter(is_product));
             if own.is_empty() || own.iter().filter(is_product).any(|&id| !is_last(id)) {
-                let callers = edges.entry(item).or_insert_with(|| self.callers.of(item));
+                let callers =
+                    edges.entry((item, calls)).or_insert_with(|| self.callers_of(item, calls));
                 queue.extend(callers.iter().filter(|&&it| seen.insert(it)));
             }
         }
         found
+    }
+
+    fn callers_of(&self, item: usize, calls: Calls) -> Vec<usize> {
+        let (items, mut callers) = (&self.program.token_items, self.callers.of(item));
+        let owners =
+            self.functions_of(item).iter().flat_map(|&id| &self.program.declarations[id].owner);
+        let names = Vec::from_iter(owners.map(Ty::short_name).chain([&*items[item].name]));
+        let is_likely =
+            |it: &TokenItem| it.tokens().chain(&it.owner).any(|it| names.contains(&&**it));
+        callers.retain(|&at| calls == Calls::Possible || is_likely(&items[at]));
+        callers
     }
 }

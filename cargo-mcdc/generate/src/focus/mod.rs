@@ -3,6 +3,7 @@
 //! The *focus* is the wanted functions, the callers through which alone a goal can be reached, and
 //! the constructors of their inputs. As many helpful functions as are cheap to build join them. All
 //! that is guessed from the source, so the focus widens if a harness shows that it is too narrow.
+//! A caller may need most of a large crate to be called, and is then left out.
 
 mod callers;
 mod producers;
@@ -13,7 +14,7 @@ use crate::goals::Site;
 use crate::search::Grammar;
 use crate::source::{Declaration, Program, SourceLines};
 use crate::types::Ty;
-use callers::{CallGraph, items_of};
+use callers::{CallGraph, Calls, items_of};
 use mcdc_coverage::{Coverage, Location};
 use mcdc_settings::GenerateSettings;
 use producers::TypeGraph;
@@ -22,8 +23,11 @@ use std::collections::BTreeSet;
 /// Indexes [`Program::declarations`].
 type FunctionId = usize;
 
-/// How many functions may join those without which a goal cannot be met.
-const MAX_HELPFUL: usize = 120;
+/// How many functions may join the wanted ones so that every goal can be reached.
+const MAX_INDIRECT: usize = 60;
+/// How many more may join them to make better tests.
+const MAX_HELPFUL: usize = 80;
+const MAX_PUBLIC_CALLERS: usize = 20;
 
 pub struct Focus<'a> {
     program: &'a Program,
@@ -34,6 +38,8 @@ pub struct Focus<'a> {
     /// The token items in which goals stand.
     with_goals: BTreeSet<usize>,
     chosen: BTreeSet<FunctionId>,
+    /// What is left of [`MAX_INDIRECT`].
+    room: usize,
     /// The functions with which a harness has shown that no test can end.
     not_entries: BTreeSet<FunctionId>,
     /// Those of them that no test can use in any other way.
@@ -75,13 +81,14 @@ impl<'a> Focus<'a> {
             wanted_lines: wanted.iter().map(lines).collect(),
             with_goals,
             chosen,
+            room: MAX_INDIRECT,
             not_entries,
             unusable,
         };
         let own = wanted.iter().flat_map(|&site| functions_at(program, coverage, site));
-        let entries = BTreeSet::from_iter(own.chain(focus.nearest_entries()));
-        let entries = Vec::from_iter(entries);
+        let mut entries = Vec::from_iter(BTreeSet::from_iter(own));
         focus.chosen = focus.types.with_producers(&entries, &focus.unusable);
+        entries.extend(focus.add_nearest_entries());
         focus.add_helpful(entries);
         Some(focus)
     }
@@ -118,17 +125,37 @@ impl<'a> Focus<'a> {
         let helpers = grammars.iter().flat_map(|it| it.producers.iter().chain(&it.steps).flatten());
         let usable = helpers.chain(&entries).copied().collect();
         (self.not_entries, self.unusable) = (missing_from(entries), missing_from(usable));
-        let mut lacking = self.nearest_entries();
-        lacking.retain(|id| self.unusable.contains(id) || !self.chosen.contains(id));
         let before = self.chosen.len();
-        self.chosen.extend(self.types.with_producers(&lacking, &self.unusable));
+        self.add_nearest_entries();
         self.chosen.len() > before
     }
 
-    /// The functions with goals, and the callers up to the first with which a test may end.
-    fn nearest_entries(&self) -> Vec<FunctionId> {
+    /// Whether a function that was left out might have reached `site`, which no test can call.
+    pub fn lacks_caller_of(&self, coverage: &Coverage, site: Site) -> bool {
+        let nearest = self.nearest_entries(Calls::Possible, items_at(self.program, coverage, site));
+        nearest.iter().any(|id| !self.chosen.contains(id))
+    }
+
+    /// Adds what the goals need while there is room, and returns the functions to end tests with.
+    fn add_nearest_entries(&mut self) -> Vec<FunctionId> {
+        let mut lacking = self.nearest_entries(Calls::Likely, self.with_goals.clone());
+        lacking.retain(|id| self.unusable.contains(id) || !self.chosen.contains(id));
+        let limit = self.chosen.len() + self.room;
+        lacking.retain(|&id| self.add_within(limit, &[id]));
+        self.room = limit - self.chosen.len();
+        lacking
+    }
+
+    /// The functions among the `first` items, and their callers up to the first with which a test
+    /// may end.
+    fn nearest_entries(
+        &self,
+        calls: Calls,
+        first: impl IntoIterator<Item = usize>,
+    ) -> Vec<FunctionId> {
         let is_entry = |id| self.seems_callable(id) && !self.not_entries.contains(&id);
-        let mut found = self.calls.with_callers(self.with_goals.clone(), &is_entry, usize::MAX);
+        let limit = self.chosen.len() + MAX_INDIRECT + MAX_HELPFUL;
+        let mut found = self.calls.with_callers(calls, first, &is_entry, limit);
         found.retain(|&id| self.seems_callable(id));
         found
     }
@@ -163,9 +190,12 @@ impl<'a> Focus<'a> {
             Vec::from_iter((0..declarations.len()).filter(|&id| files.contains(file(id))));
 
         let is_public = |id| self.is_public(id) && self.seems_callable(id);
-        let mut public = self.calls.with_callers(self.with_goals.clone(), &is_public, limit);
+        let mut public =
+            self.calls.with_callers(Calls::Likely, self.with_goals.clone(), &is_public, limit);
         public.retain(|&id| is_public(id));
-        for &id in public.iter().chain(&neighbours).chain(&self.sharing_statics(&entries)) {
+        // Calls that cannot be told from those of a namesake would take up all the room.
+        public.truncate(self.with_goals.len() + MAX_PUBLIC_CALLERS);
+        for &id in neighbours.iter().chain(&public).chain(&self.sharing_statics(&entries)) {
             entries.extend(self.add_within(limit, &[id]).then_some(id));
         }
         // A type that is added for the sake of one function may need steps of its own.
@@ -184,7 +214,12 @@ impl<'a> Focus<'a> {
             entries.retain(|&id| self.add_within(limit, &[id]));
         }
         // A caller may pass a value that no test could make. Some callers would only slow the search.
-        let all = self.calls.with_callers(self.with_goals.clone(), &|_| false, limit + 1);
+        let all = self.calls.with_callers(
+            Calls::Possible,
+            self.with_goals.clone(),
+            &|_| false,
+            limit + 1,
+        );
         self.add_within(limit, &all);
     }
 
@@ -199,7 +234,8 @@ impl<'a> Focus<'a> {
     /// The functions that may use a static which one of the `entries` uses too.
     fn sharing_statics(&self, entries: &[FunctionId]) -> Vec<FunctionId> {
         let statics = self.program.token_items.iter().enumerate().filter(|(_, it)| it.has_static());
-        let users = statics.map(|(at, _)| self.calls.with_callers([at], &|_| false, MAX_HELPFUL));
+        let users = statics
+            .map(|(at, _)| self.calls.with_callers(Calls::Likely, [at], &|_| false, MAX_HELPFUL));
         users.filter(|all| all.iter().any(|id| entries.contains(id))).flatten().collect()
     }
 }

@@ -80,7 +80,10 @@ impl<'a> TypeGraph<'a> {
         for path in made.difference(&paths(inputs(declaration))) {
             self.producers.entry(path.clone()).or_default().push(id);
         }
-        if let Some(first) = inputs(declaration).next().map(Ty::referent) {
+        // What a derive wrote, such as `clone`, neither changes a value nor shows more of it.
+        let is_derived =
+            declaration.place.is_none() && declaration.implements.iter().any(Ty::is_standard);
+        if let Some(first) = inputs(declaration).next().map(Ty::referent).filter(|_| !is_derived) {
             self.methods.entry(first.path().into()).or_default().push(id);
         }
     }

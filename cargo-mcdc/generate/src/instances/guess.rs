@@ -14,7 +14,7 @@ pub const PLAIN: [&str; 4] = ["i32", "f64", Ty::STRING, "u8"];
 pub const DEPTH: usize = 2;
 
 /// Which of the possible guesses to make.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct GuessIndex {
     /// Indexes the types that suit a parameter. Past their end, it is the last.
     pub variant: usize,

@@ -11,6 +11,7 @@ use super::query::{MAX_INPUTS, TypeQuery};
 use crate::source::Declaration;
 use crate::stand_in::{RequiredTraits, StandIns};
 use crate::types::{Signature, Ty, TypeBindings};
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -22,12 +23,16 @@ const MAX_OF_A_TYPE: usize = 40;
 /// How many changes of type state are followed from a constructor.
 const TRANSITIONS: usize = 6;
 
+#[derive(Clone)]
 pub struct PlannedInstance<'a> {
     pub declaration: &'a Declaration,
     pub bindings: TypeBindings,
     pub needs: RequiredTraits,
     pub query: TypeQuery,
 }
+
+/// A function, the bindings that are given for it, and how the others are guessed.
+type RequestKey = (*const Declaration, TypeBindings, GuessIndex);
 
 pub struct InstancePlan<'a, 'r> {
     pub bounds: Bounds<'a, 'r>,
@@ -40,6 +45,8 @@ pub struct InstancePlan<'a, 'r> {
     objects: BTreeMap<String, (usize, Vec<(Ty, RequiredTraits)>)>,
     /// The queries about the types in `objects`.
     type_queries: Vec<TypeQuery>,
+    /// The results of [`Self::request`], most of which each transition needs again.
+    planned: RefCell<BTreeMap<RequestKey, Option<PlannedInstance<'a>>>>,
 }
 
 impl<'a, 'r> InstancePlan<'a, 'r> {
@@ -49,8 +56,9 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
         used: &'r TestInstances,
         may_ask: &dyn Fn(&TypeQuery) -> bool,
     ) -> Self {
-        let (known, requests, objects, type_queries) = Default::default();
-        let mut plan = Self { bounds, chosen, used, known, requests, objects, type_queries };
+        let (known, requests, objects, type_queries, planned) = Default::default();
+        let mut plan =
+            Self { bounds, chosen, used, known, requests, objects, type_queries, planned };
         plan.find_types(may_ask);
         plan.requests =
             plan.declarations().flat_map(|it| plan.requests_for(it, may_ask, true)).collect();
@@ -160,7 +168,15 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
     /// the common.
     fn rank_types(&mut self, may_ask: &dyn Fn(&TypeQuery) -> bool) {
         let mut known = std::mem::take(&mut self.known);
-        for types in known.values_mut() {
+        let mut by_subject = BTreeMap::<_, Vec<_>>::new();
+        for declaration in self.declarations() {
+            by_subject
+                .entry(self.subject(declaration).map(Ty::path))
+                .or_default()
+                .push(declaration);
+        }
+        for (path, types) in &mut known {
+            let functions = by_subject.get(&Some(path.as_str())).map_or(&[][..], Vec::as_slice);
             let is_complex = |part: &&Ty| match part {
                 Ty::Array(_, length) => !(1..=8).contains(length),
                 Ty::Constant(length) => length == "0",
@@ -177,7 +193,7 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
             });
             types.truncate(MAX_OF_A_TYPE);
             types.sort_by_cached_key(|ty| {
-                let query = |declaration: &Declaration| {
+                let query = |declaration: &'a Declaration| {
                     Some(
                         self.request(
                             declaration,
@@ -187,7 +203,7 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
                         .query,
                     )
                 };
-                let queries: Vec<_> = self.declarations().filter_map(query).collect();
+                let queries: Vec<_> = functions.iter().copied().filter_map(query).collect();
                 // A few refusals must not change the order, or each build would have new queries.
                 let is_refused =
                     2 * queries.iter().filter(|it| may_ask(it)).count() < queries.len();
@@ -253,12 +269,23 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
         types
     }
 
-    fn request<'d>(
+    fn request(
         &self,
-        declaration: &'d Declaration,
+        declaration: &'a Declaration,
         start: TypeBindings,
         choice: GuessIndex,
-    ) -> Option<PlannedInstance<'d>> {
+    ) -> Option<PlannedInstance<'a>> {
+        let mut planned = self.planned.borrow_mut();
+        let known = planned.entry((declaration, start.clone(), choice));
+        known.or_insert_with(|| self.guess(declaration, start, choice)).clone()
+    }
+
+    fn guess(
+        &self,
+        declaration: &'a Declaration,
+        start: TypeBindings,
+        choice: GuessIndex,
+    ) -> Option<PlannedInstance<'a>> {
         let (bounds, generics) = (self.bounds, &declaration.generics);
         let bindings = bounds.complete(
             generics,
@@ -276,12 +303,12 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
 
     /// The instances of a function at the known types that it takes. If there are none and
     /// `may_guess` is set, other types are guessed.
-    fn requests_for<'d>(
+    fn requests_for(
         &self,
-        declaration: &'d Declaration,
+        declaration: &'a Declaration,
         may_ask: &dyn Fn(&TypeQuery) -> bool,
         may_guess: bool,
-    ) -> Vec<PlannedInstance<'d>> {
+    ) -> Vec<PlannedInstance<'a>> {
         let known = self
             .subject(declaration)
             .and_then(|it| self.known.get(it.path()))
@@ -296,7 +323,7 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
             .iter()
             .flat_map(|starts| (0..PLAIN.len()).map(move |plain| (starts, plain)))
         {
-            let mut requests: Vec<PlannedInstance<'d>> = Vec::new();
+            let mut requests: Vec<PlannedInstance<'a>> = Vec::new();
             let mut plain_starts = 0;
             for (start, is_plain) in starts {
                 let before = requests.len();
@@ -393,7 +420,11 @@ impl<'a, 'r> InstancePlan<'a, 'r> {
     }
 
     /// Explains why no instance of a function can be called.
-    fn reason(&self, declaration: &Declaration, refused: &BTreeMap<TypeQuery, String>) -> String {
+    fn reason(
+        &self,
+        declaration: &'a Declaration,
+        refused: &BTreeMap<TypeQuery, String>,
+    ) -> String {
         let mut traits = declaration.generics.bounds.iter().map(|bound| &bound.by);
         let first = self.requests_for(declaration, &|_| true, true).into_iter().next();
         if let Some(refusal) = declaration.refusal {

@@ -166,6 +166,14 @@ impl CrateSearch<'_> {
         self.warn_if_tests_are_off(&selection);
 
         let mut left = self.diagnose(problem, &corpus, auditor, harness, &instances, &selection)?;
+        for (goal, obstacle) in &mut left {
+            let lacks_caller = |it: &Focus<'_>| it.lacks_caller_of(builds.coverage, goal.site);
+            if matches!(obstacle, Obstacle::NotCallable(_))
+                && focus.as_ref().is_some_and(lacks_caller)
+            {
+                *obstacle = Obstacle::NotTried;
+            }
+        }
         left.extend(not_on_host.into_iter().map(|goal| (goal, NOT_COMPILED_ON_HOST)));
         let destination = Destination {
             accepted: &self.revision.accepted,

@@ -46,7 +46,10 @@ pub struct CrateLayout {
 impl CrateLayout {
     /// The innermost home that is `module` or contains it.
     pub fn enclosing_home(&self, module: &[String]) -> usize {
-        self.homes.iter().rposition(|it| module.starts_with(&segments(&it.module))).unwrap_or(0)
+        let whole = self.names.module(module);
+        let rest = |home: &HomeModule| whole.strip_prefix(&home.module);
+        let encloses = |home| rest(home).is_some_and(|it| it.is_empty() || it.starts_with(':'));
+        self.homes.iter().rposition(encloses).unwrap_or(0)
     }
 
     /// The outermost home from which what has `scope` can be named.

@@ -21,6 +21,8 @@ pub enum Obstacle {
     SideEffects(String),
     /// Only a device can run the code, and the search is on the host.
     NotOnHost(&'static str),
+    /// No test can call its function, and the harness for a part of the crate lacked some callers.
+    NotTried,
     NotFound,
 }
 
@@ -57,6 +59,7 @@ impl Obstacle {
             Self::NotCallable(_) => "not callable",
             Self::SideEffects(_) => "has side effects",
             Self::NotOnHost(_) => "not on the host",
+            Self::NotTried => "not tried",
             Self::NotFound => "not found in time",
         }
     }
@@ -68,6 +71,9 @@ impl Obstacle {
                 Some(detail)
             }
             Self::NotOnHost(detail) => Some(detail),
+            Self::NotTried => {
+                Some("only its callers can reach it, and they need a search of the whole crate")
+            }
             Self::NotFound => None,
         }
     }

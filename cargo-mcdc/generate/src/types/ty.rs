@@ -208,12 +208,17 @@ impl Ty {
 
     /// The name of the crate that defines it.
     pub fn krate(&self) -> &str {
-        self.path().split_once("::").map_or("", |(first, _)| first)
+        self.path().split_once(':').map_or("", |(first, _)| first)
     }
 
     /// This type and every type within it.
     pub fn walk(&self) -> Vec<&Self> {
-        std::iter::once(self).chain(self.parts().iter().flat_map(Self::walk)).collect()
+        let (mut all, mut waiting) = (Vec::new(), vec![self]);
+        while let Some(ty) = waiting.pop() {
+            all.push(ty);
+            waiting.extend(ty.parts().iter().rev());
+        }
+        all
     }
 
     /// What is left once the references are taken off.
@@ -236,12 +241,12 @@ impl Ty {
     }
 
     pub fn is_standard(&self) -> bool {
-        !self.path().contains("::") || self.path().starts_with("std::")
+        !self.path().contains(':') || self.path().starts_with("std::")
     }
 
     /// The last segment of its path.
     pub fn short_name(&self) -> &str {
-        self.path().rsplit("::").next().unwrap_or_default()
+        self.path().rsplit(':').next().unwrap_or_default()
     }
 }
 
