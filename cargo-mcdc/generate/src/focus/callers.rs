@@ -26,14 +26,15 @@ pub struct CallGraph<'a> {
     functions: HashMap<usize, Vec<FunctionId>>,
 }
 
-/// The items that may be this function. A derived one has none, though others have its name.
+/// The items that may be this function. One that is derived or not compiled has none, though
+/// others have its name.
 pub fn items_of(program: &Program, declaration: &Declaration) -> Vec<usize> {
     let Declaration { module, place, implements, .. } = declaration;
     let mut items = declaration.among(&program.token_items);
     items.retain(|&at| {
         let item = &program.token_items[at];
         let has_trait = implements.iter().all(|it| has(&item.owner, it.short_name()));
-        place.is_some() || has_trait && item.module == segments(module)
+        item.module == segments(module) && (place.is_some() || has_trait)
     });
     items
 }
