@@ -20,6 +20,9 @@ pub struct SolverBudget {
 impl SolverBudget {
     /// The budget for each decision of a run, which may have thousands.
     pub const RUN: Self = Self { conflicts: 2_000, propagations: 2_000_000 };
+    /// The budget for each query about a function with its callees. Most of those fail to prove
+    /// anything, and the others tend to be easy.
+    pub const ACROSS: Self = Self { conflicts: 2_000, propagations: 600_000 };
     /// The budget for the single decision of `cargo mcdc table`.
     pub const TABLE: Self = Self { conflicts: 20_000, propagations: 60_000_000 };
 }

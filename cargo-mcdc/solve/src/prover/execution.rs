@@ -55,7 +55,7 @@ impl Execution {
     pub fn new(program: &ParsedProgram, function: DefId, fuel: &mut usize) -> Self {
         let (mut terms, mut model) = (Terms::default(), FunctionModel::default());
         let (root, fails) = model.read_with_callees(program, &mut terms, function, fuel);
-        Self { solver: Solver::new(terms, SolverBudget::RUN).into(), model, root, fails }
+        Self { solver: Solver::new(terms, SolverBudget::ACROSS).into(), model, root, fails }
     }
 
     /// Whether `goals` can hold in no build. Each such question has a budget of its own.
