@@ -40,16 +40,16 @@ fn accepted_tests_close_every_gap() {
     for code in [
         "Reading { bar: 81, trusted: true",
         "\"`frame[0] == 0xA5` is false (TF-)\", &[0x00, 0x00, 0x00][..], false,",
-        "Reading::from(&[0][..])",
+        "let result = Reading::from(&[10][..]); assert_eq!(result.bar, 1);",
         "cap(&mut values[..], 1_i16); assert_eq!(values, vec![0]);",
         "assert_eq!(&mut valve[true], &mut 0);",
         "FailingWriter::after(0)",
         "|_| true).take(16)",
         "Valve::numbered(10).err().unwrap()",
-        "assert_eq!(valve.turn(), None); assert_eq!(valve.turn(), Some(0));",
-        "FailingWriter::after(100); assert_eq!(announce(&mut out, \"\"), Ok(()));",
+        "assert_eq!(valve.turn(), None); } assert_eq!(valve.turn(), Some(1));",
+        "FailingWriter::after(100); assert_eq!(announce(&mut out, \"example\"), Ok(()));",
         "It uses private items",
-        "assert_eq!(share(0, 0), 0);",
+        "assert_eq!(share(10, 0), 0);",
         "not what it is required to do",
     ] {
         assert_holds(&listed, code);
@@ -103,7 +103,7 @@ fn harm_is_prevented_and_faults_are_reported() {
     }
 
     project.mcdc(&["accept", "--all"]).exits(0);
-    project.cargo(&["test", "--lib"]).exits(0).says("test mcdc_generated::mean_returns_0 ... ok");
+    project.cargo(&["test", "--lib"]).exits(0).says("test mcdc_generated::mean_returns_");
     assert!(project.path("keep.txt").exists() && !project.path("spawned").exists());
 }
 

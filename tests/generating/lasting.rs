@@ -70,7 +70,7 @@ fn a_change_gets_its_own_tests_and_like_tests_share_a_table() {
     project.mcdc(&["generate", "--since=HEAD"]).exits(0).says("1 test would close 4 of 4 gaps");
     let listed = project.mcdc(&["review"]).exits(0).says("`9` matches").stdout;
     assert_holds(&listed, "for (case, month, expected) in [");
-    assert_holds(&listed, "assert_eq!(days(month), expected, \"{}\", case);");
+    assert_holds(&listed, "assert_eq!(days(month), expected, \"{case}\");");
 
     project.mcdc(&["generate", "src/other.rs"]).exits(0).says("2 tests would close 1 of 1 gap");
     let before =

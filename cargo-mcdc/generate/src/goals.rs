@@ -42,6 +42,14 @@ impl Event {
         if let Self::Vector(_, vector) = self { Some(vector) } else { None }
     }
 
+    /// The text of the conditions that it depends on, or nothing for an entry.
+    pub fn conditions_text(&self, coverage: &Coverage) -> String {
+        let Site::Decision(index) = self.site() else { return String::new() };
+        let all = coverage.decisions[index].site.conditions.iter().enumerate();
+        let evaluated = all.filter(|(at, _)| self.vector().is_none_or(|it| it.0[*at].is_some()));
+        Vec::from_iter(evaluated.map(|(_, it)| &*it.text)).join(", ")
+    }
+
     pub fn site(&self) -> Site {
         match self {
             Self::Vector(decision, _) | Self::Caught(decision, _) => Site::Decision(*decision),
@@ -148,12 +156,6 @@ impl Goal {
 
     pub fn to_catch(site: Site, mutation: Mutation) -> Self {
         Self { site, condition: mutation.condition().unwrap_or(0), mutation: Some(mutation) }
-    }
-
-    /// The text of its condition, or nothing for a function.
-    pub fn condition_text(self, coverage: &Coverage) -> &str {
-        let Site::Decision(index) = self.site else { return "" };
-        &coverage.decisions[index].site.conditions[self.condition].text
     }
 
     pub fn is_gap(self) -> bool {

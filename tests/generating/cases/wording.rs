@@ -60,3 +60,10 @@ impl Port {
         self.job.take().map_or(Action::Idle, Action::Send)
     }
 }
+
+pub fn resume(file: &str, offset: u32, is_paused: bool) -> Action {
+    if is_paused {
+        return Action::Send(Job { file: file.into(), start: Position::new(offset) });
+    }
+    Action::Idle
+}

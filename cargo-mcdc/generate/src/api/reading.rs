@@ -14,10 +14,10 @@ impl Api<'_> {
         let (Ty::Shared(target) | Ty::Mutable(target)) = self.ty(input).clone() else { return };
         // These give the whole state again, private fields and all.
         let is_dump = ["fmt", "clone"].contains(&function.name());
-        if (!target.is_standard() || operation.part.is_some())
-            && !self.ty(operation.output).is_mere_success()
-            && !(is_dump || function.deprecated || function.on_panics.is_some())
-        {
+        let says_little = is_dump || self.ty(operation.output).is_mere_success();
+        let is_safe = !function.deprecated && function.on_panics.is_none();
+        let can_be_step = !target.is_standard() || operation.part.is_some();
+        if can_be_step && is_safe && !says_little {
             let target = self.node(&target);
             self.nodes[target].queries.push(id);
         }

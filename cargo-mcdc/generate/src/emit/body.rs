@@ -34,13 +34,13 @@ pub struct TestBody {
 pub struct Wording<'a> {
     pub style: AssertionStyle,
     pub shorthands: &'a Shorthands,
-    /// The text of the condition that the test is for.
-    pub condition: &'a str,
+    /// The text of the conditions that the test is for.
+    pub conditions: &'a str,
 }
 
 impl From<AssertionStyle> for Wording<'_> {
     fn from(style: AssertionStyle) -> Self {
-        Self { style, shorthands: Shorthands::NONE, condition: "" }
+        Self { style, shorthands: Shorthands::NONE, conditions: "" }
     }
 }
 
@@ -239,9 +239,9 @@ impl<'a> BodyWriter<'a> {
         outer: Option<&str>,
     ) -> Option<TokenStream> {
         let operation = self.api.operation(call.operation);
-        // A step only prepares the call under test, so the condition is not about its fields.
-        let condition = if self.stepped.is_some() { "" } else { self.wording.condition };
-        if let Some(omissible) = self.wording.shorthands.omissible(operation, condition) {
+        // A step only prepares the call under test, so the conditions are not about its fields.
+        let conditions = if self.stepped.is_some() { "" } else { self.wording.conditions };
+        if let Some(omissible) = self.wording.shorthands.omissible(operation, conditions) {
             return self.with_default(call, &omissible);
         }
         let mut operands = Vec::from_iter(receiver);

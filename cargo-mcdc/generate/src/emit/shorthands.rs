@@ -18,11 +18,15 @@ impl Shorthands {
     pub const NONE: &Self = &Self { defaults: BTreeMap::new(), newtypes: BTreeMap::new() };
 
     /// If `operation` writes a struct with a default, the value with which each field can be left
-    /// out. A field that `condition` names is what the test is about, so it is always written.
-    pub fn omissible(&self, operation: &Operation, condition: &str) -> Option<Vec<Option<&Value>>> {
+    /// out. A field that the `conditions` name is what the test is about, so it is always written.
+    pub fn omissible(
+        &self,
+        operation: &Operation,
+        conditions: &str,
+    ) -> Option<Vec<Option<&Value>>> {
         let OperationKind::Variant(variant) = &operation.kind else { return None };
         let is_named = |at: usize| {
-            variant.fields[at].name.as_deref().is_some_and(|name| has_word(condition, name))
+            variant.fields[at].name.as_deref().is_some_and(|name| has_word(conditions, name))
         };
         let fields = self.defaults.get(&operation.output)?.iter().enumerate();
         Some(fields.map(|(at, value)| value.as_ref().filter(|_| !is_named(at))).collect())

@@ -115,7 +115,10 @@ fn clause(condition: &Expr, side: ConditionState) -> Option<String> {
             };
             format!("{} {} {}", noun(&it.left)?, relations[usize::from(holds)], noun(&it.right)?)
         }
-        Expr::Let(it) => format!("{} is {not}{}", noun(&it.expr)?, pattern(&it.pat)?),
+        Expr::Let(it) => match &*format!("{not}{}", pattern(&it.pat)?) {
+            "not some" => format!("{} is none", noun(&it.expr)?),
+            state => format!("{} is {state}", noun(&it.expr)?),
+        },
         Expr::MethodCall(it) if it.method == "load" || it.method == "get" => {
             format!("{} is {holds}", noun(&it.receiver)?)
         }

@@ -300,15 +300,14 @@ fn names_with_situation(
     };
     let (plain, short) =
         (format!("{subject} {outcome} {situation}"), format!("{subject} {situation}"));
-    if function == draft.function_name() {
-        return Some(vec![plain, short]);
-    }
-    // A pattern or a number says little without the function that it stands in.
-    let is_vague = outcome.is_empty() || situation.starts_with("for ") || situation.contains(" 0x");
     let [placed, short_placed] = [&plain, &short].map(|name| format!("{name} in {function}"));
-    Some(match is_vague {
-        true => vec![placed, short_placed, plain, short],
-        false => vec![plain, placed, short, short_placed],
+    Some(match (function == draft.function_name(), outcome.starts_with("fails with")) {
+        (true, false) => vec![plain, short],
+        // An error says more than a situation does.
+        (true, true) => vec![plain, format!("{subject} {outcome}"), short],
+        (false, true) => vec![plain, placed, format!("{subject} {outcome}"), short_placed],
+        // A situation speaks of the variables of its own function.
+        (false, false) => vec![placed, short_placed, plain, short],
     })
 }
 

@@ -1,24 +1,36 @@
-//! Joins two calls that feed a receiver one piece of input each, as in `feed("a"); feed("b")`.
+//! Lets one call do the work of two, as in `feed("a"); feed("b")` or `skip(7); skip(13)`.
 
 use super::grammar::Grammar;
 use super::sequence::Sequence;
 use crate::api::Api;
 use crate::harness::case;
-use mcdc_harness::{Call, Value};
+use mcdc_harness::{Call, Integer, Value};
 
-/// Copies of `call` in which one step has gone, and the next call takes its text or bytes too.
+/// More than most counts need to be. Shrinking then finds the least that will do.
+const AMPLE_COUNT: i128 = 1000;
+
+/// Copies of `call` in which one step has gone, and the next call takes its text or bytes too, or a
+/// larger count.
 pub fn with_calls_joined(api: &Api, grammar: &Grammar, call: &Call) -> Vec<Call> {
     let Some(sequence) = Sequence::of(api, grammar, call) else { return Vec::new() };
     let join = |(at, pair): (usize, &[Call])| {
         let [first, second] = [&pair[0], &pair[1]].map(|it| api.operation(it.operation));
-        if first.inputs != second.inputs || pair.iter().any(|it| it.times > 1) {
+        if pair.iter().any(|it| it.times > 1) {
             return None;
         }
         let (mut sequence, mut both) = (sequence.clone(), pair[1].clone());
-        let mut arguments = pair[0].arguments.iter().zip(&mut both.arguments);
-        arguments.find_map(|(start, rest)| prepend(api, start, rest))?;
+        if let [Value::Integer(Integer::Usize, count)] = &mut both.arguments[..] {
+            *count = AMPLE_COUNT;
+        } else if first.inputs == second.inputs {
+            let mut arguments = pair[0].arguments.iter().zip(&mut both.arguments);
+            arguments.find_map(|(start, rest)| prepend(api, start, rest))?;
+        } else {
+            return None;
+        }
         sequence.steps.splice(at..at + 2, [both]);
-        sequence.into_call(api, grammar)
+        sequence
+            .into_call(api, grammar)
+            .filter(|it| case::steps_within(it) < case::steps_within(call))
     };
     sequence.steps.windows(2).enumerate().filter_map(join).collect()
 }

@@ -56,11 +56,12 @@ impl<'a> Drafter<'a> {
         let problem = self.refiner.problem;
         let (api, (simplest, constraint)) =
             (problem.api, self.refiner.refine(original, goal, event, &self.boundaries_near(goal))?);
-        let (condition, shorthands) = (goal.condition_text(problem.coverage), &self.shorthands);
+        let (conditions, shorthands) =
+            (&*event.conditions_text(problem.coverage), &self.shorthands);
         let ordinary = self.refiner.with_ordinary_values(
             simplest.clone(),
             &constraint,
-            (shorthands, condition),
+            (shorthands, conditions),
         )?;
         let forms = [
             Some(ordinary).filter(|it| *it != simplest),
@@ -71,10 +72,10 @@ impl<'a> Drafter<'a> {
         ];
         let caused = goal.mutation.is_none().then_some(event);
         let mut stable =
-            self.first_stable(forms.into_iter().flatten(), caused, &constraint, condition)?;
+            self.first_stable(forms.into_iter().flatten(), caused, &constraint, conditions)?;
         if stable.is_err() && caused.is_some() {
             let others = self.refiner.fallbacks(original, event)?;
-            stable = self.first_stable(others, caused, &constraint, condition)?.or(stable);
+            stable = self.first_stable(others, caused, &constraint, conditions)?.or(stable);
         }
         let StableCase { case: small, report, mut events, body, style, needs_own_process } =
             match stable {
@@ -162,10 +163,10 @@ impl<'a> Drafter<'a> {
         cases: impl IntoIterator<Item = Case>,
         event: Option<&Event>,
         constraint: &ShrinkConstraint<'_>,
-        condition: &str,
+        conditions: &str,
     ) -> Result<Result<StableCase, DiscardReason>> {
         let (problem, refiner, mut reason) = (self.refiner.problem, &mut self.refiner, None);
-        let wording = Wording { style: constraint.style, shorthands: &self.shorthands, condition };
+        let wording = Wording { style: constraint.style, shorthands: &self.shorthands, conditions };
         for case in cases {
             for case in refiner.with_follow_ups(&case, constraint)?.into_iter().chain([case]) {
                 match stabilize(problem, &mut refiner.sandbox, self.auditor, case, wording)? {

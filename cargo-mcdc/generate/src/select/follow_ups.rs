@@ -9,7 +9,9 @@ use crate::search::SearchProblem;
 use crate::types::Ty;
 use anyhow::Result;
 use mcdc_harness::Call;
-use mcdc_harness::protocol::{Detail, EVERY_MUTANT, ObservedValue, Trial, TrialReport};
+use mcdc_harness::protocol::{
+    Detail, EVERY_MUTANT, ObservedValue, Trial, TrialEnding, TrialReport,
+};
 
 const MAX_GETTERS: usize = 12;
 /// Queries that borrow mutably may hide each other's results, so few are tried.
@@ -99,7 +101,11 @@ impl Refiner<'_> {
         };
         let mut readable = (0..steps.len()).filter(is_readable);
         let mut wanted = Vec::from_iter(readable.clone().filter(shows_change).take(MAX_KEPT));
-        if wanted.is_empty() && is_weak {
+        // Nor does a count of the bytes that were taken say what became of them.
+        let success = api.ty(api.operation(followed.call.operation).output).success();
+        let is_count =
+            success == Some(&Ty::plain("usize")) && report.ending == TrialEnding::Returned;
+        if wanted.is_empty() && (is_weak || is_count) {
             wanted.extend(readable.next());
         }
         wanted.extend(Vec::from_iter(wanted.iter().filter_map(|&at| same_before(at))));

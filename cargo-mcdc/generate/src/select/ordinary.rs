@@ -40,17 +40,17 @@ impl Refiner<'_> {
         &mut self,
         mut case: Case,
         constraint: &ShrinkConstraint<'_>,
-        (shorthands, condition): (&Shorthands, &str),
+        (shorthands, conditions): (&Shorthands, &str),
     ) -> Result<Case> {
         let (problem, api) = (self.problem, self.problem.api);
         let grammar = &problem.grammars[case.grammar];
-        let compares = ["<", ">", ".."].iter().any(|sign| condition.contains(sign));
+        let compares = ["<", ">", ".."].iter().any(|sign| conditions.contains(sign));
         let siblings = plainer_functions(api, grammar, &case.call);
         case = self.replaced_by(case, constraint, siblings, false)?;
         let (mut index, mut replaced) = (0, 0);
         while let Some(&(value, _)) = case::values(api, &case.call).get(index) {
             let mut slots = Vec::new();
-            collect_slots(api, (shorthands, condition), &case.call, Slot::default(), &mut slots);
+            collect_slots(api, (shorthands, conditions), &case.call, Slot::default(), &mut slots);
             let (slot, value, before) = (slots[index], value.clone(), case.call.clone());
             let with = |new: Value| case::replaced(&before, index, new);
             if let Some(default) = slot.default.filter(|it| **it != value) {
@@ -165,13 +165,13 @@ impl Refiner<'_> {
 /// The slot of each value within `call`, in the order of [`case::values`].
 fn collect_slots<'a>(
     api: &Api,
-    (shorthands, condition): (&'a Shorthands, &str),
+    (shorthands, conditions): (&'a Shorthands, &str),
     call: &Call,
     outer: Slot<'a>,
     all: &mut Vec<Slot<'a>>,
 ) {
     let operation = api.operation(call.operation);
-    let defaults = shorthands.omissible(operation, condition).unwrap_or_default();
+    let defaults = shorthands.omissible(operation, conditions).unwrap_or_default();
     // A script's replies are values like any others, but its numbers of calls are not.
     let is_reply = operation.infers && call.arguments.len() == 1;
     let is_exact = (matches!(operation.kind, OperationKind::Script) && !is_reply)
@@ -189,7 +189,7 @@ fn collect_slots<'a>(
         };
         all.push(slot);
         if let Value::Call(inner) = value {
-            collect_slots(api, (shorthands, condition), inner, slot, all);
+            collect_slots(api, (shorthands, conditions), inner, slot, all);
         }
     }
     for step in &call.steps {

@@ -75,6 +75,12 @@ fn with_late_failing_writer(api: &Api, call: &Call) -> Vec<Call> {
     late_failing.collect()
 }
 
+/// How many steps within `call` call a function, and do not only add to a stand-in's script.
+fn function_steps(api: &Api, call: &Call) -> usize {
+    let steps = case::calls(call).into_iter().flat_map(|it| &it.steps);
+    steps.filter(|it| api.operation(it.operation).function().is_some()).count()
+}
+
 impl Refiner<'_> {
     /// The best case for `event`, and what it is known to do. It catches the goal's mutants and
     /// those `beside` them where it can.
@@ -109,7 +115,8 @@ impl Refiner<'_> {
             // Another condition's mutant is not worth a step, which would blur what the test is for.
             if let Some(found) = self.improved([&best, original], wanted, styles)?
                 && (target_mutants.contains(&mutant)
-                    || case::steps_within(&found.0.call) <= case::steps_within(&best.call))
+                    || function_steps(problem.api, &found.0.call)
+                        <= function_steps(problem.api, &best.call))
             {
                 (best, constraint) = found;
             }
