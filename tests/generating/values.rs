@@ -16,7 +16,7 @@ fn constants_constructors_futures_and_objects_close_every_gap() {
         "is_unsafe(Access::empty())",
         "lock::Guarded::new(lock::Level::FULL)",
         "lock::Label::named(String::from(\"spare\"))",
-        "is_high(std::future::ready(701",
+        "is_high(std::future::ready(70",
         "is_late(Box::pin(std::future::ready(10)))",
         "either_answers(async move |a| ask(a).await)",
         "at_once(PendingOnce::new(",

@@ -132,10 +132,13 @@ impl Ty {
         Self::helper("StandIn")
     }
 
-    /// Whether it is a reader or a writer of ours, or the helper that formats into one.
+    /// Whether it is a reader, a writer or a future of ours, or the helper that formats into one.
     pub fn fails_on_purpose(&self) -> bool {
         let name = self.path().strip_prefix(Self::HELPERS);
-        matches!(name, Some("::FailingReader" | "::FailingWriter" | "::write_until"))
+        matches!(
+            name,
+            Some("::FailingReader" | "::FailingWriter" | "::PendingOnce" | "::write_until")
+        )
     }
 
     /// Whether it is the receiver of calls that share nothing but statics.
