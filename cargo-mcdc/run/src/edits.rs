@@ -6,6 +6,7 @@
 use crate::checkout::stale;
 use crate::{Evidence, Run, has_hash};
 use anyhow::Result;
+use mcdc_source::outline::Reflection;
 use mcdc_source::{Source, sha256, source_hash};
 use std::collections::{BTreeMap, BTreeSet};
 use std::{fs, io, path::Path};
@@ -48,10 +49,13 @@ impl Run {
             }
             present.insert(file, Source::new(&text));
         }
+        let mut reflections = None;
         for (file, old, hash) in edited {
             let Some(edit) = old.relocation_to(&present[&file]) else { continue };
-            let noticed = present.iter().find_map(|(name, reader)| {
-                Some(format!("`{name}` {}", edit.noticed_by(&reader.outline().tokens, &file)?))
+            let all = present.iter().map(|(name, it)| (name, Reflection::of(&it.outline().tokens)));
+            let mut all = reflections.get_or_insert_with(|| Vec::from_iter(all)).iter();
+            let noticed = all.find_map(|(name, reflection)| {
+                Some(format!("`{name}` {}", reflection.notices(&edit, &file, **name == file)?))
             });
             if let Some(doubt) = noticed.or_else(|| self.doubt_about(&file, &edit).map(Into::into))
             {

@@ -4,24 +4,83 @@ use super::comments::is_in_macro;
 use super::lexer::TokenClass;
 use super::relocation::Relocation;
 use super::tokens::Tokens;
+use std::collections::HashSet;
 use std::path::{Component, Path};
-use std::ptr;
 
-impl Relocation<'_> {
-    /// How `reader`, which is any Rust file of the build, may notice this edit to `file`.
-    pub fn noticed_by(&self, reader: &Tokens, file: &str) -> Option<&'static str> {
-        let is_own = ptr::eq(reader, self.new);
-        if reader.all().any(|at| reader.may_read(at, Path::new(file))) {
+/// What the code of one file can learn about the text of sources.
+#[derive(Debug, Default)]
+pub struct Reflection<'a> {
+    /// The names of Rust files that its strings hold.
+    named: HashSet<&'a str>,
+    /// The paths that it tells cargo to watch.
+    watched: Vec<&'a str>,
+    /// Whether it includes a text whose name is put together, and may be that of a Rust file.
+    includes_any: bool,
+    sees_own_lines: bool,
+    sees_any_lines: bool,
+    stringifies: bool,
+}
+
+impl<'a> Reflection<'a> {
+    pub fn of(tokens: &'a Tokens) -> Self {
+        let mut found = Self::default();
+        for at in tokens.all() {
+            match tokens.text(at) {
+                "line" | "column" if tokens.macro_name(at + 2).is_some() => {
+                    found.sees_own_lines = true;
+                    // In a macro it gives the line of the call, which may be in any file.
+                    found.sees_any_lines |= is_in_macro(tokens, tokens.group_end(at));
+                }
+                "Location" => found.sees_any_lines |= tokens.reads(at + 1, &["::", "caller"]),
+                "set_hook" => found.sees_any_lines |= tokens.has_any(&["location"]),
+                "stringify" => found.stringifies = true,
+                "include_str" | "include_bytes" if tokens.macro_name(at + 2).is_some() => {
+                    let name = tokens.inside(at + 2);
+                    let last = name.clone().rev().find_map(|at| tokens.string(at));
+                    let may_be_rust = |end: &str| !end.contains('.') || end.ends_with(".rs");
+                    found.includes_any |= last.is_none_or(|it| name.len() > 1 && may_be_rust(it));
+                }
+                _ => found.note_string(tokens, at),
+            }
+        }
+        found
+    }
+
+    fn note_string(&mut self, tokens: &'a Tokens, at: usize) {
+        let Some(text) = tokens.string(at) else { return };
+        let is_compiled = tokens.reads(at.saturating_sub(3), &["[", "path", "="])
+            || tokens.macro_name(at.saturating_sub(1)) == Some("include");
+        if let Some((_, path)) = text.split_once("rerun-if-changed=") {
+            self.watched.push(path);
+        } else if !is_compiled {
+            let words = text.split(|it: char| !it.is_alphanumeric() && !"_-.".contains(it));
+            self.named.extend(words.filter(|word| word.ends_with(".rs")));
+        }
+    }
+
+    /// How this code may notice the `edit` to `file`, which `is_own` if the code is in it.
+    pub fn notices(&self, edit: &Relocation, file: &str, is_own: bool) -> Option<&'static str> {
+        let is_named = file.rsplit('/').next().is_some_and(|name| self.named.contains(name));
+        if self.includes_any || is_named || self.watched.iter().any(|it| may_hold(it, file)) {
             Some("may read it as text")
-        } else if reader.all().any(|at| reader.asks_position(at, is_own)) && self.moves_code() {
+        } else if (self.sees_any_lines || (is_own && self.sees_own_lines)) && edit.moves_code() {
             Some("asks for the line or the column of some code")
-        } else if reader.has_any(&["stringify"]) && self.respaces_arguments() {
+        } else if self.stringifies && edit.respaces_arguments() {
             Some("may turn a macro's arguments into text")
         } else {
             None
         }
     }
+}
 
+/// A build script's path starts at its package, and `file` at the workspace's root.
+fn may_hold(watched: &str, file: &str) -> bool {
+    let names = Path::new(watched).components().filter(|it| matches!(it, Component::Normal(_)));
+    let (names, own) = (Vec::from_iter(names), Vec::from_iter(Path::new(file).components()));
+    watched.contains('{') || names.is_empty() || own.windows(names.len()).any(|it| it == names)
+}
+
+impl Relocation<'_> {
     /// Whether two tokens that a macro is given have come together, or apart.
     fn respaces_arguments(&self) -> bool {
         let joints = |tokens: &Tokens, opening: usize| {
@@ -36,43 +95,6 @@ impl Relocation<'_> {
 }
 
 impl Tokens {
-    /// `line!()` in a macro gives the line of the macro's call, which may be in any file.
-    fn asks_position(&self, at: usize, is_in_edited_file: bool) -> bool {
-        match self.text(at) {
-            "line" | "column" if self.macro_name(at + 2).is_some() => {
-                is_in_edited_file || is_in_macro(self, self.group_end(at))
-            }
-            "Location" => self.reads(at + 1, &["::", "caller"]),
-            "set_hook" => self.has_any(&["location"]),
-            _ => false,
-        }
-    }
-
-    /// Whether this token may lead the compiler, a build script or a test to the text of `file`.
-    fn may_read(&self, at: usize, file: &Path) -> bool {
-        if matches!(self.macro_name(at), Some("include_str" | "include_bytes")) {
-            // The name may be put together, so only another extension shows that it is not ours.
-            let last = self.inside(at).rev().find_map(|at| self.string(at));
-            let is_whole = self.inside(at).len() == 1 && last.is_some();
-            return !is_whole && last.is_none_or(|it| !it.contains('.') || it.ends_with(".rs"));
-        }
-        let Some(text) = self.string(at) else { return false };
-        if let Some((_, watched)) = text.split_once("rerun-if-changed=") {
-            let named =
-                Path::new(watched).components().filter(|it| matches!(it, Component::Normal(_)));
-            let named = Vec::from_iter(named);
-            let own = Vec::from_iter(file.components());
-            return watched.contains('{')
-                || named.is_empty()
-                || own.windows(named.len()).any(|part| part == named);
-        }
-        let is_compiled = self.reads(at.saturating_sub(3), &["[", "path", "="])
-            || self.macro_name(at.saturating_sub(1)) == Some("include");
-        let is_in_name = |letter: char| letter.is_alphanumeric() || "_-.".contains(letter);
-        let name = file.file_name().unwrap_or_default();
-        !is_compiled && text.split(|it| !is_in_name(it)).any(|word| name == word)
-    }
-
     /// What stands between the quotes, if this is a string.
     fn string(&self, at: usize) -> Option<&str> {
         let (_, rest) =
@@ -83,12 +105,15 @@ impl Tokens {
 
 #[cfg(test)]
 mod tests {
+    use super::Reflection;
     use crate::Source;
 
     fn is_noticed(old: &str, new: &str, reader: Option<&str>) -> bool {
         let [old, new, other] = [old, new, reader.unwrap_or_default()].map(Source::new);
-        let reader = &reader.map_or(&new, |_| &other).outline().tokens;
-        old.relocation_to(&new).unwrap().noticed_by(reader, "src/a.rs").is_some()
+        let reflection = Reflection::of(&reader.map_or(&new, |_| &other).outline().tokens);
+        reflection
+            .notices(&old.relocation_to(&new).unwrap(), "src/a.rs", reader.is_none())
+            .is_some()
     }
 
     #[test]
