@@ -62,3 +62,21 @@ fn code_that_can_see_its_lines_makes_a_new_comment_a_change() {
     project.write("src/lib.rs", format!("// A comment.\n{source}"));
     project.mcdc(&["report"]).exits(5).says("`src/lib.rs` asks for the line");
 }
+
+#[test]
+fn a_gap_on_which_the_search_has_failed_is_not_sent_back_to_it() {
+    let project = Project::library(
+        "pub fn f(text: &str) -> u8 {
+            if text.to_uppercase().contains('a') { return 0; }
+            if text.is_empty() { 1 } else { 2 }
+        }
+        #[test] fn t() { assert_eq!(f(\"a\"), 2); }",
+    );
+    let advice = "`cargo mcdc generate` can try";
+    project.mcdc(&["test", "--lib"]).exits(1).says(advice);
+    let search = project.mcdc(&["generate", "--calls=30000", "--budget=600", "-j1"]).exits(0);
+    search.says("probably unreachable: it was false in at least");
+    project.mcdc(&["accept", "--all"]).exits(0);
+    let report = project.mcdc(&["test", "--lib"]).exits(1).says("1 probably unreachable");
+    assert!(!report.says("run `cargo mcdc justify src/lib.rs:2:16").text().contains(advice));
+}

@@ -207,8 +207,17 @@ fn judge(
         .collect();
     let aliases = Aliases::default();
     let mutants = mutants.into_iter().map(Mutant::new).collect();
-    let bare =
-        Decision { id, aliases, file, site, statuses: vec![], vectors, mutants, traced: None };
+    let bare = Decision {
+        id,
+        aliases,
+        file,
+        site,
+        statuses: vec![],
+        vectors,
+        mutants,
+        traced: None,
+        search_failures: [].into(),
+    };
     Decision { statuses: bare.statuses_from(&bare.evaluations(), criterion), ..bare }
 }
 

@@ -26,6 +26,7 @@ mod requirements;
 mod rules;
 #[cfg(test)]
 mod sample;
+mod search_record;
 #[cfg(test)]
 mod tests;
 mod totals;
@@ -49,6 +50,7 @@ pub use policy::{ExcludedFiles, PathThresholds, ThresholdPolicy, Thresholds};
 pub use ratio::{Ratio, Threshold};
 pub use requirements::{RequirementList, TagSyntax};
 pub use rules::{JustifyRules, Proofs};
+pub use search_record::PROBABLY_UNREACHABLE;
 pub use totals::Totals;
 pub use traceability::{OpenCondition, Requirement, Traceability, Traced};
 pub use verdict::{GapStanding, GateFailure, Narrowing, ThresholdCheck, Verdict};

@@ -6,6 +6,7 @@ use mcdc_run::site::{self, Cause};
 use mcdc_run::{Provenance, Test, TestResult, Witnesses};
 use mcdc_source::outline::Digest;
 use mcdc_source::{Extent, Source};
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Every list is sorted by file and place, and leaves out what is excluded.
@@ -100,6 +101,8 @@ pub struct Decision {
     pub mutants: Vec<Mutant>,
     /// `None` without a list of requirements.
     pub traced: Option<Traced>,
+    /// By condition. Empty unless [`Coverage::recall_search`] has filled it.
+    pub search_failures: BTreeMap<usize, SearchFailure>,
 }
 
 impl Decision {
@@ -120,6 +123,13 @@ impl Decision {
     pub fn took(&self, outcome: bool) -> bool {
         self.vectors.iter().any(|seen| seen.outcome == outcome)
     }
+}
+
+/// Why `generate` left a gap, in the words of its summary.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SearchFailure {
+    pub reason: String,
+    pub detail: Option<String>,
 }
 
 /// A vector that tests produced.

@@ -123,7 +123,9 @@ fn conditions<'a>(
         text: &site.conditions[index].text,
         status: advice.status(decision, index),
         reason: match advice.reason(decision, index) {
-            None if status.is_gap() => uncovered_in_words(decision, index).into(),
+            None if status.is_gap() => Remark::plain(uncovered_in_words(decision, index))
+                .with_search(decision, index)
+                .to_string(),
             Some(reason) if status.rule().is_some() => {
                 Remark::plain(reason).with_rule(status).to_string()
             }

@@ -49,7 +49,7 @@ impl Remark {
             Some(reason) => named
                 .prose(format!("is {}: {reason}", advice.status(decision, index)))
                 .with_rule(&decision.statuses[index]),
-            None => named.prose(uncovered_in_words(decision, index)),
+            None => named.prose(uncovered_in_words(decision, index)).with_search(decision, index),
         }
     }
 
@@ -64,6 +64,13 @@ impl Remark {
             }
             _ => self,
         }
+    }
+
+    /// Adds why `generate` left the gap, if it has tried.
+    pub fn with_search(self, decision: &Decision, index: usize) -> Self {
+        let Some(failure) = decision.search_failure(index) else { return self };
+        let detail = failure.detail.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
+        self.prose(", and").code("generate").prose(format!("left it as {}{detail}", failure.reason))
     }
 
     /// Such as C2 `wet`.

@@ -3,7 +3,7 @@
 use super::building::BuildArgs;
 use super::measuring::{Measured, measure, try_mutants};
 use super::printing::warn;
-use super::verdict::last_coverage;
+use super::verdict::{coverage_of, last_coverage};
 use anyhow::{Result, bail};
 use mcdc_coverage::Coverage;
 use mcdc_generate::{Triage, TriageRun};
@@ -81,11 +81,7 @@ impl FullRun<'_> {
         let judge = |mut run: Run| {
             run.provenance.iter_mut().for_each(|it| it.arguments.clone_from(&arguments.0));
             let evidence = Evidence::fresh(workspace.root(), run, "this run")?;
-            Coverage::new(
-                evidence,
-                self.criterion.unwrap_or(settings.criterion),
-                &settings.excuses(),
-            )
+            coverage_of(evidence, self.criterion.unwrap_or(settings.criterion), settings)
         };
         TriageRun { workspace, measure: &measure, judge: &judge }.run()
     }

@@ -211,6 +211,7 @@ pub fn conclude(
         ensure!(is_measured || !gate.policy.has_threshold(level), Exit::NoData.because(message));
     }
     let mut coverage = coverage_of(evidence, args.criterion(settings), settings)?;
+    coverage.recall_search(&workspace.our_directory());
     let gated_files = files_under(&args.only, workspace, &coverage)?;
     let files = files_under(paths, workspace, &coverage)?;
     let mut warnings = unmatched_globs(settings, &coverage);
@@ -267,7 +268,11 @@ pub fn last_coverage(
     coverage_of(evidence, criterion, settings)
 }
 
-fn coverage_of(evidence: Evidence, criterion: Criterion, settings: &Settings) -> Result<Coverage> {
+pub fn coverage_of(
+    evidence: Evidence,
+    criterion: Criterion,
+    settings: &Settings,
+) -> Result<Coverage> {
     Coverage::with_proofs(evidence, criterion, &settings.excuses(), AdviceTable::proofs)
 }
 

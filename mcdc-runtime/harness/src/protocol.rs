@@ -47,7 +47,7 @@ pub struct Traits {
     pub partial_eq: bool,
 }
 
-/// One run of one case. The search sends a list of these, and gets a list of [`TrialReport`]s.
+/// One run of one case. The search sends a list of these, and gets a [`BatchReport`].
 #[derive(Clone, Debug)]
 pub struct Trial {
     pub call: Call,
@@ -100,6 +100,21 @@ pub enum Detail {
     Hits,
     /// Always a report with hits and results.
     Results,
+}
+
+#[derive(Debug)]
+pub struct BatchReport {
+    pub reports: Vec<TrialReport>,
+    /// These count every trial that had no mutant on, whether it is reported or not.
+    pub tallies: Vec<HitTally>,
+}
+
+/// How many trials hit a probe with one mask.
+#[derive(Debug)]
+pub struct HitTally {
+    pub probe: u64,
+    pub mask: Vec<u64>,
+    pub trials: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -222,6 +237,8 @@ wire!(struct Traits { node, debug, display, partial_eq });
 wire!(struct Trial { call, tier, detail, fuel, reads_operands, target, mutant, watched });
 wire!(struct Tier { panics, is_private, has_stand_in, shares_statics });
 wire!(enum Detail { 0 IfNew, 1 Comparisons, 2 Hits, 3 Results });
+wire!(struct BatchReport { reports, tallies });
+wire!(struct HitTally { probe, mask, trials });
 wire!(struct TrialReport { index, ending, probes_passed, last_operation, hits, distances, comparisons, mismatches, infected_by, results, accesses });
 wire!(enum AmbientAccess {
     0 Clock, 1 Randomness, 2 HashSeed, 3 Variable(a), 4 Environment, 5 ProcessId, 6 Input,

@@ -3,7 +3,8 @@
 use crate::operand::{OperandReader, OperandValue};
 use crate::progress::ProgressPage;
 use crate::protocol::{
-    BranchDistance, Comparison, Detail, ProbeHit, Tier, Trial, TrialEnding, TrialReport, FUEL,
+    BranchDistance, Comparison, Detail, HitTally, ProbeHit, Tier, Trial, TrialEnding, TrialReport,
+    FUEL,
 };
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
@@ -49,6 +50,8 @@ struct HitCounter {
     probe: u64,
     mask: Vec<u64>,
     count: u32,
+    /// How many trials of this batch have hit it.
+    trials: u32,
     first_at: u32,
     last_at: u32,
     buckets_seen: [u8; Tier::COUNT],
@@ -71,6 +74,7 @@ pub(crate) struct Recorder {
     pub out_of_fuel: bool,
     counters: FastMap<HitCounter>,
     hit_keys: Vec<u64>,
+    tallied_keys: Vec<u64>,
     sites: FastMap<ComparisonSite>,
     compared_sides: Vec<u32>,
     comparisons: Option<VecDeque<[OperandValue; 2]>>,
@@ -93,6 +97,7 @@ impl Recorder {
             out_of_fuel: false,
             counters: FastMap::default(),
             hit_keys: Vec::new(),
+            tallied_keys: Vec::new(),
             sites: FastMap::default(),
             compared_sides: Vec::new(),
             comparisons: None,
@@ -160,6 +165,10 @@ impl Recorder {
                 });
             }
             counter.count = 0;
+            if trial.mutant == 0 {
+                self.tallied_keys.extend((counter.trials == 0).then_some(key));
+                counter.trials += 1;
+            }
         }
         for side_id in self.compared_sides.drain(..) {
             let Some(site) = self.sites.get_mut(&(side_id & !1).into()) else { continue };
@@ -175,6 +184,16 @@ impl Recorder {
         report.comparisons.extend(last.chain(self.targeted.drain(..)).map(comparison));
         report.mismatches.extend(self.mismatches.drain(..).map(|(_, pair)| comparison(pair)));
         new
+    }
+
+    /// What the trials since the last call have hit.
+    pub fn take_tallies(&mut self) -> Vec<HitTally> {
+        let counters = &mut self.counters;
+        let tally = |key: u64| {
+            let HitCounter { probe, mask, trials, .. } = counters.get_mut(&key)?;
+            Some(HitTally { probe: *probe, mask: mask.clone(), trials: std::mem::take(trials) })
+        };
+        self.tallied_keys.drain(..).filter_map(tally).collect()
     }
 
     fn learn(&mut self, tier: usize) -> bool {
@@ -203,6 +222,7 @@ impl Recorder {
             probe,
             mask: mask.to_vec(),
             count: 0,
+            trials: 0,
             first_at: 0,
             last_at: 0,
             buckets_seen: [0; Tier::COUNT],

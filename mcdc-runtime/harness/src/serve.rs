@@ -8,7 +8,8 @@ use crate::inspect::Inspectors;
 use crate::machine::{Machine, NoArgument, OperationFn};
 use crate::progress::ProgressPage;
 use crate::protocol::{
-    Detail, Handshake, Panic, Trial, TrialEnding, TrialReport, AUDIT_VARIABLE, MAX_MEGABYTES,
+    BatchReport, Detail, Handshake, Panic, Trial, TrialEnding, TrialReport, AUDIT_VARIABLE,
+    MAX_MEGABYTES,
 };
 use crate::recorder::Recorder;
 use crate::statics::InitialValues;
@@ -63,7 +64,8 @@ pub fn serve(
             run(index, trial, Machine::new(operations, page, inspectors), page)
         };
         let reports: Vec<TrialReport> = trials.iter().enumerate().filter_map(report).collect();
-        wire::send(&mut socket, &reports)?;
+        let tallies = Recorder::with(Recorder::take_tallies).unwrap_or_default();
+        wire::send(&mut socket, &BatchReport { reports, tallies })?;
     }
     std::process::exit(0)
 }

@@ -9,4 +9,4 @@ mod sandbox;
 
 pub use case::Case;
 pub use code::{Harness, HarnessItem};
-pub use sandbox::{Executable, Sandbox, Termination, TrialOutcome};
+pub use sandbox::{Executable, HitTallies, Sandbox, Termination, TrialOutcome};

@@ -4,10 +4,12 @@ use super::code::SERVE;
 use anyhow::{Context, Result};
 use mcdc_harness::progress::{self, Progress};
 use mcdc_harness::protocol::{
-    AUDIT_VARIABLE, DEADLOCK_CODE, Handshake, RESET_VARIABLE, Trial, TrialReport, UNLINKED_CODE,
+    AUDIT_VARIABLE, BatchReport, DEADLOCK_CODE, Handshake, HitTally, RESET_VARIABLE, Trial,
+    TrialReport, UNLINKED_CODE,
 };
 use mcdc_harness::wire;
 use mcdc_measure::Launch;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::ops::Range;
@@ -76,7 +78,11 @@ pub enum Termination {
     Deadlock,
 }
 
+/// How many trials have hit each probe with each mask.
+pub type HitTallies = HashMap<(u64, Vec<u64>), u64>;
+
 pub struct Sandbox<'a> {
+    pub tallies: HitTallies,
     executable: &'a Executable,
     progress: NamedTempFile,
     /// Receives standard error, if that is kept. The file has no name, so it cannot be left behind.
@@ -102,7 +108,7 @@ impl<'a> Sandbox<'a> {
         // On a full disk the harness would die at its first write to a page that has no room yet.
         let mut progress = NamedTempFile::new()?;
         progress.write_all(&[0; progress::BYTES])?;
-        Ok(Self { executable, progress, stderr: None, process: None })
+        Ok(Self { executable, progress, stderr: None, process: None, tallies: HitTallies::new() })
     }
 
     pub fn keeping_stderr(executable: &'a Executable) -> Result<Self> {
@@ -205,8 +211,11 @@ impl<'a> Sandbox<'a> {
         let mut watched =
             WatchdogReader { socket: &mut process.socket, progress: &self.progress, trial: None };
         let error = match sent.and_then(|()| wire::receive(&mut watched)) {
-            Ok(reports) => {
+            Ok(BatchReport { reports, tallies }) => {
                 self.process = Some(process);
+                for HitTally { probe, mask, trials } in tallies {
+                    *self.tallies.entry((probe, mask)).or_default() += u64::from(trials);
+                }
                 return Ok(Ok(reports));
             }
             Err(error) => error,

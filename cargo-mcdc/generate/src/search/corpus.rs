@@ -9,7 +9,7 @@ use super::tuning;
 use super::{SearchProblem, Technique};
 use crate::api::{Api, LeafType, NodeId, OperationId};
 use crate::goals::{Event, Goal, Site};
-use crate::harness::{Case, TrialOutcome, case};
+use crate::harness::{Case, HitTallies, TrialOutcome, case};
 use crate::proofs::is_ruled_out;
 use mcdc_harness::protocol::{ProbeHit, Tier, TrialEnding, TrialReport};
 use mcdc_harness::wire::Wire;
@@ -119,6 +119,8 @@ pub struct Corpus {
     /// The open goals that are met if a documented panic is allowed.
     pub met_by_panic: BTreeSet<Goal>,
     pub faults: Faults,
+    /// Filled in as the search ends.
+    pub tallies: HitTallies,
     pub backoff: Backoff,
 }
 

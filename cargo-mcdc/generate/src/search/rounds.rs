@@ -45,6 +45,7 @@ pub fn search(problem: &SearchProblem<'_>, effort: &SearchOptions<'_>) -> Result
     let (result_sender, results) = mpsc::channel::<(usize, Result<JobResult>)>();
     let jobs = Mutex::new(jobs);
     let read = || corpus.read().unwrap_or_else(PoisonError::into_inner);
+    let write = || corpus.write().unwrap_or_else(PoisonError::into_inner);
     thread::scope(|scope| -> Result<()> {
         // The workers last for the whole search, since a child dies with the thread that began it.
         for _ in 0..workers.min(JOBS_IN_A_ROUND) {
@@ -64,11 +65,13 @@ pub fn search(problem: &SearchProblem<'_>, effort: &SearchOptions<'_>) -> Result
                         result.unwrap_or_else(|_| Err(anyhow!("the search panicked"))),
                     ));
                 }
+                for (hit, trials) in worker.sandbox.tallies {
+                    *write().tallies.entry(hit).or_default() += trials;
+                }
             });
         }
         let (job_sender, mut trials) = (job_sender, 0);
         let mut round = |mut jobs: Vec<Job>| -> Result<RoundStatus> {
-            let write = || corpus.write().unwrap_or_else(PoisonError::into_inner);
             jobs.splice(..0, std::mem::take(&mut write().untrimmed).into_iter().map(Job::Trim));
             let count = jobs.len();
             jobs.into_iter().enumerate().try_for_each(|job| {

@@ -85,6 +85,9 @@ pub fn generate<'a>(
                 budget_left = budget_left.saturating_sub(found.time);
                 subject.goals.iter().for_each(|goal| drop(summary.left.remove(goal)));
                 summary.left.extend(found.left);
+                if !interrupt::is_requested() {
+                    summary.record(&subject.goals, &workspace.our_directory())?;
+                }
                 summary.tests.extend(found.tests);
                 summary.findings.extend(found.findings);
                 let matching = found

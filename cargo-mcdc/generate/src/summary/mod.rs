@@ -5,6 +5,7 @@ mod changes;
 mod entries;
 mod findings;
 mod obstacle;
+mod unreachable;
 
 pub use findings::FaultFinding;
 pub use obstacle::{Diagnosis, Obstacle, encloses};
@@ -12,7 +13,7 @@ pub use obstacle::{Diagnosis, Obstacle, encloses};
 use crate::goals::{Goal, Site};
 use crate::pending::PendingTest;
 use anstyle::{AnsiColor, Style};
-use mcdc_coverage::{Coverage, Location};
+use mcdc_coverage::{Coverage, Location, SearchFailure};
 use mcdc_harness::protocol::MAX_MEGABYTES;
 use mcdc_run::Mutation;
 use mcdc_solve::AdviceTable;
@@ -20,6 +21,7 @@ use mcdc_source::Position;
 use mcdc_system::wording::{count, one_line, printable};
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::Path;
 
 const BOLD: Style = Style::new().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
@@ -83,6 +85,20 @@ impl<'a> GenerateSummary<'a> {
     /// The callers of a private function mostly rule its findings out, so those are only counted.
     pub fn hide_private_findings(&mut self) {
         self.hidden_findings += self.findings.extract_if(.., |it| it.private).count();
+    }
+
+    /// Keeps what came of the search for `goals` in our `directory`, for the reports.
+    pub fn record(&self, goals: &[Goal], directory: &Path) -> anyhow::Result<()> {
+        let result = |goal: &Goal| {
+            let (Site::Decision(index), None) = (goal.site, goal.mutation) else { return None };
+            let failure = self.left.get(goal).map(|it| SearchFailure {
+                reason: it.reason().into(),
+                detail: it.detail().map(String::from),
+            });
+            Some((index, goal.condition, failure))
+        };
+        let tried = goals.iter().filter(|goal| self.left.get(goal) != Some(&Obstacle::NotTried));
+        self.coverage.record_search(directory, tried.filter_map(result))
     }
 
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
@@ -185,6 +201,12 @@ impl<'a> GenerateSummary<'a> {
             let reasons: Vec<_> =
                 by_reason.iter().map(|(reason, gaps)| format!("{reason} {gaps}")).collect();
             writeln!(out, "Gaps left: {}.", reasons.join(", "))?;
+        }
+        if by_reason.contains_key(mcdc_coverage::PROBABLY_UNREACHABLE) {
+            writeln!(
+                out,
+                "If no test can reach one, say why: `cargo mcdc justify PLACE --reason TEXT`."
+            )?;
         }
         if !self.findings.is_empty() {
             writeln!(

@@ -1,5 +1,6 @@
 //! Explains why a goal still has no test.
 
+use super::unreachable::ValueCounts;
 use crate::api::{Api, Operation, OperationId, OperationKind};
 use crate::audit::Auditor;
 use crate::discard::DiscardReason;
@@ -8,7 +9,7 @@ use crate::harness::{Sandbox, Termination, TrialOutcome, case};
 use crate::search::{Corpus, SearchProblem};
 use crate::source::{BREAKS_INVARIANT, Declaration, SourceLines};
 use anyhow::Result;
-use mcdc_coverage::Coverage;
+use mcdc_coverage::{Coverage, PROBABLY_UNREACHABLE};
 use mcdc_harness::protocol::Detail;
 use mcdc_settings::GenerateSettings;
 use mcdc_source::has_word;
@@ -23,6 +24,8 @@ pub enum Obstacle {
     NotOnHost(&'static str),
     /// No test can call its function, and the harness for a part of the crate lacked some callers.
     NotTried,
+    /// With the evidence.
+    ProbablyUnreachable(String),
     NotFound,
 }
 
@@ -60,6 +63,7 @@ impl Obstacle {
             Self::SideEffects(_) => "has side effects",
             Self::NotOnHost(_) => "not on the host",
             Self::NotTried => "not tried",
+            Self::ProbablyUnreachable(_) => PROBABLY_UNREACHABLE,
             Self::NotFound => "not found in time",
         }
     }
@@ -67,9 +71,10 @@ impl Obstacle {
     /// How the reason applies to this gap, if there is more to say.
     pub fn detail(&self) -> Option<&str> {
         match self {
-            Self::Infeasible(detail) | Self::NotCallable(detail) | Self::SideEffects(detail) => {
-                Some(detail)
-            }
+            Self::Infeasible(detail)
+            | Self::ProbablyUnreachable(detail)
+            | Self::NotCallable(detail)
+            | Self::SideEffects(detail) => Some(detail),
             Self::NotOnHost(detail) => Some(detail),
             Self::NotTried => {
                 Some("only its callers can reach it, and they need a search of the whole crate")
@@ -120,6 +125,11 @@ impl Diagnosis<'_> {
                 _ if at_fixed_address.contains(&goal.site) => *obstacle = FIXED_ADDRESS,
                 _ => {}
             }
+        }
+        let counts = ValueCounts::new(self.problem, &self.corpus.tallies);
+        for (goal, obstacle) in left.iter_mut().filter(|(_, it)| *it == Obstacle::NotFound) {
+            let evidence = counts.evidence(&self.problem.coverage.decisions, *goal);
+            *obstacle = evidence.map_or(Obstacle::NotFound, Obstacle::ProbablyUnreachable);
         }
         Ok(left)
     }

@@ -151,6 +151,9 @@ fn decision<'a>(
         reason: advice.reason(decision, k),
         rule: statuses[k].rule(),
         proof: statuses[k].proof(),
+        left_by_generate: decision
+            .search_failure(k)
+            .map(|it| SearchFailure { reason: &it.reason, detail: it.detail.as_deref() }),
         traced: decision.traced.as_ref().and_then(|traced| traced.met[k]),
     });
     let vectors = vectors.iter().map(|seen| Seen {

@@ -100,7 +100,15 @@ pub struct Condition<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proof: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub left_by_generate: Option<SearchFailure<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub traced: Option<bool>,
+}
+
+#[derive(Serialize)]
+pub struct SearchFailure<'a> {
+    pub reason: &'a str,
+    pub detail: Option<&'a str>,
 }
 
 #[derive(Serialize)]

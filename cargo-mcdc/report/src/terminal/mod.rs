@@ -13,7 +13,7 @@ use super::remark::abridged;
 use super::results::ReportInput;
 use super::topic::Topic;
 use anstyle::Style;
-use mcdc_coverage::{Decision, GapStanding, Status};
+use mcdc_coverage::{Decision, GapStanding, PROBABLY_UNREACHABLE, Status};
 use mcdc_source::Extent;
 use mcdc_system::wording::{count, one_line};
 use snippet::LinesByFile;
@@ -208,9 +208,15 @@ impl TerminalReport<'_> {
         let (unmeasured, infeasible) = (coverage.unmeasured.len(), self.results.infeasible());
         let is_advised = |one: &Decision| !one.has_gaps() || self.results.advice.has(one);
         let at_least = if coverage.decisions.iter().all(is_advised) { "" } else { "at least " };
+        let failures = coverage
+            .decisions
+            .iter()
+            .flat_map(|it| it.gaps().filter_map(|gap| it.search_failure(gap)));
+        let unreachable = failures.filter(|it| it.is_probably_unreachable()).count();
         let extras = [
             (totals.justified, format!("{} justified", totals.justified)),
             (infeasible, format!("{at_least}{infeasible} infeasible")),
+            (unreachable, format!("{unreachable} {PROBABLY_UNREACHABLE}")),
             (unmeasured, format!("{} unmeasured", count(unmeasured, "decision"))),
         ];
         parts.extend(extras.into_iter().filter(|(number, _)| *number > 0).map(|(_, text)| text));

@@ -59,6 +59,11 @@ impl SnippetRenderer<'_> {
                 )?;
             }
         }
+        for &index in labelled.iter().filter(|&&it| decision.search_failure(it).is_some()) {
+            let gap =
+                Remark::plain(format!("C{} {}", index + 1, uncovered_in_words(decision, index)));
+            footer("note", &gap.with_search(decision, index).to_string())?;
+        }
         let constants = decision.statuses.iter().zip(1..).filter(|(s, _)| **s == Status::Constant);
         let constants: Vec<_> = constants.map(|(_, number)| format!("C{number}")).collect();
         if !constants.is_empty() && self.show != Show::All {
@@ -175,14 +180,21 @@ fn label(decision: &Decision, advice: &Advice, index: usize) -> String {
 }
 
 fn help(coverage: &Coverage, decision: &Decision, advice: &Advice) -> Option<String> {
+    let is_untried = |gap: usize| decision.search_failure(gap).is_none();
     match advice.infeasible.keys().next() {
         Some(&gap) => Some(format!(
             "simplify the decision, or {}, or set `justify.infeasible` in mcdc.toml",
             how_to_justify(decision, gap)
         )),
-        None => (decision.has_gaps() && generator_can_try(coverage, decision)).then(|| {
+        None if decision.gaps().any(is_untried) && generator_can_try(coverage, decision) => {
             let tests = if advice.missing.len() > 1 { "these tests" } else { "this test" };
-            format!("`cargo mcdc generate` can try to write {tests}")
+            Some(format!("`cargo mcdc generate` can try to write {tests}"))
+        }
+        None => decision.gaps().find(|&gap| !is_untried(gap)).map(|gap| {
+            format!(
+                "write the test yourself, or if there can be none, {}",
+                how_to_justify(decision, gap)
+            )
         }),
     }
 }
