@@ -55,7 +55,7 @@ impl<'a> FileCoverage<'a> {
         let outline = self.source.outline();
         let mark = outline.tokens.in_extent(extent).start;
         match outline.tokens.token(mark) {
-            "?" => outline.tokens.written(outline.tried(mark).start..mark + 1),
+            "?" => outline.tokens.after_line_comments(outline.tried(mark).start..mark + 1),
             _ => text,
         }
     }

@@ -232,6 +232,15 @@ fn a_justification_that_rustfmt_has_moved_past_its_question_mark_stays_with_it()
 }
 
 #[test]
+fn no_text_that_reports_put_on_one_line_has_a_line_comment() {
+    let coverage =
+        Sample::marked("fn f() { if «a // one\n.b()» {} c // two\n.d()«?»; }").coverage();
+    let [first, second] = [0, 1].map(|index| &coverage.decisions[index].site);
+    assert_eq!([&first.text, &first.conditions[0].text], ["a\n.b()"; 2]);
+    assert_eq!(coverage.file(FILE).with_operand(&second.text, second.extent), ".d()?");
+}
+
+#[test]
 fn a_quote_names_the_first_such_condition_of_the_next_statement() {
     for (quote, expected) in [("c", "uujuu"), ("d::<T>( e, )?", "uuuju"), ("x.d::<T>(e)?", "uuuju")]
     {

@@ -453,7 +453,7 @@ fn quoted(text: &str) -> String {
         !it.is_control() && !matches!(it, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     let mut line = String::new();
-    for next in text.lines().map(str::trim) {
+    for next in mcdc_source::without_comments(text).lines().map(str::trim) {
         let is_tight = line.is_empty() || line.ends_with('(') || next.starts_with(['.', ')']);
         line += if is_tight { "" } else { " " };
         line += &next.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -471,6 +471,6 @@ mod tests {
     #[test]
     fn quoted_source_stays_on_its_line() {
         assert_eq!(quoted("a\r\n    && \"\u{202e}\""), "`a && \"\"`");
-        assert_eq!(quoted("f(\n    a\n        .b()\n)"), "`f(a.b())`");
+        assert_eq!(quoted("f(\n    a // why\n        .b()\n)"), "`f(a.b())`");
     }
 }

@@ -59,7 +59,9 @@ pub fn still_does_as_it_says(code: &str, coverage: &Coverage, test: &Witnesses) 
             (decision.site.kind == mcdc_source::Kind::Try).then(|| coverage.tried(decision));
         let texts = Vec::from_iter(conditions.chain([&*decision.site.text]).chain(tried));
         for seen in decision.vectors.iter().filter(|seen| !seen.tests.is_disjoint(test)) {
-            ran.extend(texts.iter().map(|text| (unspaced(text), Some(seen.vector.to_string()))));
+            ran.extend(texts.iter().map(|text| {
+                (unspaced(&mcdc_source::without_comments(text)), Some(seen.vector.to_string()))
+            }));
         }
     }
     let entered = coverage.functions.iter().filter(|it| !it.entered_by.is_disjoint(test));

@@ -116,7 +116,7 @@ impl<'a> Panel<'a> {
             }
             Status::Constant => "has one possible value, so it is not counted".into(),
         };
-        Remark::plain(reason).with_rule(status)
+        Remark::plain(reason).with_rule(status).with_search(self.decision, condition)
     }
 
     /// The requirements whose own tests leave a condition open.

@@ -187,6 +187,16 @@ impl Tokens {
         last.map_or("", |last| &self.source[self.bytes(tokens.start).start..self.bytes(last).end])
     }
 
+    /// As much of the end of `tokens` as holds no line comment, and so can be put on one line.
+    pub fn after_line_comments(&self, tokens: Range<usize>) -> &str {
+        let follows_one = |&at: &usize| {
+            let between = &self.source[self.bytes(at - 1).end..self.bytes(at).start];
+            between.contains("//")
+        };
+        let start = (tokens.start + 1..tokens.end).rfind(follows_one);
+        self.written(start.unwrap_or(tokens.start)..tokens.end)
+    }
+
     /// The texts of `tokens`, without the commas, semicolons and braces that formatting may change.
     pub fn words(&self, tokens: Range<usize>) -> Vec<&str> {
         tokens.map(|at| self.token(at)).filter(|it| ![",", ";", "{", "}"].contains(it)).collect()
