@@ -203,6 +203,53 @@ fn a_private_trait_has_only_the_implementations_in_sight() {
 }
 
 #[test]
+fn a_method_of_another_trait_may_come_first() {
+    let source = "trait Tail { fn last(&self) -> Option<u8>; }
+        pub struct Bytes;
+        impl Tail for Bytes { fn last(&self) -> Option<u8> { Some(0) } }
+        fn tail(all: Bytes) -> Option<u8> { Some(all.last()?) }
+        //MORE";
+    let proof = "`all.last()` never fails, given that no implementation of `last` fails (lib.rs:3)";
+    let edits = [
+        "impl Iterator for Bytes { type Item = u8; fn next(&mut self) -> Option<u8> { None } }",
+        "all: Bytes ~> all: impl Tail + Iterator<Item = u8>",
+    ];
+    check(source, &[proof], &edits);
+}
+
+#[test]
+fn the_right_side_of_a_compound_assignment_may_run_first() {
+    let callee = "pub struct Counts { all: Vec<u32> }
+        impl Counts {
+            fn grow(&mut self, at: usize) -> u32 { if at >= self.all.len() { self.all.resize(at + 1, 0); } 1 }
+            pub fn count(&mut self, at: usize) { self.all[at] += self.grow(at); }
+        }";
+    let state = "pub struct Pool { costs: [u32; 4], is_busy: bool }
+        impl Pool {
+            fn take(&mut self) -> usize { self.is_busy = true; 0 }
+            fn cost(&self) -> u32 { if self.is_busy { 2 } else { 1 } }
+            pub fn charge(&mut self) { self.costs[self.take()] += self.cost(); }
+        }";
+    let local =
+        "pub fn f(all: &mut [u8; 4], at: usize) { all[at] += if at > 3 { return } else { 1 }; }";
+    for source in [callee, state, local] {
+        check(source, &[], &[]);
+    }
+}
+
+#[test]
+fn a_named_argument_assigns_nothing() {
+    let source = r#"fn unit(n: u8) -> &'static str { if n == 0 { "none" } else { "some" } }
+        pub fn show(n: u8, out: &mut String) { write!(out, "{n} {s}", n = n | 1, s = unit(n | 1)); }"#;
+    let proof = "`n == 0` is always false, given that every call comes from `show` (lib.rs:2)";
+    let edits = [
+        "unit(n | 1) ~> unit(n)",
+        r#"write!(out, "{n} {s}", n = n | 1, s = unit(n | 1)) ~> print!(concat!("{n}", "{s}"), n = 1, s = unit(n))"#,
+    ];
+    check(source, &[proof], &edits);
+}
+
+#[test]
 fn a_field_may_be_bounded_by_a_const_parameter() {
     let source = "pub struct Stack<const N: usize> { len: usize }
         impl<const N: usize> Stack<N> {

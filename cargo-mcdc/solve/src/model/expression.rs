@@ -300,7 +300,12 @@ impl Interpreter<'_> {
         };
         // A compound assignment to a primitive reads its right side first, and any other last.
         if assigns && !is_simple_place(left) {
-            self.walk_repeated(source::span(whole), |this| _ = this.each([left, right]));
+            let end = source::span(whole);
+            self.walk_repeated(end, |this| {
+                for side in [left, right] {
+                    this.walk_repeated(end, |this| _ = this.expression(side));
+                }
+            });
             self.borrow_mutably(left, &[]);
             return self.unit();
         }

@@ -305,9 +305,19 @@ impl Interpreter<'_> {
                 let variable = self.variable_named(name).filter(|&it| it < parameters)?;
                 let bounds = program.bounds_of_parameter(function, &self.variables[variable].name);
                 let scope = program.items.get(function).scope;
-                bounds
+                let all = bounds
                     .into_iter()
-                    .find_map(|bound| program.implementations(scope, bound, &method))?
+                    .find_map(|it| program.implementations(scope, it, &method))?;
+                // Another bound's method of that name wins if it needs fewer borrows.
+                let takes_it_as_it_is = |&id: &DefId| {
+                    let first =
+                        program.items.function(id).and_then(|it| it.signature.inputs.first());
+                    first.is_some_and(|first| {
+                        self.declared_parameter(program.items.get(id).scope, first).1
+                            == self.variables[variable].value.access
+                    })
+                };
+                all.iter().all(takes_it_as_it_is).then_some(all)?
             }
             _ => program.implementations_for(self.scope, receiver, &method)?,
         };

@@ -114,7 +114,7 @@ impl Interpreter<'_> {
             ("vec" | "write" | "writeln" | "dbg", _) => {
                 let mut from = Vec::new();
                 self.walk_repeated(span, |this| {
-                    from = this.each(&arguments);
+                    from = this.each((0..arguments.len()).map(|k| argument_value(&arguments, k)));
                     if let Some(sink) = arguments.first().filter(|_| name.starts_with("write")) {
                         this.borrow_mutably(sink, &[]);
                     }
@@ -135,18 +135,11 @@ impl Interpreter<'_> {
         let mut values = Vec::new();
         self.walk_repeated(span, |this| {
             let path = this.path;
-            let borrow = |(k, argument): (usize, &Expr)| {
+            let borrow = |k| {
                 this.path = path;
-                match argument {
-                    // After the format string, `name = value` is a named argument and not an
-                    // assignment.
-                    Expr::Assign(named) if arguments[..k].iter().any(is_literal) => {
-                        this.peek(&named.right)
-                    }
-                    _ => this.peek(argument),
-                }
+                this.peek(argument_value(arguments, k))
             };
-            values = arguments.iter().enumerate().map(borrow).collect();
+            values = (0..arguments.len()).map(borrow).collect();
         });
         values
     }
@@ -183,6 +176,16 @@ impl Interpreter<'_> {
                 .push(SymVariable { may_alias_outer: true, ..SymVariable::new(name, value, true) });
             self.escape(&VariablePlace::whole(self.variables.len() - 1));
         }
+    }
+}
+
+/// The expression that a macro evaluates for its argument at this `position`.
+fn argument_value(arguments: &[Expr], position: usize) -> &Expr {
+    let may_be_format = |it: &Expr| is_literal(it) || matches!(it, Expr::Macro(_));
+    match &arguments[position] {
+        // After the format string, `name = value` is a named argument and not an assignment.
+        Expr::Assign(named) if arguments[..position].iter().any(may_be_format) => &named.right,
+        other => other,
     }
 }
 

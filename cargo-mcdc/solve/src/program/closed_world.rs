@@ -147,7 +147,9 @@ impl ParsedProgram {
         // A trait that its name does not mean here may be out of scope.
         let all = self.implementations(scope, &syn::parse_str(name).ok()?, method)?;
         let is_its_own = |&id: &DefId| self.self_type(self.items.get(id).scope) == *receiver;
-        let is_alone = self.impls.has_at_most_one(&self.items.get(*ty).name, method);
+        let ty = &self.items.get(*ty).name;
+        let is_alone = self.impls.has_at_most_one(ty, method)
+            && !self.impls.may_have_foreign_method(ty, method);
         (is_alone && all.iter().any(is_its_own)).then_some(all)
     }
 

@@ -107,11 +107,15 @@ impl Impls {
 
     /// Whether some trait may give `ty` a method of this name, even one that no `impl` spells out.
     pub fn may_have_trait_method(&self, ty: &str, method: &str) -> bool {
+        self.may_have_trait_member(ty, method) || self.may_have_foreign_method(ty, method)
+    }
+
+    /// Whether another crate's trait may give `ty` a method of this name that no `impl` spells out.
+    pub fn may_have_foreign_method(&self, ty: &str, method: &str) -> bool {
         let is_known = |name: &String| {
             self.traits.contains(name) || lists(PLAIN_TRAITS, name) || lists("Deref DerefMut", name)
         };
         lists(COMMON_METHODS, method)
-            || self.may_have_trait_member(ty, method)
             || self.of_type(ty).any(|one| one.foreign || !one.traits.iter().all(is_known))
     }
 
