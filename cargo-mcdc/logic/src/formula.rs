@@ -104,6 +104,17 @@ impl Formula {
         }
     }
 
+    /// Whether all of its operators short-circuit.
+    pub fn is_lazy(&self) -> bool {
+        match self {
+            Self::Condition(_) => true,
+            Self::Not(inner) => inner.is_lazy(),
+            Self::Join(operator, operands) => {
+                operator.is_lazy() && operands.iter().all(Self::is_lazy)
+            }
+        }
+    }
+
     /// Evaluates as Rust does: `value` is asked only for the conditions that are reached.
     pub fn evaluate(&self, value: &mut impl FnMut(usize) -> bool) -> bool {
         match self {

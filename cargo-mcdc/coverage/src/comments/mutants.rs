@@ -1,6 +1,7 @@
 //! Extends a justification to the mutant that forces the only value which its condition has.
 
-use crate::{Coverage, Decision, MutantStatus, Status};
+use crate::{Coverage, Decision, MutantStatus};
+use mcdc_logic::Criterion;
 use mcdc_run::Mutation;
 
 impl Coverage {
@@ -10,7 +11,7 @@ impl Coverage {
             for index in 0..decision.mutants.len() {
                 let mutant = &decision.mutants[index];
                 if mutant.is_missed()
-                    && let Some(reason) = reason(decision, mutant.mutation)
+                    && let Some(reason) = reason(decision, mutant.mutation, self.criterion)
                 {
                     decision.mutants[index].status =
                         MutantStatus::Justified { reason: reason.into() };
@@ -21,15 +22,16 @@ impl Coverage {
 }
 
 /// Only a test with the other value could catch such a mutant, and the reason says why there is none.
-fn reason(decision: &Decision, mutation: Mutation) -> Option<&str> {
+fn reason(decision: &Decision, mutation: Mutation, criterion: Criterion) -> Option<&str> {
     match mutation {
         Mutation::Forced(condition, only) => {
             let was =
                 |value| decision.vectors.iter().any(|it| it.vector.0[condition] == Some(value));
-            decision.statuses[condition].justification().filter(|_| was(only) && !was(!only))
+            let reason = decision.reason_for_only_value((condition, only), criterion);
+            reason.filter(|_| was(only) && !was(!only))
         }
-        Mutation::Arm if decision.took(false) && !decision.took(true) && !decision.has_gaps() => {
-            decision.statuses.iter().find_map(Status::justification)
+        Mutation::Arm if decision.took(false) && !decision.took(true) => {
+            decision.reason_for_untaken(criterion)
         }
         _ => None,
     }

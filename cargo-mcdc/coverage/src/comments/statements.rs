@@ -1,21 +1,21 @@
 //! Extends a justification to the statements that only the justified outcome reaches.
 
 use crate::reach::BranchPoint;
-use crate::{Coverage, FileCoverage, Location, Statement, Status};
+use crate::{Coverage, FileCoverage, Location, Statement};
+use mcdc_logic::Criterion;
 use std::collections::BTreeMap;
 
 impl Coverage {
     /// Call this once the decisions are justified.
     pub(crate) fn justify_statements(&mut self) {
         let Some(statements) = &self.statements else { return };
-        let mut found = Vec::new();
-        for file in self
-            .files()
-            .filter(|file| file.branch_points().into_iter().any(|it| reason(it).is_some()))
-        {
+        let (mut found, criterion) = (Vec::new(), self.criterion);
+        for file in self.files().filter(|file| {
+            file.branch_points().into_iter().any(|it| reason(it, criterion).is_some())
+        }) {
             let first = statements.partition_point(|one| one.file.as_str() < file.name);
             found.extend(
-                justified_statements(file)
+                justified_statements(file, criterion)
                     .map(|(index, reason)| (first + index, reason.to_owned())),
             );
         }
@@ -27,7 +27,10 @@ impl Coverage {
 }
 
 /// Indexes into the file's statements, each with its reason.
-fn justified_statements(file: FileCoverage<'_>) -> impl Iterator<Item = (usize, &str)> {
+fn justified_statements(
+    file: FileCoverage<'_>,
+    criterion: Criterion,
+) -> impl Iterator<Item = (usize, &str)> {
     let (statements, points) = (file.statements.unwrap_or_default(), file.branch_points());
     let mut by_expansion = BTreeMap::<_, Vec<usize>>::new();
     for (index, one) in statements.iter().enumerate().filter(|(_, it)| it.reached_by.is_empty()) {
@@ -35,8 +38,8 @@ fn justified_statements(file: FileCoverage<'_>) -> impl Iterator<Item = (usize, 
     }
     by_expansion.into_values().flat_map(move |unreached| {
         let own = points_before(&statements[unreached[0]], file, &points);
-        let is_any_justified = own.iter().any(|&point| reason(point).is_some());
-        if is_any_justified { justified_by(file, &own, &unreached) } else { Vec::new() }
+        let is_any_justified = own.iter().any(|&point| reason(point, criterion).is_some());
+        if is_any_justified { justified_by(file, &own, &unreached, criterion) } else { Vec::new() }
     })
 }
 
@@ -72,27 +75,27 @@ fn justified_by<'a>(
     file: FileCoverage<'a>,
     points: &[BranchPoint<'a>],
     unreached: &[usize],
+    criterion: Criterion,
 ) -> Vec<(usize, &'a str)> {
     let (outline, statements) = (file.source.outline(), file.statements.unwrap_or_default());
     let start = |&index: &usize| (outline.tokens.in_extent(statements[index].extent).start, index);
     let (starts, mut found) = (Vec::from_iter(unreached.iter().map(start)), Vec::new());
-    for region in file.behind_untaken(points, |point| reason(point).is_some()) {
+    for region in file.behind_untaken(points, |point| reason(point, criterion).is_some()) {
         let point = points[region.behind[0]];
         let item = outline.surroundings(outline.tokens.in_extent(point.site().1).start).item;
         let from = &starts[starts.partition_point(|(start, _)| *start < region.tokens.start)..];
         let inside = from.iter().take_while(|(start, _)| *start < region.tokens.end);
         // A nested function can be called from elsewhere.
         let own = inside.filter(|(start, _)| outline.surroundings(*start).item == item);
-        found.extend(own.filter_map(|(_, index)| Some((*index, reason(point)?))));
+        found.extend(own.filter_map(|(_, index)| Some((*index, reason(point, criterion)?))));
     }
     found
 }
 
 /// An outcome is justified only once its decision has no gap left.
-fn reason(point: BranchPoint<'_>) -> Option<&str> {
+fn reason(point: BranchPoint<'_>, criterion: Criterion) -> Option<&str> {
     match point {
-        BranchPoint::Measured(one) if one.has_gaps() => None,
-        BranchPoint::Measured(one) => one.statuses.iter().find_map(Status::justification),
+        BranchPoint::Measured(one) => one.reason_for_untaken(criterion),
         BranchPoint::Unmeasured(one) => one.justification.as_deref(),
     }
 }

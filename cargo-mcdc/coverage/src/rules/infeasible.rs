@@ -1,6 +1,7 @@
 //! The `infeasible` rule, which justifies each gap that the solver proves no test can close.
 
-use crate::{Coverage, Status};
+use crate::{Coverage, Decision, Status};
+use mcdc_logic::{Criterion, Evaluation};
 use std::collections::{BTreeMap, HashMap};
 
 /// By the id of a decision, why each of its infeasible conditions has no pair.
@@ -22,5 +23,38 @@ impl Coverage {
         }
         self.justify_statements();
         self.justify_mutants();
+    }
+}
+
+impl Decision {
+    /// The reason why no test gives it an outcome that it lacks. A proof only says that a condition
+    /// has no pair, so a test must have shown which outcome is the possible one.
+    pub(crate) fn reason_for_untaken(&self, criterion: Criterion) -> Option<&str> {
+        let is_proved = !self.vectors.is_empty()
+            && self.opposites_always_pair(criterion)
+            && !self.statuses.iter().any(|it| matches!(it, Status::Covered(_)));
+        let mut reasons = self.statuses.iter().filter(|it| it.proof().is_none() || is_proved);
+        reasons.find_map(Status::justification).filter(|_| !self.has_gaps())
+    }
+
+    /// The reason why `condition` never decides the outcome with another value than its `only` one.
+    pub(crate) fn reason_for_only_value(
+        &self,
+        (condition, only): (usize, bool),
+        criterion: Criterion,
+    ) -> Option<&str> {
+        let mut seen =
+            self.vectors.iter().map(|it| Evaluation::new(&self.site.formula, it.vector.clone()));
+        let status = &self.statuses[condition];
+        status.justification().filter(|_| {
+            status.proof().is_none()
+                || (self.opposites_always_pair(criterion)
+                    && seen.any(|it| it.shows(condition, only)))
+        })
+    }
+
+    /// Whether any two vectors with opposite outcomes are a pair for some condition.
+    fn opposites_always_pair(&self, criterion: Criterion) -> bool {
+        self.statuses.len() == 1 || (criterion == Criterion::Masking && self.site.formula.is_lazy())
     }
 }

@@ -69,8 +69,8 @@ fn every_reason_needs_its_reference() {
 }
 
 #[test]
-fn what_is_proved_is_justified_with_its_proof_and_its_statements_unless_a_comment_came_first() {
-    let text = "fn f() { if «a» { ‹g()› }\n// mcdc: justify: own\nif «b» {} if «c» {} }";
+fn what_is_proved_is_justified_with_its_proof_unless_a_comment_came_first() {
+    let text = "fn f() { if «a» {}\n// mcdc: justify: own\nif «b» {} if «c» {} }";
     let rules = toml::from_str("infeasible = ' proved '").unwrap();
     let prove = |coverage: &Coverage| {
         let proved = coverage.decisions[..2].iter();
@@ -84,5 +84,4 @@ fn what_is_proved_is_justified_with_its_proof_and_its_statements_unless_a_commen
         Vec::from_iter(statuses.map(|it| [it.justification(), it.rule(), it.proof()])),
         [[Some("proved"), Some("infeasible"), Some("so")], [Some("own"), None, None], [None; 3]]
     );
-    assert_eq!(coverage.statements.unwrap()[0].justification.as_deref(), Some("proved"));
 }
