@@ -70,6 +70,8 @@ struct Markdown<'a> {
     fence: Option<&'a str>,
     /// An indented line that continues a paragraph is no example.
     in_paragraph: bool,
+    /// A block of HTML hides the examples in it, and any later line may end it.
+    follows_html: bool,
 }
 
 impl<'a> Markdown<'a> {
@@ -86,7 +88,9 @@ impl<'a> Markdown<'a> {
         }
         self.fence = Some(marks).filter(|it| it.len() >= 3 && !line[it.len()..].contains('`'));
         let is_indented = !self.in_paragraph && (text.contains("    ") || text.contains('\t'));
-        let is_code = self.fence.is_some() || is_indented || text.contains('\n');
+        self.follows_html |= line.starts_with('<');
+        let is_code =
+            self.fence.is_some() || is_indented || self.follows_html || text.contains('\n');
         self.in_paragraph = !is_code && line.starts_with(char::is_alphabetic);
         is_code
     }
