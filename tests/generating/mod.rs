@@ -7,6 +7,7 @@ mod commands;
 mod expansions;
 mod firmware;
 mod focus;
+mod keeping;
 mod lasting;
 mod reach;
 mod soundness;

@@ -21,7 +21,7 @@ pub use literal::is_text;
 pub use shorthands::{Shorthands, wrapped_number};
 pub use support::{SupportCollector, SupportItem};
 pub use table::{TableTest, tables};
-pub use title::Title;
+pub use title::{Title, is_title_line};
 
 use crate::api::{AWAIT, Api, UNTIL_SCRIPT_ENDS, parenthesized};
 use crate::harness::Case;

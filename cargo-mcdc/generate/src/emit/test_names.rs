@@ -176,7 +176,10 @@ pub fn noun(value: &Expr) -> Option<String> {
         Expr::Index(it) => {
             format!("{} at {}", noun(&it.expr)?, noun(&it.index).unwrap_or("index".into()))
         }
-        Expr::MethodCall(it) if ADAPTERS.split(' ').any(|name| it.method == name) => {
+        Expr::MethodCall(it)
+            if it.method == "load" && it.args.iter().any(is_memory_order)
+                || ADAPTERS.split(' ').any(|name| it.method == name) =>
+        {
             noun(&it.receiver)?
         }
         Expr::MethodCall(it) => {
@@ -226,6 +229,11 @@ pub fn noun(value: &Expr) -> Option<String> {
         _ => return None,
     };
     shortened(&words)
+}
+
+fn is_memory_order(argument: &Expr) -> bool {
+    matches!(argument, Expr::Path(it) if it.path.segments.last()
+        .is_some_and(|last| ["Relaxed", "Acquire", "SeqCst"].iter().any(|it| last.ident == it)))
 }
 
 fn pattern(wanted: &Pat) -> Option<String> {
@@ -372,6 +380,7 @@ mod tests {
             ("sum == a ^ 5", ConditionState::Is(true), false, "when_sum_is_a_xor_5"),
             ("self.blocked()", ConditionState::Is(true), false, "when_blocked_is_true"),
             ("STOP.load(Relaxed)", ConditionState::Is(true), false, "when_stop_is_true"),
+            ("N.load(Ordering::SeqCst) > 2", ConditionState::Is(true), false, "when_n_is_above_2"),
             ("armed", ConditionState::Is(false), false, "when_armed_is_false"),
             ("b'0'..=b'9'", ConditionState::Is(true), true, "for_0_to_9"),
             ("'é'", ConditionState::Is(false), true, "for_other_than_u00e9"),

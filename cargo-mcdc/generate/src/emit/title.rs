@@ -104,6 +104,24 @@ impl Title {
     }
 }
 
+/// Whether a line of a test's doc comment, without its `///`, has the form of a title's. Any other
+/// is a person's.
+pub fn is_title_line(line: &str) -> bool {
+    let starts = [
+        "Enters `",
+        "Fails if `",
+        "The `?` on `",
+        "It is needed for ",
+        "It expects a panic that ",
+        "Each row shows something ",
+        PRIVATE,
+    ];
+    let condition = line.strip_prefix("- C").map(|it| it.trim_start_matches(char::is_numeric));
+    starts.iter().any(|start| line.starts_with(start))
+        || condition.is_some_and(|rest| rest.starts_with(" `"))
+        || (line.starts_with('`') && line.contains(" vector "))
+}
+
 /// How a goal's condition stands to the call under test, from the loosest to the closest.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Timing {

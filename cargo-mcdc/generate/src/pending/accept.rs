@@ -72,7 +72,7 @@ impl Pending {
     fn make(&mut self, changes: &[&PendingTest], accepted: &mut Accepted) -> Result<()> {
         for file in BTreeSet::from_iter(changes.iter().map(|test| test.place.holder())) {
             let own = Vec::from_iter(changes.iter().filter(|test| test.place.holder() == file));
-            self.tests.retain(|test| !own.contains(&&test));
+            self.tests.retain(|test| !own.iter().any(|it| it.is_same_change(test)));
             let make = |text: String, test: &&&PendingTest| match &test.replaces {
                 Some(old) => replaced(&text, &test.place, &old.code, &test.code),
                 None => inserted(&text, &test.place, None, &test.code),

@@ -81,6 +81,11 @@ impl PendingTest {
         }
     }
 
+    /// Ignores the hashes, which follow each edit that `accept` makes.
+    pub(super) fn is_same_change(&self, other: &Self) -> bool {
+        (&self.name, &self.place, &self.replaces) == (&other.name, &other.place, &other.replaces)
+    }
+
     /// Whether it changes a test that verifies a requirement, and so is accepted only by name.
     pub fn is_tagged(&self) -> bool {
         self.replaces.as_ref().is_some_and(|old| old.is_tagged)

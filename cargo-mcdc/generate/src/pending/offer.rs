@@ -11,7 +11,7 @@ use crate::emit::{Draft, SupportCollector, SupportItem, TableTest, Title};
 use crate::goals::{Event, Goal, Site};
 use crate::run_flags::RunFlags;
 use crate::select::goals_met_only_by;
-use crate::source::{Conditionals, Program};
+use crate::source::{Conditionals, HomeModule, Program};
 use anyhow::Result;
 use mcdc_coverage::GENERATED_MODULE;
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,8 +19,8 @@ use std::collections::{BTreeMap, BTreeSet};
 /// What the new tests have to fit in with.
 pub struct Destination<'a> {
     pub accepted: &'a AcceptedCode,
-    /// Whether a name is that of an accepted test for a file.
-    pub is_taken: &'a dyn Fn(&str, &str) -> bool,
+    /// Whether an accepted test has a name that a new one for a home would have.
+    pub is_taken: &'a dyn Fn(&HomeModule, &str) -> bool,
     pub flags: RunFlags,
 }
 
@@ -33,7 +33,7 @@ pub fn offer(
     destination: &Destination<'_>,
 ) -> Result<Vec<PendingTest>> {
     let (krate, coverage) = (&program.krate, confirmer.builds.coverage);
-    let conditionals = Conditionals::of(krate);
+    let conditionals = Conditionals::of(program);
     for draft in &mut drafts {
         draft.cfg =
             conditionals.needed(coverage, draft.home, &draft.body, &draft.functions_entered());
@@ -65,7 +65,7 @@ pub fn offer(
         // A test with the name of a function would shadow it for the other tests in the module.
         let is_free = |name: &String| {
             !krate.names.is_taken(&home.module, name)
-                && !(destination.is_taken)(&home.file, name)
+                && !(destination.is_taken)(home, name)
                 && taken.insert((&home.file, name.clone()))
         };
         let numbered = (2..).map(|number| format!("{}_{number}", title.names[0]));

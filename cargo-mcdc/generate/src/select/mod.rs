@@ -16,7 +16,7 @@ use anyhow::Result;
 use drafting::Drafter;
 use mcdc_coverage::Coverage;
 use mcdc_run::Mutation;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 pub struct SelectedTests {
     pub drafts: Vec<Draft>,
@@ -47,6 +47,7 @@ pub fn select(
     goals.sort_by_cached_key(|goal| {
         depth(goal).map(|(tier, size)| (tier, goal.mutation.is_some(), std::cmp::Reverse(size)))
     });
+    let mut refused = BTreeMap::<Event, DiscardReason>::new();
     for goal in goals {
         let mut reason = None;
         while !goal.is_met(coverage, &shown) {
@@ -63,7 +64,10 @@ pub fn select(
             let cheapest =
                 goal.ways(coverage, &available).into_iter().map(missing).min_by_key(cost);
             let Some(event) = cheapest.and_then(|mut events| events.pop()) else {
-                selection.discarded.extend(reason.take().map(|reason| (goal, reason)));
+                // An event that it needs may have been refused already, for another goal.
+                let mut needed = goal.ways(coverage, &corpus.events).into_iter().flatten();
+                let reason = reason.or_else(|| needed.find_map(|it| refused.get(it)).cloned());
+                selection.discarded.extend(reason.map(|reason| (goal, reason)));
                 break;
             };
             match drafter.draft(&corpus.best_cases[&event], goal, &event)? {
@@ -74,6 +78,7 @@ pub fn select(
                 }
                 Err(why) => {
                     available.remove(&event);
+                    refused.insert(event, why.clone());
                     reason = Some(why);
                 }
             }

@@ -177,7 +177,7 @@ impl CrateSearch<'_> {
         left.extend(not_on_host.into_iter().map(|goal| (goal, NOT_COMPILED_ON_HOST)));
         let destination = Destination {
             accepted: &self.revision.accepted,
-            is_taken: &|file, name| self.revision.names(file).any(|it| it == name),
+            is_taken: &|home, name| self.revision.is_taken(&home.file, &home.inline, name),
             flags: RunFlags::of(builds.coverage, self.options.mutants),
         };
         let tests = offer(&mut confirmer, program, &goals, selection.drafts, &destination)?;

@@ -2,7 +2,9 @@
 //! expected.
 
 use super::respell::{Respeller, Respelling};
-use mcdc_source::ModuleText;
+use mcdc_source::tokens::identifiers;
+use mcdc_source::{ModuleText, has_word};
+use quote::ToTokens;
 use std::ops::Range;
 use std::path::Path;
 use syn::punctuated::Punctuated;
@@ -133,6 +135,32 @@ impl<'a> AssertingTest<'a> {
             later.bytes.start < first.bytes.end.max(first.bytes.start + 1)
         });
         Some(respeller.found).filter(|all| !all.is_empty())
+    }
+
+    pub fn mentions(&self, word: &str) -> bool {
+        has_word(&self.code[self.body_start..], word)
+    }
+
+    /// For each assertion on a call of the function that `subject` ends with, the `respellings` of
+    /// what it expects.
+    pub fn changes_to_results_of<'r>(
+        &self,
+        subject: &str,
+        respellings: &'r [Respelling],
+    ) -> Vec<Vec<&'r Respelling>> {
+        let is_on_call = |it: &&Assertion| {
+            let mut names = identifiers(it.actual.to_token_stream()).into_iter();
+            names.any(|name| format!("_{subject}").ends_with(&format!("_{name}")))
+        };
+        let changes = |Assertion { whole, expected, .. }: &Assertion| {
+            let parts = match expected {
+                Expected::Values(rows) => rows.iter().map(|it| it.span().byte_range()).collect(),
+                Expected::Truth { .. } => vec![whole.clone()],
+            };
+            let is_own = |it: &&Respelling| parts.iter().any(|part| part.contains(&it.bytes.start));
+            respellings.iter().filter(is_own).collect()
+        };
+        self.assertions.iter().filter(is_on_call).map(changes).collect()
     }
 
     /// The test with its new results.

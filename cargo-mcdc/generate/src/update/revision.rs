@@ -1,6 +1,7 @@
 //! Turns what triage found into pending changes, and matches new tests with those that they replace.
 
 use super::triage::{Defect, Triage, is_run_as, witnesses};
+use super::truth::still_does_as_it_says;
 use crate::accepted::{AcceptedCode, AcceptedItem};
 use crate::emit;
 use crate::pending::{CodeHashes, GeneratedModule, OwnFile, PendingTest, Replaced};
@@ -10,6 +11,8 @@ use mcdc_measure::cargo::Workspace;
 use mcdc_measure::instrument::Overlay;
 use mcdc_run::Outcome;
 use mcdc_settings::Settings;
+use mcdc_system::status::warn;
+use mcdc_system::wording::count;
 use similar::TextDiff;
 use std::collections::BTreeSet;
 
@@ -62,6 +65,8 @@ impl Revision {
         chosen.sort_by_key(|at| (!defects.contains_key(at), std::cmp::Reverse(*at)));
         let needless = this.needless(&chosen, &coverage);
         chosen.sort();
+        let kept = chosen.iter().filter(|at| !defects.contains_key(at) && !needless.contains(at));
+        warn_of_stale_comments(kept.map(|&at| &this.accepted.items[at]), &coverage);
         let hashes = CodeHashes::new(workspace, &coverage);
         for at in chosen {
             let item = &this.accepted.items[at];
@@ -75,7 +80,8 @@ impl Revision {
             };
             let mut change = this.removal(&hashes, &coverage, item, reason);
             if let Some((name, code)) = mended {
-                let is_free = this.names(&item.home.0).all(|it| it != name || it == item.name);
+                let is_free =
+                    name == item.name || !this.is_taken(&item.home.0, &item.home.1, &name);
                 change.name =
                     if is_free { name } else { format!("{name}_{}", item.extent.start.line) };
                 let [old, new] = [&item.name, &change.name].map(|name| format!("fn {name}("));
@@ -83,6 +89,13 @@ impl Revision {
             }
             let is_vacated = change.code.is_empty() && !needless.contains(&at);
             if is_vacated { &mut this.vacated } else { &mut this.settled }.push(change);
+        }
+        if !defects.is_empty() {
+            warn(&format!(
+                "broken, and left as they are outside these paths: {}\n\
+                 help: run `cargo mcdc update` with no path",
+                count(defects.len(), "generated item")
+            ));
         }
         (this, coverage)
     }
@@ -137,15 +150,13 @@ impl Revision {
         }
     }
 
-    /// The names that no new test for `file` may take.
-    pub(crate) fn names<'a>(&'a self, file: &'a str) -> impl Iterator<Item = &'a str> {
-        let is_vacated = |item: &AcceptedItem| {
-            self.vacated.iter().any(|it| it.name == item.name && it.place.file == item.home.0)
-        };
-        let kept =
-            self.accepted.items.iter().filter(move |it| it.home.0 == file && !is_vacated(it));
-        let mended = self.settled.iter().filter(move |it| it.place.file == file);
-        kept.map(|it| &*it.name).chain(mended.map(|it| &*it.name))
+    /// Whether no new test for the module `inline` of `file` may have this name. That of a broken
+    /// test is free only in its own module, where the new one can replace it.
+    pub(crate) fn is_taken(&self, file: &str, inline: &[String], name: &str) -> bool {
+        let is_namesake = |it: &PendingTest| it.place.file == file && it.name == name;
+        let is_vacated = self.vacated.iter().any(|it| is_namesake(it) && it.place.inline == inline);
+        let is_accepted = self.accepted.items.iter().any(|it| it.home.0 == file && it.name == name);
+        (is_accepted && !is_vacated) || self.settled.iter().any(is_namesake)
     }
 
     /// Every change, once the search has `found` these tests.
@@ -153,14 +164,12 @@ impl Revision {
         let mut pairs = Vec::new();
         for (old_at, old) in self.vacated.iter().enumerate() {
             let Some(Replaced { code, is_helper: false, .. }) = &old.replaces else { continue };
-            for (new_at, new) in
-                found.iter().enumerate().filter(|(_, it)| it.place.file == old.place.file)
-            {
-                let is_namesake = new.name == old.name;
+            let is_beside = |it: &PendingTest| {
+                (&it.place.file, &it.place.inline) == (&old.place.file, &old.place.inline)
+            };
+            for (new_at, new) in found.iter().enumerate().filter(|(_, it)| is_beside(it)) {
                 let likeness = || TextDiff::from_slices(&words(code), &words(&new.code)).ratio();
-                if is_namesake || new.place.inline == old.place.inline {
-                    pairs.push((if is_namesake { 2.0 } else { likeness() }, old_at, new_at));
-                }
+                pairs.push((if new.name == old.name { 2.0 } else { likeness() }, old_at, new_at));
             }
         }
         pairs.retain(|(likeness, ..)| *likeness >= MIN_LIKENESS);
@@ -179,22 +188,46 @@ impl Revision {
                 );
                 new.sources.extend(old.sources);
                 new.replaces = old.replaces;
+                if let Some(same) = new.replaces.as_mut().filter(|it| it.code == new.code) {
+                    same.reason += "; only its helpers change";
+                }
             }
         }
         self.settled.iter().cloned().chain(vacated.into_iter().flatten()).chain(found).collect()
     }
 
-    /// The comments that a person put above the test `code`: its tags, and any that is no doc
-    /// comment. They pass to its replacement.
+    /// The comments that a person put above the test `code`. They pass to its replacement.
     fn own_comments(&self, code: &str) -> String {
-        let (tagged, mut goes_on) = (self.tags.tagged_lines(code), false);
-        let above = (1..).zip(code.split_inclusive('\n')).take_while(|(_, it)| !it.contains("fn "));
-        let own = above.filter(|(number, line)| {
-            let (line, is_tag) = (line.trim(), tagged.contains(number) || goes_on);
-            goes_on = is_tag && line.ends_with(',');
-            line.starts_with("//") && (is_tag || !line.starts_with("///"))
+        let tagged = self.tags.tagged_lines(code);
+        let is_own = |line: &str| match line.trim().strip_prefix("///").map(str::trim) {
+            Some(doc) => !(doc.is_empty() || emit::is_title_line(doc) || RunFlags::is_note(doc)),
+            None => line.trim().starts_with("//"),
+        };
+        let is_above = |line: &&str| line.trim().starts_with("//") || !line.contains("fn ");
+        let above = (1..).zip(code.split_inclusive('\n').take_while(is_above));
+        let is_tag = |number, line: &str| tagged.contains(&number) && line.trim().starts_with("//");
+        above.filter(|&(number, it)| is_own(it) || is_tag(number, it)).map(|it| it.1).collect()
+    }
+}
+
+/// `update` changes no test that passes and is needed, though the code that it quotes has changed.
+fn warn_of_stale_comments<'a>(items: impl Iterator<Item = &'a AcceptedItem>, coverage: &Coverage) {
+    let is_stale = |item: &&AcceptedItem| {
+        let test = witnesses(item, coverage);
+        // A comment quotes a macro's code with the arguments of its call.
+        let has_run_macro = coverage.decisions.iter().any(|it| {
+            it.site.text.contains('$') && it.vectors.iter().any(|it| !it.tests.is_disjoint(&test))
         });
-        own.map(|(_, line)| line).collect()
+        let has_run = coverage.functions.iter().any(|it| !it.entered_by.is_disjoint(&test));
+        has_run && !has_run_macro && !still_does_as_it_says(&item.code, coverage, &test)
+    };
+    let lines = items.filter(is_stale).map(|it| format!("  {}::{}\n", it.home.0, it.name));
+    let lines = String::from_iter(lines);
+    if !lines.is_empty() {
+        warn(&format!(
+            "these tests pass, but no longer do what their comments say\n{lines}\
+             help: correct each name and comment, or delete the test and run `update` again"
+        ));
     }
 }
 
@@ -212,4 +245,37 @@ fn laid_out(workspace: &Workspace, coverage: &Coverage, item: &AcceptedItem, cod
     let formatted =
         whole_lines.and_then(|it| emit::formatted(&it, depth, &directory, &edition.to_string()));
     formatted.and_then(|mut all| all.pop()).unwrap_or_else(|| code.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_replacement_keeps_only_the_comments_of_a_person() {
+        let own =
+            "// Checked with `fn fee`.\n/// Verifies: R-1,\n/// R-2\n/// `SPEC.md` says why.\n";
+        let ours = "/// `a && b` is true, with vector TT:\n/// - C2 `b` is true\n///\n\
+                    /// Enters `k::f`.\n/// Generated with `--lib`.\n";
+        let code = format!("{own}{ours}#[test]\nfn t() {{\n    // Inside.\n}}\n");
+        let revision = Revision::empty(AcceptedCode::default(), TagSyntax::ours());
+        assert_eq!(revision.own_comments(&code), own);
+    }
+
+    #[test]
+    fn a_test_replaces_only_one_of_its_own_module() {
+        let test = |inline: &[&str]| {
+            let inline = inline.iter().map(|&it| it.into()).collect();
+            let place = GeneratedModule { inline, ..GeneratedModule::default() };
+            PendingTest { name: "t".into(), code: "fn t() {}".into(), place, ..Default::default() }
+        };
+        let (name, code, reason) = ("t".into(), "fn t() { gone() }".into(), String::new());
+        let replaces = Some(Replaced { name, code, reason, is_tagged: false, is_helper: false });
+        let mut revision = Revision::empty(AcceptedCode::default(), TagSyntax::ours());
+        revision.vacated.push(PendingTest { code: String::new(), replaces, ..test(&["tests"]) });
+        let kinds =
+            |new| Vec::from_iter(revision.changes(&[new]).iter().map(|it| it.change().name()));
+        assert_eq!(kinds(test(&["tests"])), ["update"]);
+        assert_eq!(kinds(test(&[])), ["remove", "add"]);
+    }
 }

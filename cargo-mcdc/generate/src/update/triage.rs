@@ -120,11 +120,8 @@ impl TriageRun<'_> {
             let respellings = test
                 .respellings(&evaluated, &accepted.crates[&item.paths[0].0])
                 .filter(|all| all.iter().all(|it| host.hide(&it.now) == it.now));
-            let mended = respellings.map(|all| {
-                let body =
-                    item.code.rsplit(&format!("fn {}", item.name)).next().unwrap_or_default();
-                (renamed(&item.name, body, &all), test.rewritten(&all))
-            });
+            let mended =
+                respellings.map(|all| (renamed(&item.name, &test, &all), test.rewritten(&all)));
             let reason =
                 format!("it expects `{was:.MAX_QUOTED$}`, and now gets `{now:.MAX_QUOTED$}`");
             found.insert(at, Defect { reason, mended });

@@ -1,42 +1,51 @@
 //! Keeps the name and the comment of a test true when it gets a new result.
 
 use super::respell::Respelling;
-use crate::run_flags::RunFlags;
+use super::results::AssertingTest;
+use crate::emit::is_title_line;
 use heck::ToSnakeCase;
 use mcdc_coverage::Coverage;
 use mcdc_run::Witnesses;
-use mcdc_source::has_word;
 
 /// A longer value says nothing in a name.
 const MAX_VALUE: usize = 12;
 
-/// `name` with each changed value in place of the old one. Where that cannot be done, the name no
-/// longer speaks of the result. `body` is the test's code after its name.
-pub fn renamed(name: &str, body: &str, respellings: &[Respelling]) -> String {
-    let (head, situation) = name.split_at(name.find("_when_").unwrap_or(name.len()));
-    let mut head = format!("{head}_");
-    for Respelling { was, now, .. } in respellings {
-        match [was, now].map(|value| in_words(value)) {
-            [Some(was), Some(now)] => {
-                head = head.replacen(&format!("_{was}_"), &format!("_{now}_"), 1)
-            }
-            [Some(was), None] if !head.contains(&format!("_{was}_")) => {}
-            _ => {
-                let ends = head.rmatch_indices('_').map(|(at, _)| at);
-                let is_subject = |&end: &usize| {
-                    let starts =
-                        [0].into_iter().chain(head[..end].match_indices('_').map(|it| it.0 + 1));
-                    starts
-                        .map(|start| &head[start..end])
-                        .any(|it| has_word(body, it) && body.contains(&format!("{it}(")))
-                };
-                let end = ends.filter(is_subject).min();
-                head.truncate(end.map_or(head.len(), |end| end + 1));
-            }
-        }
-    }
-    head.pop();
-    head + situation
+/// The words with which a name begins to speak of a result. The first three are of the call under
+/// test.
+const VERBS: [&str; 5] = ["_returns_", "_fails_", "_succeeds_", "_gives_", "_then_"];
+/// The words with which it goes on to the situation. The last is a table's.
+const SITUATIONS: [&str; 4] = ["_when_", "_for_", "_through_", "_by_"];
+
+/// `name` with the new result in place of the old one. Where that is not sure to be true, the name
+/// no longer speaks of the result.
+pub fn renamed(name: &str, test: &AssertingTest<'_>, respellings: &[Respelling]) -> String {
+    let whole = format!("{name}_");
+    let first = |words: &[&str], from: usize| {
+        words.iter().filter_map(|word| Some(from + whole[from..].find(word)?)).min()
+    };
+    // The name of the function under test may hold any word.
+    let mut ends = name.rmatch_indices('_').map(|(at, _)| at);
+    let from = ends.find(|&end| test.mentions(&name[..end])).unwrap_or(0);
+    let end_after = |at| first(&SITUATIONS[..1], at).or_else(|| first(&SITUATIONS, at));
+    let start = first(&VERBS, from).filter(|&it| first(&SITUATIONS, from).is_none_or(|at| it < at));
+    let Some(start) = start else { return name.into() };
+    let end = end_after(start).unwrap_or(name.len());
+    let (subject, outcome, situation) = (&name[..start], &name[start..end], &name[end..]);
+
+    let is_of_call = first(&VERBS[..3], start) == Some(start);
+    let changes = test.changes_to_results_of(subject, respellings);
+    let with_new_value = |Respelling { was, now, .. }: &Respelling| {
+        let verb = outcome.strip_suffix(&in_words(was)?)?;
+        let is_sure =
+            ["_returns_", "_fails_with_"].contains(&verb) && !situation.starts_with("_by_");
+        Some(verb.to_owned() + &in_words(now)?).filter(|_| is_sure)
+    };
+    let outcome = match &changes[..] {
+        [_, ..] if is_of_call && changes.iter().all(Vec::is_empty) => Some(outcome.into()),
+        [only] if only.len() == 1 => with_new_value(only[0]),
+        _ => None,
+    };
+    [subject, &outcome.unwrap_or_default(), situation].concat()
 }
 
 /// A number, a word or a variant as a name has it.
@@ -81,33 +90,52 @@ pub fn still_does_as_it_says(code: &str, coverage: &Coverage, test: &Witnesses) 
             text.contains(&quoted) && vector.is_none_or(|it| Some(it) == own.as_deref())
         })
     };
-    let is_ours =
-        |line: &&str| line.starts_with("///") || line.starts_with("(\"") || line.starts_with("\"`");
-    code.lines().map(str::trim).filter(is_ours).filter(|line| !RunFlags::is_note(line)).all(is_true)
+    let is_ours = |line: &&str| match line.strip_prefix("///") {
+        Some(comment) => is_title_line(comment.trim()),
+        None => line.starts_with("(\"`") || line.starts_with("\"`"),
+    };
+    code.lines().map(str::trim).filter(is_ours).all(is_true)
 }
 
 #[cfg(test)]
 mod tests {
+    use super::super::results::Evaluated;
     use super::*;
+
+    /// The new name of a test whose last assertion now gets `now`.
+    fn after(name: &str, assertions: &[(&str, &str)], now: &str) -> String {
+        let body = assertions.iter().map(|(call, was)| format!("assert_eq!({call}, {was});"));
+        let code = format!("fn {name}() {{ {} }}", String::from_iter(body));
+        let (last, (_, was)) = (assertions.len() - 1, assertions[assertions.len() - 1]);
+        let record = format!("{last}\0false\0{now}\0{was}\0");
+        let test = AssertingTest::parse(&code).unwrap();
+        renamed(name, &test, &test.respellings(&Evaluated::all_in(&record), &[]).unwrap())
+    }
 
     #[test]
     fn a_name_gives_the_new_result_or_none() {
         for (name, was, now, expected) in [
-            (
-                "fee_returns_900_when_kilos_is_900",
-                "900",
-                "950",
-                "fee_returns_950_when_kilos_is_900",
-            ),
-            ("fee_returns_5", "5", "- 5", "fee_returns_minus_5"),
-            ("fee_fails_with_too_big", "TooBig", "Empty", "fee_fails_with_empty"),
-            ("fee_returns_3_when_late", "Ok (3)", "Err (Busy)", "fee_when_late"),
-            ("post_fee_succeeds", "Ok (())", "Err (Busy)", "post_fee"),
-            ("heavy_parcels_cost_more", "Ok (3)", "None", "heavy_parcels_cost_more"),
+            ("fee_returns_9_when_kilos_is_9", "9", "8", "fee_returns_8_when_kilos_is_9"),
+            ("fee_returns_5", "5", "-5", "fee_returns_minus_5"),
+            ("fee_fails_with_too_big", "Err(TooBig)", "Err(Empty)", "fee_fails_with_empty"),
+            ("fee_returns_3_when_late", "Ok(3)", "Err(Busy)", "fee_when_late"),
+            ("post_fee_succeeds", "Ok(())", "Err(Busy)", "post_fee"),
+            ("fee_returns_capital_a_for_b", "\"A\"", "\"b\"", "fee_for_b"),
+            ("fee_returns_5_by_zone", "5", "6", "fee_by_zone"),
+            ("fee_for_5", "(5, 1)", "(6, 1)", "fee_for_5"),
+            ("fee_when_read_fails", "1", "2", "fee_when_read_fails"),
+            ("heavy_parcels_cost_more", "Ok(3)", "None", "heavy_parcels_cost_more"),
         ] {
-            let change =
-                Respelling { bytes: 0..0, code: String::new(), was: was.into(), now: now.into() };
-            assert_eq!(renamed(name, "() { fee(1) }", &[change]), expected);
+            assert_eq!(after(name, &[("fee(1)", was)], now), expected);
         }
+        assert_eq!(after("and_then_returns_1", &[("and_then()", "1")], "2"), "and_then_returns_2");
+    }
+
+    #[test]
+    fn a_name_never_gets_the_result_of_another_call() {
+        let (put, len) = (("s.put(7)", "1"), ("s.len()", "1"));
+        assert_eq!(after("put_returns_1", &[put, len], "2"), "put_returns_1");
+        assert_eq!(after("put_returns_1", &[put, put], "2"), "put");
+        assert_eq!(after("put_then_len_returns_1", &[put, len], "2"), "put");
     }
 }
