@@ -9,6 +9,7 @@ use syn::{BinOp, Expr, Lit, Pat, Token};
 
 /// The most words that are spent on one operand or one pattern.
 const MAX_WORDS: usize = 4;
+const MAX_ALTERNATIVES: usize = 3;
 
 /// Methods that say nothing of what their result is.
 const ADAPTERS: &str = "as_bytes as_ref as_mut as_str as_slice as_deref borrow clone cloned copied get into \
@@ -247,7 +248,7 @@ fn pattern(wanted: &Pat) -> Option<String> {
         Pat::Struct(it) => last(&it.path)?,
         Pat::TupleStruct(it) => {
             match it.elems.first().filter(|it| !matches!(it, Pat::Ident(_))).and_then(pattern) {
-                Some(inner) if it.path.is_ident("Some") => inner,
+                Some(inner) if it.path.is_ident("Some") => return Some(inner),
                 _ => last(&it.path)?,
             }
         }
@@ -256,13 +257,17 @@ fn pattern(wanted: &Pat) -> Option<String> {
                 [&it.start, &it.end].map(|end| end.as_deref().and_then(noun).unwrap_or_default());
             return Some(format!("{start} to {end}"));
         }
-        Pat::Or(it) => Vec::from_iter(it.cases.iter().filter_map(pattern).take(2)).join(" or "),
+        // Some of the alternatives would say something else.
+        Pat::Or(it) => {
+            let all: Vec<_> = it.cases.iter().map(pattern).collect::<Option<_>>()?;
+            return (all.len() <= MAX_ALTERNATIVES).then(|| all.join(" or "));
+        }
         Pat::Slice(it) if it.elems.is_empty() => "empty".into(),
         Pat::Slice(syn::PatSlice { elems, .. }) | Pat::Tuple(syn::PatTuple { elems, .. }) => {
             Vec::from_iter(elems.iter().filter_map(pattern)).join(" ")
         }
         Pat::Paren(syn::PatParen { pat, .. }) | Pat::Reference(syn::PatReference { pat, .. }) => {
-            pattern(pat)?
+            return pattern(pat);
         }
         _ => return None,
     };
@@ -343,6 +348,13 @@ mod tests {
     fn nothing_is_claimed_of_a_nan_but_that_the_comparison_is_false() {
         let said = situation("temp < 80.0", ConditionState::Is(false), false).unwrap();
         assert_eq!(allowing_for_nan(&said), "when temp is not below 80");
+    }
+
+    #[test]
+    fn all_alternatives_are_named_or_none() {
+        let said = |it| Some(situation(it, ConditionState::Is(true), false)?.to_snake_case());
+        assert_eq!(said("matches!(x, 1..=9 | 200)").unwrap(), "when_x_is_1_to_9_or_200");
+        assert_eq!(said("matches!(x, 1 | 2 | 3 | 4)"), None);
     }
 
     #[test]

@@ -78,7 +78,7 @@ pub fn still_does_as_it_says(code: &str, coverage: &Coverage, test: &Witnesses) 
     let is_true = |line: &str| {
         let pieces = Vec::from_iter(line.split('`'));
         let [_, quoted, _, ..] = pieces[..] else { return true };
-        let quoted = unspaced(&quoted.trim_end_matches(" …").replace("\\\"", "\""));
+        let quoted = unspaced(quoted.trim_end_matches(" …"));
         let mut words = pieces
             .iter()
             .step_by(2)
@@ -90,11 +90,20 @@ pub fn still_does_as_it_says(code: &str, coverage: &Coverage, test: &Witnesses) 
             text.contains(&quoted) && vector.is_none_or(|it| Some(it) == own.as_deref())
         })
     };
-    let is_ours = |line: &&str| match line.strip_prefix("///") {
-        Some(comment) => is_title_line(comment.trim()),
-        None => line.starts_with("(\"`") || line.starts_with("\"`"),
-    };
-    code.lines().map(str::trim).filter(is_ours).all(is_true)
+    claims(code).all(|line| is_true(&line))
+}
+
+/// The generator's lines of a test's comment, and the text of the labels of its rows.
+fn claims(code: &str) -> impl Iterator<Item = String> {
+    code.lines().map(str::trim).filter_map(|line| match line.strip_prefix("///") {
+        Some(comment) => is_title_line(comment.trim()).then(|| comment.trim().into()),
+        None => {
+            let row = Some(line.trim_start_matches('(')).filter(|it| it.starts_with("\"`"))?;
+            let ends = row.match_indices('"').map(|(at, _)| at + 1);
+            ends.skip(1)
+                .find_map(|end| Some(syn::parse_str::<syn::LitStr>(&row[..end]).ok()?.value()))
+        }
+    })
 }
 
 #[cfg(test)]
@@ -129,6 +138,15 @@ mod tests {
             assert_eq!(after(name, &[("fee(1)", was)], now), expected);
         }
         assert_eq!(after("and_then_returns_1", &[("and_then()", "1")], "2"), "and_then_returns_2");
+    }
+
+    #[test]
+    fn only_the_generators_lines_are_claims_and_a_label_is_read_as_its_text() {
+        let code = r#"/// See `SPEC.md`.
+            /// `c == '\"'` is true: C1, vector T.
+            ("`\"\\n\"` is taken", "\n", 4),"#;
+        let expected = [r#"`c == '\"'` is true: C1, vector T."#, r#"`"\n"` is taken"#];
+        assert_eq!(Vec::from_iter(claims(code)), expected);
     }
 
     #[test]
