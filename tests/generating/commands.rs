@@ -131,7 +131,7 @@ fn ctrl_c_keeps_tests_and_a_changed_source_refuses_them() {
     Outcome { code: output.status.code().unwrap(), stdout, stderr: said }
         .exits(130)
         .says("2 tests (2 private) would close 1 of 2 gaps")
-        .says("not callable: mcdc.toml rules it out")
+        .says("not callable: mcdc.toml rules out a direct call")
         .says("`misspelt` in mcdc.toml matches no function");
 
     project

@@ -10,7 +10,7 @@ pub struct GenerateSettings {
     /// The time to search for, in seconds.
     pub budget: NonZero<u32>,
     pub seed: u64,
-    /// If any are given, each test ends with a call of one of these functions.
+    /// If any are given, each test is of one of these functions.
     pub entry_points: Patterns,
     /// Functions that a test never calls itself, not even to make an argument.
     pub skip: Patterns,

@@ -285,7 +285,7 @@ impl Diagnosis<'_> {
             grammars.iter().rfind(|it| it.home == api.home(operation)).unwrap_or(&grammars[0]);
         let path = operation.function().map_or("", |function| &function.path);
         if !self.settings.admits(path) || (operation.is_private && !self.settings.private) {
-            "mcdc.toml rules it out".into()
+            "mcdc.toml rules out a direct call, and no other that was tried reached it".into()
         } else if let Some(error) = self.errors.get(&id) {
             format!("a call of it does not compile: {error}")
         } else if let Some(&input) =
