@@ -113,7 +113,7 @@ fn fmt_errors_answers_for_a_write_to_a_formatter_and_no_other() {
         "use std::fmt::{{self, Write}};
         type Alias<'a> = fmt::Formatter<'a>;
         type Formatter = String;
-        fn write_log(_: &mut Alias) -> Result<(), u8> {{ Ok(()) }}
+        fn write_log(_: &mut Alias) -> Result<(), u8> {{ std::hint::black_box(Ok(())) }}
         {}
         #[test] fn t() {{
             let all = fmt::from_fn(|it| {{

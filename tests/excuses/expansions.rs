@@ -63,7 +63,7 @@ fn a_comment_at_a_call_answers_for_that_call_alone() {
     let written = all(&report, "decisions").iter().filter(|it| it["expansion"].is_null());
     assert_eq!(Vec::from_iter(written.map(is_justified)), [true, false]);
     assert_eq!(calls(&report, "statements", |it| it["justification"].is_string()), [4, 7]);
-    assert_eq!(calls(&report, "mutants", |it| it["status"] == "justified"), [4]);
+    assert_eq!(calls(&report, "mutants", |it| it["status"] == "justified"), [4, 7]);
     let is_caught = |it: &Value| it["kind"] == "true" && it["status"] == "caught";
     assert_eq!(calls(&report, "mutants", is_caught), [10]);
     assert!(all(&report, "exclusions").iter().all(|it| it["conditions"] == 1));

@@ -73,7 +73,7 @@ src/lib.rs:11:8 in subject::brake: wet && car.speed > LIMIT
 
     project.mcdc(&["suggest", "src/other.rs"]).exits(2).says("no file at `src/other.rs`");
     project.mcdc(&["suggest", "src/lib.rs:2"]).exits(2).says("no measured decision");
-    project.write("src/lib.rs", format!("\n{SOURCE}"));
+    project.write("src/lib.rs", format!("{SOURCE}\nconst NEW: u8 = 0;"));
     project.mcdc(&["suggest"]).exits(5);
 }
 

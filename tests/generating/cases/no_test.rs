@@ -1,11 +1,7 @@
 //! A gap that gets no test is given a reason, and a panic is reported as a finding.
 
-use std::sync::atomic::{AtomicU8, Ordering};
-
-static CALLS: AtomicU8 = AtomicU8::new(0);
-
-pub fn counted(count: bool) -> u8 {
-    if count { CALLS.fetch_add(1, Ordering::Relaxed) } else { 0 }
+pub fn timed(look: bool) -> u64 {
+    if look { std::time::UNIX_EPOCH.elapsed().map_or(0, |it| it.as_secs()) } else { 0 }
 }
 
 pub fn infeasible(speed: u8) -> u8 {
