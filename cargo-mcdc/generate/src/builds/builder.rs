@@ -77,9 +77,10 @@ impl Builds<'_> {
                 && !["--tests", "--all-targets"].iter().any(|it| measured.has(it))
                 && measured.values("--test").is_empty()
         };
+        let wants_others = !is_for_part || !self.coverage.provenance.iter().all(is_lib_only);
         // A device's integration tests are not for the host.
         let has_tests = !self.coverage.is_from_device()
-            && !(is_for_part && self.coverage.provenance.iter().all(is_lib_only))
+            && wants_others
             && self.subject.package.targets.iter().any(|it| it.is_test());
         // These tests never run, so they need no probes.
         let options =
