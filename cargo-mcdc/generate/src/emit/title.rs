@@ -98,8 +98,12 @@ impl Title {
         } else {
             format!("in {function}")
         };
-        let name =
-            format!("{} {} by {input} {place}", draft.subject, draft.outcome).to_snake_case();
+        let rows = match &*draft.outcome {
+            outcome if place.is_empty() && input.len() > 1 => format!("{outcome} by {input}"),
+            "" => "cases".into(),
+            outcome => outcome.into(),
+        };
+        let name = format!("{} {rows} {place}", draft.subject).to_snake_case();
         Self { names: vec![name], comment, label: String::new(), function: function.into() }
     }
 }

@@ -33,6 +33,8 @@ struct Slot<'a> {
     default: Option<&'a Value>,
     /// Whether it is within a value that is left out, or that reads best as it is.
     is_settled: bool,
+    /// Whether it is the number of calls after which a stand-in's script ends.
+    ends_script: bool,
 }
 
 impl Refiner<'_> {
@@ -69,7 +71,7 @@ impl Refiner<'_> {
                     }
                     _ => {
                         let mut all = ordinary(&value, slot, replaced);
-                        if compares {
+                        if compares && !slot.ends_script {
                             all.splice(..0, self.boundary(&case, constraint, index, &value)?);
                         }
                         let together =
@@ -174,7 +176,9 @@ fn collect_slots<'a>(
     let defaults = shorthands.omissible(operation, conditions).unwrap_or_default();
     // A script's replies are values like any others, but its numbers of calls are not.
     let is_reply = operation.infers && call.arguments.len() == 1;
-    let is_exact = (matches!(operation.kind, OperationKind::Script) && !is_reply)
+    let is_script = matches!(operation.kind, OperationKind::Script) && !is_reply;
+    let ends_script = is_script && matches!(call.arguments[..], [Value::Integer(..)]);
+    let is_exact = (is_script && !ends_script)
         || matches!(api.ty(operation.output), Ty::Array(..))
         || operation.template.mentions.iter().any(Ty::fails_on_purpose);
     // A step's arguments leave out its receiver.
@@ -186,6 +190,7 @@ fn collect_slots<'a>(
                 .unwrap_or(outer.is_file_name),
             default,
             is_settled: outer.is_settled || is_exact || default == Some(value),
+            ends_script,
         };
         all.push(slot);
         if let Value::Call(inner) = value {
@@ -216,10 +221,15 @@ fn ordinary(value: &Value, slot: Slot<'_>, count: usize) -> Vec<Value> {
     let words = if slot.is_file_name { &FILE_NAMES[..] } else { &WORDS };
     let word = words[count % words.len()];
     match value {
+        // A script that ends at once cuts off the call that would show the effect.
+        Value::Integer(kind, 0) if slot.ends_script => vec![Value::Integer(*kind, 1)],
         Value::Integer(kind, 0) => {
             [INTEGERS[count % INTEGERS.len()], 1].map(|it| Value::Integer(*kind, it)).into()
         }
-        Value::Float(kind, 0.0) => vec![Value::Float(*kind, FLOATS[count % FLOATS.len()])],
+        Value::Float(kind, number) if *number == 0.0 || !number.is_finite() => {
+            let all = FLOATS.iter().cycle().skip(count).take(FLOATS.len());
+            all.map(|&it| Value::Float(*kind, it)).collect()
+        }
         Value::Text(text) if ["", "a"].contains(&&**text) => vec![Value::Text(word.into())],
         Value::Bytes(bytes) if matches!(bytes[..], [] | [0 | b'a']) => {
             vec![Value::Bytes(word.into())]
@@ -261,4 +271,19 @@ fn plainer_functions(api: &Api, grammar: &Grammar, call: &Call) -> Vec<Call> {
     };
     let others = if is_made { &grammar.producers[old.output] } else { &grammar.entries };
     others.iter().filter(is_plainer).map(|&operation| Call { operation, ..call.clone() }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use mcdc_harness::{Float, Integer};
+
+    #[test]
+    fn an_infinity_and_a_script_without_calls_are_not_ordinary() {
+        let infinite = Value::Float(Float::F32, f64::INFINITY);
+        assert_eq!(ordinary(&infinite, Slot::default(), 1)[0], Value::Float(Float::F32, 0.5));
+        let ending = Slot { ends_script: true, ..Slot::default() };
+        let calls = |number| Value::Integer(Integer::U8, number);
+        assert_eq!(ordinary(&calls(0), ending, 0), [calls(1)]);
+    }
 }
