@@ -70,7 +70,7 @@ fn large(product: &Product) -> Result<()> {
     limits.at_most("one file of smoltcp, in builds,", builds, 3.0);
 
     // One worker and its child take turns, so the search's seconds are CPU seconds.
-    let flags = ["--jobs=1", "--calls=150000", "--budget=600"];
+    let flags = ["--jobs=1", "--budget=30"];
     let (_, whole, said) = after_cold_build(product, ("regex-syntax", "0.8.12"), &flags)?;
     let outside = whole.cpu_seconds - number_after(&said, " calls in ")?;
     writeln!(
