@@ -229,6 +229,12 @@ mod tests {
     }
 
     #[test]
+    fn one_eager_operator_anywhere_makes_a_formula_eager() {
+        let is_lazy = |text: &str| text.parse::<Formula>().unwrap().is_lazy();
+        assert_eq!(["0 1 && !", "0 1 &", "0 1 & 2 ||"].map(is_lazy), [true, false, false]);
+    }
+
+    #[test]
     fn two_negations_cancel() {
         assert_eq!("0 ! !".parse(), Ok(Formula::Condition(0)));
     }
