@@ -3,7 +3,7 @@
 
 use mcdc_coverage::GENERATED_MODULE;
 use mcdc_measure::cargo::{Workspace, is_product};
-use mcdc_measure::instrument::Substitution;
+use mcdc_measure::instrument::{Overlay, Substitution};
 use mcdc_source::{Extent, ModuleDirectory, ModuleText, module_tree};
 use std::collections::BTreeMap;
 
@@ -23,11 +23,15 @@ pub struct AcceptedItem {
     pub paths: Vec<(String, String)>,
 }
 
-impl AcceptedItem {
-    /// Has a build see `new` in its place.
-    pub fn substitution(&self, new: &str) -> Substitution {
-        Substitution { line: self.extent.start.line, old: self.code.clone(), new: new.into() }
+/// Has a build see other code in the place of each of these items.
+pub fn substituting<'a>(changes: impl Iterator<Item = (&'a AcceptedItem, &'a str)>) -> Overlay {
+    let mut overlay = Overlay::default();
+    for (item, new) in changes {
+        let (line, old) = (item.extent.start.line, item.code.clone());
+        let own = overlay.0.entry(item.file.clone()).or_default();
+        own.push(Substitution { line, old, new: new.into() });
     }
+    overlay
 }
 
 #[derive(Default)]

@@ -25,7 +25,7 @@ pub fn inserted(
             return inserted(&format!("{comment}\n{}", place.prelude), place, mark, code);
         }
         Some(_) => Vec::new(),
-        None => [&place.inline[..], &[GENERATED_MODULE.into()]].concat(),
+        None => place.path(),
     };
     let Some(inside) = find(text, &path) else {
         let with_module = appended(text, place, &empty_module(place))?;

@@ -31,6 +31,11 @@ pub struct OwnFile {
 }
 
 impl GeneratedModule {
+    /// Its path within its parent's file.
+    pub fn path(&self) -> Vec<String> {
+        [&self.inline[..], &[GENERATED_MODULE.into()]].concat()
+    }
+
     /// The file that holds its items.
     pub fn holder(&self) -> &str {
         self.own_file.as_ref().map_or(&self.file, |own| &own.file)

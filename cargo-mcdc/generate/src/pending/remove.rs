@@ -12,7 +12,7 @@ use std::ops::Range;
 /// The bytes of the item that is written as `code`, with its comments, and with no others.
 pub fn locate(text: &str, place: &GeneratedModule, code: &str) -> Option<Range<usize>> {
     let tokens = Tokens::new(&normalise(text));
-    let module = [&place.inline[..], &[GENERATED_MODULE.into()]].concat();
+    let module = place.path();
     let is_inside = |item: &&OutlineItem| place.own_file.is_some() || item.module == module;
     let items = tokens.items();
     let mut all = items.iter().filter(is_inside).map(|item| tokens.bytes_with_comments(item));
@@ -40,7 +40,7 @@ pub fn is_empty_file(text: &str) -> bool {
 
 /// `text` without the generated module or its declaration, unless the module holds something.
 pub fn without_empty_module(text: String, place: &GeneratedModule) -> String {
-    let module = [&place.inline[..], &[GENERATED_MODULE.into()]].concat();
+    let module = place.path();
     if find(&text, &module).is_some_and(|inside| !is_empty_file(&text[inside])) {
         return text;
     }

@@ -2,7 +2,7 @@
 
 use super::triage::{Defect, Triage, is_run_as, witnesses};
 use super::truth::still_does_as_it_says;
-use crate::accepted::{AcceptedCode, AcceptedItem};
+use crate::accepted::{AcceptedCode, AcceptedItem, substituting};
 use crate::emit;
 use crate::pending::{CodeHashes, GeneratedModule, OwnFile, PendingTest, Replaced};
 use crate::run_flags::RunFlags;
@@ -54,9 +54,7 @@ impl Revision {
             accepted,
             settings.requirements.tags.clone().unwrap_or_else(TagSyntax::ours),
         );
-        for item in defects.keys().map(|&at| &this.accepted.items[at]) {
-            this.overlay.0.entry(item.file.clone()).or_default().push(item.substitution(""));
-        }
+        this.overlay = substituting(defects.keys().map(|&at| (&this.accepted.items[at], "")));
         let is_wanted = |item: &AcceptedItem| is_wanted(&item.home.0) || is_wanted(&item.file);
         let mut chosen = Vec::from_iter(
             (0..this.accepted.items.len()).filter(|&at| is_wanted(&this.accepted.items[at])),

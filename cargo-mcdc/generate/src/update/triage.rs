@@ -2,7 +2,7 @@
 
 use super::results::{AssertingTest, Evaluated};
 use super::truth::{renamed, still_does_as_it_says};
-use crate::accepted::{AcceptedCode, AcceptedItem};
+use crate::accepted::{AcceptedCode, AcceptedItem, substituting};
 use crate::audit::HostValues;
 use anyhow::{Result, bail, ensure};
 use cargo_metadata::diagnostic::{DiagnosticLevel, DiagnosticSpan};
@@ -153,11 +153,8 @@ fn overlay(
     more: BTreeMap<usize, String>,
 ) -> Overlay {
     let mended = defects.iter().map(|(at, it)| (at, it.mended.as_ref().map_or("", |it| &it.1)));
-    let mut overlay = Overlay::default();
-    for (&at, code) in mended.chain(more.iter().map(|(at, code)| (at, &**code))) {
-        overlay.0.entry(items[at].file.clone()).or_default().push(items[at].substitution(code));
-    }
-    overlay
+    let all = mended.chain(more.iter().map(|(at, code)| (at, &**code)));
+    substituting(all.map(|(&at, code)| (&items[at], code)))
 }
 
 /// The items that rustc refused. Fails if it refused none that can still be left out.
