@@ -44,6 +44,12 @@ impl<T: PartialEq> TraitCheck<T> {
     }
 }
 
+impl<T: Copy> TraitCheck<T> {
+    pub fn copy(&self) -> bool {
+        true
+    }
+}
+
 impl<T: Default> TraitCheck<T> {
     pub fn default_value(&self) -> T {
         T::default()
@@ -64,6 +70,10 @@ pub trait TraitAbsent<T> {
     }
 
     fn partial_eq(&self) -> bool {
+        false
+    }
+
+    fn copy(&self) -> bool {
         false
     }
 }
@@ -90,11 +100,12 @@ impl Inspectors {
         debug: Option<FormatFn>,
         display: Option<FormatFn>,
         partial_eq: bool,
+        copy: bool,
     ) {
         let inspector = self.by_type.entry(id).or_default();
         (inspector.debug, inspector.display) = (debug, display);
         let (debug, display) = (debug.is_some(), display.is_some());
-        self.traits.push(Traits { node, debug, display, partial_eq });
+        self.traits.push(Traits { node, debug, display, partial_eq, copy });
     }
 
     pub fn add_destructurer(&mut self, id: TypeId, open: DestructureFn) {

@@ -35,6 +35,7 @@ pub struct Machine {
     is_failure: bool,
     start: Option<Instant>,
     pub(crate) results: Vec<ObservedValue>,
+    pub(crate) failed_steps: u32,
 }
 
 impl Machine {
@@ -56,6 +57,7 @@ impl Machine {
             is_failure: false,
             start: None,
             results: Vec::new(),
+            failed_steps: 0,
         }
     }
 
@@ -120,6 +122,7 @@ impl Machine {
 
     fn round(&mut self, step: &Call, receiver: *mut dyn Any) -> Result<(), NoArgument> {
         self.apply(step, Some(receiver))?;
+        self.failed_steps += u32::from(self.is_failure);
         self.discard_result();
         step.steps.iter().try_for_each(|next| self.step(next, receiver))
     }

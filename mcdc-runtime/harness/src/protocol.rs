@@ -45,6 +45,7 @@ pub struct Traits {
     pub debug: bool,
     pub display: bool,
     pub partial_eq: bool,
+    pub copy: bool,
 }
 
 /// One run of one case. The search sends a list of these, and gets a [`BatchReport`].
@@ -74,6 +75,8 @@ pub struct Tier {
     /// then.
     pub panics: bool,
     pub is_private: bool,
+    /// Whether it calls a private function many times over.
+    pub repeats_private_call: bool,
     /// Whether it uses a stand-in, or a reader or writer that fails on purpose.
     pub has_stand_in: bool,
     /// Whether it makes calls in a row that share statics.
@@ -81,10 +84,11 @@ pub struct Tier {
 }
 
 impl Tier {
-    pub const COUNT: usize = 16;
+    pub const COUNT: usize = 32;
 
     pub fn index(self) -> usize {
-        let bits = [self.panics, self.is_private, self.has_stand_in, self.shares_statics];
+        let Self { panics, is_private, repeats_private_call, has_stand_in, shares_statics } = self;
+        let bits = [panics, is_private, repeats_private_call, has_stand_in, shares_statics];
         bits.into_iter().fold(0, |index, bit| 2 * index + usize::from(bit))
     }
 }
@@ -124,6 +128,8 @@ pub struct TrialReport {
     pub ending: TrialEnding,
     pub probes_passed: u32,
     pub last_operation: u32,
+    /// How many steps returned `None` or `Err`.
+    pub failed_steps: u32,
     /// The probes that it hit, in the order of their first hit.
     pub hits: Vec<ProbeHit>,
     pub distances: Vec<BranchDistance>,
@@ -233,13 +239,13 @@ pub struct ObservedValue {
 }
 
 wire!(struct Handshake { unconfined, traits });
-wire!(struct Traits { node, debug, display, partial_eq });
+wire!(struct Traits { node, debug, display, partial_eq, copy });
 wire!(struct Trial { call, tier, detail, fuel, reads_operands, target, mutant, watched });
-wire!(struct Tier { panics, is_private, has_stand_in, shares_statics });
+wire!(struct Tier { panics, is_private, repeats_private_call, has_stand_in, shares_statics });
 wire!(enum Detail { 0 IfNew, 1 Comparisons, 2 Hits, 3 Results });
 wire!(struct BatchReport { reports, tallies });
 wire!(struct HitTally { probe, mask, trials });
-wire!(struct TrialReport { index, ending, probes_passed, last_operation, hits, distances, comparisons, mismatches, infected_by, results, accesses });
+wire!(struct TrialReport { index, ending, probes_passed, last_operation, failed_steps, hits, distances, comparisons, mismatches, infected_by, results, accesses });
 wire!(enum AmbientAccess {
     0 Clock, 1 Randomness, 2 HashSeed, 3 Variable(a), 4 Environment, 5 ProcessId, 6 Input,
     7 Touched(a), 8 Overwritten(a), 9 Updated(a)

@@ -83,6 +83,7 @@ fn run(
     let ((outcome, first_panic, dropped), accesses) = audit::audited(|| {
         let outcome = panic::catch_unwind(AssertUnwindSafe(|| machine.run(&trial.call)));
         report.results = std::mem::take(&mut machine.results);
+        report.failed_steps = machine.failed_steps;
         (outcome, LAST_PANIC.take(), panic::catch_unwind(AssertUnwindSafe(|| drop(machine))))
     });
     report.accesses = accesses;

@@ -63,15 +63,12 @@ impl Api<'_> {
             else {
                 continue;
             };
-            let names = &self.krate.names;
-            let is_hidden = |ty: &Ty| {
-                names.fake(ty).is_none() && names.scope(ty.path()) != Some(Visibility::Public)
-            };
-            let mut types = signature.inputs.iter().chain([&signature.output]).flat_map(Ty::walk);
+            let mut types = signature.inputs.iter().chain([&signature.output]);
+            let has_hidden_type = types.any(|ty| self.is_hidden(ty));
             let operation = &mut self.operations[id as usize];
             operation.scope = operation.scope.clone().and(declaration.scope.clone());
             operation.is_private = match declaration.is_test_code {
-                true => declaration.is_helper() && types.any(is_hidden),
+                true => declaration.is_helper() && has_hidden_type,
                 false => operation.is_private || declaration.scope != Visibility::Public,
             };
             (operation.infers, operation.needs) =
@@ -141,8 +138,11 @@ impl Api<'_> {
             Some(Ty::Shared(target)) if has_receiver && self.has_cell(target) => target.clone(),
             _ => return,
         };
-        let target = self.node(&target);
-        self.nodes[target].steps.push(id);
+        // A private function may leave a public type in a state that no user can bring about.
+        if !operation.is_private || self.is_hidden(&target) {
+            let target = self.node(&target);
+            self.nodes[target].steps.push(id);
+        }
     }
 
     /// Lets a function that returns an `Option` or a `Result` produce what that holds.

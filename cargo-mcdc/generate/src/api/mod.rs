@@ -4,6 +4,7 @@
 //! values. Each has one template, which is filled in both for the harness and for the finished
 //! test, so the two cannot drift apart.
 
+mod builders;
 mod call_syntax;
 mod calls;
 mod closures;
@@ -93,6 +94,8 @@ pub struct Operation {
     pub infers: bool,
     /// Whether it uses an item of the code under test that is not public.
     pub is_private: bool,
+    /// Whether it is a [builder](Api::is_builder), or writes a private value for one.
+    pub builds_input: bool,
     /// The paths of the traits that it needs the stand-in to implement.
     pub needs: BTreeSet<String>,
     /// Set if its first input is a tuple, of which it uses only this part.
@@ -208,6 +211,7 @@ impl<'a> Api<'a> {
         instances.callables.iter().for_each(|callable| api.add_function(callable, uses));
         api.add_calls_on_parts();
         api.add_projections();
+        api.mark_builders();
         api
     }
 
@@ -233,6 +237,15 @@ impl<'a> Api<'a> {
             Some(function) => self.krate.home_for_test(function.home, &operation.scope),
             None => self.krate.home_of(&operation.scope),
         }
+    }
+
+    /// Whether `ty` mentions a type of the code under test that the crate's users cannot name.
+    pub fn is_hidden(&self, ty: &Ty) -> bool {
+        let names = &self.krate.names;
+        let is_hidden = |part: &Ty| {
+            names.fake(part).is_none() && names.scope(part.path()) != Some(Visibility::Public)
+        };
+        ty.walk().into_iter().any(is_hidden)
     }
 
     /// Whether some function of the crate returns a value of this node.
@@ -277,11 +290,8 @@ impl<'a> Api<'a> {
         if let (OperationKind::Variant(_), Some(of_fields)) = (&kind, names.fake(self.ty(output))) {
             scope = scope.and(of_fields.clone());
         }
-        let is_hidden = |ty: &Ty| {
-            names.fake(ty).is_none() && names.scope(ty.path()) != Some(Visibility::Public)
-        };
-        let is_private = needed.into_iter().flat_map(Ty::walk).any(is_hidden);
-        let (infers, needs, part) = Default::default();
+        let is_private = needed.into_iter().any(|ty| self.is_hidden(ty));
+        let (infers, builds_input, needs, part) = Default::default();
         self.operations.push(Operation {
             kind,
             template,
@@ -290,6 +300,7 @@ impl<'a> Api<'a> {
             scope,
             infers,
             is_private,
+            builds_input,
             needs,
             part,
         });

@@ -1,9 +1,10 @@
 //! Writes the assertion that an expression gives the observed value, in the clearest form that its
 //! type allows.
 
-use super::literal::{byte, byte_list, is_text, literal, tuple, with_repetitions};
+use super::literal::{byte, byte_list, literal, tuple, with_repetitions};
 use super::shorthands::{Shorthands, wrapped_number};
 use crate::api::{Api, NodeId, Operation, parenthesized, referent};
+use crate::harness::legibility::is_text;
 use crate::harness::{Harness, HarnessItem};
 use crate::source::Speller;
 use crate::types::{Ty, Variant, ident, member};
@@ -41,6 +42,10 @@ impl<'a> TypeInspection<'a> {
 
     pub fn is_debug(&self, ty: &Ty) -> bool {
         self.all_traits(ty).debug
+    }
+
+    pub fn is_copy(&self, ty: &Ty) -> bool {
+        self.all_traits(ty).copy
     }
 
     /// Whether its `Debug` text says only what the code under test did.

@@ -18,6 +18,8 @@ pub struct Draft {
     pub outcome: String,
     /// What its first follow-up gives, such as `then poll returns idle`, or nothing.
     pub effect: String,
+    /// Whether its input goes on past the condition that it is for, to show the effect.
+    pub is_continued: bool,
     pub trace: Trace,
     pub tier: Tier,
     /// Some of the message of the documented panic that it ends in.

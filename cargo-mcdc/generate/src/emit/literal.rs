@@ -1,14 +1,12 @@
 //! Writes plain values as a person would.
 
+use crate::harness::legibility::{LONG_RUN, is_text};
 use crate::types::ident;
 use mcdc_harness::{Float, Integer, Value};
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, quote};
 
-/// A run of this many equal bytes or characters is written as a repetition, which shows its length.
-const LONG_RUN: usize = 24;
 const MAX_LONG_RUNS: usize = 2;
-const ESCAPE: u8 = 0x1B;
 
 /// Text and bytes come out borrowed. With `typed`, the expression settles its own type.
 pub fn literal(value: &Value, typed: bool) -> Option<TokenStream> {
@@ -22,7 +20,7 @@ pub fn literal(value: &Value, typed: bool) -> Option<TokenStream> {
         Value::Integer(kind, value) => integer(*kind, *value, typed)?,
         Value::Float(kind, value) => float(*kind, *value, typed)?,
         Value::Bytes(bytes)
-            if bytes.len() >= LONG_RUN && bytes.iter().all(|it| *it == bytes[0]) =>
+            if bytes.len() >= LONG_RUN / 2 && bytes.iter().all(|it| *it == bytes[0]) =>
         {
             let run = byte_run(bytes)?;
             if typed { quote!(&[#run][..]) } else { quote!(&[#run]) }
@@ -39,14 +37,6 @@ pub fn literal(value: &Value, typed: bool) -> Option<TokenStream> {
         }
         Value::Call(_) => return None,
     })
-}
-
-/// Whether `bytes` read best as a byte string, which they do if four in five are printable, or if
-/// they begin an escape sequence.
-pub fn is_text(bytes: &[u8]) -> bool {
-    let is_stray = |it: &&u8| !it.is_ascii_graphic() && !it.is_ascii_whitespace() && **it != ESCAPE;
-    let strays = bytes.iter().filter(is_stray).count();
-    bytes.first().is_some_and(|first| *first == ESCAPE || 5 * strays <= bytes.len())
 }
 
 /// A `String` or a `Vec<u8>` that is put together from repetitions, if `value` has a long run.

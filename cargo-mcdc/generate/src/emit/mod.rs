@@ -17,7 +17,6 @@ pub use assertion::{AssertionStyle, TypeInspection};
 pub use body::{TestBody, Wording, body};
 pub use draft::{Draft, Trace};
 pub use layout::{formatted, lay_out, pretty};
-pub use literal::is_text;
 pub use shorthands::{Shorthands, wrapped_number};
 pub use support::{SupportCollector, SupportItem};
 pub use table::{TableTest, tables};

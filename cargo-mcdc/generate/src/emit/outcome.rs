@@ -3,11 +3,12 @@
 use super::test_names;
 use crate::api::Api;
 use crate::types::Ty;
-use mcdc_harness::Value;
 use mcdc_harness::protocol::ObservedValue;
+use mcdc_harness::{Call, Value};
 
 /// A longer text or number says nothing in a name.
 const MAX_LENGTH: usize = 12;
+pub const GIVES_NOTHING: &str = "gives nothing";
 
 /// A phrase such as `fails with overflow` or `returns 29`. Empty if the result has no short
 /// description.
@@ -24,8 +25,32 @@ pub fn outcome(api: &Api, ty: &Ty, seen: &ObservedValue) -> String {
         (Some("Err"), None) => "fails".into(),
         (Some("Ok" | "Some"), Some(value)) => format!("returns {value}"),
         (Some("Ok"), None) => "succeeds".into(),
-        _ => value(api, ty, seen).map(|value| format!("returns {value}")).unwrap_or_default(),
+        _ => {
+            // A variant that only wraps one of another enum says less than that one does.
+            let wraps_own_enum = matches!(&seen.parts[..], [only] if only.variant.is_some())
+                && held.clone().flatten().is_some_and(|(ty, _)| !ty.is_standard());
+            let value = inner().filter(|_| wraps_own_enum).or_else(|| value(api, ty, seen));
+            value.map(|value| format!("returns {value}")).unwrap_or_default()
+        }
     }
+}
+
+/// Whether `call` feeds input to its receiver and returns a length, as `Write::write` does.
+pub fn is_count_of_input(api: &Api, call: &Call) -> bool {
+    let operation = api.operation(call.operation);
+    let (output, mut inputs) =
+        (api.ty(operation.output), operation.inputs.iter().map(|&it| api.ty(it)));
+    *output.success().unwrap_or(output) == Ty::plain("usize")
+        && matches!(inputs.next(), Some(Ty::Mutable(_)))
+        && inputs.any(|it| matches!(it.referent(), Ty::Slice(_)))
+}
+
+/// A phrase such as `calls set true` for an entry of a stand-in's log.
+pub fn command(logged: &str) -> Option<String> {
+    let (name, arguments) = logged.strip_suffix(')')?.split_once('(')?;
+    let is_short =
+        arguments.len() <= MAX_LENGTH && arguments.chars().all(|it| it.is_ascii_alphanumeric());
+    Some(format!("calls {name} {}", if is_short { arguments } else { "" }))
 }
 
 /// For a fake that only keeps a list of what it is told, a phrase such as `gives print`.
@@ -36,7 +61,7 @@ pub fn recorded(api: &Api, ty: &Ty, seen: &ObservedValue) -> Option<String> {
     };
     let item = field.ty.parts().first().filter(|_| field.ty.path() == Ty::VEC)?;
     match &list.parts[..] {
-        [] => list.variant.map(|_| "gives nothing".into()),
+        [] => list.variant.map(|_| GIVES_NOTHING.into()),
         [only] => Some(format!("gives {}", value(api, item, only)?)),
         _ => None,
     }

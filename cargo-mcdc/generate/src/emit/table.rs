@@ -174,7 +174,10 @@ fn is_value(expression: &Expr) -> bool {
         Expr::Array(syn::ExprArray { elems, .. }) | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
             elems.iter().all(is_value)
         }
-        Expr::Struct(it) => it.fields.iter().all(|field| is_value(&field.expr)),
+        Expr::Struct(it) => {
+            !matches!(it.rest.as_deref(), Some(Expr::Path(_)))
+                && it.fields.iter().all(|field| is_value(&field.expr))
+        }
         Expr::Call(it) => is_value(&it.func) && it.args.iter().all(is_value),
         Expr::MethodCall(it) => it.method == "to_vec" && is_value(&it.receiver),
         Expr::Macro(it) => {

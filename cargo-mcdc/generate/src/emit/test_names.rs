@@ -222,7 +222,8 @@ pub fn noun(value: &Expr) -> Option<String> {
         Expr::Unary(syn::ExprUnary { op: syn::UnOp::Not(_), expr, .. }) => {
             format!("not {}", noun(expr)?)
         }
-        Expr::Cast(syn::ExprCast { expr, .. })
+        Expr::Await(syn::ExprAwait { base: expr, .. })
+        | Expr::Cast(syn::ExprCast { expr, .. })
         | Expr::Paren(syn::ExprParen { expr, .. })
         | Expr::Reference(syn::ExprReference { expr, .. })
         | Expr::Try(syn::ExprTry { expr, .. })

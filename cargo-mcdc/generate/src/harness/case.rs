@@ -1,5 +1,6 @@
 //! A *case* is a candidate test: a tree of calls. This measures, walks and edits such trees.
 
+use super::legibility::reading_effort;
 use crate::api::{Api, NodeId, OperationKind};
 use crate::types::Ty;
 use mcdc_harness::protocol::{Detail, FUEL, Tier, Trial};
@@ -12,6 +13,7 @@ pub const MAX_SIZE: usize = 1200;
 pub const MAX_OPERATIONS: usize = 50_000;
 /// A number above this may be a size that the code cannot allocate, or a count that it loops over.
 pub const LARGE_NUMBER: u128 = 1 << 16;
+const FEW_ROUNDS: u32 = 8;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Case {
@@ -41,7 +43,7 @@ impl Case {
 
     /// Of two cases, the one with the lower rank makes the better test.
     pub fn rank(&self, api: &Api) -> (Tier, usize) {
-        (self.tier(api), size(&self.call))
+        (self.tier(api), reading_effort(api, &self.call))
     }
 }
 
@@ -61,9 +63,17 @@ pub fn trial(api: &Api, call: Call, detail: Detail) -> Trial {
 
 fn tier(api: &Api, call: &Call) -> Tier {
     let panics = api.operation(call.operation).function().is_some_and(|it| it.on_panics.is_some());
-    let mut tier = Tier { panics, ..Tier::default() };
-    for operation in calls(call).iter().map(|call| api.operation(call.operation)) {
-        tier.is_private |= operation.is_private;
+    let is_private = api.operation(call.operation).is_private;
+    let mut tier = Tier { panics, is_private, ..Tier::default() };
+    let is_private = |it: &Call| {
+        let operation = api.operation(it.operation);
+        operation.is_private && !operation.builds_input
+    };
+    for inner in calls(call) {
+        let operation = api.operation(inner.operation);
+        tier.is_private |= is_private(inner);
+        tier.repeats_private_call |=
+            inner.times > FEW_ROUNDS && calls(inner).into_iter().any(is_private);
         tier.shares_statics |= api.ty(operation.output).is_statics();
         tier.has_stand_in |= matches!(operation.kind, OperationKind::StandIn)
             || operation.template.mentions.iter().any(Ty::fails_on_purpose);
@@ -193,4 +203,15 @@ pub fn replaced(call: &Call, index: usize, new: Value) -> Call {
         *value = new;
     }
     call
+}
+
+/// The last text or bytes among the arguments of `call`, or that one of them borrows or wraps.
+pub fn last_input(call: &mut Call) -> Option<&mut Value> {
+    call.arguments.iter_mut().rev().find_map(|argument| match argument {
+        Value::Text(_) | Value::Bytes(_) => Some(argument),
+        Value::Call(inner) if inner.steps.is_empty() && inner.arguments.len() == 1 => {
+            last_input(inner)
+        }
+        _ => None,
+    })
 }

@@ -165,7 +165,7 @@ impl<'a> Harness<'a> {
             let signature = quote!((inspectors: &mut mcdc_harness::Inspectors));
             let traits = quote!(#signature {
                 let probe = mcdc_harness::TraitCheck::<#name>::NEW;
-                inspectors.add_traits((#number, #id), probe.debug(), probe.display(), probe.partial_eq());
+                inspectors.add_traits((#number, #id), probe.debug(), probe.display(), probe.partial_eq(), probe.copy());
             });
             self.items.insert(HarnessItem::Traits(node), (home, traits));
             if let Some(parts) =

@@ -5,6 +5,7 @@
 
 pub mod case;
 mod code;
+pub mod legibility;
 mod sandbox;
 
 pub use case::Case;

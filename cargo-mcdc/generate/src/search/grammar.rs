@@ -48,7 +48,7 @@ impl Grammar {
         let is_visible = |id: OperationId| {
             let operation = api.operation(id);
             (limits.exists)(id)
-                && (is_private || !operation.is_private)
+                && (is_private || !operation.is_private || operation.builds_input)
                 && api.krate.admits(&operation.scope, home)
         };
         let visible =
@@ -81,6 +81,7 @@ impl Grammar {
         let is_entry = |&(id, operation): &(OperationId, &Operation)| {
             operation.function().is_some_and(|function| !function.is_test_code)
                 && (!is_private || api.krate.homes[home].is_test || api.home(operation) == home)
+                && (is_private || !operation.is_private)
                 && is_visible(id)
                 && grammar.cost(operation).is_some()
                 && (limits.is_entry)(operation)

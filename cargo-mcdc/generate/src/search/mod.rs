@@ -5,6 +5,7 @@
 
 mod ablation;
 mod backoff;
+mod built_inputs;
 mod case_text;
 mod corpus;
 mod dictionary;
@@ -38,6 +39,7 @@ mod tuning;
 mod variations;
 
 pub use ablation::weigh;
+pub use built_inputs::BuiltInputs;
 pub use corpus::Corpus;
 pub use dictionary::Dictionaries;
 pub use faults::{Fault, FaultKind, Faults, is_documented};
@@ -46,7 +48,8 @@ pub use mutant_check::{MutantChecker, are_same};
 pub use problem::SearchProblem;
 pub use rounds::{SearchOptions, search};
 pub use routes::GoalRoutes;
+pub use sequence::{MIN_ROUNDS, Sequence, repeated};
 pub use shrink::shrink;
-pub use shrink_known::with_known_parts;
+pub use shrink_known::{with_known_parts, with_other_starts};
 pub use technique::Technique;
-pub use variations::variations;
+pub use variations::{continuations, variations};

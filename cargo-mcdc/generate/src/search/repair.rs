@@ -7,8 +7,8 @@
 use super::leaves::{float, text};
 use super::tuning;
 use crate::api::{Api, OperationKind};
-use crate::emit::is_text;
 use crate::harness::case;
+use crate::harness::legibility::is_text;
 use fastrand::Rng;
 use mcdc_harness::protocol::Comparison;
 use mcdc_harness::{Call, Value};

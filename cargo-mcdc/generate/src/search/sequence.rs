@@ -5,6 +5,9 @@ use crate::api::{Api, NodeId};
 use crate::harness::case;
 use mcdc_harness::{Call, Value};
 
+/// Fewer equal steps than this are clearer when they are written out.
+pub const MIN_ROUNDS: u32 = 3;
+
 #[derive(Clone)]
 pub struct Sequence {
     /// The call that makes the receiver, without its steps.

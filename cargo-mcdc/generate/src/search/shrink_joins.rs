@@ -15,15 +15,18 @@ pub fn with_calls_joined(api: &Api, grammar: &Grammar, call: &Call) -> Vec<Call>
     let Some(sequence) = Sequence::of(api, grammar, call) else { return Vec::new() };
     let join = |(at, pair): (usize, &[Call])| {
         let [first, second] = [&pair[0], &pair[1]].map(|it| api.operation(it.operation));
-        if pair.iter().any(|it| it.times > 1) {
+        let times = pair[0].times as usize;
+        if pair[1].times > 1 || !pair[0].steps.is_empty() {
             return None;
         }
         let (mut sequence, mut both) = (sequence.clone(), pair[1].clone());
-        if let [Value::Integer(Integer::Usize, count)] = &mut both.arguments[..] {
+        if let [Value::Integer(Integer::Usize, count)] = &mut both.arguments[..]
+            && times == 1
+        {
             *count = AMPLE_COUNT;
         } else if first.inputs == second.inputs {
             let mut arguments = pair[0].arguments.iter().zip(&mut both.arguments);
-            arguments.find_map(|(start, rest)| prepend(api, start, rest))?;
+            arguments.find_map(|(start, rest)| prepend(api, start, times, rest))?;
         } else {
             return None;
         }
@@ -35,13 +38,23 @@ pub fn with_calls_joined(api: &Api, grammar: &Grammar, call: &Call) -> Vec<Call>
     sequence.steps.windows(2).enumerate().filter_map(join).collect()
 }
 
-/// `None` unless both are text or bytes, or borrows of those.
-fn prepend(api: &Api, start: &Value, rest: &mut Value) -> Option<()> {
+/// `None` unless both are text or bytes, or borrows of those. A loop's input becomes a run of its
+/// first item, which is short to write.
+fn prepend(api: &Api, start: &Value, times: usize, rest: &mut Value) -> Option<()> {
+    let fits = |length: usize| Some(length * times).filter(|&it| it < case::MAX_SIZE);
     match (start, rest) {
-        (Value::Text(start), Value::Text(rest)) => rest.insert_str(0, start),
-        (Value::Bytes(start), Value::Bytes(rest)) => *rest = [&start[..], rest].concat(),
+        (Value::Text(start), Value::Text(rest)) if times == 1 => rest.insert_str(0, start),
+        (Value::Text(start), Value::Text(rest)) => {
+            rest.insert_str(0, &start.get(..1)?.repeat(fits(start.len())?))
+        }
+        (Value::Bytes(start), Value::Bytes(rest)) if times == 1 => {
+            *rest = [&start[..], rest].concat()
+        }
+        (Value::Bytes(start), Value::Bytes(rest)) => {
+            *rest = [&start.get(..1)?.repeat(fits(start.len())?), &rest[..]].concat()
+        }
         (Value::Call(borrow), Value::Call(rest)) if case::is_borrow(api, start) => {
-            prepend(api, borrow.arguments.first()?, rest.arguments.first_mut()?)?
+            prepend(api, borrow.arguments.first()?, times, rest.arguments.first_mut()?)?
         }
         _ => return None,
     }

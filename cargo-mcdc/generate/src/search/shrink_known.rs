@@ -1,24 +1,27 @@
-//! Shortens a sequence with parts that are known to work: a helper of the tests in place of several
-//! steps, and a shorter message in place of one that its checksum keeps from shrinking.
+//! Makes a sequence easier to read with parts that are known to work: a helper of the tests in place
+//! of several steps, a shorter way to a state, or a shorter message in place of one that its checksum
+//! keeps from shrinking.
 
 use super::corpus::Corpus;
 use super::problem::SearchProblem;
+use super::sequence::Sequence;
+use crate::harness::legibility::reading_effort;
 use crate::harness::{Case, case};
 use mcdc_harness::{Call, Value};
 
 /// The smallest candidates are the best, and a long sequence has very many.
-const MAX_CANDIDATES: usize = 200;
+const MAX_CANDIDATES: usize = 300;
+/// So many of a sequence's last steps are tried in other states.
+const MAX_ENDING: usize = 2;
 
-/// Cases that are smaller than `case` by one such replacement, the smallest first.
+/// Cases that are easier to read than `case` by one such replacement, the easiest first.
 pub fn with_known_parts(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Case) -> Vec<Case> {
-    let (api, mut all) = (problem.api, Vec::new());
+    let (api, mut all) = (problem.api, with_other_starts(problem, corpus, case));
     let public = problem.grammars.partition_point(|it| !it.is_private);
     let grammars = if case.grammar == 0 { 0..public } else { case.grammar..case.grammar + 1 };
     for (index, (value, node)) in case::values(api, &case.call).into_iter().enumerate() {
         let mut add = |new: Value, grammar| {
-            if case::value_size(&new) < case::value_size(value) {
-                all.push(Case { call: case::replaced(&case.call, index, new), grammar, ..*case });
-            }
+            all.push(Case { call: case::replaced(&case.call, index, new), grammar, ..*case });
         };
         let Value::Call(owner) = value else {
             let messages = corpus.pools[0].messages(node).iter().filter(|_| corpus.needs_fixups);
@@ -42,7 +45,30 @@ pub fn with_known_parts(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Cas
             }
         }
     }
-    all.sort_by_cached_key(|it| case::size(&it.call));
+    let effort = reading_effort(api, &case.call);
+    all.retain(|it| reading_effort(api, &it.call) < effort);
+    all.sort_by_cached_key(|it| reading_effort(api, &it.call));
+    all.dedup();
     all.truncate(MAX_CANDIDATES);
+    all
+}
+
+/// The last steps of `case`, from each state that the search has reached.
+pub fn with_other_starts(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Case) -> Vec<Case> {
+    let api = problem.api;
+    let sequence_of = |it: &Case| Sequence::of(api, &problem.grammars[it.grammar], &it.call);
+    let Some(own) = sequence_of(case).filter(|it| it.steps.len() > 1) else { return Vec::new() };
+    let mut all = Vec::new();
+    for state in corpus.states.iter().map(|&it| &corpus.cases[it]) {
+        let grammar = state.grammar.max(case.grammar);
+        let fits = [state, case].iter().all(|it| [0, grammar].contains(&it.grammar));
+        let Some(start) = fits.then(|| sequence_of(state)).flatten() else { continue };
+        for count in (1..=MAX_ENDING).filter(|_| start.node == own.node) {
+            let mut sequence = start.clone();
+            sequence.end_as(&own, count);
+            let call = sequence.into_call(api, &problem.grammars[grammar]);
+            all.extend(call.map(|call| Case { call, grammar, ..*case }));
+        }
+    }
     all
 }

@@ -1,12 +1,9 @@
 //! Shrinks the loops of a case, so that each ends on the count that the code waits for.
 
-use super::sequence::{repeated, round_of};
+use super::sequence::{MIN_ROUNDS, repeated, round_of};
 use crate::api::Api;
 use crate::harness::case::{self, as_call};
 use mcdc_harness::{Call, Value};
-
-/// Fewer equal steps than this are clearer when they are written out.
-const MIN_ROUNDS: u32 = 3;
 
 /// Copies of `call` with fewer rounds, or with fewer steps in or beside a loop.
 pub fn with_simpler_loops(api: &Api, call: &Call) -> Vec<Call> {

@@ -9,7 +9,7 @@ use crate::discard::DiscardReason;
 use crate::emit::{Draft, Shorthands, TestBody, Trace, Wording};
 use crate::goals::{Event, Goal, Site};
 use crate::harness::{Case, Sandbox, case};
-use crate::search::{Corpus, MutantChecker, SearchProblem};
+use crate::search::{BuiltInputs, Corpus, MutantChecker, SearchProblem};
 use anyhow::Result;
 use mcdc_harness::protocol::TrialEnding;
 use mcdc_harness::{Call, Integer, Value};
@@ -40,8 +40,10 @@ impl<'a> Drafter<'a> {
             (Sandbox::new(problem.executable)?, MutantChecker::new(problem)?);
         let shorthands = shorthands::find(problem, &mut sandbox, auditor)?;
         let numbered = |goal: &Goal| problem.probes.switch_of(*goal).zip(goal.catch());
+        let (built_inputs, failing_follow_ups) =
+            (BuiltInputs::new(problem, &mut sandbox)?, BTreeSet::new());
         let refiner =
-            Refiner { problem, corpus, sandbox, checker, failing_follow_ups: BTreeSet::new() };
+            Refiner { problem, corpus, sandbox, checker, built_inputs, failing_follow_ups };
         let mutants = mutants.iter().filter_map(numbered).collect();
         Ok(Self { refiner, auditor, shorthands, mutants, caught: BTreeSet::new() })
     }
@@ -58,12 +60,14 @@ impl<'a> Drafter<'a> {
             (problem.api, self.refiner.refine(original, goal, event, &self.boundaries_near(goal))?);
         let (conditions, shorthands) =
             (&*event.conditions_text(problem.coverage), &self.shorthands);
-        let ordinary = self.refiner.with_ordinary_values(
-            simplest.clone(),
-            &constraint,
-            (shorthands, conditions),
-        )?;
+        let refiner = &mut self.refiner;
+        let mut ordinary = refiner.in_phases(simplest.clone(), &constraint)?;
+        ordinary = refiner.with_ordinary_values(ordinary, &constraint, (shorthands, conditions))?;
+        ordinary = refiner.with_gradual_changes(ordinary, &constraint)?;
+        ordinary = refiner.in_phases(ordinary, &constraint)?;
+        let continued = refiner.continued(&ordinary, &constraint)?;
         let forms = [
+            continued.clone(),
             Some(ordinary).filter(|it| *it != simplest),
             Some(simplest.clone()),
             with_huge_size(api, &simplest),
@@ -112,6 +116,7 @@ impl<'a> Drafter<'a> {
             body,
             outcome,
             effect,
+            is_continued: continued.is_some_and(|it| it.call.arguments == small.call.arguments),
             trace: self.trace(&small)?,
             has_needless_update,
             tier: small.tier(api),

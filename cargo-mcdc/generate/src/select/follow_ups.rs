@@ -3,7 +3,7 @@
 
 use super::refining::{Refiner, ShrinkConstraint};
 use crate::api::OperationKind;
-use crate::emit::{self, AssertionStyle};
+use crate::emit::{self, AssertionStyle, TestBody};
 use crate::harness::{Case, TrialOutcome, case};
 use crate::search::SearchProblem;
 use crate::types::Ty;
@@ -144,11 +144,19 @@ impl Refiner<'_> {
 
     /// Whether the test would assert nothing of its last call, or only `Ok(())`.
     fn is_weak(&mut self, case: &Case) -> Result<bool> {
-        let (problem, wording) = (self.problem, AssertionStyle::Public.into());
         let Some(report) = self.report(case)? else { return Ok(false) };
+        Ok(self.body(case, report).is_none_or(|it| it.is_weak))
+    }
+
+    /// The test that `case` would make, without its follow-ups.
+    pub(super) fn body_of(&mut self, case: &Case) -> Result<Option<TestBody>> {
+        Ok(self.report(case)?.and_then(|report| self.body(case, report)))
+    }
+
+    fn body(&self, case: &Case, report: TrialReport) -> Option<TestBody> {
+        let (problem, wording) = (self.problem, AssertionStyle::Public.into());
         let home = case::home(problem.api, &case.call);
-        let body = emit::body(problem.inspection, home, &case.call, report.results, false, wording);
-        Ok(body.is_none_or(|it| it.is_weak))
+        emit::body(problem.inspection, home, &case.call, report.results, false, wording)
     }
 
     /// The results of `case`, if it returns.

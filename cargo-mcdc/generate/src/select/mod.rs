@@ -3,6 +3,8 @@
 mod drafting;
 mod follow_ups;
 mod ordinary;
+mod phases;
+mod readable;
 mod refining;
 mod replay;
 mod shorthands;

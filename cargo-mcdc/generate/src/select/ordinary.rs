@@ -17,10 +17,13 @@ use mcdc_harness::{Call, Value};
 /// floats are exact.
 const INTEGERS: [i128; 5] = [10, 20, 30, 40, 50];
 const FLOATS: [f64; 5] = [2.0, 0.5, 4.0, 0.25, 8.0];
+const FLOAT_DRAWS: usize = 400;
 const WORDS: [&str; 3] = ["example", "other", "sample"];
 const FILE_NAMES: [&str; 2] = ["notes.txt", "other.txt"];
 /// An input that could not be made shorter than this is probably needed for its length.
 const LONG_INPUT: usize = 48;
+/// Nor does a shorter one say anything, if shrinking has left nothing but these in it.
+const FILLERS: &[u8] = b"a0\0";
 /// An ordinary value may make a test pass this many more probes.
 const MAX_MORE_PROBES: u32 = 500;
 
@@ -66,7 +69,7 @@ impl Refiner<'_> {
                         siblings.retain(|it| output(it) == output(call));
                         (siblings.into_iter().map(Value::Call).map(with).collect(), false)
                     }
-                    Value::Bytes(bytes) if bytes.len() > LONG_INPUT => {
+                    Value::Bytes(bytes) if bytes.len() > LONG_INPUT || is_mixed_filler(bytes) => {
                         (padded(bytes).map(Value::Bytes).map(with).collect(), false)
                     }
                     _ => {
@@ -83,6 +86,37 @@ impl Refiner<'_> {
                 replaced += usize::from(keeps_path && case.call != before);
             }
             index += 1;
+        }
+        self.without_odd_floats(case, constraint)
+    }
+
+    /// A negative gain or an infinite time may be needed only with the other numbers as they are, so
+    /// this draws them all anew.
+    fn without_odd_floats(
+        &mut self,
+        mut case: Case,
+        constraint: &ShrinkConstraint<'_>,
+    ) -> Result<Case> {
+        let (api, mut rng) = (self.problem.api, fastrand::Rng::with_seed(0));
+        let odd = |call: &Call| case::values(api, call).iter().filter(|it| is_odd(it.0)).count();
+        while odd(&case.call) > 0 {
+            let mut redrawn = || {
+                let mut call = case.call.clone();
+                for (at, (value, _)) in case::values(api, &case.call).into_iter().enumerate() {
+                    if let Value::Float(kind, _) = value
+                        && rng.u8(..4) > 0
+                    {
+                        let new = Value::Float(*kind, rng.choice(FLOATS).unwrap_or_default());
+                        call = case::replaced(&call, at, new);
+                    }
+                }
+                Case { call, ..case }
+            };
+            let mut others = Vec::from_iter((0..FLOAT_DRAWS).map(|_| redrawn()));
+            others.retain(|it| odd(&it.call) < odd(&case.call));
+            others.sort_by_cached_key(|it| odd(&it.call));
+            let Some(found) = self.first_satisfying(constraint, &others)? else { break };
+            case = others.swap_remove(found);
         }
         Ok(case)
     }
@@ -238,9 +272,18 @@ fn ordinary(value: &Value, slot: Slot<'_>, count: usize) -> Vec<Value> {
     }
 }
 
+fn is_odd(value: &Value) -> bool {
+    matches!(value, Value::Float(_, number) if !(0.0..=case::LARGE_NUMBER as f64).contains(number))
+}
+
+fn is_mixed_filler(bytes: &[u8]) -> bool {
+    bytes.iter().all(|it| FILLERS.contains(it)) && bytes.iter().any(|it| *it != bytes[0])
+}
+
 /// Copies of `bytes` that keep a start, and perhaps the last byte, and are plain padding between.
 fn padded(bytes: &[u8]) -> impl Iterator<Item = Vec<u8>> {
-    let ranges = (0..LONG_INPUT / 2).flat_map(|start| [start..bytes.len(), start..bytes.len() - 1]);
+    let ranges = (0..bytes.len().min(LONG_INPUT) / 2)
+        .flat_map(|start| [start..bytes.len(), start..bytes.len() - 1]);
     ranges.map(|range| {
         let mut padded = bytes.to_vec();
         padded[range].fill(b'a');

@@ -5,7 +5,9 @@ use crate::api::{Api, OperationId};
 use crate::emit::AssertionStyle;
 use crate::goals::{Event, Goal};
 use crate::harness::{Case, Sandbox, TrialOutcome, case};
-use crate::search::{Corpus, MutantChecker, SearchProblem, is_documented, shrink, variations};
+use crate::search::{
+    BuiltInputs, Corpus, MutantChecker, SearchProblem, is_documented, shrink, variations,
+};
 use crate::types::Ty;
 use anyhow::Result;
 use mcdc_harness::protocol::{Detail, EVERY_MUTANT, Tier, Trial, TrialEnding, TrialReport};
@@ -24,6 +26,7 @@ pub struct Refiner<'a> {
     /// One process serves all trials, so it keeps whatever state earlier ones have left.
     pub sandbox: Sandbox<'a>,
     pub checker: MutantChecker<'a>,
+    pub built_inputs: BuiltInputs,
     /// The functions that have panicked or been stopped as follow-ups, and are not tried again.
     pub failing_follow_ups: BTreeSet<OperationId>,
 }
@@ -32,10 +35,18 @@ pub struct Refiner<'a> {
 #[derive(Clone)]
 pub struct ShrinkConstraint<'e> {
     pub event: &'e Event,
-    tier: Tier,
+    pub tier: Tier,
     /// The mutants that its assertions must catch.
-    mutants: Vec<u64>,
+    pub mutants: Vec<u64>,
     pub style: AssertionStyle,
+    pub max_failed_steps: u32,
+}
+
+impl<'e> ShrinkConstraint<'e> {
+    fn new(event: &'e Event, tier: Tier) -> Self {
+        let style = AssertionStyle::Public;
+        Self { event, tier, mutants: Vec::new(), style, max_failed_steps: u32::MAX }
+    }
 }
 
 /// The mutants that a test for `goal` should catch if it can, the most important first.
@@ -92,8 +103,7 @@ impl Refiner<'_> {
         beside: &[u64],
     ) -> Result<(Case, ShrinkConstraint<'e>)> {
         let (problem, tier) = (self.problem, original.tier(self.problem.api));
-        let mut constraint =
-            ShrinkConstraint { event, tier, mutants: Vec::new(), style: AssertionStyle::Public };
+        let mut constraint = ShrinkConstraint::new(event, tier);
         let target_mutants = target_mutants(problem, goal, event);
         if matches!(event, Event::Caught(..)) {
             (constraint.mutants, constraint.style) =
@@ -121,6 +131,7 @@ impl Refiner<'_> {
                 (best, constraint) = found;
             }
         }
+        best = self.without_failed_steps(best, &mut constraint)?;
         best = self.with_known_parts(best, &constraint)?;
         for call in with_late_failing_writer(problem.api, &best.call) {
             let late_failing = Case { call, ..best.clone() };
@@ -131,31 +142,11 @@ impl Refiner<'_> {
         Ok((best, constraint))
     }
 
-    /// Puts the tests' own helpers, and shorter messages, in place of what `case` spells out.
-    fn with_known_parts(
-        &mut self,
-        mut case: Case,
-        constraint: &ShrinkConstraint<'_>,
-    ) -> Result<Case> {
-        let size = case::size(&case.call);
-        loop {
-            let mut smaller = crate::search::with_known_parts(self.problem, self.corpus, &case);
-            let Some(found) = self.first_satisfying(constraint, &smaller)? else { break };
-            case = smaller.swap_remove(found);
-        }
-        if case::size(&case.call) < size { self.simplest(case, constraint) } else { Ok(case) }
-    }
-
     /// Other cases for an event, for when the best one's results vary from run to run. Such
     /// variation looks like the effect of a mutant, so these are not required to catch any.
     pub fn fallbacks(&mut self, original: &Case, event: &Event) -> Result<Vec<Case>> {
         let (api, corpus) = (self.problem.api, self.corpus);
-        let constraint = |case: &Case| ShrinkConstraint {
-            event,
-            tier: case.tier(api),
-            mutants: Vec::new(),
-            style: AssertionStyle::Public,
-        };
+        let constraint = |case: &Case| ShrinkConstraint::new(event, case.tier(api));
         let arrivals = corpus.tree.forks(event.site()).iter().map(|it| &corpus.cases[it.case]);
         let mut all = Vec::new();
         for case in [original].into_iter().chain(arrivals.filter(|it| *it != original)) {
@@ -216,7 +207,11 @@ impl Refiner<'_> {
         Ok(fit.iter().step_by(fit.len().div_ceil(MAX_TRIED).max(1)).cloned().collect())
     }
 
-    fn simplest(&mut self, original: Case, constraint: &ShrinkConstraint<'_>) -> Result<Case> {
+    pub(super) fn simplest(
+        &mut self,
+        original: Case,
+        constraint: &ShrinkConstraint<'_>,
+    ) -> Result<Case> {
         let (problem, api) = (self.problem, self.problem.api);
         let (grammar, like) = (&problem.grammars[original.grammar], original.clone());
         let mut first_passing = |calls: &[Call]| {
@@ -300,6 +295,7 @@ impl Refiner<'_> {
         ends_as_expected(problem, case, report)
             && (matches!(constraint.event, Event::Caught(..))
                 || events.any(|it| it == *constraint.event))
+            && report.failed_steps <= constraint.max_failed_steps
             && case.tier(problem.api) <= constraint.tier
             && case::size(&case.call) <= case::MAX_SIZE
     }

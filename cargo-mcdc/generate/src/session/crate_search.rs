@@ -297,6 +297,7 @@ impl CrateSearch<'_> {
         let settings = &self.builds.settings.generate;
         let exists = |id| {
             exists(id)
+                && (settings.private || !api.operation(id).is_private)
                 && api.operation(id).function().is_none_or(|it| !settings.skip.matches(&it.path))
         };
         let is_entry = |it: &Operation| {

@@ -66,6 +66,18 @@ impl Outline {
         self.surroundings(at).whole.clone()
     }
 
+    /// The pattern of the innermost arm that holds the token `at` in its guard or its body, and the
+    /// expression that it matches.
+    pub fn enclosing_arm(&self, at: usize) -> Option<[Range<usize>; 2]> {
+        let parent = |it: &&Surroundings| Some(&self.nodes[it.parent]).filter(|_| it.parent > 0);
+        let own = self.surroundings(at);
+        let in_item = std::iter::successors(Some(own), parent).take_while(|it| it.item == own.item);
+        in_item.filter(|it| !it.matched.is_empty()).find_map(|arm| {
+            let pattern = arm.code.start..self.tokens.seek(arm.code.start, &["if", "=>"]);
+            (pattern.end <= at).then(|| [pattern, arm.matched.clone()])
+        })
+    }
+
     /// The operand of the `?` at the token `at`, or the arguments of a `try!` there.
     pub fn tried(&self, at: usize) -> Range<usize> {
         let tokens = &self.tokens;
