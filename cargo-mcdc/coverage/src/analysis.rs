@@ -2,14 +2,14 @@
 //! justifications and exclusions.
 
 use super::{
-    Aliases, Coverage, Decision, ExcludedFiles, Function, JustifyRules, Mutant, NotCompiled,
-    Observation, Proofs, Statement, Status, Unmeasured, comments,
+    Aliases, Coverage, Decision, ExcludedFiles, Function, JustifyRules, Mutant, MutationPoint,
+    NotCompiled, Observation, Proofs, Statement, Status, Unmeasured, comments,
 };
 use anyhow::Result;
 use mcdc_logic::{Criterion, Evaluation, PairRule, find_pairs};
 use mcdc_run as run;
 use mcdc_run::site::Role;
-use mcdc_run::{Evidence, Run, Test};
+use mcdc_run::{Evidence, MutantSet, Run, Test};
 use mcdc_source::{Unit, without_comments};
 use std::{borrow::Cow, collections::BTreeSet, mem};
 
@@ -80,6 +80,10 @@ impl Coverage {
                 .chain(mutants.iter_mut().map(|it| &mut it.replacement))
                 .for_each(|it| _ = strip(it));
         }
+        for MutationPoint { site, mutants, .. } in &mut self.points {
+            let replacements = mutants.iter_mut().map(|it| &mut it.replacement);
+            replacements.chain([&mut site.text]).for_each(|it| _ = strip(it));
+        }
         for Unmeasured { site, aliases, .. } in &mut self.unmeasured {
             aliases.commented_text = strip(&mut site.text);
         }
@@ -87,10 +91,12 @@ impl Coverage {
 
     /// Whether `generate` can work from this run: it finds the same probes in a new build, and has
     /// tried all the mutants if it is to catch them.
-    pub fn can_guide_search(&self, with_mutants: bool) -> bool {
-        let mut mutants = self.decisions.iter().flat_map(|one| &one.mutants);
+    pub fn can_guide_search(&self, wanted: MutantSet) -> bool {
+        let is_lacking =
+            |it: &Mutant| it.mutation.kind().row().set <= wanted && it.outcome.is_left_out();
         self.provenance.iter().all(|run| !run.has_stale_keys)
-            && (!with_mutants || (self.has_mutants && !mutants.any(|it| it.outcome.is_left_out())))
+            && self.mutant_set >= wanted
+            && !self.mutants().any(|it| is_lacking(it.mutant))
     }
 
     /// Whether some tests ran on a device, which reports through lines of text and not through
@@ -169,6 +175,7 @@ fn judge_run(run: Run, criterion: Criterion) -> Coverage {
     let names = Vec::from_iter(all.into_iter().flat_map(|test| &test.name));
     Coverage {
         criterion,
+        mutant_set: run.mutant_set(),
         shared_names: names
             .windows(2)
             .filter(|it| it[0] == it[1])
@@ -181,7 +188,7 @@ fn judge_run(run: Run, criterion: Criterion) -> Coverage {
         tests_run: run.tests_run,
         tests_failed: run.tests_failed,
         per_test: run.per_test,
-        has_mutants: run.has_mutants,
+        points: run.points.into_iter().flatten().map(MutationPoint::new).collect(),
         decisions: run.decisions.into_iter().map(|one| judge(one, criterion)).collect(),
         unmeasured: run.unmeasured.into_iter().map(unmeasured).collect(),
         functions: run.functions.into_iter().map(function).collect(),
@@ -235,6 +242,6 @@ fn without_generated_tests(run: &Run) -> Option<Run> {
         // A mutant's trial ends with the first test that catches it.
         decision.mutants.clear();
     }
-    rest.has_mutants = false;
+    (rest.has_mutants, rest.points) = (false, None);
     Some(rest)
 }

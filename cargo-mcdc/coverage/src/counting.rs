@@ -2,23 +2,23 @@
 
 use crate::file::FileCoverage;
 use crate::model::{Coverage, Decision, Function, Statement, Status};
-use crate::mutant::Mutant;
+use crate::placed_mutant::PlacedMutant;
 use crate::totals::Totals;
 use mcdc_logic::{Formula, Operator};
 use mcdc_run::site::{Condition, Role};
 
 impl Totals {
-    fn of(
+    fn of<'a>(
         decisions: &[Decision],
         functions: &[Function],
         statements: Option<&[Statement]>,
-        [has_mutants, is_traced]: [bool; 2],
+        mutants: Option<impl Iterator<Item = PlacedMutant<'a>>>,
+        is_traced: bool,
     ) -> Self {
-        let mutants = decisions.iter().flat_map(|one| &one.mutants);
         let mut totals = Self {
             functions: functions.iter().map(|one| !one.entered_by.is_empty()).collect(),
             statements: statements.map(|all| all.iter().map(|one| !one.is_gap()).collect()),
-            mutants: has_mutants.then(|| mutants.filter_map(Mutant::is_met).collect()),
+            mutants: mutants.map(|all| all.filter_map(|it| it.mutant.is_met()).collect()),
             traced: is_traced.then(Default::default),
             ..Self::default()
         };
@@ -31,19 +31,16 @@ impl Totals {
 
 impl Coverage {
     pub fn totals(&self) -> Totals {
-        let levels = [self.has_mutants, self.traceability.is_some()];
-        Totals::of(&self.decisions, &self.functions, self.statements.as_deref(), levels)
+        let mutants = self.mutant_set.is_any().then(|| self.mutants());
+        let (statements, is_traced) = (self.statements.as_deref(), self.traceability.is_some());
+        Totals::of(&self.decisions, &self.functions, statements, mutants, is_traced)
     }
 }
 
 impl FileCoverage<'_> {
     pub fn totals(&self) -> Totals {
-        Totals::of(
-            self.decisions,
-            self.functions,
-            self.statements,
-            [self.has_mutants, self.is_traced],
-        )
+        let mutants = self.mutant_set.is_any().then(|| self.mutants());
+        Totals::of(self.decisions, self.functions, self.statements, mutants, self.is_traced)
     }
 }
 

@@ -1,8 +1,10 @@
 //! The part of a [`Coverage`] that lies in one source file.
 
 use super::{
-    Coverage, Decision, Exclusion, Function, Justification, NotCompiled, Statement, Unmeasured,
+    Coverage, Decision, Exclusion, Function, Justification, MutationPoint, NotCompiled, Statement,
+    Unmeasured,
 };
+use mcdc_run::MutantSet;
 use mcdc_source::{Extent, Source};
 
 #[derive(Clone, Copy, Debug)]
@@ -10,13 +12,14 @@ pub struct FileCoverage<'a> {
     pub name: &'a str,
     pub source: &'a Source,
     pub decisions: &'a [Decision],
+    pub points: &'a [MutationPoint],
     pub unmeasured: &'a [Unmeasured],
     pub functions: &'a [Function],
     pub statements: Option<&'a [Statement]>,
     pub not_compiled: &'a [NotCompiled],
     pub justifications: &'a [Justification],
     pub exclusions: &'a [Exclusion],
-    pub has_mutants: bool,
+    pub mutant_set: MutantSet,
     pub is_strict: bool,
     pub is_traced: bool,
 }
@@ -33,13 +36,14 @@ impl Coverage {
             name,
             source: &self.sources[name],
             decisions: part(&self.decisions, name, |one| &one.file),
+            points: part(&self.points, name, |one| &one.file),
             unmeasured: part(&self.unmeasured, name, |one| &one.file),
             functions: part(&self.functions, name, |one| &one.file),
             statements: self.statements.as_ref().map(|all| part(all, name, |one| &one.file)),
             not_compiled: part(&self.not_compiled, name, |one| &one.file),
             justifications: part(&self.justifications, name, |one| &one.file),
             exclusions: part(&self.exclusions, name, |one| &one.file),
-            has_mutants: self.has_mutants,
+            mutant_set: self.mutant_set,
             is_strict: self.is_strict(),
             is_traced: self.traceability.is_some(),
         }
@@ -67,6 +71,7 @@ impl<'a> FileCoverage<'a> {
     /// Whether it has nothing to report, beyond what `cfg` removed.
     pub(super) fn has_only_removed_code(&self) -> bool {
         self.decisions.is_empty()
+            && self.points.is_empty()
             && self.unmeasured.is_empty()
             && self.functions.is_empty()
             && self.statements.is_none_or(<[_]>::is_empty)

@@ -1,6 +1,6 @@
 //! Breaks coverage down into *goals*, such as "C2 has a pair", which the gate and baselines count.
 
-use super::{Aliases, Decision, FileCoverage, Level, Location, Status};
+use super::{Aliases, Decision, FileCoverage, Level, Location, Mutant, Status};
 use mcdc_run::{Mutation, site::Cause};
 use mcdc_source::outline::Digest;
 use std::{fmt, iter};
@@ -8,7 +8,7 @@ use std::{fmt, iter};
 /// A decision, function, statement or mutant, with what is asked of it.
 pub struct GatedItem<'a> {
     pub id: &'a str,
-    /// The id under which `--since` looks for changes: its own, or that of its decision.
+    /// The id under which `--since` looks for changes: its own, or that of its decision or point.
     pub owner: &'a str,
     pub aliases: &'a Aliases,
     pub location: Location<'a>,
@@ -116,12 +116,22 @@ impl<'a> FileCoverage<'a> {
         });
         let mutants = self.decisions.iter().flat_map(|one| {
             one.mutants.iter().map(|mutant| {
-                let goals = Vec::from_iter(
-                    mutant.is_met().map(|met| (CoverageGoal::Caught(mutant.mutation), met)),
-                );
-                let text = Some(mutant.code(&one.site).0);
+                let (text, goals) = (Some(mutant.code(&one.site).0), mutant.goals());
                 GatedItem { id: &mutant.id, aliases: &mutant.aliases, text, ..one.as_gated(goals) }
             })
+        });
+        let points = self.points.iter().flat_map(|one| {
+            let item = move |id, aliases, goals| GatedItem {
+                id,
+                owner: &one.id,
+                aliases,
+                location: one.location(),
+                function: Some(&one.site.function),
+                text: Some(one.label()),
+                goals,
+            };
+            let mutants = one.mutants.iter().map(move |it| item(&it.id, &it.aliases, it.goals()));
+            mutants.chain([item(&one.id, &one.aliases, Vec::new())])
         });
         let removed = if self.is_strict { self.not_compiled } else { &[] };
         let removed = removed.iter().map(|one| GatedItem {
@@ -141,7 +151,13 @@ impl<'a> FileCoverage<'a> {
             })
         });
         let own = decisions.chain(unmeasured).chain(functions).chain(statements).chain(removed);
-        own.chain(mutants).chain(traced)
+        own.chain(mutants).chain(points).chain(traced)
+    }
+}
+
+impl Mutant {
+    fn goals(&self) -> Vec<(CoverageGoal, bool)> {
+        Vec::from_iter(self.is_met().map(|met| (CoverageGoal::Caught(self.mutation), met)))
     }
 }
 

@@ -5,7 +5,9 @@
 //! too, so that a new duplicate cannot take the id of the one that it pushes down. An expansion of
 //! a macro adds its own id and that of its call.
 
-use super::{Aliases, Coverage, Decision, Function, NotCompiled, Statement, Unmeasured};
+use super::{
+    Aliases, Coverage, Decision, Function, MutationPoint, NotCompiled, Statement, Unmeasured,
+};
 use mcdc_logic::Formula;
 use mcdc_run::site::{Expansion, Kind};
 use mcdc_source::Extent;
@@ -20,6 +22,7 @@ enum IdKind<'a> {
     Decision(Kind, Option<&'a Formula>),
     Function,
     Statement,
+    Point,
     NotCompiled,
     Call,
 }
@@ -62,6 +65,9 @@ impl Coverage {
         {
             add(file, *extent, expansion.as_ref(), IdKind::Statement, id, aliases);
         }
+        for MutationPoint { id, aliases, file, site, .. } in &mut self.points {
+            add(file, site.extent, site.expansion.as_ref(), IdKind::Point, id, aliases);
+        }
         for NotCompiled { id, aliases, file, site } in
             self.not_compiled.iter_mut().filter(|_| is_strict)
         {
@@ -72,6 +78,9 @@ impl Coverage {
             identify_in(self.sources[file[0].file].outline(), file, &calls);
         }
         for one in &mut self.decisions {
+            one.mutants.iter_mut().for_each(|mutant| mutant.identify(&one.id, &one.aliases));
+        }
+        for one in &mut self.points {
             one.mutants.iter_mut().for_each(|mutant| mutant.identify(&one.id, &one.aliases));
         }
     }
@@ -144,6 +153,7 @@ impl IdKind<'_> {
             Self::Decision(kind, _) => kind.name(),
             Self::Function => "function",
             Self::Statement => "statement",
+            Self::Point => "mutation point",
             Self::NotCompiled => "not compiled",
             Self::Call => "call",
         }

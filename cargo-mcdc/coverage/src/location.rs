@@ -1,6 +1,6 @@
 //! Says where code is. An expansion is in two places: in its macro's definition, and at its call.
 
-use crate::{Coverage, Decision, Function, Statement, Unmeasured};
+use crate::{Coverage, Decision, Function, MutationPoint, Statement, Unmeasured};
 use mcdc_run::site::Expansion;
 use mcdc_source::{Extent, without_comments};
 use mcdc_system::wording::one_line;
@@ -75,6 +75,13 @@ impl Function {
     }
 }
 
+impl MutationPoint {
+    pub fn location(&self) -> Location<'_> {
+        let expansion = self.site.expansion.as_ref();
+        Location { file: &self.file, extent: self.site.extent, expansion }
+    }
+}
+
 impl Statement {
     pub fn location(&self) -> Location<'_> {
         Location { file: &self.file, extent: self.extent, expansion: self.expansion.as_ref() }
@@ -82,12 +89,13 @@ impl Statement {
 }
 
 impl Coverage {
-    /// The location of every decision, function and statement.
+    /// The location of every decision, function, statement and mutation point.
     pub(crate) fn locations(&self) -> impl Iterator<Item = Location<'_>> {
         (self.decisions.iter().map(Decision::location))
             .chain(self.unmeasured.iter().map(Unmeasured::location))
             .chain(self.functions.iter().map(Function::location))
             .chain(self.statements.iter().flatten().map(Statement::location))
+            .chain(self.points.iter().map(MutationPoint::location))
     }
 
     /// The indexes of the functions that `code` is or is in, the innermost first.

@@ -1,9 +1,9 @@
 //! The types that hold a run's coverage under one criterion.
 
-use super::{Aliases, Mutant, MutantStatus, Totals, Traceability, Traced};
+use super::{Aliases, Mutant, MutantStatus, MutationPoint, Totals, Traceability, Traced};
 use mcdc_logic::{Criterion, Pair, Vector};
 use mcdc_run::site::{self, Cause};
-use mcdc_run::{Provenance, Test, TestResult, Witnesses};
+use mcdc_run::{MutantSet, Provenance, Test, TestResult, Witnesses};
 use mcdc_source::outline::Digest;
 use mcdc_source::{Extent, Source};
 use serde::{Deserialize, Serialize};
@@ -24,9 +24,10 @@ pub struct Coverage {
     pub tests_run: usize,
     pub tests_failed: bool,
     pub per_test: bool,
-    /// Whether the decisions have their mutants.
-    pub has_mutants: bool,
+    /// The mutants that the decisions and the points have.
+    pub mutant_set: MutantSet,
     pub decisions: Vec<Decision>,
+    pub points: Vec<MutationPoint>,
     pub unmeasured: Vec<Unmeasured>,
     pub functions: Vec<Function>,
     pub statements: Option<Vec<Statement>>,

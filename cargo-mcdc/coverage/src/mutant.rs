@@ -1,8 +1,36 @@
 //! A mutant, with whether it was caught, missed, proved equivalent or justified.
 
 use crate::aliases::Aliases;
-use mcdc_run::{MutantOutcome, Mutation, site};
-use mcdc_source::Extent;
+use mcdc_run::{MutantKind, MutantOutcome, Mutation, site};
+use mcdc_source::{Extent, source_hash, without_comments};
+
+/// Code other than a decision that has mutants.
+#[derive(Clone, Debug)]
+pub struct MutationPoint {
+    pub id: String,
+    pub aliases: Aliases,
+    pub file: String,
+    pub site: site::MutationPoint,
+    pub is_reached: bool,
+    pub mutants: Vec<Mutant>,
+}
+
+impl MutationPoint {
+    /// Leaves out the replacements that would not compile.
+    pub(crate) fn new(point: mcdc_run::MutationPoint) -> Self {
+        let mcdc_run::MutationPoint { id, file, site, is_reached, ruled_out, mut mutants } = point;
+        mutants.retain(
+            |it| !matches!(it.mutation, Mutation::Replaced(_, k) if ruled_out >> k & 1 == 1),
+        );
+        let mutants = mutants.into_iter().map(Mutant::new).collect();
+        Self { id, aliases: Aliases::default(), file, site, is_reached, mutants }
+    }
+
+    /// How a reader knows it. A body is too long to quote, and has the name of its function.
+    pub fn label(&self) -> &str {
+        if self.site.kind == MutantKind::Body { &self.site.function } else { &self.site.text }
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Mutant {
@@ -55,11 +83,18 @@ impl Mutant {
         }
     }
 
-    /// Derives the mutant's id and aliases from those of its decision.
+    /// Derives the mutant's id and aliases from those of its decision or point.
     pub(crate) fn identify(&mut self, id: &str, aliases: &Aliases) {
-        let condition =
-            self.mutation.condition().map(|it| format!("c{}-", it + 1)).unwrap_or_default();
-        let own = |decisions: &str| format!("{decisions}-{condition}{}", self.mutation.kind());
+        let part = match (self.mutation, self.mutation.condition()) {
+            // Its number may go to another replacement in a later release.
+            (Mutation::Replaced(..), _) => {
+                let is_layout = |it: char| it.is_whitespace() || it == ',';
+                let code = without_comments(&self.replacement).replace(is_layout, "");
+                format!("{:.6}-", source_hash(&code))
+            }
+            (_, condition) => condition.map(|it| format!("c{}-", it + 1)).unwrap_or_default(),
+        };
+        let own = |whole: &str| format!("{whole}-{part}{}", self.mutation.kind());
         (self.id, self.aliases) = (own(id), aliases.of_part(own));
     }
 

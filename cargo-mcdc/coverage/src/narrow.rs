@@ -9,6 +9,7 @@ impl Coverage {
     /// meaning of one file depends on the others.
     pub fn narrow(&mut self, files: &BTreeSet<String>, paths: Vec<String>) {
         self.decisions.retain(|one| one.location().is_in(files));
+        self.points.retain(|one| one.location().is_in(files));
         self.unmeasured.retain(|one| one.location().is_in(files));
         self.functions.retain(|one| one.location().is_in(files));
         self.statements.iter_mut().for_each(|all| all.retain(|one| one.location().is_in(files)));

@@ -2,7 +2,7 @@
 //! its probe reports.
 
 use mcdc_run::Mutation;
-use mcdc_run::site::{Decision, Expansion, Function, NotCompiled, Role, Unmeasured};
+use mcdc_run::site::{Decision, Expansion, Function, MutationPoint, NotCompiled, Role, Unmeasured};
 use mcdc_source::Extent;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +20,7 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub discarder: Option<String>,
     pub content: Content,
-    /// The mutants of a decision, if the build has any.
+    /// The mutants of a decision or a mutation point, if the build has any.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub switches: Vec<Switch>,
     /// In a macro: whether it runs when the call does, and is in no function or closure of its own.
@@ -60,6 +60,7 @@ pub enum Content {
     Unmeasured(Unmeasured),
     Function(Function),
     Statement(Extent, Option<Expansion>),
+    Point(MutationPoint),
     /// A point in a `match` that is reached only if the arm with this probe did not match.
     Passed(u64),
     /// Code that `cfg` removed from this build.
@@ -121,6 +122,7 @@ impl Entry {
             Content::Unmeasured(unmeasured) => Some(unmeasured.extent),
             Content::Function(function) => Some(function.extent),
             Content::Statement(extent, _) => Some(*extent),
+            Content::Point(point) => Some(point.extent),
             Content::Passed(_) | Content::NotCompiled(_) | Content::Compiled(_) => None,
         }
     }

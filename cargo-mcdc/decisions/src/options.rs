@@ -1,5 +1,6 @@
 //! What to measure in one crate.
 
+use mcdc_run::MutantSet;
 use mcdc_source::Dependencies;
 use mcdc_source::cfg::Cfg;
 use serde::{Deserialize, Serialize};
@@ -22,8 +23,8 @@ pub struct Options {
     pub strict: bool,
     /// Show the operands of comparisons to the test generator.
     pub taps: bool,
-    /// Build each mutant in, behind a switch.
-    pub mutants: bool,
+    /// The mutants to build in, each behind a switch.
+    pub mutants: MutantSet,
     /// Whether probes report [slots](crate::Slots) in place of ids.
     pub slots: bool,
     pub is_optimised: bool,

@@ -1,33 +1,37 @@
 //! The goals of a search, the events that a test causes, and whether some events meet a goal.
 
-use mcdc_coverage::{Coverage, Function, Location};
+use mcdc_coverage::{Coverage, Function, Location, PlacedMutant};
 use mcdc_logic::{Evaluation, PairRule, Vector};
-use mcdc_run::{Mutation, site::Role};
+use mcdc_run::{MutantKind, MutantSet, Mutation, site::Role};
 use mcdc_solve::AdviceTable;
 use mcdc_source::Extent;
 use std::{collections::BTreeSet, mem};
 
-/// Something that a test does. The numbers index a [`Coverage`]'s decisions and functions.
+/// Something that a test does. The numbers index a [`Coverage`]'s decisions, functions and
+/// mutation points.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Event {
     Vector(usize, Vector),
     Entry(usize),
-    /// It fails under this mutant of a decision.
+    /// It gets to a mutation point.
+    Reached(usize),
+    /// It fails under this mutant of a decision or, if the mutant is a replacement, of a point.
     Caught(usize, Mutation),
 }
 
-/// A decision or a function.
+/// A decision, a function or a mutation point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Site {
     Decision(usize),
     Function(usize),
+    Point(usize),
 }
 
 /// A gap, a missed mutant, or a function that was never entered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Goal {
     pub site: Site,
-    /// 0 for a function, and for the mutant of an arm.
+    /// 0 for a function, and for the mutant of an arm or a point.
     pub condition: usize,
     pub mutation: Option<Mutation>,
 }
@@ -52,6 +56,9 @@ impl Event {
 
     pub fn site(&self) -> Site {
         match self {
+            Self::Reached(point) | Self::Caught(point, Mutation::Replaced(..)) => {
+                Site::Point(*point)
+            }
             Self::Vector(decision, _) | Self::Caught(decision, _) => Site::Decision(*decision),
             Self::Entry(function) => Site::Function(*function),
         }
@@ -63,6 +70,7 @@ impl Site {
         match self {
             Self::Decision(index) => coverage.decisions[index].location(),
             Self::Function(index) => coverage.functions[index].location(),
+            Self::Point(index) => coverage.points[index].location(),
         }
     }
 
@@ -71,12 +79,15 @@ impl Site {
     pub fn place(self, coverage: &Coverage) -> (&str, Extent, &str) {
         let code = self.location(coverage);
         let (file, extent) = code.call().unwrap_or((code.file, code.extent));
-        let function = match self {
-            Self::Decision(index) => match coverage.decisions[index].in_caller() {
-                Some(call) => self.function(coverage).map_or(&call.function, |it| &it.1.site.name),
-                None => &coverage.decisions[index].site.function,
-            },
+        let written = match self {
+            Self::Decision(index) => &coverage.decisions[index].site.function,
             Self::Function(index) => &coverage.functions[index].site.name,
+            Self::Point(index) => &coverage.points[index].site.function,
+        };
+        // Code that is in no function of its macro's own runs in the caller.
+        let function = match code.expansion.filter(|_| written.ends_with('!')) {
+            Some(call) => self.function(coverage).map_or(&call.function, |it| &it.1.site.name),
+            None => written,
         };
         (file, extent, function)
     }
@@ -100,7 +111,7 @@ impl Site {
         };
         let index = match self {
             Self::Function(index) => index,
-            Self::Decision(_) => coverage.enclosing_functions(code).next().or_else(made_with_it)?,
+            _ => coverage.enclosing_functions(code).next().or_else(made_with_it)?,
         };
         Some((index, &coverage.functions[index]))
     }
@@ -109,6 +120,34 @@ impl Site {
         match self {
             Self::Decision(index) => &coverage.decisions[index].id,
             Self::Function(index) => &coverage.functions[index].id,
+            Self::Point(index) => &coverage.points[index].id,
+        }
+    }
+
+    /// Its code as a sentence quotes it, or the name of a function.
+    pub fn text(self, coverage: &Coverage) -> &str {
+        match self {
+            Self::Decision(index) => &coverage.decisions[index].site.text,
+            Self::Function(index) => &coverage.functions[index].site.name,
+            Self::Point(index) => coverage.points[index].label(),
+        }
+    }
+
+    /// Its key in a run.
+    pub fn key(self, coverage: &Coverage) -> &str {
+        match self {
+            Self::Decision(index) => &coverage.decisions[index].aliases.key,
+            Self::Function(index) => &coverage.functions[index].aliases.key,
+            Self::Point(index) => &coverage.points[index].aliases.key,
+        }
+    }
+
+    pub fn mutant(self, coverage: &Coverage, mutation: Mutation) -> Option<PlacedMutant<'_>> {
+        let is_it = |it: &PlacedMutant| it.mutant.mutation == mutation;
+        match self {
+            Self::Decision(index) => coverage.decisions[index].placed_mutants().find(is_it),
+            Self::Function(_) => None,
+            Self::Point(index) => coverage.points[index].placed_mutants().find(is_it),
         }
     }
 
@@ -120,6 +159,10 @@ impl Site {
                 Some(Event::Caught(decision, Mutation::Forced(0, false))),
             ],
             Self::Function(function) => [Some(Event::Entry(function)), None],
+            Self::Point(point) => [
+                Some(Event::Reached(point)),
+                Some(Event::Caught(point, Mutation::Replaced(MutantKind::ALL[0], 0))),
+            ],
         };
         firsts.into_iter().flatten().flat_map(move |first| {
             let kind = mem::discriminant(&first);
@@ -132,7 +175,7 @@ impl Site {
 
 impl Goal {
     /// Every goal that a test could meet: gaps, then functions, then mutants, each in source order.
-    pub fn all(coverage: &Coverage, advice: &AdviceTable, with_mutants: bool) -> Vec<Self> {
+    pub fn all(coverage: &Coverage, advice: &AdviceTable, mutants: MutantSet) -> Vec<Self> {
         let decisions =
             || coverage.decisions.iter().enumerate().map(|(at, it)| (Site::Decision(at), it));
         let conditions = decisions().flat_map(|(site, decision)| {
@@ -147,9 +190,13 @@ impl Goal {
             condition: 0,
             mutation: None,
         });
-        let mutants = decisions().filter(|_| with_mutants).flat_map(|(site, decision)| {
-            let missed = decision.mutants.iter().filter(|it| it.is_missed());
-            missed.map(move |it| Self::to_catch(site, it.mutation))
+        let points = coverage.points.iter().zip(0..).map(|(it, at)| (Site::Point(at), &it.mutants));
+        let lists = decisions().map(|(site, it)| (site, &it.mutants)).chain(points);
+        let mutants = lists.flat_map(|(site, own)| {
+            let missed = own.iter().filter(|it| it.is_missed()).map(|it| it.mutation);
+            missed
+                .filter(|it| it.kind().row().set <= mutants)
+                .map(move |it| Self::to_catch(site, it))
         });
         conditions.chain(never_entered).chain(mutants).collect()
     }
@@ -164,8 +211,14 @@ impl Goal {
 
     /// The event that meets this goal, if the goal is to catch a mutant.
     pub fn catch(self) -> Option<Event> {
-        let Site::Decision(index) = self.site else { return None };
+        let (Site::Decision(index) | Site::Point(index)) = self.site else { return None };
         Some(Event::Caught(index, self.mutation?))
+    }
+
+    /// The smallest set that holds the mutants among `goals`.
+    pub fn mutant_set(goals: &[Self]) -> MutantSet {
+        let sets = goals.iter().filter_map(|it| Some(it.mutation?.kind().row().set));
+        sets.max().unwrap_or_default()
     }
 
     /// Each subset of `events` that would meet this goal, together with the existing tests'
@@ -218,4 +271,19 @@ pub fn source_of(coverage: &Coverage, function: &Function) -> Option<String> {
     let Extent { start, end } = function.site.extent;
     let lines = coverage.sources.get(&function.file)?.text.split_inclusive('\n');
     Some(lines.take(end.line).skip(start.line - 1).collect())
+}
+
+/// Such as "`a + b` becomes `a - b`", with `place` after the code.
+pub fn mutant_in_words(
+    PlacedMutant { mutant, label, decision, .. }: PlacedMutant,
+    quoted: impl Fn(&str) -> String,
+    place: &str,
+) -> String {
+    let row = mutant.mutation.kind().row();
+    let change = match row.effect {
+        Some(effect) => format!("is {effect}"),
+        None => format!("becomes {}", quoted(&mutant.replacement)),
+    };
+    let noun = if decision.is_some() { "" } else { row.noun };
+    format!("{noun} {}{place} {change}", quoted(label)).trim_start().into()
 }

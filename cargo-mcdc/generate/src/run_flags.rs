@@ -4,20 +4,23 @@
 use mcdc_coverage::Coverage;
 use mcdc_logic::Criterion;
 use mcdc_measure::cargo::CargoArguments;
+use mcdc_run::MutantSet;
 use std::collections::BTreeSet;
 
 const LEAD: &str = "Generated with `";
 /// These only add goals. A test that is needless with them is needless without them.
 const STRICTER: [&str; 2] = ["--mutants", "--strict"];
+/// It adds goals too, and implies `--mutants`.
+const ALL_MUTANTS: &str = "--mutants=all";
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct RunFlags(BTreeSet<String>);
 
 impl RunFlags {
-    pub fn of(coverage: &Coverage, mutants: bool) -> Self {
+    pub fn of(coverage: &Coverage, mutants: MutantSet) -> Self {
         let arguments = coverage.provenance.first().map(|run| run.arguments.clone());
         let mut flags = CargoArguments(arguments.unwrap_or_default()).choice_of_tests();
-        flags.extend(mutants.then(|| "--mutants".into()));
+        flags.extend(mutants.flag().map(String::from));
         flags.extend(coverage.is_strict().then(|| "--strict".into()));
         let criterion = Some(coverage.criterion).filter(|it| *it != Criterion::default());
         flags.extend(criterion.map(|it| format!("--criterion={it}")));
@@ -43,7 +46,9 @@ impl RunFlags {
             None if has_line_number(code) => &self.0 | &STRICTER.map(String::from).into(),
             None => BTreeSet::new(),
         };
-        own.is_subset(&self.0) && self.0.difference(&own).all(|it| STRICTER.contains(&&**it))
+        let is_implied = |it: &String| it == STRICTER[0] && self.0.contains(ALL_MUTANTS);
+        own.difference(&self.0).all(is_implied)
+            && self.0.difference(&own).all(|it| it == ALL_MUTANTS || STRICTER.contains(&&**it))
     }
 }
 
@@ -62,6 +67,8 @@ mod tests {
             ("", "", true),
             ("", "--mutants --strict", true),
             ("--mutants", "--strict", false),
+            ("--mutants", "--mutants=all", true),
+            ("--mutants=all", "--mutants", false),
             ("--lib", "", false),
             ("", "--all-features", false),
             ("--lib --strict", "--strict --lib", true),

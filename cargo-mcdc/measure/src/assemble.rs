@@ -30,6 +30,14 @@ pub fn assemble(catalog: &Catalog, admitted: &Admitted, per_test: bool, statemen
     };
     name_tests(&mut run, hits, &mut seen);
 
+    // The mask of a mutation point has the replacements that its types do not allow.
+    let mut ruled_out = FxHashMap::<u64, u64>::default();
+    let is_point = |it: &Entry| matches!(it.content, Content::Point(_));
+    for (probe, mask) in hits.tests_by_hit.keys() {
+        if catalog.entry(*probe).is_some_and(is_point) {
+            *ruled_out.entry(*probe).or_default() |= mask.first().unwrap_or(&0);
+        }
+    }
     let mut decisions: BTreeMap<(String, String), run::Decision> = BTreeMap::new();
     for (entry, mut seen) in catalog.entries.iter().zip(seen) {
         let (id, file) = (public_id(entry), entry.file.clone());
@@ -83,6 +91,14 @@ pub fn assemble(catalog: &Catalog, admitted: &Admitted, per_test: bool, statemen
                     reached_by,
                 });
             }
+            Content::Point(site) => run.points.get_or_insert_default().push(run::MutationPoint {
+                id,
+                file,
+                site: site.clone(),
+                is_reached: ruled_out.contains_key(&entry.probe),
+                ruled_out: ruled_out.get(&entry.probe).copied().unwrap_or(0),
+                mutants: Vec::new(),
+            }),
             Content::NotCompiled(site) => {
                 run.not_compiled.push(run::NotCompiled { file, site: site.clone() })
             }
@@ -114,6 +130,9 @@ pub fn assemble(catalog: &Catalog, admitted: &Admitted, per_test: bool, statemen
         .sort_by(|a, b| (&a.file, a.site.extent, &a.id).cmp(&(&b.file, b.site.extent, &b.id)));
     run.unmeasured
         .sort_by(|a, b| (&a.file, a.site.extent, &a.id).cmp(&(&b.file, b.site.extent, &b.id)));
+    run.points.iter_mut().for_each(|all| {
+        all.sort_by(|a, b| (&a.file, a.site.extent).cmp(&(&b.file, b.site.extent)))
+    });
     run.functions.sort_by(|a, b| (&a.file, a.site.extent).cmp(&(&b.file, b.site.extent)));
     run.statements
         .iter_mut()

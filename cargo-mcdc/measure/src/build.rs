@@ -63,7 +63,7 @@ impl Build<'_> {
         let config = &self.arguments.config();
         let targets =
             TargetTransports::of(&self.arguments, config, &self.transports, runner == Runner::Rig)?;
-        let tries_mutants = self.options.mutants && runner != Runner::Recorder;
+        let tries_mutants = self.options.mutants.is_any() && runner != Runner::Recorder;
         ensure!(!(tries_mutants && targets.may_send_lines()), Exit::BadInput.because(NO_MUTANTS));
         let starts =
             (tries_mutants || runner == Runner::Recorder).then(StartListener::open).transpose()?;

@@ -90,11 +90,12 @@ impl Catalog {
         self.superseded.contains(&entry.id)
     }
 
-    fn add(&mut self, entry: Entry) {
+    fn add(&mut self, mut entry: Entry) {
         let index = *self.by_probe.entry(entry.probe).or_insert(self.entries.len());
         let Some(known) = self.entries.get_mut(index) else { return self.entries.push(entry) };
         match (known.presence, entry.presence) {
-            (_, Presence::Unless(_)) => {}
+            // rustc has not seen the switches of code that this build lacks.
+            (_, Presence::Unless(_)) => entry.switches.clear(),
             (Presence::Unless(_), _) => return *known = entry,
             (Presence::IfCompiled, _) | (_, Presence::Certain) => known.presence = entry.presence,
             _ => {}
@@ -111,16 +112,17 @@ impl Catalog {
         self.by_probe.get(&probe).map(|index| &self.entries[*index])
     }
 
-    /// The mutant switches of each decision, by [`Self::key_of`]. A mutant is available if any
-    /// crate compiled it in.
-    pub fn switches(&self) -> FxHashMap<(String, Formula), Vec<&Switch>> {
+    /// The mutant switches of each decision and mutation point, by [`Self::key_of`]. A mutant is
+    /// available if any crate compiled it in.
+    pub fn switches(&self) -> FxHashMap<(String, Option<Formula>), Vec<&Switch>> {
         let mut all = FxHashMap::<_, Vec<&Switch>>::default();
         for entry in self.entries.iter().filter(|it| !it.switches.is_empty()) {
-            if let Content::Decision(site, _) = &entry.content {
-                all.entry((public_id(entry), site.formula.clone()))
-                    .or_default()
-                    .extend(&entry.switches);
-            }
+            let formula = match &entry.content {
+                Content::Decision(site, _) => Some(site.formula.clone()),
+                Content::Point(_) => None,
+                _ => continue,
+            };
+            all.entry((public_id(entry), formula)).or_default().extend(&entry.switches);
         }
         for own in all.values_mut() {
             own.sort_by_key(|it| (it.mutation, it.number.is_err()));
@@ -129,9 +131,9 @@ impl Catalog {
         all
     }
 
-    /// `key` is the id that a run has for the decision.
-    pub fn key_of(key: &str, site: &mcdc_run::site::Decision) -> (String, Formula) {
-        (key.split('-').next().unwrap_or(key).into(), site.formula.clone())
+    /// Takes what [`mcdc_run::Run::mutant_lists`] gives.
+    pub fn key_of(id: &str, formula: Option<&Formula>) -> (String, Option<Formula>) {
+        (id.split('-').next().unwrap_or(id).into(), formula.cloned())
     }
 
     /// Whether the entry's code is known to have been compiled. A hit would prove that too.

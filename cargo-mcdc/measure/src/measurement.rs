@@ -63,6 +63,9 @@ impl Build<'_> {
             Catalog::new(crates.into_iter().map(|one| (one.record, one.is_measured)).collect());
         let admitted = admit(hits, &results);
         let mut run = assemble(&catalog, &admitted, self.per_test, self.options.statements);
+        if self.options.mutants == mcdc_run::MutantSet::All {
+            run.points.get_or_insert_default();
+        }
         (run.tests_run, run.tests_failed) = (tests_run, results.any_failed());
         (run.provenance, run.results) = (vec![provenance], results.all);
         run.test_crates = self.test_crates(&ended);
@@ -83,7 +86,7 @@ impl Build<'_> {
             warnings.push(no_vectors_message(transport));
         }
         let FinishedBuild { artifacts, log, session, starts, lock: _lock, .. } = ended;
-        let tries_mutants = self.options.mutants && self.runner != Runner::Recorder;
+        let tries_mutants = self.options.mutants.is_any() && self.runner != Runner::Recorder;
         let candidates = tries_mutants.then(|| candidates(&starts, &artifacts)).transpose()?;
         let mutants = candidates.map(|candidates| Mutants {
             session,

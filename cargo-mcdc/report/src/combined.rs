@@ -126,7 +126,7 @@ impl CaseFormats for CombinedSuggestions<'_> {
                             first: JsonDecision::new(alike.first, advice.of(alike.first)),
                             alike: alike.all[1..]
                                 .iter()
-                                .filter_map(|it| expansion(&it.site.expansion))
+                                .filter_map(|it| expansion(it.site.expansion.as_ref()))
                                 .collect(),
                         })
                         .collect(),

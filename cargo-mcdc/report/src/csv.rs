@@ -7,7 +7,9 @@ use super::mutant;
 use super::remark::{Remark, in_words, uncovered_in_words};
 use super::requirements::{RequirementRow, implemented_by};
 use super::results::ReportInput;
-use mcdc_coverage::{Coverage, Decision, FileCoverage, Location, Requirement, Status};
+use mcdc_coverage::{
+    Coverage, Decision, FileCoverage, Location, PlacedMutant, Requirement, Status,
+};
 use mcdc_run::Witnesses;
 use mcdc_solve::Advice;
 use mcdc_source::Position;
@@ -71,7 +73,7 @@ pub fn write(results: &ReportInput, out: &mut dyn Write) -> io::Result<()> {
             .decisions
             .iter()
             .flat_map(|decision| conditions(coverage, decision, results.advice.of(decision)));
-        let mutants = file.decisions.iter().flat_map(|decision| mutants(results, decision));
+        let mutants = file.mutants().map(|one| mutant(results, one));
         for row in conditions
             .chain(mutants)
             .chain(visits(coverage, file))
@@ -146,41 +148,33 @@ fn conditions<'a>(
     })
 }
 
-fn mutants<'a>(
-    results: &'a ReportInput,
-    decision: &'a Decision,
-) -> impl Iterator<Item = CsvRow<'a>> {
-    decision.mutants.iter().map(|one| {
-        let ((text, extent), coverage) = (one.code(&decision.site), results.coverage);
-        let catcher = one.outcome.tests().filter(|_| one.outcome.is_caught());
-        let why_missed = || one.is_missed().then(|| mutant::fate_in_words(coverage, one));
-        let test = catcher.map(|tests| first_test(coverage, tests)).unwrap_or_default();
-        CsvRow {
-            item: "mutant",
-            at: Some(extent.start),
-            function: &decision.site.function,
-            id: &one.id,
-            kind: one.mutation.kind(),
-            decision: &decision.site.text,
-            condition: one
-                .mutation
-                .condition()
-                .map(|it| format!("C{}", it + 1))
-                .unwrap_or_default(),
-            text,
-            status: one.status.name(),
-            reason: one
-                .status
-                .justification()
-                .map(String::from)
-                .or_else(why_missed)
-                .unwrap_or_default(),
-            evidence: [[String::new(), String::new(), test], Default::default()],
-            missing: in_words(results.advice.killing_inputs(one)),
-            expansion: tag(coverage, decision.location()),
-            ..CsvRow::default()
-        }
-    })
+fn mutant<'a>(results: &'a ReportInput, placed: PlacedMutant<'a>) -> CsvRow<'a> {
+    let (one, coverage) = (placed.mutant, results.coverage);
+    let catcher = one.outcome.tests().filter(|_| one.outcome.is_caught());
+    let why_missed = || one.is_missed().then(|| mutant::fate_in_words(coverage, placed));
+    let test = catcher.map(|tests| first_test(coverage, tests)).unwrap_or_default();
+    CsvRow {
+        item: "mutant",
+        at: Some(placed.location.extent.start),
+        function: placed.function,
+        id: &one.id,
+        kind: one.mutation.kind().row().name,
+        // A point has no decision, and only its replacement tells one of its mutants from the next.
+        decision: placed.decision.map_or(placed.label, |it| &it.site.text),
+        condition: one.mutation.condition().map(|it| format!("C{}", it + 1)).unwrap_or_default(),
+        text: if placed.decision.is_some() { placed.text } else { &one.replacement },
+        status: one.status.name(),
+        reason: one
+            .status
+            .justification()
+            .map(String::from)
+            .or_else(why_missed)
+            .unwrap_or_default(),
+        evidence: [[String::new(), String::new(), test], Default::default()],
+        missing: in_words(results.advice.killing_inputs(one)),
+        expansion: tag(coverage, placed.location),
+        ..CsvRow::default()
+    }
 }
 
 /// The functions and the statements.

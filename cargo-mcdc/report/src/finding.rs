@@ -6,10 +6,10 @@ use crate::mutant;
 use crate::remark::Remark;
 use crate::topic::Topic;
 use mcdc_coverage::{
-    Coverage, Decision, FileCoverage, GapStanding, Location, MutantStatus, NotCompiled, Statement,
-    Status, Verdict,
+    Coverage, Decision, FileCoverage, GapStanding, Location, MutantStatus, MutationPoint,
+    NotCompiled, PlacedMutant, Statement, Status, Verdict,
 };
-use mcdc_run::{MutantOutcome, Mutation};
+use mcdc_run::{MutantKind, MutantOutcome};
 use mcdc_solve::{Advice, AdviceTable};
 use mcdc_source::{Extent, Position};
 use mcdc_system::wording::{count, one_line};
@@ -101,9 +101,11 @@ pub fn all<'a>(
         };
         for decision in file.decisions {
             collector.decision(decision, advice.of(decision));
-            collector.mutants(decision, advice);
+            decision.placed_mutants().for_each(|one| collector.mutant(one, advice));
             collector.untraced(decision);
         }
+        let of_points = file.points.iter().flat_map(MutationPoint::placed_mutants);
+        of_points.for_each(|one| collector.mutant(one, advice));
         collector.unvisited();
         collector.unmeasured();
         collector.needless_justifications_and_exclusions();
@@ -184,28 +186,27 @@ impl<'a> FindingCollector<'a, '_> {
         }
     }
 
-    fn mutants(&mut self, decision: &'a Decision, advice: &AdviceTable) {
-        let coverage = self.coverage;
-        for one in &decision.mutants {
-            let topic = match one.status {
-                MutantStatus::Missed => Topic::MissedMutant,
-                MutantStatus::Justified { .. } => Topic::Justified,
-                _ => continue,
-            };
-            let ((code, extent), headline) =
-                (one.code(&decision.site), format!("mutant {}", one.status.name()));
-            let finding =
-                self.add(topic, &one.id, Location { extent, ..decision.location() }, headline);
-            (finding.code, finding.remarks) =
-                (Some(code), mutant::remarks(coverage, advice, decision, one));
-            finding.is_implied = match &one.outcome {
-                // A boundary mutant that tests reach and do not infect needs a new value, not a vector.
-                MutantOutcome::NotInfected(reached_by) => {
-                    reached_by.is_empty() || !matches!(one.mutation, Mutation::Boundary(_))
-                }
-                _ => false,
-            };
+    fn mutant(&mut self, placed: PlacedMutant<'a>, advice: &AdviceTable) {
+        let (coverage, one, kind) = (self.coverage, placed.mutant, placed.mutant.mutation.kind());
+        let topic = match one.status {
+            MutantStatus::Missed => Topic::MissedMutant,
+            MutantStatus::Justified { .. } => Topic::Justified,
+            _ => return,
+        };
+        let mut location = placed.location;
+        if kind == MutantKind::Body {
+            location.extent.end = end_of("{", location.extent.start);
         }
+        let finding = self.add(topic, &one.id, location, format!("mutant {}", one.status.name()));
+        (finding.code, finding.remarks) =
+            (Some(placed.label), mutant::remarks(coverage, advice, placed));
+        finding.is_implied = match &one.outcome {
+            // Another operator that tests reach and do not infect needs a new value, not a vector.
+            MutantOutcome::NotInfected(reached_by) => {
+                (reached_by.is_empty() && !placed.is_point_reached) || kind.row().effect.is_some()
+            }
+            _ => false,
+        };
     }
 
     /// Reports the conditions that no test of a requirement covers. An ordinary gap has its own
@@ -236,7 +237,7 @@ impl<'a> FindingCollector<'a, '_> {
     fn unvisited(&mut self) {
         for function in self.file.functions.iter().filter(|one| one.entered_by.is_empty()) {
             let (whole, headline) = (function.location(), "function never entered".into());
-            let extent = Extent { end: end_of_keyword(whole.extent.start), ..whole.extent };
+            let extent = Extent { end: end_of("fn", whole.extent.start), ..whole.extent };
             let finding =
                 self.add(Topic::NeverEntered, &function.id, Location { extent, ..whole }, headline);
             finding.code = Some(&function.site.name);
@@ -329,6 +330,6 @@ impl<'a> FindingCollector<'a, '_> {
 }
 
 /// A code host or editor that marks the whole of a finding's extent would otherwise paint the whole function.
-fn end_of_keyword(start: Position) -> Position {
-    Position { column: start.column + "fn".len(), ..start }
+fn end_of(token: &str, start: Position) -> Position {
+    Position { column: start.column + token.len(), ..start }
 }

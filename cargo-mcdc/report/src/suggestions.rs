@@ -66,7 +66,7 @@ impl<'a> JsonDecision<'a> {
             file,
             line: site.extent.start.line,
             column: site.extent.start.column,
-            expansion: expansion(&site.expansion),
+            expansion: expansion(site.expansion.as_ref()),
             function: &site.function,
             kind: site.kind.name(),
             text: &site.text,

@@ -1,7 +1,7 @@
 //! What a run observed, before any criterion is applied. This is what a saved run holds.
 
-use crate::{Provenance, Test, TestResult, Witnesses, site};
-use mcdc_logic::Vector;
+use crate::{Mutant, MutantSet, Provenance, Test, TestResult, Witnesses, site};
+use mcdc_logic::{Formula, Vector};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,6 +33,9 @@ pub struct Run {
     /// Whether the decisions have their mutants.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_mutants: bool,
+    /// `None` unless the build had all kinds of mutant.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub points: Option<Vec<MutationPoint>>,
     /// What `cfg` removed from every build of this run.
     #[serde(default)]
     pub not_compiled: Vec<NotCompiled>,
@@ -57,6 +60,24 @@ impl Run {
     pub fn is_strict(&self) -> bool {
         self.provenance.iter().any(|one| one.strict)
     }
+
+    /// The mutants that it has.
+    pub fn mutant_set(&self) -> MutantSet {
+        match (self.has_mutants, &self.points) {
+            (false, _) => MutantSet::None,
+            (true, None) => MutantSet::Conditions,
+            (true, Some(_)) => MutantSet::All,
+        }
+    }
+
+    /// The id, the formula and the mutants of each decision, and then of each mutation point.
+    pub fn mutant_lists(
+        &mut self,
+    ) -> impl Iterator<Item = (&str, Option<&Formula>, &mut Vec<Mutant>)> {
+        let (decisions, points) = (self.decisions.iter_mut(), self.points.iter_mut().flatten());
+        let decisions = decisions.map(|it| (&*it.id, Some(&it.site.formula), &mut it.mutants));
+        decisions.chain(points.map(|it| (&*it.id, None, &mut it.mutants)))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -68,7 +89,19 @@ pub struct Decision {
     pub site: site::Decision,
     pub vectors: BTreeMap<Vector, Witnesses>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub mutants: Vec<crate::Mutant>,
+    pub mutants: Vec<Mutant>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MutationPoint {
+    pub id: String,
+    pub file: String,
+    pub site: site::MutationPoint,
+    pub is_reached: bool,
+    /// A bit for each replacement that the types do not allow. For a macro's expansion, that is
+    /// known only once it has run.
+    pub ruled_out: u64,
+    pub mutants: Vec<Mutant>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

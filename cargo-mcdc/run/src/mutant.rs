@@ -1,9 +1,9 @@
-//! A mutant, which is a small change to a decision, and the outcome of testing it.
+//! A mutant, which is a small change to the code, and the outcome of testing it.
 
-use crate::Witnesses;
+use crate::{MutantKind, Witnesses};
 use serde::{Deserialize, Serialize};
 
-/// Tells the mutants of one decision apart.
+/// Tells the mutants of one decision, or of one mutation point, apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mutation {
@@ -13,22 +13,26 @@ pub enum Mutation {
     Boundary(usize),
     /// The arm is never taken.
     Arm,
+    /// A [mutation point](crate::site::MutationPoint) gives way to one of its replacements, which
+    /// count from 1.
+    Replaced(MutantKind, u8),
 }
 
 impl Mutation {
-    pub fn kind(self) -> &'static str {
+    pub fn kind(self) -> MutantKind {
         match self {
-            Self::Forced(_, true) => "true",
-            Self::Forced(_, false) => "false",
-            Self::Boundary(_) => "boundary",
-            Self::Arm => "arm",
+            Self::Forced(_, true) => MutantKind::True,
+            Self::Forced(_, false) => MutantKind::False,
+            Self::Boundary(_) => MutantKind::Boundary,
+            Self::Arm => MutantKind::Arm,
+            Self::Replaced(kind, _) => kind,
         }
     }
 
     pub fn condition(self) -> Option<usize> {
         match self {
             Self::Forced(condition, _) | Self::Boundary(condition) => Some(condition),
-            Self::Arm => None,
+            Self::Arm | Self::Replaced(..) => None,
         }
     }
 }
@@ -36,7 +40,7 @@ impl Mutation {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mutant {
     pub mutation: Mutation,
-    /// What stands in place of the condition, or of the arm's pattern and guard.
+    /// What stands in place of the condition, of the arm's pattern and guard, or of the point.
     pub replacement: String,
     #[serde(rename = "fate")]
     pub outcome: MutantOutcome,
@@ -108,7 +112,7 @@ impl MutantOutcome {
     }
 }
 
-/// Joins two lists for one decision. The result is sorted by mutation.
+/// Joins two lists for one decision or point. The result is sorted by mutation.
 pub fn merge_mutants(ours: &mut Vec<Mutant>, theirs: Vec<Mutant>) {
     for mutant in theirs {
         match ours.iter_mut().find(|known| known.mutation == mutant.mutation) {

@@ -14,6 +14,7 @@ impl Run {
             .chain(self.unmeasured.iter().map(|it| &it.site.expansion))
             .chain(self.functions.iter().map(|it| &it.site.expansion))
             .chain(statements().map(|it| &it.expansion))
+            .chain(self.points.iter().flatten().map(|it| &it.site.expansion))
             .flatten();
         let tests = self.tests.iter().chain(self.results.iter().map(|it| &it.test));
         let mut examples = tests.filter_map(|test| example_in(file, test));
@@ -30,8 +31,11 @@ impl Run {
 
     /// `new` is the text of `file` after the `edit`.
     pub(crate) fn relocate(&mut self, file: &str, edit: &Relocation, new: &Source) {
-        let mut own = self.decisions.iter().filter(|it| it.file == file);
-        let has_stale_keys = own.any(|it| !edit.keeps_comments_in(it.site.extent));
+        let decisions = self.decisions.iter().map(|it| (&it.file, it.site.extent));
+        let points = self.points.iter().flatten().map(|it| (&it.file, it.site.extent));
+        let has_stale_keys = decisions
+            .chain(points)
+            .any(|(own, extent)| own == file && !edit.keeps_comments_in(extent));
         self.provenance.iter_mut().for_each(|it| it.has_stale_keys |= has_stale_keys);
         self.sources.entry(file.into()).and_modify(|hash| hash.clone_from(&new.hash));
 
@@ -58,6 +62,10 @@ impl Run {
             call(&mut one.site.expansion);
         }
         for one in &mut self.unmeasured {
+            code(&one.file, &mut one.site.extent, &mut one.site.text);
+            call(&mut one.site.expansion);
+        }
+        for one in self.points.iter_mut().flatten() {
             code(&one.file, &mut one.site.extent, &mut one.site.text);
             call(&mut one.site.expansion);
         }

@@ -1,7 +1,7 @@
 //! Runs on disk: the last one, and those that the user saved.
 
 use crate::checkout::Checkout;
-use crate::{Decision, Mutant, Outcome, Project, Provenance, Run, Witnesses};
+use crate::{Decision, Mutant, Mutation, Outcome, Project, Provenance, Run, Witnesses};
 use anyhow::{Context, Result, ensure};
 use mcdc_logic::Vector;
 use mcdc_source::{Extent, Source};
@@ -155,6 +155,14 @@ impl Run {
                     && outcome.tests().is_none_or(known)
             };
             sound(one.mutants.iter().all(fits), "a mutant", &one.file)?;
+        }
+        for one in self.points.iter().flatten() {
+            let fits = |Mutant { mutation, outcome, .. }: &Mutant| {
+                matches!(mutation, Mutation::Replaced(_, 1..16))
+                    && outcome.tests().is_none_or(known)
+            };
+            let fits = is_in_file(&one.file, one.site.extent) && one.mutants.iter().all(fits);
+            sound(fits, "a mutant", &one.file)?;
         }
         for one in &self.unmeasured {
             sound(is_in_file(&one.file, one.site.extent), "a decision", &one.file)?;

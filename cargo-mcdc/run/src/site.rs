@@ -2,6 +2,7 @@
 //!
 //! Saved runs store these types, so a change here needs a new run format.
 
+use crate::MutantKind;
 use mcdc_logic::Formula;
 use mcdc_source::{Extent, Position};
 use serde::{Deserialize, Serialize};
@@ -130,6 +131,18 @@ pub struct Function {
     pub name: String,
     /// From the `fn` keyword to the closing brace.
     pub extent: Extent,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expansion: Option<Expansion>,
+}
+
+/// Code other than a decision that has mutants, each of which replaces the whole of it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MutationPoint {
+    pub kind: MutantKind,
+    pub text: String,
+    pub extent: Extent,
+    /// As in [`Decision::function`].
+    pub function: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expansion: Option<Expansion>,
 }

@@ -12,7 +12,7 @@ use mcdc_coverage::{
     ExcludedFiles, Exemptions, JustifyRules, Level, PathThresholds, ThresholdPolicy, Thresholds,
 };
 use mcdc_logic::Criterion;
-use mcdc_run::{Transports, VerdictWords};
+use mcdc_run::{MutantSet, Transports, VerdictWords};
 use mcdc_system::exit::Exit;
 use serde::Deserialize;
 use std::collections::BTreeSet;
@@ -30,8 +30,9 @@ pub struct Settings {
     pub strict: bool,
     /// Also true when some threshold is on statements.
     pub statements: bool,
-    /// Also true when some threshold is on mutants.
-    pub mutants: bool,
+    /// At least those of conditions when some threshold is on mutants.
+    #[serde(deserialize_with = "MutantSet::of_setting")]
+    pub mutants: MutantSet,
     /// Also true when there is a list of requirements.
     pub per_test: bool,
     pub cross_check: bool,
@@ -86,7 +87,9 @@ impl Settings {
     fn parse(text: &str) -> Result<Self, toml::de::Error> {
         let mut settings: Self = toml::from_str(text)?;
         settings.statements |= settings.policy().has_threshold(Level::Statement);
-        settings.mutants |= settings.policy().has_threshold(Level::Mutants);
+        if settings.policy().has_threshold(Level::Mutants) {
+            settings.mutants = settings.mutants.max(MutantSet::Conditions);
+        }
         settings.per_test |= settings.requirements.file.is_some();
         for name in settings.macros.enter.iter_mut().chain(&mut settings.macros.ignore) {
             name.truncate(name.trim_end_matches('!').len());

@@ -57,6 +57,7 @@ pub fn sort_arguments<Ours: clap::Args>(arguments: Vec<OsString>) -> Vec<OsStrin
         let text = argument.to_string_lossy().into_owned();
         let long = text.strip_prefix("--").and_then(|flag| flag.split('=').next());
         match command.get_arguments().find(|flag| long.is_some() && flag.get_long() == long) {
+            Some(flag) if flag.is_require_equals_set() => ours.push(argument),
             Some(flag) if flag.get_action().takes_values() && !text.contains('=') => {
                 ours.extend([argument].into_iter().chain(arguments.next()));
             }

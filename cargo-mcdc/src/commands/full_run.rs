@@ -10,7 +10,7 @@ use mcdc_generate::{Triage, TriageRun};
 use mcdc_logic::Criterion;
 use mcdc_measure::cargo::{CargoArguments, Workspace};
 use mcdc_measure::{Build, Purpose, Runner, TestOutput, instrument};
-use mcdc_run::{Evidence, Provenance, Run, Transports};
+use mcdc_run::{Evidence, MutantSet, Provenance, Run, Transports};
 use mcdc_settings::Settings;
 use mcdc_system::{exit::Exit, status::say};
 
@@ -20,7 +20,7 @@ pub struct FullRun<'a> {
     pub workspace: &'a Workspace,
     pub settings: &'a Settings,
     pub criterion: Option<Criterion>,
-    pub mutants: bool,
+    pub mutants: MutantSet,
     /// The user's `--config` arguments, to go with the last run's.
     pub config: Vec<String>,
 }

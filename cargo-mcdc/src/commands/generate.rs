@@ -11,6 +11,7 @@ use mcdc_generate::{GenerateOptions, Pending, Revision, Technique};
 use mcdc_logic::Criterion;
 use mcdc_measure::cargo::CargoArguments;
 use mcdc_report::{is_stdout, write_to};
+use mcdc_run::MutantSet;
 use mcdc_settings::Settings;
 use mcdc_solve::AdviceTable;
 use mcdc_system::exit::Exit;
@@ -32,8 +33,9 @@ pub struct GenerateCommand {
     #[arg(long, value_name = "REV")]
     since: Option<String>,
     /// Also write tests that catch the mutants which the present ones miss
-    #[arg(long)]
-    mutants: bool,
+    #[arg(long, value_name = "KINDS", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "conditions")]
+    mutants: Option<MutantSet>,
     /// Work on the gaps of the strict reading, measuring afresh if the last run had the default one
     #[arg(long)]
     strict: bool,
@@ -98,7 +100,7 @@ impl GenerateCommand {
         settings.strict |= self.strict;
         let history =
             self.since.as_ref().map(|it| History::since(it, workspace.root())).transpose()?;
-        let mutants = self.mutants;
+        let mutants = self.mutants.map_or(MutantSet::None, |it| it.max(settings.mutants));
         let wanted = FullRun {
             workspace: &workspace,
             settings: &settings,
@@ -113,7 +115,7 @@ impl GenerateCommand {
                 Revision::new(wanted.triage(arguments)?, &workspace, &settings, &is_wanted)
             }
         };
-        if mutants {
+        if mutants.is_any() {
             AdviceTable::for_missed_mutants(&mut coverage);
         }
         let changes = changes_since(history, &workspace, &coverage, None)?;

@@ -50,8 +50,10 @@ pub fn try_mutants(
     let evidence = Evidence::fresh(build.workspace.root(), run.clone(), "this run")?;
     let coverage = Coverage::new(evidence, settings.criterion, &settings.excuses())?;
     let files = files_under(only, build.workspace, &coverage)?;
-    let counted = coverage.decisions.iter().filter(|one| one.location().is_in(&files));
-    let counted = HashSet::<_>::from_iter(counted.map(|one| &one.aliases.key));
+    let decisions = coverage.decisions.iter().map(|one| (one.location(), &one.aliases));
+    let all = decisions.chain(coverage.points.iter().map(|one| (one.location(), &one.aliases)));
+    let counted = all.filter(|(code, _)| code.is_in(&files));
+    let counted = HashSet::<_>::from_iter(counted.map(|(_, aliases)| &*aliases.key));
     interrupt::defer();
-    warn(&mutants.try_all(catalog, run, &|one, _| counted.contains(&one.id), false)?)
+    warn(&mutants.try_all(catalog, run, &|key, _| counted.contains(key), false)?)
 }

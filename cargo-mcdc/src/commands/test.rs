@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use mcdc_coverage::Level;
 use mcdc_measure::cargo::CargoArguments;
 use mcdc_measure::{Build, Purpose, Runner, TestOutput};
-use mcdc_run::Evidence;
+use mcdc_run::{Evidence, MutantSet};
 use mcdc_settings::Settings;
 use mcdc_system::{exit::Exit, interrupt};
 
@@ -22,11 +22,12 @@ pub struct TestCommand {
     /// Record every test behind every vector, by running each test in its own process
     #[arg(long)]
     per_test: bool,
-    /// Change each condition in small ways, and see whether a test fails
+    /// Change each condition in small ways, and see whether a test fails; `=all` changes more
     ///
     /// The changed code runs with your rights.
-    #[arg(long, conflicts_with = "no_mutants")]
-    mutants: bool,
+    #[arg(long, value_name = "KINDS", num_args = 0..=1, require_equals = true)]
+    #[arg(default_missing_value = "conditions", conflicts_with = "no_mutants")]
+    mutants: Option<MutantSet>,
     /// Also run the tests without probes, and fail if any result differs
     #[arg(long)]
     cross_check: bool,
@@ -47,7 +48,8 @@ impl TestCommand {
         let loaded = self.report.gate_inputs(&workspace, &settings, options.strict)?;
 
         options.statements |= self.report.needs(Level::Statement);
-        options.mutants = self.mutants || self.report.wants_mutants(&settings);
+        options.mutants =
+            self.report.wanted_mutants(&settings).max(self.mutants.unwrap_or_default());
         let output =
             if self.report.takes_stdout() { TestOutput::Stderr } else { TestOutput::Stdout };
         let per_test = self.per_test || settings.per_test || self.report.names_requirements();

@@ -12,7 +12,7 @@ use mcdc_logic::Criterion;
 use mcdc_measure::cargo::Workspace;
 use mcdc_report as report;
 use mcdc_report::{Outputs, ReportInput, Show};
-use mcdc_run::{Evidence, Outcome};
+use mcdc_run::{Evidence, MutantSet, Outcome};
 use mcdc_settings::Settings;
 use mcdc_solve::AdviceTable;
 use mcdc_system::{exit::Exit, interrupt};
@@ -99,8 +99,10 @@ impl ReportArgs {
         self.fail_under.iter().any(|(other, _)| *other == level)
     }
 
-    pub fn wants_mutants(&self, settings: &Settings) -> bool {
-        (settings.mutants && !self.no_mutants) || self.needs(Level::Mutants)
+    pub fn wanted_mutants(&self, settings: &Settings) -> MutantSet {
+        let least =
+            if self.needs(Level::Mutants) { MutantSet::Conditions } else { MutantSet::None };
+        if self.no_mutants { least } else { least.max(settings.mutants) }
     }
 
     /// Whether the user has given `--fail-under 0`.
@@ -202,6 +204,7 @@ pub fn conclude(
     let optional = [
         (Level::Statement, "statements", evidence.run.statements.is_some()),
         (Level::Mutants, "mutants", evidence.run.has_mutants),
+        (Level::Mutants, "mutants=all", evidence.run.mutant_set() >= settings.mutants),
     ];
     for (level, name, is_measured) in optional {
         let message = format!(

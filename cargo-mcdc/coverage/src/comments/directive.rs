@@ -36,7 +36,7 @@ impl Directive {
         match self.action {
             _ if self.is_for_strict && !file.is_strict => None,
             DirectiveAction::Justify(condition) => Some((condition, false)),
-            DirectiveAction::JustifyMutants(condition) if file.has_mutants => {
+            DirectiveAction::JustifyMutants(condition) if file.mutant_set.is_any() => {
                 Some((condition, true))
             }
             _ => None,

@@ -53,6 +53,7 @@ impl Coverage {
             let entry = index.take(one.location());
             entry.map(|entry| entry.conditions += one.totals().conditions).is_none()
         });
+        self.points.retain(|one| index.take(one.location()).is_none());
         self.unmeasured.retain(|one| index.take(one.location()).is_none());
         self.functions.retain(|one| index.take(one.location()).is_none());
         if let Some(statements) = &mut self.statements {

@@ -41,7 +41,7 @@ impl Coverage {
     /// of them may be half of a missing pair.
     pub fn needless_tests(&self, candidates: &[Witnesses]) -> Vec<bool> {
         let open = self.decisions.iter().filter(|it| it.has_gaps()).flat_map(|it| &it.vectors);
-        let outcomes = self.decisions.iter().flat_map(|it| &it.mutants).map(|it| &it.outcome);
+        let outcomes = self.mutants().map(|it| &it.mutant.outcome);
         let catchers = outcomes.filter(|it| it.is_caught()).filter_map(|it| it.tests());
         let (mut needs, paired) = (self.single_needs(), self.paired_decisions());
         needs.extend(open.map(|seen| &seen.tests).chain(catchers).cloned());

@@ -66,7 +66,8 @@ impl ProbeExpansion {
                 }
             }
             Content::Function(function) => function.expansion = site,
-            Content::Statement(..) if is_constant => return None,
+            Content::Statement(..) | Content::Point(_) if is_constant => return None,
+            Content::Point(point) => point.expansion = site,
             Content::Statement(_, expansion) => *expansion = site,
             _ => {}
         }

@@ -13,7 +13,7 @@ use mcdc_coverage::Coverage;
 use mcdc_measure::cargo::{CargoArguments, Compiler, Workspace, dep_info};
 use mcdc_measure::instrument::{Overlay, WrapperOptions, expansion_of, is_libtest};
 use mcdc_measure::{Build, Catalog, Launch, Measurement, Purpose, Runner, TestOutput};
-use mcdc_run::{Provenance, Transports};
+use mcdc_run::{MutantSet, Provenance, Transports};
 use mcdc_settings::Settings;
 use mcdc_source::outline::ElidedBodies;
 use mcdc_source::{Unit, source_hash};
@@ -159,7 +159,7 @@ impl Builds<'_> {
         rustc_arguments.extend(flags.map(String::from));
         let options = WrapperOptions {
             taps: true,
-            mutants: true,
+            mutants: Goal::mutant_set(&self.subject.goals).max(MutantSet::Conditions),
             rustc_arguments,
             appendices: harness.texts(),
             elision: harness.elision(ElidedBodies::OfTests),
@@ -193,15 +193,10 @@ impl Builds<'_> {
         tests: &Appendices<'_, T>,
         goals: &[Goal],
     ) -> BuildResult<BTreeMap<String, BTreeSet<Event>>, T> {
-        let wanted = |goal: &Goal| match goal.catch()? {
-            Event::Caught(index, mutation) => {
-                Some((&self.coverage.decisions[index].aliases.key, mutation))
-            }
-            _ => None,
-        };
+        let wanted = |goal: &Goal| Some((goal.site.key(self.coverage), goal.mutation?));
         let wanted = BTreeSet::from_iter(goals.iter().filter_map(wanted));
         let options = WrapperOptions {
-            mutants: !wanted.is_empty(),
+            mutants: Goal::mutant_set(goals),
             appendices: tests.texts(),
             lints_appendices: true,
             elision: tests.elision(ElidedBodies::OfTests),
@@ -224,7 +219,7 @@ impl Builds<'_> {
             mutants.try_all(
                 catalog,
                 run,
-                &|one, mutation| wanted.contains(&(&one.id, mutation)),
+                &|key, mutation| wanted.contains(&(key, mutation)),
                 true,
             )?;
         }

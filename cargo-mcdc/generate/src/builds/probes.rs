@@ -5,7 +5,7 @@ use mcdc_coverage::Coverage;
 use mcdc_decisions::{Content, Switch};
 use mcdc_harness::protocol::TrialReport;
 use mcdc_measure::{Catalog, public_id};
-use mcdc_run::{MutantOutcome, Mutation, Run};
+use mcdc_run::{Mutant, MutantOutcome, Mutation, Run};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 pub struct Probes {
@@ -24,17 +24,11 @@ struct Keys<'a> {
 
 impl<'a> Keys<'a> {
     fn new(coverage: &'a Coverage) -> Self {
-        let decisions = coverage
-            .decisions
-            .iter()
-            .enumerate()
-            .map(|(index, it)| (&*it.aliases.key, Site::Decision(index)));
-        let functions = coverage
-            .functions
-            .iter()
-            .enumerate()
-            .map(|(index, it)| (&*it.aliases.key, Site::Function(index)));
-        Self { coverage, sites: decisions.chain(functions).collect() }
+        let sites = (0..coverage.decisions.len())
+            .map(Site::Decision)
+            .chain((0..coverage.functions.len()).map(Site::Function))
+            .chain((0..coverage.points.len()).map(Site::Point));
+        Self { coverage, sites: sites.map(|it| (it.key(coverage), it)).collect() }
     }
 
     /// One text can have another structure in another build, and its vectors mean nothing here.
@@ -51,7 +45,7 @@ impl Probes {
             Content::Decision(site, _) => {
                 keys.decision(&public_id(entry), site).map(Site::Decision)
             }
-            Content::Function(_) => keys.sites.get(&*public_id(entry)).copied(),
+            Content::Function(_) | Content::Point(_) => keys.sites.get(&*public_id(entry)).copied(),
             _ => None,
         };
         let (sites, mut switches) =
@@ -76,6 +70,7 @@ impl Probes {
         self.catalog.decode(probe, mask).filter_map(|(entry, vector)| match self.sites[entry]? {
             Site::Decision(decision) => Some(Event::Vector(decision, vector?)),
             Site::Function(function) => Some(Event::Entry(function)),
+            Site::Point(point) => Some(Event::Reached(point)),
         })
     }
 
@@ -124,11 +119,11 @@ pub fn events_by_test(run: &Run, coverage: &Coverage) -> BTreeMap<String, BTreeS
                 .iter()
                 .for_each(|&test| _ = by_test[test].insert(Event::Vector(index, vector.clone())));
         }
-        for mutant in &decision.mutants {
-            let MutantOutcome::Caught(tests) = &mutant.outcome else { continue };
-            tests
-                .iter()
-                .for_each(|&test| _ = by_test[test].insert(Event::Caught(index, mutant.mutation)));
+        note_catches(&mut by_test, index, &decision.mutants);
+    }
+    for point in run.points.iter().flatten() {
+        if let Some(&Site::Point(index)) = keys.sites.get(&*point.id) {
+            note_catches(&mut by_test, index, &point.mutants);
         }
     }
     for function in &run.functions {
@@ -144,4 +139,12 @@ pub fn events_by_test(run: &Run, coverage: &Coverage) -> BTreeMap<String, BTreeS
         .zip(by_test)
         .filter_map(|(test, events)| Some((test.name.clone()?, events)))
         .collect()
+}
+
+/// `index` is that of the decision or the point which has these `mutants`.
+fn note_catches(by_test: &mut [BTreeSet<Event>], index: usize, mutants: &[Mutant]) {
+    for mutant in mutants {
+        let MutantOutcome::Caught(tests) = &mutant.outcome else { continue };
+        tests.iter().for_each(|&it| _ = by_test[it].insert(Event::Caught(index, mutant.mutation)));
+    }
 }

@@ -87,7 +87,7 @@ pub fn offer(
     let layout = Layout::of(confirmer, destination.accepted, texts);
     let hashes = CodeHashes::new(confirmer.builds.workspace, coverage);
     let events = BTreeSet::from_iter(drafts.iter().flat_map(|it| it.events.iter().cloned()));
-    let of_decisions = goals.iter().filter(|goal| matches!(goal.site, Site::Decision(_)));
+    let of_decisions = goals.iter().filter(|goal| !matches!(goal.site, Site::Function(_)));
     let helpful: BTreeSet<&Event> =
         of_decisions.flat_map(|it| it.ways(coverage, &events)).flatten().collect();
     let pending = |(draft, name, needed, code): &(&Draft, String, Vec<SupportItem>, String)| {

@@ -83,7 +83,7 @@ fn same_text_decisions<'a>(
                 && all[own].site.conditions.len() > 1
                 && all[own].site.text == all[other].site.text
         }
-        Site::Function(_) => false,
+        Site::Function(_) | Site::Point(_) => false,
     };
     (0..all.len()).filter(has_same_text).map(Site::Decision)
 }

@@ -38,12 +38,11 @@ impl SearchProblem<'_> {
         !self.without.contains(&technique)
     }
 
-    /// Whether a site is a decision with a comparison in it.
+    /// Whether a site has a comparison in it.
     pub(super) fn compares(&self, site: Site) -> bool {
-        let Site::Decision(index) = site else { return false };
-        ["==", "!=", " <", " >"]
-            .iter()
-            .any(|sign| self.coverage.decisions[index].site.text.contains(sign))
+        let signs = ["==", "!=", " <", " >"];
+        !matches!(site, Site::Function(_))
+            && signs.iter().any(|it| site.text(self.coverage).contains(it))
     }
 
     /// A mutator for leaves that favours the literals of the target's function.

@@ -66,7 +66,10 @@ impl<'a> GoalRoutes<'a> {
         let point = |&Goal { site, .. }: &Goal| {
             let function = site.function(coverage)?.0;
             let before = decisions[function].iter().position(|&(_, it)| Site::Decision(it) == site);
-            Some((site, RoutePoint { function, before: before.unwrap_or(0) }))
+            let start = site.place(coverage).1.start;
+            let before = before.unwrap_or(decisions[function].partition_point(|it| it.0 < start));
+            let before = if matches!(site, Site::Function(_)) { 0 } else { before };
+            Some((site, RoutePoint { function, before }))
         };
         Self { coverage, goals: goals.iter().filter_map(point).collect(), decisions, mentions }
     }

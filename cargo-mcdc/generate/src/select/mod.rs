@@ -103,9 +103,8 @@ fn related_mutants(problem: &SearchProblem<'_>) -> BTreeSet<Goal> {
             Mutation::Boundary(condition),
             Mutation::Arm,
         ];
-        own.into_iter()
-            .filter(move |it| mutation.is_none_or(|only| only == *it))
-            .map(move |it| Goal::to_catch(site, it))
+        let own = own.into_iter().filter(move |_| mutation.is_none());
+        own.chain(mutation).map(move |it| Goal::to_catch(site, it))
     };
     problem.goals.iter().flat_map(of).filter(|it| problem.probes.switch_of(*it).is_some()).collect()
 }

@@ -62,7 +62,7 @@ fn target_mutants(problem: &SearchProblem<'_>, goal: Goal, event: &Event) -> Vec
             ]
         }
         Event::Caught(_, mutation) => [Some(*mutation), None, None],
-        Event::Entry(_) => [None; 3],
+        Event::Entry(_) | Event::Reached(_) => [None; 3],
     };
     mutations.into_iter().flatten().filter_map(|it| problem.probes.switch(goal.site, it)).collect()
 }

@@ -49,8 +49,8 @@ pub struct GenerateOptions<'a> {
     pub workers: Option<NonZero<usize>>,
     /// Whether to go on where side effects cannot be prevented.
     pub unconfined: bool,
-    /// Whether the missed mutants are goals too.
-    pub mutants: bool,
+    /// Those of these mutants that are missed are goals too.
+    pub mutants: mcdc_run::MutantSet,
     /// Whether the findings that need a private item are shown, and not only counted.
     pub private_findings: bool,
     pub without: &'a [Technique],

@@ -8,18 +8,14 @@ impl GenerateSummary<'_> {
     pub(crate) fn left_entries(&self) -> Vec<LeftEntry> {
         let entry = |(goal, obstacle): (&Goal, &Obstacle)| {
             let (coverage, code) = (self.coverage, goal.site.location(self.coverage));
-            let (kind, id, (text, extent)) = match goal.site {
-                Site::Function(_) => {
-                    ("function", goal.site.id(coverage), (goal.site.place(coverage).2, code.extent))
+            let mutant = goal.mutation.and_then(|it| goal.site.mutant(coverage, it));
+            let (kind, id, text, extent) = match (mutant, goal.site) {
+                (Some(it), _) => ("mutant", &*it.mutant.id, it.label, it.location.extent),
+                (None, Site::Decision(index)) => {
+                    let condition = &coverage.decisions[index].site.conditions[goal.condition];
+                    ("gap", goal.site.id(coverage), &*condition.text, condition.extent)
                 }
-                Site::Decision(index) => {
-                    let decision = &coverage.decisions[index];
-                    let condition = &decision.site.conditions[goal.condition];
-                    match decision.mutants.iter().find(|it| Some(it.mutation) == goal.mutation) {
-                        Some(mutant) => ("mutant", &*mutant.id, mutant.code(&decision.site)),
-                        None => ("gap", &*decision.id, (&*condition.text, condition.extent)),
-                    }
-                }
+                _ => ("function", goal.site.id(coverage), goal.site.place(coverage).2, code.extent),
             };
             LeftEntry {
                 kind: kind.into(),

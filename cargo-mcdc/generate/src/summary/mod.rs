@@ -10,12 +10,11 @@ mod unreachable;
 pub use findings::FaultFinding;
 pub use obstacle::{Diagnosis, Obstacle, encloses};
 
-use crate::goals::{Goal, Site};
+use crate::goals::{Goal, Site, mutant_in_words};
 use crate::pending::PendingTest;
 use anstyle::{AnsiColor, Style};
 use mcdc_coverage::{Coverage, Location, SearchFailure};
 use mcdc_harness::protocol::MAX_MEGABYTES;
-use mcdc_run::Mutation;
 use mcdc_solve::AdviceTable;
 use mcdc_source::Position;
 use mcdc_system::wording::{count, one_line, printable};
@@ -147,23 +146,27 @@ impl<'a> GenerateSummary<'a> {
             format!(", expanded at {}:{line}:{column}: `{}`", it.file, abridged(&label))
         });
         let (call, start) = (call.unwrap_or_default(), extent.start);
-        let Site::Decision(index) = goal.site else {
-            return format!(
-                "{file}:{}:{}: `{function}` is never entered{call}",
-                start.line, start.column
-            );
+        let mutant = goal.mutation.and_then(|it| goal.site.mutant(self.coverage, it));
+        let (what, Position { line, column }) = match (mutant, goal.site) {
+            (Some(it), Site::Point(_)) => {
+                let change = mutant_in_words(it, |code| format!("`{}`", abridged(code)), "");
+                (format!("{change}, in `{function}`"), start)
+            }
+            (Some(it), _) => {
+                let (kind, text) = (it.mutant.mutation.kind(), abridged(it.text));
+                (
+                    format!("the mutant `{kind}` of `{text}` in `{function}`"),
+                    it.location.extent.start,
+                )
+            }
+            (None, Site::Decision(index)) => {
+                let condition = &self.coverage.decisions[index].site.conditions[goal.condition];
+                let (number, text) = (goal.condition + 1, abridged(&condition.text));
+                (format!("C{number} `{text}` in `{function}`"), condition.extent.start)
+            }
+            _ => (format!("`{function}` is never entered"), start),
         };
-        let site = &self.coverage.decisions[index].site;
-        let condition = &site.conditions[goal.condition];
-        let (text, start) = match goal.mutation {
-            Some(Mutation::Arm) => (abridged(&site.text), start),
-            _ => (abridged(&condition.text), condition.extent.start),
-        };
-        let what = goal.mutation.map_or_else(
-            || format!("C{}", goal.condition + 1),
-            |it| format!("the mutant `{}` of", it.kind()),
-        );
-        format!("{file}:{}:{}: {what} `{text}` in `{function}`{call}", start.line, start.column)
+        format!("{file}:{line}:{column}: {what}{call}")
     }
 
     fn write_totals(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -101,7 +101,7 @@ impl Revision {
     /// Those of the `chosen` items that passed and add nothing. A tagged test verifies a
     /// requirement, and so always adds something.
     fn needless(&mut self, chosen: &[usize], coverage: &Coverage) -> BTreeSet<usize> {
-        let (items, flags) = (&self.accepted.items, RunFlags::of(coverage, coverage.has_mutants));
+        let (items, flags) = (&self.accepted.items, RunFlags::of(coverage, coverage.mutant_set));
         let has_passed = |at: &usize| {
             let mut passed = coverage.results.iter().filter(|it| it.outcome == Outcome::Passed);
             passed.any(|it| is_run_as(&items[*at], &it.test, &coverage.test_crates))

@@ -14,7 +14,7 @@ pub fn cached(
     make: impl FnOnce(&Path, &str) -> Result<()>,
 ) -> Result<PathBuf> {
     let Session { tool, toolchain, directory, options, .. } = session;
-    let variant = [options.taps, options.mutants, options.strict];
+    let variant = (options.taps, options.mutants, options.strict);
     let key = &source_hash(&format!("{tool} {toolchain:?} {directory:?} {variant:?} {key}"))[..16];
     let home = directory.join("toolchain").join(key);
     let done = home.join("done");

@@ -5,7 +5,7 @@ use super::invocation::{EMBED_METADATA, Invocation};
 use super::session::{Session, WrapperOptions};
 use anyhow::{Context, Result};
 use mcdc_decisions::RUNTIME;
-use mcdc_run::Transport;
+use mcdc_run::{MutantSet, Transport};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -133,8 +133,10 @@ fn build(
             let WrapperOptions { taps, mutants, strict, .. } = session.options;
             command.args(strict.then_some("--cfg=mcdc_strict"));
             command.args(
-                taps.then_some("--cfg=mcdc_search").or(mutants.then_some("--cfg=mcdc_mutants")),
+                taps.then_some("--cfg=mcdc_search")
+                    .or(mutants.is_any().then_some("--cfg=mcdc_mutants")),
             );
+            command.args((mutants == MutantSet::All).then_some("--cfg=mcdc_points"));
             command.env("__MCDC_TRACE", session.trace()).env("__MCDC_INTACT", session.intact());
             if is_const {
                 command.env("RUSTC_BOOTSTRAP", RUNTIME).arg("--cfg=mcdc_const");

@@ -5,7 +5,7 @@ use super::overlay::Overlay;
 use crate::cargo::RustcVersion;
 use anyhow::{Context, Result};
 use mcdc_decisions::Infallible;
-use mcdc_run::Transport;
+use mcdc_run::{MutantSet, Transport};
 use mcdc_source::source_hash;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -29,8 +29,8 @@ pub struct WrapperOptions {
     /// Whether to add the generator's taps, which show it the operands of comparisons. Probes may
     /// then unwind.
     pub taps: bool,
-    /// Build each mutant in, behind a switch.
-    pub mutants: bool,
+    /// The mutants to build in, each behind a switch.
+    pub mutants: MutantSet,
     /// Modules to add to the crate's unit tests, in the mirror alone. They get no probes.
     pub appendices: Vec<Appendix>,
     /// Changes to the crate's unit tests, in the mirror alone.

@@ -232,7 +232,9 @@ fn compile_product(
             entry.file
         ))
     };
-    let warnings = entries.iter().filter_map(warning).collect();
+    let switches = instrumented.instrumenter.switches();
+    let warnings =
+        entries.iter().filter(|it| !switches.contains(&it.id)).filter_map(warning).collect();
     let (compiled_probes, unit) = (inputs.compiled_probes(false), Some(unit));
     let mut record = CrateRecord {
         entries,

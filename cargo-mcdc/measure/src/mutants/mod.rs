@@ -20,7 +20,8 @@ pub(super) use candidates::{CandidateTest, candidates};
 use confinement::WritePolicy;
 use infection::infection_run;
 use mcdc_decisions::Switch;
-use mcdc_run::{Decision, Mutant, MutantOutcome, Mutation, Run, merge_mutants};
+use mcdc_logic::Formula;
+use mcdc_run::{Mutant, MutantOutcome, Mutation, Run, merge_mutants};
 use mcdc_system::platform::supervise;
 use mcdc_system::status::say;
 use mcdc_system::wording::count;
@@ -47,21 +48,22 @@ pub struct Mutants {
 }
 
 impl Mutants {
-    /// Gives each decision of `run` its mutants, and tries those that are wanted. Returns warnings.
+    /// Gives each decision and mutation point of `run` its mutants, and tries those that are wanted,
+    /// by the id of their code. Returns warnings.
     pub fn try_all(
         mut self,
         catalog: &Catalog,
         run: &mut Run,
-        is_wanted: &dyn Fn(&Decision, Mutation) -> bool,
+        is_wanted: &dyn Fn(&str, Mutation) -> bool,
         is_quiet: bool,
     ) -> Result<Vec<String>> {
         let (start, switches) = (Instant::now(), catalog.switches());
-        let of = |decision: &Decision| {
-            switches.get(&Catalog::key_of(&decision.id, &decision.site)).into_iter().flatten()
+        let of = |id: &str, formula: Option<&Formula>| {
+            switches.get(&Catalog::key_of(id, formula)).into_iter().flatten()
         };
         let mut wanted = BTreeMap::new();
-        for decision in &run.decisions {
-            let own = of(decision).filter(|it| is_wanted(decision, it.mutation));
+        for (id, formula, _) in run.mutant_lists() {
+            let own = of(id, formula).filter(|it| is_wanted(id, it.mutation));
             wanted.extend(own.filter_map(|it| Some((it.number.clone().ok()?, it.is_endless))));
         }
         let is_confined = env::var_os(UNCONFINED_VARIABLE).is_none_or(|it| it != "1");
@@ -88,14 +90,15 @@ impl Mutants {
             }
         };
 
-        let mut indexes = FxHashMap::from_iter(run.tests.iter().cloned().zip(0..));
+        let mut named = std::mem::take(&mut run.tests);
+        let mut indexes = FxHashMap::from_iter(named.iter().cloned().zip(0..));
         let mut index_in_run = |index: &usize| {
             *indexes.entry(tests[*index].candidate.test.clone()).or_insert_with_key(|test| {
-                run.tests.push(test.clone());
-                run.tests.len() - 1
+                named.push(test.clone());
+                named.len() - 1
             })
         };
-        for decision in &mut run.decisions {
+        for (id, formula, mutants) in run.mutant_lists() {
             let mut mutant = |&Switch { mutation, replacement, number, .. }: &&Switch| {
                 let is_sibling = |it: &&&Switch| it.mutation.condition() == mutation.condition();
                 let mut outcome = match number {
@@ -106,7 +109,7 @@ impl Mutants {
                         // The tests that reach this condition are those that its other mutants infect.
                         Some(MutantOutcome::NotInfected(_)) => {
                             let siblings =
-                                of(decision).filter(is_sibling).flat_map(|it| &it.number);
+                                of(id, formula).filter(is_sibling).flat_map(|it| &it.number);
                             let tests = siblings.flat_map(|it| trials.infected_tests(*it));
                             MutantOutcome::NotInfected(tests.copied().collect())
                         }
@@ -118,10 +121,10 @@ impl Mutants {
                 }
                 Mutant { mutation: *mutation, replacement: replacement.clone(), outcome }
             };
-            let own = of(decision).map(&mut mutant).collect();
-            merge_mutants(&mut decision.mutants, own);
+            let own = of(id, formula).map(&mut mutant).collect();
+            merge_mutants(mutants, own);
         }
-        run.has_mutants = true;
+        (run.tests, run.has_mutants) = (named, true);
         if can_run && !is_quiet {
             let (tried, seconds) = (count(outcomes.len(), "mutant"), start.elapsed().as_secs_f64());
             let tests = count(tests.iter().filter(|it| it.passes).count(), "test");

@@ -30,7 +30,7 @@ fn fails_at(level: Level, file: FileCoverage, verdict: &Verdict) -> bool {
         Level::Statement => file.statements.into_iter().flatten().any(|it| fails(&it.id)),
         Level::Decision | Level::Condition | Level::Mcdc => decisions.any(|it| fails(&it.id)),
         Level::Traced => decisions.flat_map(|it| &it.traced).any(|it| fails(&it.id)),
-        Level::Mutants => decisions.flat_map(|it| &it.mutants).any(|it| fails(&it.id)),
+        Level::Mutants => file.mutants().any(|it| fails(&it.mutant.id)),
     };
     has_failing && file.totals().level(level).is_some_and(|ratio| ratio.missed() > 0)
 }

@@ -30,7 +30,7 @@ pub fn write(results: &ReportInput, out: &mut dyn Write) -> io::Result<()> {
     let functions = coverage.functions.iter().map(|one| Function {
         id: &one.id,
         place: place(&one.file, one.site.extent),
-        expansion: expansion(&one.site.expansion),
+        expansion: expansion(one.site.expansion.as_ref()),
         name: &one.site.name,
         entered: !one.entered_by.is_empty(),
         requirements: implemented_by(coverage, one),
@@ -39,18 +39,15 @@ pub fn write(results: &ReportInput, out: &mut dyn Write) -> io::Result<()> {
     let statements = coverage.statements.as_ref().map(|all| {
         all.iter().map(|one| Statement {
             place: place(&one.file, one.extent),
-            expansion: expansion(&one.expansion),
+            expansion: expansion(one.expansion.as_ref()),
             reached: !one.reached_by.is_empty(),
             justification: one.justification.as_deref(),
             standing: standing(&one.id, one.is_gap()),
         })
     });
-    let mutants = coverage.decisions.iter().flat_map(|decision| {
-        let each = move |one| mutant(results, decision, one);
-        decision
-            .mutants
-            .iter()
-            .map(move |one| Mutant { standing: standing(&one.id, one.is_missed()), ..each(one) })
+    let mutants = coverage.mutants().map(|one| Mutant {
+        standing: standing(&one.mutant.id, one.mutant.is_missed()),
+        ..mutant(results, one)
     });
     let files = coverage.sources.keys().map(|name| coverage.file(name)).map(|file| File {
         file: file.name,
@@ -100,7 +97,7 @@ pub fn write(results: &ReportInput, out: &mut dyn Write) -> io::Result<()> {
         not_compiled: not_compiled.collect(),
         functions: functions.collect(),
         statements: statements.map(Iterator::collect),
-        mutants: coverage.has_mutants.then(|| mutants.collect()),
+        mutants: coverage.mutant_set.is_any().then(|| mutants.collect()),
         justifications: coverage.justifications.iter().map(justification).collect(),
         exclusions: coverage.exclusions.iter().map(exclusion).collect(),
         files: files.collect(),
@@ -120,8 +117,8 @@ fn place(file: &str, extent: Extent) -> JsonPosition<'_> {
     JsonPosition { file, line: extent.start.line, column: extent.start.column }
 }
 
-pub(crate) fn expansion(site: &Option<run::site::Expansion>) -> Option<Expansion<'_>> {
-    site.as_ref().map(|it| Expansion {
+pub(crate) fn expansion(site: Option<&run::site::Expansion>) -> Option<Expansion<'_>> {
+    site.map(|it| Expansion {
         call: place(&it.file, it.extent),
         arguments: it.arguments.iter().map(|(name, tokens)| (&**name, &**tokens)).collect(),
     })
@@ -170,7 +167,7 @@ fn decision<'a>(
     Decision {
         id,
         place: place(file, site.extent),
-        expansion: expansion(&site.expansion),
+        expansion: expansion(site.expansion.as_ref()),
         function: &site.function,
         kind: site.kind,
         text: &site.text,
@@ -182,24 +179,22 @@ fn decision<'a>(
     }
 }
 
-fn mutant<'a>(
-    results: &'a ReportInput,
-    decision: &'a coverage::Decision,
-    one: &'a coverage::Mutant,
-) -> Mutant<'a> {
-    let (text, extent) = one.code(&decision.site);
+fn mutant<'a>(results: &'a ReportInput, placed: coverage::PlacedMutant<'a>) -> Mutant<'a> {
+    let coverage::PlacedMutant { mutant: one, location, text, function, decision, .. } = placed;
     let mut tests =
         one.outcome.tests().map(|it| results.coverage.test_names(it)).unwrap_or_default();
     let (test, ran_by) =
         if one.outcome.is_caught() { (tests.pop(), Vec::new()) } else { (None, tests) };
-    let why_missed = || one.is_missed().then(|| fate_in_words(results.coverage, one));
+    let why_missed = || one.is_missed().then(|| fate_in_words(results.coverage, placed));
     Mutant {
         id: &one.id,
-        place: place(&decision.file, extent),
-        expansion: expansion(&decision.site.expansion),
-        function: &decision.site.function,
-        decision: &decision.id,
-        kind: one.mutation.kind(),
+        place: place(location.file, location.extent),
+        end_line: location.extent.end.line,
+        end_column: location.extent.end.column,
+        expansion: expansion(location.expansion),
+        function,
+        decision: decision.map(|it| &*it.id),
+        kind: one.mutation.kind().row().name,
         text,
         replacement: &one.replacement,
         status: one.status.name(),
@@ -220,7 +215,7 @@ fn unmeasured<'a>(one: &'a coverage::Unmeasured, standing: Option<&'static str>)
     Unmeasured {
         id: &one.id,
         place: place(&one.file, one.site.extent),
-        expansion: expansion(&one.site.expansion),
+        expansion: expansion(one.site.expansion.as_ref()),
         function: &one.site.function,
         kind: one.site.kind,
         text: &one.site.text,
@@ -254,7 +249,7 @@ fn requirement(RequirementRow { requirement, tests, lacks }: RequirementRow) -> 
     let coverage::Requirement { passed, conditions, covered, justified, .. } = *requirement;
     let open = Vec::from_iter(requirement.open.iter().map(|it| OpenCondition {
         place: JsonPosition { file: &it.file, line: it.start.line, column: it.start.column },
-        expansion: expansion(&it.expansion),
+        expansion: expansion(it.expansion.as_ref()),
         text: &it.text,
     }));
     Requirement { id, text, tests, passed, functions, conditions, covered, justified, open, lacks }

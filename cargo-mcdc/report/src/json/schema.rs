@@ -180,10 +180,12 @@ pub struct Mutant<'a> {
     pub id: &'a str,
     #[serde(flatten)]
     pub place: JsonPosition<'a>,
+    pub end_line: usize,
+    pub end_column: usize,
     #[serde(flatten)]
     pub expansion: Option<Expansion<'a>>,
     pub function: &'a str,
-    pub decision: &'a str,
+    pub decision: Option<&'a str>,
     pub kind: &'static str,
     pub text: &'a str,
     pub replacement: &'a str,

@@ -231,9 +231,8 @@ impl TerminalReport<'_> {
             )?;
         }
         if let Some(ratio) = totals.mutants {
-            let statuses =
-                coverage.decisions.iter().flat_map(|one| &one.mutants).map(|it| it.status.name());
-            let having = |name| (statuses.clone().filter(|it| *it == name).count(), name);
+            let statuses = || coverage.mutants().map(|it| it.mutant.status.name());
+            let having = |name| (statuses().filter(|it| *it == name).count(), name);
             let others =
                 ["missed", "justified", "equivalent"].map(having).into_iter().filter(|it| it.0 > 0);
             let others =

@@ -7,7 +7,10 @@ mod unmeasured;
 
 use super::names;
 use crate::site::Expansion;
-use crate::{Decision, Function, Run, Statement, Test, Witnesses, dedup_results, merge_mutants};
+use crate::{
+    Decision, Function, MutationPoint, Run, Statement, Test, Witnesses, dedup_results,
+    merge_mutants,
+};
 use mcdc_source::{Extent, Position};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -70,10 +73,19 @@ impl Run {
             }
             merge_mutants(&mut ours.mutants, there.mutants);
         }
+        self.points = self.points.take().zip(other.points).map(|(mut ours, theirs)| {
+            for (here, there) in unite(&mut ours, theirs) {
+                ours[here].is_reached |= there.is_reached;
+                ours[here].ruled_out |= there.ruled_out;
+                merge_mutants(&mut ours[here].mutants, there.mutants);
+            }
+            ours
+        });
         // A run without mutants may have decisions that the other has never seen.
         self.has_mutants &= other.has_mutants;
         if !self.has_mutants {
             self.decisions.iter_mut().for_each(|one| one.mutants.clear());
+            self.points = None;
         }
         for (here, there) in unite(&mut self.functions, other.functions) {
             self.functions[here].entered_by.extend(there.entered_by);
@@ -101,6 +113,9 @@ impl Run {
         if let Some(statements) = &mut self.statements {
             statements.sort_by_cached_key(|it| order(&it.file, it.extent, &it.expansion));
         }
+        if let Some(points) = &mut self.points {
+            points.sort_by_cached_key(|it| order(&it.file, it.site.extent, &it.site.expansion));
+        }
         self.not_compiled.sort();
     }
 
@@ -118,7 +133,9 @@ impl Run {
         });
         let entries = self.functions.iter_mut().map(|one| &mut one.entered_by);
         let statements = self.statements.iter_mut().flatten().map(|one| &mut one.reached_by);
-        vectors.chain(entries).chain(statements)
+        let of_points = self.points.iter_mut().flatten().flat_map(|one| &mut one.mutants);
+        let of_points = of_points.filter_map(|it| it.outcome.tests_mut());
+        vectors.chain(entries).chain(statements).chain(of_points)
     }
 }
 
@@ -165,6 +182,16 @@ impl Observed for Function {
 impl Observed for Statement {
     fn location(&self) -> (&str, Extent) {
         (&self.file, self.extent)
+    }
+
+    fn is(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
+impl Observed for MutationPoint {
+    fn location(&self) -> (&str, Extent) {
+        (&self.file, self.site.extent)
     }
 
     fn is(&self, other: &Self) -> bool {

@@ -43,7 +43,7 @@ fn other_operator(binary: &ExprBinary) -> Option<[&'static str; 2]> {
 pub fn with_endless_mutants(walker: &mut Walker, expr: &Expr, walk: impl FnOnce(&mut Walker)) {
     let outer = walker.found.mutants.endless.len();
     // A macro's arguments may bring exits of their own.
-    if walker.options.mutants && walker.context.in_macro.rule.is_none() {
+    if walker.options.mutants.is_any() && walker.context.in_macro.rule.is_none() {
         walker.found.mutants.endless.extend(endless(expr));
     }
     walk(walker);
@@ -54,7 +54,7 @@ pub fn with_endless_mutants(walker: &mut Walker, expr: &Expr, walk: impl FnOnce(
 pub fn add_to_decision(walker: &mut Walker, tree: &BoolExpr) {
     let entry = walker.found.entries.len() - 1;
     let Content::Decision(site, _) = &walker.found.entries[entry].content else { return };
-    if !walker.options.mutants {
+    if !walker.options.mutants.is_any() {
         return;
     }
     let counts = |leaf: &&ConditionLeaf| {
@@ -236,7 +236,8 @@ fn switch_boundary(walker: &mut Walker, binary: &ExprBinary, id: u64, form: Boun
 
 /// Adds the mutant that skips the arm which was recorded at `entry`.
 pub fn add_to_arm(walker: &mut Walker, entry: usize, arm: &syn::Arm, guard: Option<ArmGuard>) {
-    let Some(found) = walker.found.entries.get(entry).filter(|_| walker.options.mutants) else {
+    let Some(found) = walker.found.entries.get(entry).filter(|_| walker.options.mutants.is_any())
+    else {
         return;
     };
     let Content::Decision(site, _) = &found.content else { return };

@@ -61,7 +61,8 @@ pub fn match_expression(walker: &mut Walker, choice: &syn::ExprMatch) {
             && !row.conditional
             && pattern_checks::irrefutable(walker, row.pattern, &choice.expr).is_some()
     };
-    let catch_all = walker.options.mutants.then(|| rows.iter().position(catches_all)).flatten();
+    let catch_all =
+        walker.options.mutants.is_any().then(|| rows.iter().position(catches_all)).flatten();
     let opening = walker.edits.reserve(spans::end(choice.brace_token.span.open()));
     let mut above: Option<(UnreportedMiss, &syn::Arm)> = None;
     for (index, (arm, checks)) in choice.arms.iter().zip(checks).enumerate() {

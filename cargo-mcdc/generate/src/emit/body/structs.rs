@@ -67,7 +67,8 @@ impl<'a> BodyWriter<'a> {
         };
         let (mut written, mut rest) = (differing(omissible.into()), None);
         if let Some((base, name)) = self.bases.iter().find(|it| it.0.operation == call.operation) {
-            let inherited = omissible.iter().zip(&base.arguments).map(|(it, own)| it.and(Some(own)));
+            let inherited =
+                omissible.iter().zip(&base.arguments).map(|(it, own)| it.and(Some(own)));
             let changed = differing(inherited.collect());
             if changed.len() <= written.len() && changed.len() < omissible.len() {
                 (written, rest) = (changed, Some(quote!(#name)));

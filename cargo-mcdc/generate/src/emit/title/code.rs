@@ -31,10 +31,7 @@ pub fn hidden_arguments(
     coverage: &Coverage,
     site: Site,
 ) -> impl Iterator<Item = &(String, String)> {
-    let said = match site {
-        Site::Decision(index) => &coverage.decisions[index].site.text,
-        Site::Function(index) => &coverage.functions[index].site.name,
-    };
+    let said = site.text(coverage);
     let all = site.location(coverage).expansion.into_iter().flat_map(|it| it.telling_arguments());
     all.filter(move |(name, _)| !has_word(said, &format!("${name}")))
 }

@@ -4,8 +4,8 @@ use super::code::{enclosing_function, expanded, hidden_arguments, quoted};
 use super::timing::side;
 use crate::emit::draft::Draft;
 use crate::emit::test_names::ConditionState;
-use crate::goals::{Event, Goal, Site};
-use mcdc_coverage::{Coverage, Decision};
+use crate::goals::{Event, Goal, Site, mutant_in_words};
+use mcdc_coverage::Coverage;
 use mcdc_run::Mutation;
 use mcdc_run::site::{Condition, Kind};
 
@@ -16,9 +16,13 @@ pub fn lines(coverage: &Coverage, draft: &Draft, goals: &[Goal], event: &Event) 
     let quoted = |code: &str| quoted(&expanded(coverage, event.site(), code));
     let (index, vector) = match *event {
         Event::Vector(index, ref vector) => (index, vector),
-        Event::Entry(_) => return vec![format!("Enters {}{place}.", quoted(function))],
-        Event::Caught(index, mutation) => {
-            return vec![catch(&coverage.decisions[index], mutation, &place, quoted)];
+        Event::Entry(_) | Event::Reached(_) => {
+            return vec![format!("Enters {}{place}.", quoted(function))];
+        }
+        Event::Caught(_, mutation) => {
+            let mutant = event.site().mutant(coverage, mutation);
+            let change = mutant.map(|it| mutant_in_words(it, quoted, &place));
+            return Vec::from_iter(change.map(|it| format!("Fails if {it}.")));
         }
     };
     let site = &coverage.decisions[index].site;
@@ -65,27 +69,14 @@ fn value_in_words(condition: &Condition, value: bool) -> &'static str {
     }
 }
 
-fn catch(
-    decision: &Decision,
-    mutation: Mutation,
-    place: &str,
-    quoted: impl Fn(&str) -> String,
-) -> String {
-    let mutant = decision.mutants.iter().find(|it| it.mutation == mutation);
-    let (code, replacement) =
-        mutant.map(|it| (it.code(&decision.site).0, &*it.replacement)).unwrap_or_default();
-    let change = match mutation {
-        Mutation::Forced(_, value) => format!("is always {value}"),
-        Mutation::Boundary(_) => format!("becomes {}", quoted(replacement)),
-        Mutation::Arm => "is never taken".into(),
-    };
-    format!("Fails if {}{place} {change}.", quoted(code))
-}
-
 /// Quotes the condition that a row of a table is for.
 pub fn label(coverage: &Coverage, goal: Goal, event: &Event) -> String {
     let mut remarks = Vec::from_iter(arguments_in_words(coverage, goal.site));
     let Some((decision, side)) = side(goal, event) else {
+        if let Some(mutant) = goal.mutation.and_then(|it| goal.site.mutant(coverage, it)) {
+            let quoted = |code: &str| quoted(&expanded(coverage, goal.site, code));
+            return format!("fails if {}", mutant_in_words(mutant, quoted, &aside(&remarks)));
+        }
         return format!("enters {}{}", goal.site.function_name(coverage), aside(&remarks));
     };
     let site = &coverage.decisions[decision].site;
@@ -112,7 +103,7 @@ pub fn label(coverage: &Coverage, goal: Goal, event: &Event) -> String {
 /// calls that one, and the arguments that tell an expansion from its siblings.
 fn place_in_words(coverage: &Coverage, site: Site, draft: &Draft) -> Vec<String> {
     let function = site.function_name(coverage);
-    let is_elsewhere = matches!(site, Site::Decision(_)) && function != draft.function_name();
+    let is_elsewhere = !matches!(site, Site::Function(_)) && function != draft.function_name();
     let place = is_elsewhere.then(|| format!("in {}", quoted(&enclosing_function(coverage, site))));
     place.into_iter().chain(arguments_in_words(coverage, site)).collect()
 }

@@ -43,7 +43,8 @@ impl Title {
                 if coverage.decisions[*at].site.kind == Kind::Try && vector.0[0] == Some(value))
             };
             // A `?` that returns is the cause of the outcome, and one that goes on is routine.
-            let is_telling = (event.function().is_none(), !is_try(true));
+            let is_telling =
+                (matches!(goal.site, Site::Decision(_)), event.function().is_none(), !is_try(true));
             (is_telling, timing(draft, *goal, event), is_try(false), is_own, is_boundary, *goal)
         };
         let mut sole_goals = Vec::from_iter(sole_goals);
@@ -117,6 +118,7 @@ pub fn is_title_line(line: &str) -> bool {
     let starts = [
         "Enters `",
         "Fails if `",
+        "Fails if the body of `",
         "The `?` on `",
         "It is needed for ",
         "It expects a panic that ",
@@ -144,7 +146,7 @@ fn is_implied(event: &Event, sole_goals: &[&(Goal, Event)]) -> bool {
 fn is_said_within(coverage: &Coverage, event: &Event, sole_goals: &[&(Goal, Event)]) -> bool {
     let decision = |goal: &Goal| match goal.site {
         Site::Decision(index) => Some(&coverage.decisions[index].site),
-        Site::Function(_) => None,
+        Site::Function(_) | Site::Point(_) => None,
     };
     let is_said = |(goal, _): &&&(Goal, Event)| {
         let Some(own) = decision(goal) else { return false };

@@ -219,7 +219,7 @@ fn tried(coverage: &Coverage, decision: usize) -> String {
 fn with_macro_argument(name: &str, coverage: &Coverage, site: Site) -> String {
     let words = |text: &str| text.replace(|it: char| !it.is_ascii(), " ").to_snake_case();
     let first = match site {
-        Site::Decision(_) => hidden_arguments(coverage, site).next(),
+        Site::Decision(_) | Site::Point(_) => hidden_arguments(coverage, site).next(),
         Site::Function(_) => {
             site.location(coverage).expansion.and_then(|it| it.telling_arguments().next())
         }

@@ -20,7 +20,7 @@ pub fn timing(draft: &Draft, goal: Goal, event: &Event) -> Timing {
     let values = goal.site.among(during).filter_map(|it| it.vector()?.0[goal.condition]);
     let values = Vec::from_iter(values);
     let (is_seen, is_only) = match side(goal, event) {
-        None => (during.contains(event), true),
+        None => (goal.site.among(during).next().is_some(), true),
         // The trace does not say in which call the sides were equal.
         Some((_, ConditionState::Boundary)) => {
             (!values.is_empty() && goal.site.among(before).next().is_none(), values.len() == 1)
@@ -49,6 +49,6 @@ pub fn side(goal: Goal, event: &Event) -> Option<(usize, ConditionState)> {
             Some((decision, ConditionState::Boundary))
         }
         Event::Caught(decision, Mutation::Arm) => Some((decision, ConditionState::Is(true))),
-        Event::Entry(_) => None,
+        Event::Entry(_) | Event::Reached(_) | Event::Caught(_, Mutation::Replaced(..)) => None,
     }
 }
