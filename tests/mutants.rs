@@ -2,7 +2,7 @@
 
 use crate::measuring::all;
 use crate::project::{Project, files_under, skip};
-use mcdc_system::platform::supervise;
+use mcdc_system::platform::{Supervision, supervise};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
@@ -264,7 +264,8 @@ fn mutants_run_unconfined_only_if_asked() {
     let mut project = Project::library(LIFT);
     // The kernel gives a process no second supervisor, so ours cannot confine anything here.
     let run = |project: &Project| {
-        supervise(|| project.mcdc(&["test", "--fail-under=mutants=60"]), &mut |_| true).unwrap()
+        let test = || project.mcdc(&["test", "--fail-under=mutants=60"]);
+        supervise(Supervision::Changes, test, &mut |_| true).unwrap()
     };
     run(&project).exits(1).says("no mutant was tried").says("set MCDC_UNCONFINED_MUTANTS=1");
     project.set("MCDC_UNCONFINED_MUTANTS", "1");

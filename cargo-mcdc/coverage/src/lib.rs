@@ -47,6 +47,7 @@ pub use line::LineCoverage;
 pub use location::Location;
 pub use model::*;
 pub use mutant::{Mutant, MutantStatus, MutationPoint};
+pub use narrow::MutantScope;
 pub use placed_mutant::PlacedMutant;
 pub use policy::{ExcludedFiles, PathThresholds, ThresholdPolicy, Thresholds};
 pub use ratio::{Ratio, Threshold};

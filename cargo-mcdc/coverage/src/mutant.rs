@@ -39,6 +39,7 @@ pub struct Mutant {
     pub mutation: Mutation,
     pub replacement: String,
     pub outcome: MutantOutcome,
+    pub is_reused: bool,
     pub status: MutantStatus,
 }
 
@@ -51,6 +52,8 @@ pub enum MutantStatus {
     Justified {
         reason: String,
     },
+    /// It was not tried, and lies outside what the gate judges.
+    Skipped,
 }
 
 impl MutantStatus {
@@ -60,6 +63,7 @@ impl MutantStatus {
             Self::Missed => "missed",
             Self::Equivalent => "equivalent",
             Self::Justified { .. } => "justified",
+            Self::Skipped => "skipped",
         }
     }
 
@@ -70,7 +74,7 @@ impl MutantStatus {
 
 impl Mutant {
     pub(crate) fn new(
-        mcdc_run::Mutant { mutation, replacement, outcome }: mcdc_run::Mutant,
+        mcdc_run::Mutant { mutation, replacement, outcome, is_reused }: mcdc_run::Mutant,
     ) -> Self {
         let status = if outcome.is_caught() { MutantStatus::Caught } else { MutantStatus::Missed };
         Self {
@@ -79,6 +83,7 @@ impl Mutant {
             mutation,
             replacement,
             outcome,
+            is_reused,
             status,
         }
     }
@@ -102,9 +107,10 @@ impl Mutant {
         self.status == MutantStatus::Missed
     }
 
-    /// Whether it is caught or justified. `None` for an equivalent mutant, which does not count.
+    /// Whether it is caught or justified. `None` for one that does not count.
     pub fn is_met(&self) -> Option<bool> {
-        (self.status != MutantStatus::Equivalent).then(|| !self.is_missed())
+        let counts = !matches!(self.status, MutantStatus::Equivalent | MutantStatus::Skipped);
+        counts.then(|| !self.is_missed())
     }
 
     /// The text and the place of what it changes in `site`: a condition, or an arm.

@@ -1,6 +1,6 @@
 //! Narrows a coverage to some of its files, for gating or showing them alone.
 
-use crate::{Coverage, Location};
+use crate::{Changes, Coverage, Location, Mutant, MutantStatus};
 use std::collections::BTreeSet;
 
 impl Coverage {
@@ -23,10 +23,30 @@ impl Coverage {
         (self.without_generated_tests, self.paths) = (None, paths);
     }
 
-    /// This spares the solver the mutants that `--only` has left untried.
-    pub fn drop_mutants_outside(&mut self, files: &BTreeSet<String>) {
-        for decision in self.decisions.iter_mut().filter(|it| !it.location().is_in(files)) {
-            decision.mutants.clear();
-        }
+    /// Takes out of the count each mutant that the run left out, unless it is in `scope`. So a
+    /// report that judges more than the run tried has the rest as missed.
+    pub fn skip_mutants_outside(&mut self, scope: MutantScope) {
+        let skip = |mutants: &mut [Mutant]| {
+            let untried = mutants.iter_mut().filter(|it| it.outcome.is_left_out());
+            untried.for_each(|it| it.status = MutantStatus::Skipped);
+        };
+        let decisions = self.decisions.iter_mut().filter(|it| !scope.holds(it.location(), &it.id));
+        decisions.for_each(|it| skip(&mut it.mutants));
+        let points = self.points.iter_mut().filter(|it| !scope.holds(it.location(), &it.id));
+        points.for_each(|it| skip(&mut it.mutants));
+    }
+}
+
+/// The mutants that `--only` and `--since` choose.
+#[derive(Clone, Copy)]
+pub struct MutantScope<'a> {
+    pub files: &'a BTreeSet<String>,
+    pub changes: Option<&'a Changes>,
+}
+
+impl MutantScope<'_> {
+    /// Whether it holds the mutants of the code with this id.
+    pub fn holds(self, code: Location, id: &str) -> bool {
+        code.is_in(self.files) && self.changes.is_none_or(|it| it.affect_mutants(code, id))
     }
 }

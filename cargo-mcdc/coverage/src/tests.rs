@@ -238,7 +238,12 @@ fn with_mutants(comment: &str) -> Sample {
     use mcdc_run::{Mutant, MutantOutcome, Mutation};
     let text = format!("fn f() {{\n{comment}\na && b; c || d; }}");
     let mut sample = Sample::new(&text).decision("a && b", &["F-", "TF", "TT"]);
-    let mutant = |mutation, outcome| Mutant { mutation, replacement: String::new(), outcome };
+    let mutant = |mutation, outcome| Mutant {
+        mutation,
+        replacement: String::new(),
+        outcome,
+        is_reused: false,
+    };
     sample.0.run.has_mutants = true;
     sample.0.run.decisions[0].mutants = vec![
         mutant(Mutation::Forced(0, true), MutantOutcome::Caught([0].into())),

@@ -19,6 +19,8 @@ pub struct Catalog {
     pub entries: Vec<Entry>,
     pub sources: BTreeMap<String, String>,
     pub units: BTreeSet<Unit>,
+    /// As in [`CrateRecord::dropped`], for any crate.
+    pub dropped: BTreeSet<u64>,
     by_probe: FxHashMap<u64, usize>,
     /// The probes that rustc has compiled, of those that a macro may discard.
     compiled_probes: BTreeSet<u64>,
@@ -40,6 +42,7 @@ impl Catalog {
         let (mut catalog, mut expansions) = (Self::default(), Vec::new());
         for (record, is_measured) in records {
             catalog.compiled_probes.extend(record.compiled_probes);
+            catalog.dropped.extend(record.dropped);
             // A device has slots only for the expansions of its crates' own macros.
             let own = BTreeSet::from_iter(record.entries.iter().map(|it| it.probe));
             let is_apart = |it: &ProbeExpansion| record.slots.is_none() || own.contains(&it.probe);

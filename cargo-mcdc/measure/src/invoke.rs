@@ -170,8 +170,11 @@ impl CargoInvocation<'_> {
             Runner::Recorder => RunnerTask::RecordLaunch,
             _ => RunnerTask::RunWhole,
         };
+        let keeps_doctests = self.runner == Runner::Cargo && self.starts.is_some();
+        let doctests = keeps_doctests.then(|| self.session.empty_doctests()).transpose()?;
+        let paths = [self.inbox, self.starts, doctests.as_deref()];
         let runners = (task != RunnerTask::RunWhole || self.inbox.or(self.starts).is_some())
-            .then(|| runners::replace(self.config, &mut cargo, task, [self.inbox, self.starts]))
+            .then(|| runners::replace(self.config, &mut cargo, task, paths))
             .transpose()?;
         if self.purpose == Purpose::Generating {
             // The generator's harness is built against the toolchain's own `std`.

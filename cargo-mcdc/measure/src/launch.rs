@@ -72,22 +72,43 @@ impl Launch {
 pub struct RecordedStart {
     pub executable: PathBuf,
     pub arguments: Vec<String>,
+    /// Whether it passes by failing, as the program of a `should_panic` doctest does.
+    pub(super) should_fail: bool,
     launch: Launch,
 }
 
 impl RecordedStart {
-    /// Called in place of `executable`, with the command that would have run it. `address` is that
-    /// of a [`StartListener`].
-    pub(super) fn send(
-        address: &Path,
-        executable: &Path,
-        command: &Command,
-        arguments: &[String],
-    ) -> Result<()> {
+    /// Called in place of `executable`, with the command that would have run it.
+    pub(super) fn of(executable: &Path, command: &Command, arguments: &[String]) -> Result<Self> {
         let (executable, launch) = (std::path::absolute(executable)?, Launch::of(command)?);
-        let message =
-            serde_json::to_vec(&Self { executable, arguments: arguments.to_vec(), launch })?;
-        Ok(Stream::connect(address)?.write_all(&message)?)
+        Ok(Self { executable, arguments: arguments.to_vec(), should_fail: false, launch })
+    }
+
+    /// `address` is that of a [`StartListener`].
+    pub(super) fn send(&self, address: &Path) -> Result<()> {
+        Ok(Stream::connect(address)?.write_all(&serde_json::to_vec(self)?)?)
+    }
+
+    /// The same start of a copy of the binary, which is made under `directory`.
+    pub(super) fn of_copy(mut self, directory: &Path) -> Result<Self> {
+        let name = self.executable.file_name().unwrap_or_default();
+        let copy = tempfile::tempdir_in(directory)?.keep().join(name);
+        fs::hard_link(&self.executable, &copy)
+            .or_else(|_| fs::copy(&self.executable, &copy).map(drop))?;
+        // A program of merged doctests starts itself by the path in a variable.
+        let values = self.launch.variables.iter_mut().map(|(_, value)| value);
+        values.filter(|it| **it == *self.executable).for_each(|it| *it = copy.clone().into());
+        Ok(Self { executable: copy, ..self })
+    }
+
+    /// The environment, sorted by name.
+    pub(super) fn variables(&self) -> &[(OsString, OsString)] {
+        &self.launch.variables
+    }
+
+    /// The working directory, and the runner with its arguments.
+    pub(super) fn surroundings(&self) -> (&Path, &[OsString]) {
+        (&self.launch.directory, &self.launch.runner)
     }
 
     /// The command that starts the binary again, without its arguments.

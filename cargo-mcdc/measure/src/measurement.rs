@@ -9,7 +9,7 @@ use super::catalog::Catalog;
 use super::device::Inbox;
 use super::invoke::{Purpose, Runner};
 use super::launch::RecordedStart;
-use super::mutants::{Mutants, candidates};
+use super::mutants::{Mutants, Snapshot, VerdictCache, candidates};
 use super::trace::TracedProcess;
 use super::{proc_macros, results, unbuilt};
 use crate::cargo::{MessageFormat, output::CargoResult};
@@ -85,13 +85,22 @@ impl Build<'_> {
             ensure!(run.tests_failed, Exit::NoData.because(no_vectors_message(transport)));
             warnings.push(no_vectors_message(transport));
         }
-        let FinishedBuild { artifacts, log, session, starts, lock: _lock, .. } = ended;
         let tries_mutants = self.options.mutants.is_any() && self.runner != Runner::Recorder;
-        let candidates = tries_mutants.then(|| candidates(&starts, &artifacts)).transpose()?;
+        let candidates = tries_mutants
+            .then(|| candidates(&ended.starts, artifacts, &run.results))
+            .transpose()?;
+        // With an overlay, the tests are not the user's.
+        let keeps_verdicts = self.purpose == Purpose::Measuring && self.options.overlay.is_empty();
+        let snapshot = candidates.as_ref().filter(|_| keeps_verdicts).and_then(|tests| {
+            Snapshot::take(self.workspace, &ended, &run.provenance[0], &catalog, tests)
+        });
+        let FinishedBuild { artifacts, log, session, starts, lock: _lock, .. } = ended;
         let mutants = candidates.map(|candidates| Mutants {
             session,
             candidates,
             time: start.elapsed(),
+            cache: snapshot.map(|it| VerdictCache::new(self.workspace, it)),
+            is_fresh: self.options.strict,
             _lock,
         });
         Ok(Measurement { artifacts, log, result: Some((catalog, run)), mutants, starts, warnings })

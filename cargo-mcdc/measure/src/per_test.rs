@@ -3,7 +3,7 @@
 //!
 //! One process would not do: it reports each vector once, and a thread that a test spawns has no name.
 
-use super::doctests::wrapper_symbol;
+use super::doctests::{is_doctest, wrapper_symbol};
 use super::launch::RecordedStart;
 use super::runners::{RunnerTask, TestBinary};
 use crate::cargo::flag_values;
@@ -15,7 +15,7 @@ use mcdc_system::platform::replace_process;
 use mcdc_system::threads::or_resume_panic;
 use mcdc_system::wording::count;
 use std::io::{self, Read, Seek, Write};
-use std::process::Stdio;
+use std::process::{self, Stdio};
 use std::sync::{Mutex, PoisonError};
 use std::{env, thread};
 
@@ -32,8 +32,10 @@ enum OutputMode {
 pub fn run_test_binary(binary: &TestBinary, arguments: &[String]) -> Result<bool> {
     let has = |flags: &[&str]| arguments.iter().any(|argument| flags.contains(&argument.as_str()));
     let runs_no_test = has(&["--list", "--help", "-h"]);
-    if let Some(address) = binary.starts.as_ref().filter(|_| !runs_no_test) {
-        RecordedStart::send(address, binary.path, &binary.without_relay(), arguments)?;
+    let address = binary.starts.as_ref().filter(|_| !runs_no_test);
+    let start = || RecordedStart::of(binary.path, &binary.without_relay(), arguments);
+    if let Some(address) = address.filter(|_| !is_doctest(binary.path)) {
+        start()?.send(address)?;
     }
     if binary.task == RunnerTask::RecordLaunch {
         return Ok(true);
@@ -44,9 +46,18 @@ pub fn run_test_binary(binary: &TestBinary, arguments: &[String]) -> Result<bool
         if binary.task == RunnerTask::RunEachTest && !binary.has_relay() {
             command.envs(wrapper_symbol(binary.path).map(|it| (variable(TEST_VARIABLE), it)));
         }
-        return Err(
-            anyhow!(replace_process(command.args(arguments))).context("cannot run the test")
-        );
+        command.args(arguments);
+        if let Some((address, directory)) = address.zip(binary.doctests.as_ref())
+            && is_doctest(binary.path)
+        {
+            // Rustdoc removes the program once it has run, and alone knows whether it should fail.
+            let mut start = start()?.of_copy(directory).context("cannot keep the doctest")?;
+            let status = command.status().context("cannot run the test")?;
+            start.should_fail = !status.success();
+            start.send(address)?;
+            process::exit(status.code().unwrap_or(1));
+        }
+        return Err(anyhow!(replace_process(&mut command)).context("cannot run the test"));
     }
     let tests = libtest::list(binary.command(), arguments).context("cannot list the tests")?;
     let workers = libtest::threads(arguments, env::var(libtest::THREADS_VARIABLE).ok().as_deref())

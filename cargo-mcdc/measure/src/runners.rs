@@ -36,15 +36,17 @@ struct ReplacedRunners {
     task: RunnerTask,
     inbox: Option<PathBuf>,
     starts: Option<PathBuf>,
+    doctests: Option<PathBuf>,
 }
 
 /// Sets our runners on `cargo`. They work for as long as the result is kept. With an `inbox`, each
-/// test binary runs behind a relay. With `starts`, its start is sent to that socket.
+/// test binary runs behind a relay. With `starts`, its start is sent to that socket, and the program
+/// of a doctest is kept in the directory `doctests`.
 pub fn replace(
     config: &Config,
     cargo: &mut Command,
     task: RunnerTask,
-    [inbox, starts]: [Option<&Path>; 2],
+    [inbox, starts, doctests]: [Option<&Path>; 3],
 ) -> Result<TempDir> {
     // Cargo splits a string at its spaces, and our own path may have some.
     let directory = tempfile::tempdir()?;
@@ -54,8 +56,9 @@ pub fn replace(
     let mut runners: Vec<_> =
         config.runners().into_iter().map(|it| (it.location, it.words)).collect();
     runners.push((fallback_cfg(runners.iter().map(|(location, _)| location)), Vec::new()));
-    let [inbox, starts] = [inbox, starts].map(|it| it.map(Path::to_owned));
-    let mut replaced = ReplacedRunners { task, inbox, starts, ..ReplacedRunners::default() };
+    let [inbox, starts, doctests] = [inbox, starts, doctests].map(|it| it.map(Path::to_owned));
+    let mut replaced =
+        ReplacedRunners { task, inbox, starts, doctests, ..ReplacedRunners::default() };
     for (number, (location, words)) in runners.into_iter().enumerate() {
         let ours = [ourselves.display().to_string(), RUNNER_FLAG.into(), number.to_string()];
         replaced.runners.push(words);
@@ -99,6 +102,7 @@ pub struct TestBinary<'a> {
     pub path: &'a Path,
     pub task: RunnerTask,
     pub starts: Option<PathBuf>,
+    pub doctests: Option<PathBuf>,
     /// The relay's command, if any. The user's runner follows it, and then the binary's path.
     relay: Vec<OsString>,
     runner: Vec<OsString>,
@@ -108,7 +112,7 @@ pub struct TestBinary<'a> {
 impl<'a> TestBinary<'a> {
     /// `number` is what follows [`RUNNER_FLAG`].
     pub fn new(number: usize, path: &'a Path) -> Result<Self> {
-        let ReplacedRunners { runners, variables, task, inbox, starts } =
+        let ReplacedRunners { runners, variables, task, inbox, starts, doctests } =
             serde_json::from_str(&env::var(VARIABLE)?)?;
         let users = runners.into_iter().nth(number).context("there is no such runner")?;
         let relay = match inbox {
@@ -117,7 +121,7 @@ impl<'a> TestBinary<'a> {
         };
         let relay = relay.into_iter().map(OsString::from).collect();
         let runner = users.into_iter().map(OsString::from).collect();
-        Ok(Self { path, task, starts, relay, runner, variables })
+        Ok(Self { path, task, starts, doctests, relay, runner, variables })
     }
 
     pub fn has_relay(&self) -> bool {

@@ -55,9 +55,9 @@ pub fn fate_in_words(coverage: &Coverage, placed: PlacedMutant) -> String {
         MutantOutcome::Undecided(reason) => format!("it is undecided: {reason}"),
         MutantOutcome::Caught(_) => format!("caught by {listed}"),
         _ if names.is_empty() && placed.is_point_reached => {
-            format!("{unchanged} in the unit and integration tests")
+            format!("{unchanged} in the tests")
         }
-        _ if names.is_empty() => format!("no unit or integration test {reaching}"),
+        _ if names.is_empty() => format!("no test {reaching}"),
         MutantOutcome::NotInfected(_) => format!("{unchanged} in {tests}: {listed}"),
         MutantOutcome::Survived(_) => {
             format!("the changed code runs and passes in {tests}: {listed}")

@@ -100,6 +100,12 @@ impl Outputs {
         outcomes.into_iter().collect()
     }
 
+    /// The files and directories that [`Self::write`] fills.
+    pub fn paths(&self) -> impl Iterator<Item = PathBuf> {
+        let pages = self.html.iter().flat_map(|it| html::entries().map(|name| it.join(name)));
+        self.files().map(|(_, path, _)| path).filter(|path| !is_stdout(path)).chain(pages)
+    }
+
     /// An editor reads nothing but `--diagnostics`. `lines` are cargo's messages.
     pub fn write_build_failure(&self, lines: &[u8]) -> Result<()> {
         self.diagnostics

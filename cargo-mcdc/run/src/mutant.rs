@@ -44,6 +44,9 @@ pub struct Mutant {
     pub replacement: String,
     #[serde(rename = "fate")]
     pub outcome: MutantOutcome,
+    /// Whether the outcome is from an earlier run, since nothing that it rests on has changed.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_reused: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -63,7 +66,7 @@ pub enum MutantOutcome {
     Undecided(String),
 }
 
-const LEFT_OUT: &str = "its code was excluded, or lay outside `--only`";
+const LEFT_OUT: &str = "its code was excluded, or lay outside `--only` or `--since`";
 
 impl MutantOutcome {
     /// For a mutant that the user did not ask to have tried.
@@ -72,7 +75,8 @@ impl MutantOutcome {
     }
 
     pub fn is_left_out(&self) -> bool {
-        matches!(self, Self::Untried(reason) if reason == LEFT_OUT)
+        // An earlier release stored these words without their end.
+        matches!(self, Self::Untried(reason) if LEFT_OUT.starts_with(reason))
     }
 
     pub fn is_caught(&self) -> bool {
@@ -116,7 +120,10 @@ impl MutantOutcome {
 pub fn merge_mutants(ours: &mut Vec<Mutant>, theirs: Vec<Mutant>) {
     for mutant in theirs {
         match ours.iter_mut().find(|known| known.mutation == mutant.mutation) {
-            Some(known) => known.outcome.merge(mutant.outcome),
+            Some(known) => {
+                known.outcome.merge(mutant.outcome);
+                known.is_reused |= mutant.is_reused;
+            }
             None => ours.push(mutant),
         }
     }

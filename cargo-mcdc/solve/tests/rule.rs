@@ -17,7 +17,8 @@ fn justified(test: &str, seen: &str, forced: bool, criterion: Criterion) -> [boo
         .unwrap();
     let mut evidence = sample::evidence(&root);
     let (mutation, outcome) = (Mutation::Forced(0, forced), MutantOutcome::NotInfected([0].into()));
-    evidence.run.decisions[0].mutants = vec![Mutant { mutation, replacement: "".into(), outcome }];
+    evidence.run.decisions[0].mutants =
+        vec![Mutant { mutation, replacement: "".into(), outcome, is_reused: false }];
     let [start, end] = [1, 4].map(|column| Position { line: 2, column });
     let (id, file, extent) = ("g".into(), "lib.rs".into(), Extent { start, end });
     evidence.run.statements =

@@ -6,12 +6,12 @@ use mcdc_measure::cargo::{Workspace, earlier_roots};
 
 /// `None` without `--since`.
 pub fn changes_since(
-    history: Option<History>,
+    history: Option<&History>,
     workspace: &Workspace,
     coverage: &Coverage,
     baseline: Option<&Baseline>,
 ) -> Result<Option<Changes>> {
     // The directory holds the earlier manifests and lock file, with empty sources.
     let ask_cargo = |skeleton: &_| earlier_roots(workspace, skeleton, &coverage.provenance);
-    history.map(|history| Changes::new(&history, coverage, baseline, ask_cargo)).transpose()
+    history.map(|history| Changes::new(history, coverage, baseline, ask_cargo)).transpose()
 }

@@ -1,7 +1,7 @@
 //! Gets the run that a search starts from: one of the present code, in which every test passed.
 
 use super::building::BuildArgs;
-use super::measuring::{Measured, measure, try_mutants};
+use super::measuring::{Measured, MutantChoice, measure, try_mutants};
 use super::printing::warn;
 use super::verdict::{coverage_of, last_coverage};
 use anyhow::{Result, bail};
@@ -40,7 +40,9 @@ impl FullRun<'_> {
                     say("Measuring", "all the tests, since the last run was filtered");
                 }
                 let build = self.build(arguments.clone(), last.as_ref());
-                if let Measured::BuildFailed(_) = measure(&build, self.settings, &[])? {
+                if let Measured::BuildFailed(_) =
+                    measure(&build, self.settings, MutantChoice::default())?
+                {
                     bail!(Exit::BuildFailed.because(format!("the tests do not build\n{MEND}")));
                 }
                 load()?
@@ -74,7 +76,7 @@ impl FullRun<'_> {
                 && let Some((catalog, run)) =
                     measurement.result.as_mut().filter(|it| !it.1.tests_failed)
             {
-                try_mutants(&build, settings, &[], mutants, catalog, run)?;
+                try_mutants(&build, settings, MutantChoice::default(), mutants, catalog, run)?;
             }
             Ok(measurement)
         };

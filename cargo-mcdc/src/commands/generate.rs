@@ -118,7 +118,7 @@ impl GenerateCommand {
         if mutants.is_any() {
             AdviceTable::for_missed_mutants(&mut coverage);
         }
-        let changes = changes_since(history, &workspace, &coverage, None)?;
+        let changes = changes_since(history.as_ref(), &workspace, &coverage, None)?;
         let files = files_under(&self.paths, &workspace, &coverage)?;
         let is_wanted = |code: Location, id: &str| {
             code.files().any(|file| files.contains(file))

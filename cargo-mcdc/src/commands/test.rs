@@ -28,6 +28,9 @@ pub struct TestCommand {
     #[arg(long, value_name = "KINDS", num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "conditions", conflicts_with = "no_mutants")]
     mutants: Option<MutantSet>,
+    /// Try every mutant again, and reuse no earlier verdict; --strict implies it
+    #[arg(long)]
+    fresh: bool,
     /// Also run the tests without probes, and fail if any result differs
     #[arg(long)]
     cross_check: bool,
@@ -65,7 +68,8 @@ impl TestCommand {
             verdict_words: settings.log.clone(),
             output,
         };
-        let run = match measure(&build, &settings, self.report.only())? {
+        let choice = self.report.mutant_choice(&loaded, self.fresh);
+        let run = match measure(&build, &settings, choice)? {
             Measured::Run(run) => *run,
             Measured::BuildFailed(messages) => {
                 return self.report.write_build_failure(&messages).map(|()| Exit::BuildFailed);

@@ -1,12 +1,14 @@
 //! What `test`, `nextest` and `report` share: gates a run, writes the reports, and picks the exit code.
 
 use super::changes::changes_since;
+use super::measuring::MutantChoice;
 use super::paths::{files_under, name_in};
 use super::printing::print;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use mcdc_coverage::{
-    Baseline, Coverage, Gate, History, Level, RequirementList, TagSyntax, Threshold, Verdict,
+    Baseline, Coverage, Gate, History, Level, MutantScope, RequirementList, TagSyntax, Threshold,
+    Verdict,
 };
 use mcdc_logic::Criterion;
 use mcdc_measure::cargo::Workspace;
@@ -40,7 +42,7 @@ pub struct ReportArgs {
     /// Write the present gaps as a baseline
     #[arg(long, value_name = "FILE", value_parser = file)]
     save_baseline: Option<PathBuf>,
-    /// Gate only the code that changed since this git revision
+    /// Gate and mutate only the code that changed since this git revision
     #[arg(long, value_name = "REV")]
     since: Option<String>,
     /// Gate, mutate and show only this file or directory; may be repeated
@@ -117,8 +119,14 @@ impl ReportArgs {
         self.outputs.write_build_failure(messages)
     }
 
-    pub fn only(&self) -> &[PathBuf] {
-        &self.only
+    pub fn mutant_choice<'a>(&'a self, inputs: &'a GateInputs, is_fresh: bool) -> MutantChoice<'a> {
+        let since = inputs.history.as_ref().filter(|_| !self.judges_old_code(&inputs.gate));
+        MutantChoice { only: &self.only, since, is_fresh }
+    }
+
+    /// Whether a baseline needs the mutants outside `--since` too.
+    fn judges_old_code(&self, gate: &Gate) -> bool {
+        gate.baseline.is_some() || self.save_baseline.is_some()
     }
 
     pub fn names_requirements(&self) -> bool {
@@ -223,11 +231,10 @@ pub fn conclude(
         let spelling = settings.requirements.tags.clone().unwrap_or_else(TagSyntax::ours);
         warnings.extend(coverage.trace(workspace.root(), list, &spelling)?);
     }
-    if !args.only.is_empty() {
-        coverage.drop_mutants_outside(&gated_files);
-    }
+    gate.changes = changes_since(history.as_ref(), workspace, &coverage, gate.baseline.as_ref())?;
+    let changes = gate.changes.as_ref().filter(|_| !args.judges_old_code(&gate));
+    coverage.skip_mutants_outside(MutantScope { files: &gated_files, changes });
     let on_mutants = AdviceTable::for_missed_mutants(&mut coverage);
-    gate.changes = changes_since(history, workspace, &coverage, gate.baseline.as_ref())?;
     let mut shown = Cow::Borrowed(&coverage);
     if !args.only.is_empty() {
         shown.to_mut().narrow(&gated_files, gate.only.clone());
@@ -254,6 +261,8 @@ pub fn conclude(
     let results =
         ReportInput { packages, ..ReportInput::new(workspace.root(), &shown, &verdict, &advice) };
     let reports_written = args.outputs.write(&results);
+    let saved = args.save_run.iter().chain(&args.save_baseline).cloned();
+    workspace.directory().add_reports(args.outputs.paths().chain(saved));
     print(args.takes_stdout(), |out| report::terminal::write(&results, args.show, &warnings, out))?;
     // A file that cannot be written stops none of the others.
     run_saved.and(baseline_saved).and(reports_written).map(|()| verdict.exit())

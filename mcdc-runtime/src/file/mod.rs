@@ -65,6 +65,10 @@ fn record(id: Id, mask: &[u64]) {
 #[cold]
 #[inline(never)]
 fn write_hit(id: Id, mask: &[u64]) {
+    #[cfg(mcdc_mutants)]
+    if mutant::note_hit(id, mask) {
+        return;
+    }
     let errno = os::errno();
     let (mut words, mut length) = ([0; trace::MAX_WORDS], 0);
     while length < mask.len() && length < trace::MAX_WORDS {

@@ -22,7 +22,7 @@ pub fn flips(mutant: u64) -> bool {
     let Some(words) = control() else { return false };
     let active = words[ACTIVE].load(Relaxed);
     if active == INFECTION_RUN {
-        record_infection(&words[TABLE..], mutant);
+        insert(&words[TABLE..], mutant);
     }
     active == mutant.to_le()
 }
@@ -60,12 +60,22 @@ fn pause(word: &AtomicU64) {
     os::set_errno(errno);
 }
 
-/// Adds `mutant` to a hash set, whose length is a power of two with room for every mutant.
-fn record_infection(table: &[AtomicU64], mutant: u64) {
+/// Notes a hit for the tool, which so learns the functions that a verdict rests on. Returns false if
+/// this process is not controlled.
+pub fn note_hit(id: u64, mask: &[u64]) -> bool {
+    let Some(words) = control() else { return false };
+    if let [0] = mask {
+        insert(&words[TABLE..], id);
+    }
+    true
+}
+
+/// Adds `number` to a hash set, whose length is a power of two. The tool notices if it is full.
+fn insert(table: &[AtomicU64], number: u64) {
     for step in 0..table.len() {
-        let slot = &table[(mutant as usize).wrapping_add(step) & (table.len() - 1)];
-        let is_free = || slot.compare_exchange(0, mutant.to_le(), Relaxed, Relaxed).is_ok();
-        if slot.load(Relaxed) == mutant.to_le() || is_free() {
+        let slot = &table[(number as usize).wrapping_add(step) & (table.len() - 1)];
+        let is_free = || slot.compare_exchange(0, number.to_le(), Relaxed, Relaxed).is_ok();
+        if slot.load(Relaxed) == number.to_le() || is_free() {
             return;
         }
     }

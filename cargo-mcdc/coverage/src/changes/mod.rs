@@ -124,6 +124,10 @@ impl Changes {
         self.ids.contains(id) || self.raised_for(code).next().is_some()
     }
 
+    pub(crate) fn affect_mutants(&self, code: Location, id: &str) -> bool {
+        self.ids.contains(id) || self.raised_for(code).any(|it| it == Level::Mutants)
+    }
+
     fn raised_for(&self, code: Location) -> impl Iterator<Item = Level> {
         code.files().filter_map(|file| self.raised.get(file)).flatten().copied()
     }

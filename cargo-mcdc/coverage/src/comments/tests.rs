@@ -266,6 +266,7 @@ fn a_justified_condition_answers_for_the_mutant_of_its_only_value() {
             mutation: Mutation::Forced(condition, value),
             replacement: String::new(),
             outcome: MutantOutcome::Survived([].into()),
+            is_reused: false,
         };
         sample.0.run.decisions[0].mutants = [(0, true), (1, true), (1, false)].map(missed).into();
         sample.0.run.has_mutants = true;

@@ -4,6 +4,8 @@
 //! none does, the first to claim that. Each of the others gets a directory in `mcdc/workspaces/`.
 
 use mcdc_source::sha256;
+use mcdc_system::files;
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, iter};
@@ -11,6 +13,8 @@ use std::{fs, iter};
 const OTHERS: &str = "workspaces";
 /// The file that names the workspace which has claimed `mcdc/`.
 const OWNER: &str = "owner";
+/// The file that lists the reports that we have written.
+const REPORTS: &str = "reports.json";
 
 pub struct ToolDirectory {
     /// The canonical root of the workspace.
@@ -49,6 +53,24 @@ impl ToolDirectory {
                 Err(failure.error)
             }
             _ => Ok(()),
+        }
+    }
+
+    /// The canonical paths of the files and directories in the workspace that we have written
+    /// reports to. No verdict on a mutant is taken to rest on them.
+    pub fn reports(&self) -> BTreeSet<PathBuf> {
+        let listed = fs::read(self.path().join(REPORTS)).unwrap_or_default();
+        serde_json::from_slice(&listed).unwrap_or_default()
+    }
+
+    /// If the list cannot be written, a later run only reuses less.
+    pub fn add_reports(&self, paths: impl Iterator<Item = PathBuf>) {
+        let known = self.reports();
+        let own = paths.flat_map(fs::canonicalize).filter(|it| it.starts_with(&self.root));
+        let all = &known | &own.collect();
+        if all != known && self.path().exists() {
+            let write = |out: &mut dyn Write| Ok(serde_json::to_writer(out, &all)?);
+            let _ = files::replace(&self.path().join(REPORTS), write);
         }
     }
 

@@ -130,6 +130,7 @@ pub fn without_filters(arguments: &[String]) -> impl Iterator<Item = &String> {
     grouped(arguments).filter(move |group| is_kept(&group[0])).flatten()
 }
 
+pub const ONE_THREAD: &str = "--test-threads=1";
 pub const THREADS_VARIABLE: &str = "RUST_TEST_THREADS";
 
 /// How many tests may run at once, by a flag or else by the value of [`THREADS_VARIABLE`].

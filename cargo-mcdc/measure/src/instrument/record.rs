@@ -49,6 +49,8 @@ pub struct CrateRecord {
     pub sources: BTreeMap<String, String>,
     /// The probes that rustc compiled here, of those that a macro may discard.
     pub compiled_probes: BTreeSet<u64>,
+    /// The ids of the entries that lost their probes, since the crate did not compile with them.
+    pub dropped: BTreeSet<u64>,
     pub expansions: Vec<ProbeExpansion>,
     /// `None` for an integration test.
     pub unit: Option<Unit>,

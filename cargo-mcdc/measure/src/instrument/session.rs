@@ -121,6 +121,14 @@ impl Session {
         fs::write(&path, "").with_context(|| format!("cannot write `{}`", path.display()))
     }
 
+    /// Empties and returns the directory that holds the doctests' programs while mutants are tried.
+    pub fn empty_doctests(&self) -> Result<PathBuf> {
+        let path = self.directory.join("doctests");
+        let _ = fs::remove_dir_all(&path);
+        fs::create_dir_all(&path).with_context(|| format!("cannot write `{}`", path.display()))?;
+        Ok(path)
+    }
+
     /// Cargo's target directory.
     pub fn target(&self) -> PathBuf {
         self.directory.join("target")

@@ -240,6 +240,7 @@ fn compile_product(
         entries,
         sources,
         compiled_probes,
+        dropped: dropped.keys().copied().collect(),
         expansions,
         unit,
         warnings,

@@ -7,6 +7,7 @@ use mcdc_system::files;
 use mcdc_system::platform::{
     Effect, FileAccess, FileStamp, MarkerRange, Process, is_writable, link_stamp,
 };
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Permissions;
 use std::path::{Path, PathBuf};
@@ -17,7 +18,7 @@ const DEVICES: [&str; 7] =
     ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/urandom"];
 
 /// What unchanged tests do outside their own `TMPDIR`.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Footprint {
     changed: BTreeSet<PathBuf>,
     /// Files with no content, such as locks and devices, that they open for writing.
@@ -36,6 +37,15 @@ impl Footprint {
         self.opened.extend(other.opened.iter().cloned());
         self.directories.extend(other.directories.iter().cloned());
     }
+}
+
+/// What an unchanged test takes from outside its own process.
+#[derive(Clone, Default)]
+pub struct TestInputs {
+    /// The files that it reads or runs, and has not made itself.
+    pub files: BTreeSet<PathBuf>,
+    /// Whether it takes something that we cannot follow, as through a socket.
+    pub is_open: bool,
 }
 
 /// What a test may do under a mutant.
@@ -69,6 +79,7 @@ pub struct Journal<'a> {
     /// Backups of the workspace's files. A test that edits one may fail before it puts it back.
     copies: BTreeMap<PathBuf, (Vec<u8>, Permissions)>,
     seen: Footprint,
+    inputs: TestInputs,
 }
 
 impl<'a> Journal<'a> {
@@ -78,8 +89,8 @@ impl<'a> Journal<'a> {
         control: &'a Path,
         temporary: &'a Path,
     ) -> Self {
-        let (created, renamed, before, copies, seen) = Default::default();
-        Self { policy, marker, control, temporary, created, renamed, before, copies, seen }
+        let (created, renamed, before, copies, seen, inputs) = Default::default();
+        Self { policy, marker, control, temporary, created, renamed, before, copies, seen, inputs }
     }
 
     /// The error says what was refused, such as "remove `notes`".
@@ -90,6 +101,19 @@ impl<'a> Journal<'a> {
             Effect::File(FileAccess::Create, path) => self.create(&path),
             Effect::File(access, path) => self.change(access, &path),
             Effect::Rename { from, to } => self.rename(from, to),
+            Effect::Read(path) => {
+                let is_live = ["/proc", "/sys", "/dev"].iter().any(|it| path.starts_with(it));
+                let is_made = path.ancestors().any(|it| self.created.contains(it));
+                if !(is_live || is_made || path.starts_with(self.temporary)) {
+                    self.inputs.files.insert(path);
+                }
+                Ok(())
+            }
+            Effect::Socket | Effect::Unknown(_) if self.policy.is_none() => {
+                self.inputs.is_open = true;
+                Ok(())
+            }
+            Effect::Socket => Ok(()),
             _ if self.policy.is_none() => Ok(()),
             Effect::Signal(id) if self.marker.is_set_on(Process(id)) || !Process(id).exists() => {
                 Ok(())
@@ -188,8 +212,8 @@ impl<'a> Journal<'a> {
         format!("{verb} `{}`, which the unchanged tests leave alone", shown.display())
     }
 
-    /// Undoes what a mutant has left behind, and returns what the run changed.
-    pub fn close(mut self) -> Footprint {
+    /// Undoes what a mutant has left behind, and returns what the run changed and what it used.
+    pub fn close(mut self) -> (Footprint, TestInputs) {
         // Each step fails harmlessly if the test has tidied up. A test that moved a file aside and
         // then failed has not, so moves are undone before anything is removed.
         let mut is_restored = true;
@@ -205,7 +229,7 @@ impl<'a> Journal<'a> {
         }
         let changed = self.before.into_iter().filter(|(path, stamp)| link_stamp(path) != *stamp);
         self.seen.changed = changed.map(|(path, _)| path).collect();
-        self.seen
+        (self.seen, self.inputs)
     }
 }
 

@@ -32,11 +32,13 @@ impl<'a> Control<'a> {
         self.at(index)?.write_all(&word.to_le_bytes())
     }
 
-    pub fn table(&self) -> io::Result<Vec<u64>> {
+    /// The numbers that the test has stored. `None` if some may have found no room.
+    pub fn table(&self) -> io::Result<Option<Vec<u64>>> {
         let mut bytes = Vec::new();
         self.at(TABLE)?.read_to_end(&mut bytes)?;
         let words = bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes);
-        Ok(words.filter(|word| *word != 0).collect())
+        let stored = Vec::from_iter(words.filter(|word| *word != 0));
+        Ok((8 * stored.len() < bytes.len()).then_some(stored))
     }
 
     fn at(&self, index: usize) -> io::Result<&File> {

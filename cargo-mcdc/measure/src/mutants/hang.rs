@@ -9,8 +9,6 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// A step runs the test to its next probe. A loop with more probes than this is not recognised.
-const MAX_STEPS: usize = 200;
 /// This many steps are taken however long they last, so that a busy machine hides no hang.
 const MIN_STEPS: usize = 16;
 /// How long one step may take, and when further steps are given up.
@@ -19,25 +17,32 @@ const STEP_TIMEOUT: Duration = Duration::from_secs(1);
 /// Examines the processes of one test that is taking too long.
 pub struct HangDetector<'a> {
     pub marker: MarkerRange,
+    /// The processes that were there before the test. Checking all costs as much as a quick test.
+    pub older: &'a FxHashSet<Process>,
     pub control: &'a Control<'a>,
     /// The test binary, if it has libtest.
     pub libtest: Option<&'a Path>,
 }
 
 impl HangDetector<'_> {
+    pub fn processes(&self) -> Vec<Process> {
+        Process::all().filter(|it| !self.older.contains(it) && self.marker.is_set_on(*it)).collect()
+    }
+
     /// Whether every thread waits for another, and goes on doing so.
     pub fn is_deadlocked(&self) -> bool {
         (0..5).all(|_| {
             thread::sleep(Duration::from_millis(10));
-            let processes = self.marker.processes();
+            let processes = self.processes();
             !processes.is_empty() && self.busy_threads(&processes) == 0
         })
     }
 
     /// Whether the only thread that runs comes back to a probe with all memory as it was, and with
-    /// nothing read or written. It will then do so for ever.
-    pub fn repeats_itself(&self) -> bool {
-        let (processes, start) = (self.marker.processes(), Instant::now());
+    /// nothing read or written. It will then do so for ever. A step runs the test to its next probe,
+    /// and a loop with more probes than `max_steps` is not recognised.
+    pub fn repeats_itself(&self, max_steps: usize) -> bool {
+        let (processes, start) = (self.processes(), Instant::now());
         let state_at_next_probe = || {
             let deadline = Instant::now() + STEP_TIMEOUT;
             self.control.set(PAUSE, PAUSE_ASKED).ok()?;
@@ -51,7 +56,7 @@ impl HangDetector<'_> {
             Some(hasher.finish())
         };
         let mut seen = FxHashSet::default();
-        let repeats = (0..MAX_STEPS)
+        let repeats = (0..max_steps)
             .take_while(|step| *step < MIN_STEPS || start.elapsed() < STEP_TIMEOUT)
             .map_while(|_| state_at_next_probe())
             .any(|state| !seen.insert(state));

@@ -2,85 +2,128 @@
 //! costs, and which mutants would change a value in it. Only those mutants can make it fail.
 
 use super::candidates::CandidateTest;
-use super::confinement::Footprint;
-use super::limits::ResourceLimits;
+use super::confinement::{Footprint, TestInputs};
+use super::limits::{ResourceLimits, ResourceUsage};
 use super::slot::{RunMode, TestExit, TestRun, TestSlots};
 use anyhow::{Result, ensure};
 use mcdc_run::{Outcome, TestResult};
 use mcdc_system::exit::Exit;
 use mcdc_system::wording::count;
+use rustc_hash::FxHashSet;
 use std::time::Duration;
 
-/// What the infection run has learnt about a test.
-pub struct ProfiledTest {
-    pub candidate: CandidateTest,
+/// What an infection run has learnt about a test. The default is for one that has not run.
+#[derive(Default)]
+pub struct TestProfile {
     /// Whether it passed alone, and did not fail in the ordinary run.
     pub passes: bool,
-    /// Its limits when it runs under a mutant.
-    pub limits: ResourceLimits,
-    /// Whether it writes outside its own `TMPDIR`.
-    pub writes: bool,
-    /// How often in a row it must pass with no mutant before its failure can catch one.
-    pub passes_to_trust: u128,
-    /// The logarithm of its time, so that tests that are about as quick have the same cost.
-    pub cost: u32,
+    pub usage: ResourceUsage,
+    /// Without this, its footprint and its inputs are empty because nobody saw them.
+    pub is_supervised: bool,
+    pub footprint: Footprint,
+    pub inputs: TestInputs,
     pub infections: Vec<u64>,
+    /// The probes of the functions that it enters, among others. They are sorted.
+    pub entered: Vec<u64>,
 }
 
-/// `time` is what all the tests took together. Adds a warning about those that fail.
-pub fn infection_run(
-    slots: &TestSlots,
-    candidates: Vec<CandidateTest>,
-    time: Duration,
-    results: &[TestResult],
-    warnings: &mut Vec<String>,
-) -> Result<(Vec<ProfiledTest>, Footprint)> {
-    let limits = ResourceLimits::of_time(10 * time + Duration::from_secs(10));
-    let first = slots.map_parallel(("Surveying", "tests"), &candidates, |slot, test| {
-        slot.run(test, RunMode::Infection, limits)
-    })?;
-    let (mut profiled, mut failing, mut footprint) = (Vec::new(), Vec::new(), Footprint::default());
-    for (candidate, ran) in candidates.into_iter().zip(first) {
-        let Some(mut ran) = ran else { continue };
-        // A test that ran beside it may have interfered, so it gets a second run alone.
-        if ran.exit == TestExit::Failed {
-            footprint.add(&ran.footprint);
-            ran = slots.first().run(&candidate, RunMode::Infection, limits)?;
-        }
-        footprint.add(&ran.footprint);
-        match ran.exit {
-            TestExit::Passed => ensure!(ran.is_attached, Exit::NoData.because(UNREACHABLE)),
-            TestExit::Interrupted => continue,
-            _ => failing.push(candidate.test.clone()),
-        }
-        let has_failed =
-            results.iter().any(|it| it.outcome == Outcome::Failed && it.test == candidate.test);
-        profiled.push(ProfiledTest::new(candidate, ran, has_failed));
+pub struct ProfiledTest {
+    pub candidate: CandidateTest,
+    pub profile: TestProfile,
+}
+
+impl ProfiledTest {
+    /// Whether it writes outside its own `TMPDIR`.
+    pub fn writes(&self) -> bool {
+        !self.profile.footprint.is_empty()
     }
-    warnings.extend(failing.first().map(|first| {
-        format!(
-            "{} failed when run alone with no mutant, and so can catch none; the first is `{first}`",
-            count(failing.len(), "test")
-        )
-    }));
-    Ok((profiled, footprint))
+
+    pub fn reaches_outside(&self) -> bool {
+        self.writes() || self.profile.inputs.is_open
+    }
+
+    /// Whether it is known neither to disturb another test, nor to leave anything for its next run.
+    pub fn is_self_contained(&self) -> bool {
+        self.profile.is_supervised && !self.reaches_outside()
+    }
+
+    /// How often in a row it must pass with no mutant before its failure can catch one.
+    pub fn passes_to_trust(&self) -> u128 {
+        (1000 / (self.profile.usage.time.as_millis() + 1)).clamp(2, 10)
+    }
+
+    /// The logarithm of its time, so that tests that are about as quick have the same cost.
+    pub fn cost(&self) -> u32 {
+        (self.profile.usage.time.as_millis() / 32 + 1).ilog2()
+    }
+}
+
+pub struct InfectionRun<'a> {
+    pub slots: &'a TestSlots,
+    /// The number of every mutant in the build.
+    pub mutants: FxHashSet<u64>,
+    /// What all the tests took together, and how they ended, in the ordinary run.
+    pub time: Duration,
+    pub results: &'a [TestResult],
+}
+
+impl InfectionRun<'_> {
+    /// Runs the tests that have no profile yet. Adds a warning about those that fail.
+    pub fn run(
+        &self,
+        tests: Vec<(CandidateTest, Option<TestProfile>)>,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<ProfiledTest>> {
+        let limits = ResourceLimits::of_time(10 * self.time + Duration::from_secs(10));
+        let new = Vec::from_iter(tests.iter().filter(|it| it.1.is_none()).map(|it| &it.0));
+        let first = self.slots.map_parallel(("Surveying", "tests"), &new, |slot, test| {
+            slot.run(&[test], RunMode::Infection, limits)
+        })?;
+        let failed = self.results.iter().filter(|it| it.outcome == Outcome::Failed);
+        let failed = FxHashSet::from_iter(failed.map(|it| &it.test));
+        let (mut first, mut profiled, mut failing) = (first.into_iter(), Vec::new(), Vec::new());
+        for (candidate, known) in tests {
+            let ran = if known.is_some() { None } else { first.next().flatten() };
+            let mut profile = known.unwrap_or_default();
+            if let Some(mut ran) = ran {
+                // A test that ran beside it may have interfered, so it gets a second run alone.
+                if ran.exit == TestExit::Failed {
+                    let footprint = ran.footprint;
+                    ran = self.slots.first().run(&[&candidate], RunMode::Infection, limits)?;
+                    ran.footprint.add(&footprint);
+                }
+                // A doctest looks for the control file only at its first probe.
+                let is_reachable = ran.is_attached || candidate.is_doctest();
+                match ran.exit {
+                    TestExit::Passed => ensure!(is_reachable, Exit::NoData.because(UNREACHABLE)),
+                    TestExit::Interrupted => {}
+                    _ => failing.push(candidate.test.clone()),
+                }
+                profile = self.profile(ran);
+            }
+            profile.passes &= !failed.contains(&candidate.test);
+            profiled.push(ProfiledTest { candidate, profile });
+        }
+        warnings.extend(failing.first().map(|first| {
+            format!(
+                "{} failed when run alone with no mutant, and so can catch none; the first is `{first}`",
+                count(failing.len(), "test")
+            )
+        }));
+        Ok(profiled)
+    }
+
+    fn profile(&self, ran: TestRun) -> TestProfile {
+        let TestRun { exit, usage, footprint, mut inputs, reached, .. } = ran;
+        inputs.is_open |= reached.is_none();
+        let reached = reached.unwrap_or_else(|| self.mutants.iter().copied().collect());
+        let (infections, mut entered): (_, Vec<_>) =
+            reached.into_iter().partition(|it| self.mutants.contains(it));
+        entered.sort_unstable();
+        let (passes, is_supervised) = (exit == TestExit::Passed, self.slots.first().is_confined);
+        TestProfile { passes, usage, is_supervised, footprint, inputs, infections, entered }
+    }
 }
 
 const UNREACHABLE: &str = "no mutant can be switched on in the tests\n\
     help: a `runner` must pass the environment on, and share the target directory with this machine";
-
-impl ProfiledTest {
-    fn new(candidate: CandidateTest, ran: TestRun, has_failed: bool) -> Self {
-        let TestRun { exit, usage, footprint, infections, .. } = ran;
-        let milliseconds = usage.time.as_millis();
-        Self {
-            candidate,
-            passes: exit == TestExit::Passed && !has_failed,
-            limits: ResourceLimits::above(usage),
-            writes: !footprint.is_empty(),
-            passes_to_trust: (1000 / (milliseconds + 1)).clamp(2, 10),
-            cost: (milliseconds / 32 + 1).ilog2(),
-            infections,
-        }
-    }
-}

@@ -5,44 +5,82 @@
 
 use super::hang::HangDetector;
 use mcdc_runtime::control::PASSED;
+use serde::{Deserialize, Serialize};
+use std::ops::Add;
 use std::time::{Duration, Instant};
 
 const GIGABYTE: u64 = 1 << 30;
-/// How often a run is checked. Most are over before the first check.
-const PERIOD: Duration = Duration::from_millis(50);
+/// How often a run's processes are looked at. Most are over before the first time.
+const PERIOD: Duration = Duration::from_millis(40);
+/// How many probes a loop may have, to be recognised under brief limits and under full ones.
+const BRIEF_STEPS: usize = 24;
+const FULL_STEPS: usize = 200;
 
 /// What a run has taken, or may take.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct ResourceUsage {
+    /// Without the time in which it waited for a processor, so that a busy machine stops no test.
     pub time: Duration,
-    pub probes: u64,
+    processor_time: Duration,
+    probes: u64,
     /// In bytes.
     memory: u64,
     output: u64,
 }
 
+/// Of one run after the other.
+impl Add for ResourceUsage {
+    type Output = Self;
+
+    fn add(self, next: Self) -> Self {
+        Self {
+            time: self.time + next.time,
+            processor_time: self.processor_time + next.processor_time,
+            probes: self.probes + next.probes,
+            memory: self.memory.max(next.memory),
+            output: self.output + next.output,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct ResourceLimits {
+    /// A run that passes more probes than these is examined for a hang.
     max: ResourceUsage,
-    /// After this time, a run that has passed too many probes is examined for a hang.
-    hang_check_after: Duration,
+    /// Whether such a run is then stopped.
+    is_brief: bool,
+    /// How many steps the examination takes.
+    steps: usize,
 }
 
 impl ResourceLimits {
     pub fn of_time(time: Duration) -> Self {
-        let max = ResourceUsage { time, probes: u64::MAX, memory: u64::MAX, output: u64::MAX };
-        Self { max, hang_check_after: time }
+        let (processor_time, [probes, memory, output]) = (Duration::MAX, [u64::MAX; 3]);
+        let max = ResourceUsage { time, processor_time, probes, memory, output };
+        Self { max, is_brief: false, steps: FULL_STEPS }
     }
 
-    /// For a test that takes `usual` with no mutant.
-    pub fn above(usual: ResourceUsage) -> Self {
+    /// For a test that takes `usual` with no mutant. One that is not `self_contained` may be
+    /// polling for something outside, and so is examined late.
+    pub fn full(usual: ResourceUsage, is_self_contained: bool) -> Self {
         let max = ResourceUsage {
             time: 10 * usual.time + Duration::from_secs(3),
-            probes: 20 * usual.probes + 10_000_000,
+            processor_time: 10 * usual.time.max(usual.processor_time) + Duration::from_secs(1),
+            probes: 20 * usual.probes + if is_self_contained { 1_000_000 } else { 10_000_000 },
             memory: 2 * usual.memory + GIGABYTE,
             output: 2 * usual.output + GIGABYTE,
         };
-        Self { max, hang_check_after: 2 * usual.time + Duration::from_millis(100) }
+        Self { max, is_brief: false, steps: FULL_STEPS }
+    }
+
+    /// For a first try, after which the other tests get their turn: one of them may fail at once.
+    pub fn brief(usual: ResourceUsage, examines: bool) -> Self {
+        let max = ResourceUsage {
+            time: 3 * usual.time + Duration::from_millis(60),
+            probes: 3 * usual.probes + 100_000,
+            ..Self::full(usual, true).max
+        };
+        Self { max, is_brief: true, steps: if examines { BRIEF_STEPS } else { 0 } }
     }
 }
 
@@ -57,50 +95,70 @@ pub struct Watchdog<'a> {
     limits: ResourceLimits,
     /// Whether the mutant leaves a loop with no way out.
     is_endless: bool,
+    /// It is moved on by the time for which we have paused the test.
     start: Instant,
-    /// As of the last check.
+    last_look: Instant,
+    queued: Duration,
+    /// As of the last look at the processes.
     usage: ResourceUsage,
     has_examined: bool,
 }
 
 impl<'a> Watchdog<'a> {
     pub fn start(detector: HangDetector<'a>, limits: ResourceLimits, is_endless: bool) -> Self {
-        let (start, usage) = (Instant::now(), ResourceUsage::default());
-        Self { detector, limits, is_endless, start, usage, has_examined: false }
+        let (start, queued, usage) = (Instant::now(), Duration::ZERO, ResourceUsage::default());
+        let (last_look, has_examined) = (start, false);
+        Self { detector, limits, is_endless, start, last_look, queued, usage, has_examined }
     }
 
     pub fn usage(&self) -> ResourceUsage {
         let probes = self.detector.control.get(PASSED).unwrap_or(0);
-        ResourceUsage { time: self.start.elapsed(), probes, ..self.usage }
+        let time = self.start.elapsed().saturating_sub(self.queued);
+        ResourceUsage { time, probes, ..self.usage }
     }
 
     pub fn overrun(&mut self) -> Option<Overrun> {
-        if self.start.elapsed() < self.usage.time + PERIOD {
+        let ResourceLimits { max, is_brief, steps } = self.limits;
+        if !self.has_examined && self.usage().probes > max.probes {
+            let paused = Instant::now();
+            if self.is_endless || self.detector.repeats_itself(steps) {
+                return Some(Overrun::Hang);
+            } else if is_brief {
+                return Some(Overrun::Limit("run for longer than usual".into()));
+            }
+            (self.has_examined, self.start) = (true, self.start + paused.elapsed());
+        }
+        if self.last_look.elapsed() < PERIOD {
             return None;
         }
-        let (processes, ResourceLimits { max, hang_check_after }) =
-            (self.detector.marker.processes(), self.limits);
-        self.usage = ResourceUsage {
-            memory: self.usage.memory.max(processes.iter().map(|it| it.memory()).sum()),
-            output: self.usage.output.max(processes.iter().map(|it| it.output()).sum()),
-            ..self.usage()
-        };
-        let ResourceUsage { time, probes, memory, output } = self.usage;
+        let ResourceUsage { time, processor_time, memory, output, .. } = self.look();
         let excess = if memory > max.memory {
             format!("taken over {} GB of memory", max.memory / GIGABYTE)
         } else if output > max.output {
             format!("written over {} GB", max.output / GIGABYTE)
-        } else if time > max.time {
-            if self.is_endless || self.detector.is_deadlocked() || self.detector.repeats_itself() {
+        } else if time > max.time || processor_time > max.processor_time {
+            if !is_brief && (self.detector.is_deadlocked() || self.detector.repeats_itself(steps)) {
                 return Some(Overrun::Hang);
             }
-            format!("run for over {} s", max.time.as_secs())
+            let limit = if time > max.time { max.time } else { max.processor_time };
+            format!("run for over {} s", limit.as_secs())
         } else {
-            let is_due = !self.has_examined && time > hang_check_after && probes > max.probes;
-            self.has_examined |= is_due;
-            return (is_due && (self.is_endless || self.detector.repeats_itself()))
-                .then_some(Overrun::Hang);
+            return None;
         };
         Some(if self.is_endless { Overrun::Hang } else { Overrun::Limit(excess) })
+    }
+
+    fn look(&mut self) -> ResourceUsage {
+        let (processes, last) = (self.detector.processes(), self.usage);
+        let each = || processes.iter();
+        self.queued = each().map(|it| it.time_queued()).fold(self.queued, Duration::max);
+        self.last_look = Instant::now();
+        self.usage = ResourceUsage {
+            processor_time: last.processor_time.max(each().map(|it| it.processor_time()).sum()),
+            memory: last.memory.max(each().map(|it| it.memory()).sum()),
+            output: last.output.max(each().map(|it| it.output()).sum()),
+            ..self.usage()
+        };
+        self.usage
     }
 }

@@ -1,26 +1,32 @@
-//! Runs one test in a process of its own, with one mutant on or none, and cleans up after it.
+//! Runs a test, or a batch of them, in a new process with one mutant on or none, and cleans up after it.
 
 use super::candidates::CandidateTest;
-use super::confinement::{Footprint, Journal, WritePolicy};
+use super::confinement::{Footprint, Journal, TestInputs, WritePolicy};
 use super::control::Control;
 use super::hang::HangDetector;
 use super::limits::{Overrun, ResourceLimits, ResourceUsage, Watchdog};
-use crate::cargo::libtest;
+use crate::cargo::flag_values;
+use crate::cargo::libtest::{self, TestLine};
 use crate::instrument::Session;
 use anyhow::{Context, Result};
+use mcdc_run::Outcome;
 use mcdc_runtime::control::{ATTACHED, INFECTION_RUN, MARKER_VARIABLE};
 use mcdc_runtime::trace::variable;
 use mcdc_system::interrupt;
-use mcdc_system::platform::{MarkerRange, Process, ProcessGuard, run_bounded, supervise};
+use mcdc_system::platform::{
+    MarkerRange, NULL_DEVICE, Process, ProcessGuard, Supervision, run_bounded, supervise,
+};
 use mcdc_system::status::Bar;
 use mcdc_system::threads::or_resume_panic;
 use rustc_hash::FxHashSet;
+use std::fs::{self, File};
+use std::io::{self, Read, Seek};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::{fs, iter, thread};
+use std::sync::{Mutex, OnceLock, PoisonError};
+use std::{iter, thread};
 
 /// A failure is expected here, so the libraries that would record it in the user's tree must not.
 const VARIABLES: [(&str, &str); 5] = [
@@ -42,9 +48,11 @@ pub struct TestSlots {
 pub struct TestSlot {
     marker: MarkerRange,
     control: PathBuf,
-    /// How many mutants the infection run can record.
-    table_length: usize,
-    is_confined: bool,
+    /// How many numbers a run may store in the control file: without the mutants', and with them.
+    table_lengths: [usize; 2],
+    pub is_confined: bool,
+    /// Every process, as of the end of the last run.
+    older: Mutex<FxHashSet<Process>>,
 }
 
 #[derive(Clone, Copy)]
@@ -61,8 +69,12 @@ pub struct TestRun {
     pub footprint: Footprint,
     /// Whether it found the control file.
     pub is_attached: bool,
-    /// After an infection run, the mutants that would have changed a value.
-    pub infections: Vec<u64>,
+    /// As in [`Control::table`].
+    pub reached: Option<Vec<u64>>,
+    /// Only an infection run under confinement learns these.
+    pub inputs: TestInputs,
+    /// Of a batch, the names of the tests that libtest has shown to pass.
+    pub passed: FxHashSet<String>,
 }
 
 #[derive(PartialEq, Eq)]
@@ -78,11 +90,12 @@ pub enum TestExit {
 }
 
 impl TestSlots {
-    /// Makes a slot for each core, unless the user has asked for fewer threads.
+    /// Makes a slot for each core, unless the user has asked for fewer threads. The build has so many
+    /// `probes` and `mutants`.
     pub fn new(
         session: &Session,
         tests: &[CandidateTest],
-        mutants: usize,
+        [probes, mutants]: [usize; 2],
         is_confined: bool,
         is_quiet: bool,
     ) -> Result<Self> {
@@ -96,8 +109,10 @@ impl TestSlots {
             TestSlot {
                 marker,
                 control: control.into(),
-                table_length: (2 * mutants + 1024).next_power_of_two(),
+                table_lengths: [probes + 256, 2 * (probes + mutants) + 1024]
+                    .map(usize::next_power_of_two),
                 is_confined,
+                older: Mutex::new(Process::all().collect()),
             }
         };
         let _guard = ProcessGuard::of_markers(markers).context("cannot start a process")?;
@@ -142,26 +157,33 @@ impl TestSlots {
 }
 
 impl TestSlot {
+    /// `tests` are one test, or several of which each [shares a process](CandidateTest::can_join)
+    /// with the first.
     pub fn run(
         &self,
-        test: &CandidateTest,
+        tests: &[&CandidateTest],
         mode: RunMode,
         limits: ResourceLimits,
     ) -> Result<TestRun> {
+        let (test, [for_trial, for_infection]) = (tests[0], self.table_lengths);
         let (active, table_length, is_endless, policy) = match mode {
-            RunMode::Infection => (INFECTION_RUN, self.table_length, false, None),
-            RunMode::Trial { number, is_endless, policy } => (number, 1, is_endless, Some(policy)),
+            RunMode::Infection => (INFECTION_RUN, for_infection, false, None),
+            RunMode::Trial { number, is_endless, policy } => {
+                (number, for_trial, is_endless, Some(policy))
+            }
         };
         let control = Control::create(&self.control, active, table_length)?;
         let scratch = tempfile::tempdir()?;
         let temporary = fs::canonicalize(&scratch)?;
-        let mut command = self.command(test, &temporary);
-        let older = FxHashSet::from_iter(Process::all());
+        let output = (tests.len() > 1).then(tempfile::tempfile).transpose()?;
+        let mut command = self.command(tests, &temporary, output.as_ref())?;
+        let mut older = self.older.lock().unwrap_or_else(PoisonError::into_inner);
 
-        let libtest = test.test.name.as_ref().map(|_| &*test.started.executable);
-        let detector = HangDetector { marker: self.marker, control: &control, libtest };
+        let libtest = test.has_libtest().then_some(&*test.started.executable);
+        let marker = self.marker;
+        let detector = HangDetector { marker, older: &older, control: &control, libtest };
         let mut watchdog = Watchdog::start(detector, limits, is_endless);
-        let mut journal = Journal::new(policy, self.marker, &self.control, &temporary);
+        let mut journal = Journal::new(policy, marker, &self.control, &temporary);
         let (refusal, mut overrun) = (OnceLock::new(), None);
         let mut run = || {
             run_bounded(&mut command, &mut || {
@@ -172,38 +194,70 @@ impl TestSlot {
         let mut allows = |effect| {
             refusal.get().is_none() && journal.admit(effect).map_err(|it| refusal.set(it)).is_ok()
         };
-        let status = if self.is_confined { supervise(run, &mut allows).flatten() } else { run() };
+        let supervision = policy.map_or(Supervision::ChangesAndInputs, |_| Supervision::Changes);
+        let status = match self.is_confined {
+            true => supervise(supervision, run, &mut allows).flatten(),
+            false => run(),
+        };
         let status = status.with_context(|| format!("cannot run the test `{}`", test.test))?;
         let usage = watchdog.usage();
-        // A daemon left behind would have no limits, and be taken for part of the next test. Only new
-        // processes are checked for the marker, since checking all costs as much as a quick test.
-        if Process::all().any(|it| !older.contains(&it) && self.marker.is_set_on(it)) {
-            self.marker.kill_processes();
+        // A daemon left behind would have no limits, and be taken for part of the next test.
+        let present = FxHashSet::from_iter(Process::all());
+        if present.difference(&older).any(|it| marker.is_set_on(*it)) {
+            marker.kill_processes();
         }
+        *older = present;
         let exit = match (refusal.into_inner(), status, overrun) {
             (Some(effect), ..) => TestExit::Refused(effect),
-            (_, Some(status), _) if status.success() => TestExit::Passed,
+            (_, Some(status), _) if status.success() != test.started.should_fail => {
+                TestExit::Passed
+            }
             (_, Some(_), _) | (.., Some(Overrun::Hang)) => TestExit::Failed,
             (.., Some(Overrun::Limit(excess))) => TestExit::OverLimit(excess),
             (None, None, None) => TestExit::Interrupted,
         };
-        let (footprint, is_attached) = (journal.close(), control.get(ATTACHED)? == 1);
-        Ok(TestRun { exit, usage, footprint, is_attached, infections: control.table()? })
+        let ((footprint, inputs), is_attached) = (journal.close(), control.get(ATTACHED)? == 1);
+        let passed = output.map(passed_tests).transpose()?.unwrap_or_default();
+        Ok(TestRun {
+            exit,
+            usage,
+            footprint,
+            is_attached,
+            reached: control.table()?,
+            inputs,
+            passed,
+        })
     }
 
     fn command(
         &self,
-        CandidateTest { test, started }: &CandidateTest,
+        tests: &[&CandidateTest],
         temporary: &Path,
-    ) -> Command {
+        output: Option<&File>,
+    ) -> io::Result<Command> {
+        let started = &tests[0].started;
         let mut command = started.command();
-        match &test.name {
-            Some(name) => command.args(libtest::only(name, &started.arguments)),
-            None => command.args(&started.arguments),
-        };
+        command.args(tests[0].arguments()).args(tests[1..].iter().flat_map(|it| &it.test.name));
+        if tests[0].has_libtest() && flag_values(&started.arguments, "--test-threads").count() == 0
+        {
+            command.arg(libtest::ONE_THREAD);
+        }
         command.env(variable(MARKER_VARIABLE), self.marker.first().to_string());
         command.envs(VARIABLES).env_remove("UPDATE_EXPECT").env("TMPDIR", temporary);
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        command
+        // With `Stdio::null()`, the supervised thread would open it, and wait for leave to do so.
+        let null = File::options().write(true).open(NULL_DEVICE)?;
+        command.stdin(Stdio::null()).stdout(output.unwrap_or(&null).try_clone()?).stderr(null);
+        Ok(command)
     }
+}
+
+/// The tests that libtest's `output` shows to have passed.
+fn passed_tests(mut output: File) -> io::Result<FxHashSet<String>> {
+    const MAX_BYTES: u64 = 1 << 20;
+    let mut bytes = Vec::new();
+    output.rewind().and_then(|()| output.take(MAX_BYTES).read_to_end(&mut bytes))?;
+    let text = String::from_utf8_lossy(&bytes);
+    // What follows this line is the output of the tests themselves.
+    let lines = text.lines().take_while(|line| *line != "failures:").filter_map(TestLine::of);
+    Ok(lines.filter(|it| it.outcome == Some(Outcome::Passed)).map(|it| it.name.into()).collect())
 }

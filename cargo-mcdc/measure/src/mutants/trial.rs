@@ -1,23 +1,29 @@
 //! Tries each mutant against the tests in which it changes a value, until one fails.
 //!
-//! A failure counts only if the test then passes without the mutant, and fails with it again. A test
-//! that ever fails with no mutant catches nothing, whether it is flaky or a mutant has broken it.
+//! The likeliest test runs first, and the other quick ones then share a process. A test that takes
+//! much longer than usual is put off until the rest have had their turn.
+//!
+//! A failure counts only if the test, run alone, passes without the mutant and fails with it again.
+//! A test that ever fails with no mutant catches nothing, whether it is flaky or a mutant has broken it.
 
 use super::confinement::WritePolicy;
+use super::evidence::MutantEvidence;
 use super::infection::ProfiledTest;
-use super::slot::{RunMode, TestExit, TestSlot, TestSlots};
+use super::limits::{ResourceLimits, ResourceUsage};
+use super::slot::{RunMode, TestExit, TestRun, TestSlot, TestSlots};
 use anyhow::Result;
 use mcdc_run::MutantOutcome;
 use mcdc_system::interrupt;
-use rustc_hash::FxHashMap;
-use std::collections::{BTreeMap, BTreeSet};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{PoisonError, RwLock};
+use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
 /// No mutant has this number, so the tests run as written, without recording infections.
 const NO_MUTANT: ActiveMutant = ActiveMutant { number: u64::MAX, is_endless: false };
-/// A mutant is given up once this many of its tests have reached a limit, since each is costly.
-const MAX_OVERRUNS: usize = 2;
+/// Of the tests that a mutant slows down, so many are examined for a hang before they are put off.
+const MAX_EXAMINED: usize = 3;
+const MAX_BATCH: usize = 100;
 
 #[derive(Clone, Copy)]
 struct ActiveMutant {
@@ -25,52 +31,87 @@ struct ActiveMutant {
     is_endless: bool,
 }
 
+/// How far the failures of one test can be believed.
+#[derive(Default)]
+struct Trust {
+    /// How many it has had in this run. A failure is confirmed under this lock, so that no other run
+    /// of a test that is not self-contained is beside it.
+    failures: RwLock<usize>,
+    /// Whether it caught a mutant in an earlier run, and has not been edited since.
+    has_record: AtomicBool,
+    /// Whether it has failed with no mutant on.
+    is_flaky: AtomicBool,
+}
+
 pub struct Trials<'a> {
     tests: &'a [ProfiledTest],
     policy: WritePolicy,
-    /// For each mutant, the tests that it infects, with the quickest first.
-    infected_tests: FxHashMap<u64, Vec<usize>>,
-    /// For each test, whether it has passed repeatedly with no mutant. A failure is confirmed under
-    /// this lock, so that no other run of that test is beside it.
-    is_trusted: Vec<RwLock<bool>>,
-    /// For each test, whether it has failed with no mutant on.
-    is_flaky: Vec<AtomicBool>,
+    /// For each mutant, the tests that it infects, with the quickest first and the doctests last.
+    pub infected_tests: FxHashMap<u64, Vec<usize>>,
+    trust: Vec<Trust>,
+    /// By the number of the mutant.
+    evidence: Mutex<FxHashMap<u64, MutantEvidence>>,
     /// A run that writes outside its own `TMPDIR` has the file system to itself.
     files: RwLock<()>,
 }
 
 impl<'a> Trials<'a> {
-    pub fn new(tests: &'a [ProfiledTest], policy: WritePolicy) -> Self {
+    /// `evidence` is what still holds of earlier runs, in which the `trusted` tests caught a mutant.
+    pub fn new(
+        tests: &'a [ProfiledTest],
+        policy: WritePolicy,
+        evidence: FxHashMap<u64, MutantEvidence>,
+        trusted: &FxHashSet<usize>,
+    ) -> Self {
         let (mut order, mut infected_tests) =
             (Vec::from_iter(0..tests.len()), FxHashMap::<_, Vec<_>>::default());
         // Of equally quick tests, one that reaches few mutants is the likeliest to check this one.
-        order.sort_by_key(|&index| (tests[index].cost, tests[index].infections.len()));
+        let rank =
+            |it: &ProfiledTest| (it.candidate.is_doctest(), it.cost(), it.profile.infections.len());
+        order.sort_by_key(|&index| rank(&tests[index]));
         for index in order {
-            BTreeSet::from_iter(&tests[index].infections)
+            FxHashSet::from_iter(&tests[index].profile.infections)
                 .into_iter()
                 .for_each(|it| infected_tests.entry(*it).or_default().push(index));
         }
-        let (is_trusted, is_flaky) = tests.iter().map(|_| Default::default()).unzip();
-        Self { tests, policy, infected_tests, is_trusted, is_flaky, files: RwLock::default() }
+        let trust = |test| Trust { has_record: trusted.contains(&test).into(), ..Trust::default() };
+        let (trust, evidence) = ((0..tests.len()).map(trust).collect(), Mutex::new(evidence));
+        Self { tests, policy, infected_tests, trust, evidence, files: RwLock::default() }
     }
 
-    pub fn infected_tests(&self, mutant: u64) -> &[usize] {
+    fn infected_tests(&self, mutant: u64) -> &[usize] {
         self.infected_tests.get(&mutant).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn evidence(&self) -> MutexGuard<'_, FxHashMap<u64, MutantEvidence>> {
+        self.evidence.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Whether the test has always passed with no mutant on.
+    pub fn is_sound(&self, test: usize) -> bool {
+        self.tests[test].profile.passes && !self.is_flaky(test)
+    }
+
+    pub fn is_flaky(&self, test: usize) -> bool {
+        self.trust[test].is_flaky.load(Relaxed)
     }
 
     /// `mutants` says of each number whether it makes a loop endless. Those that Ctrl-C cut short
     /// are left out. The tests in an outcome are indexes into those of the infection run.
+    /// `on_progress` is called after each mutant.
     pub fn run(
         &self,
         slots: &TestSlots,
         mutants: &BTreeMap<u64, bool>,
+        on_progress: &(dyn Fn() + Sync),
         warnings: &mut Vec<String>,
     ) -> Result<FxHashMap<u64, MutantOutcome>> {
         let mutants = Vec::from_iter(
             mutants.iter().map(|(&number, &is_endless)| ActiveMutant { number, is_endless }),
         );
-        let outcomes = slots
-            .map_parallel(("Trying", "mutants"), &mutants, |slot, it| self.try_mutant(slot, *it))?;
+        let outcomes = slots.map_parallel(("Trying", "mutants"), &mutants, |slot, it| {
+            self.try_mutant(slot, *it).inspect(|_| on_progress())
+        })?;
         let mut outcomes =
             Vec::from_iter(mutants.into_iter().zip(outcomes.into_iter().map(Option::flatten)));
         let retry = |mutant: ActiveMutant| match interrupt::is_requested() {
@@ -78,18 +119,20 @@ impl<'a> Trials<'a> {
             false => self.try_mutant(slots.first(), mutant),
         };
         // Parallel tests may have interfered with each other, so every mutant is retried serially.
-        let flaky = Vec::from_iter((0..self.tests.len()).filter(|it| self.is_flaky(*it)));
+        let flaky = Vec::from_iter(self.trust.iter().filter(|it| it.is_flaky.load(Relaxed)));
         if !flaky.is_empty() {
-            for index in flaky {
-                self.is_flaky[index].store(false, Relaxed);
-                *self.is_trusted[index].write().unwrap_or_else(PoisonError::into_inner) = false;
+            for trust in flaky {
+                trust.is_flaky.store(false, Relaxed);
+                trust.has_record.store(false, Relaxed);
+                *trust.failures.write().unwrap_or_else(PoisonError::into_inner) = 0;
             }
+            self.evidence().retain(|_, it| it.is_reused);
             for (mutant, outcome) in &mut outcomes {
                 *outcome = retry(*mutant)?;
             }
         }
         let is_untrusted = |outcome: &Option<MutantOutcome>| match outcome {
-            Some(MutantOutcome::Caught(tests)) => tests.iter().any(|it| self.is_flaky(*it)),
+            Some(MutantOutcome::Caught(tests)) => tests.iter().any(|it| !self.is_sound(*it)),
             _ => false,
         };
         while let Some((mutant, outcome)) =
@@ -97,6 +140,7 @@ impl<'a> Trials<'a> {
         {
             *outcome = retry(*mutant)?;
         }
+        let has_run = self.evidence().values().any(|it| it.is_new && !it.is_reused);
         for (index, test) in self.tests.iter().enumerate() {
             if self.is_flaky(index) {
                 let test = &test.candidate.test;
@@ -105,93 +149,213 @@ impl<'a> Trials<'a> {
                 ));
             }
             // One last run leaves the test's files as the unmutated code writes them.
-            if test.writes && test.passes && !interrupt::is_requested() {
-                self.run_test(slots.first(), index, NO_MUTANT)?;
+            if has_run && test.writes() && test.profile.passes && !interrupt::is_requested() {
+                self.run_tests(slots.first(), &[index], NO_MUTANT, self.full_limits(index))?;
             }
         }
         Ok(outcomes.into_iter().filter_map(|(it, outcome)| Some((it.number, outcome?))).collect())
     }
 
-    fn is_flaky(&self, test: usize) -> bool {
-        self.is_flaky[test].load(Relaxed)
-    }
-
+    /// `None` if it was interrupted.
     fn try_mutant(&self, slot: &TestSlot, mutant: ActiveMutant) -> Result<Option<MutantOutcome>> {
-        let (mut passing, mut doubt, mut overruns) = (BTreeSet::new(), None, 0);
-        for &index in self.infected_tests(mutant.number) {
-            let test = &self.tests[index].candidate.test;
-            let reason = match self.confirmed_exit(slot, index, mutant)? {
-                Some(TestExit::Failed) => return Ok(Some(MutantOutcome::Caught([index].into()))),
-                Some(TestExit::Interrupted) => return Ok(None),
-                Some(TestExit::Passed) => {
-                    passing.insert(index);
-                    continue;
-                }
-                Some(TestExit::Refused(effect)) => {
-                    format!("`{test}` was stopped when it tried to {effect}")
-                }
-                Some(TestExit::OverLimit(excess)) => {
-                    overruns += 1;
-                    format!("`{test}` was stopped when it had {excess}, and might yet have passed")
-                }
-                None => format!("`{test}` has failed with no mutant too"),
-            };
-            doubt.get_or_insert(reason);
-            if overruns == MAX_OVERRUNS {
-                break;
-            }
+        let mut evidence = self.evidence().get(&mutant.number).cloned().unwrap_or_default();
+        if evidence.caught_by.is_some_and(|it| !self.is_sound(it)) {
+            evidence = MutantEvidence::default();
         }
-        Ok(Some(match doubt {
-            Some(reason) => MutantOutcome::Undecided(reason),
-            None if passing.is_empty() => MutantOutcome::NotInfected(passing),
-            None => MutantOutcome::Survived(passing),
-        }))
+        if evidence.caught_by.is_none() {
+            MutantTrial { trials: self, slot, mutant, evidence: &mut evidence }.run()?;
+        }
+        let is_finished = evidence.caught_by.is_some() || !interrupt::is_requested();
+        let outcome = is_finished.then(|| self.outcome(mutant.number, &evidence));
+        self.evidence().insert(mutant.number, MutantEvidence { is_new: true, ..evidence });
+        Ok(outcome)
     }
 
-    /// `None` if the test has failed with no mutant on.
-    fn confirmed_exit(
+    fn outcome(&self, mutant: u64, evidence: &MutantEvidence) -> MutantOutcome {
+        let MutantEvidence { caught_by, passed, refused, overrun, .. } = evidence;
+        let doubt = |test: &usize| {
+            let name = &self.tests[*test].candidate.test;
+            match self.is_sound(*test) {
+                true => refused.get(test).or(overrun.get(test)).cloned(),
+                false => Some(format!("`{name}` has failed with no mutant too")),
+            }
+        };
+        if let Some(test) = caught_by {
+            MutantOutcome::Caught([*test].into())
+        } else if let Some(reason) = self.infected_tests(mutant).iter().find_map(doubt) {
+            MutantOutcome::Undecided(reason)
+        } else if passed.is_empty() {
+            MutantOutcome::NotInfected(passed.clone())
+        } else {
+            MutantOutcome::Survived(passed.clone())
+        }
+    }
+
+    fn full_limits(&self, test: usize) -> ResourceLimits {
+        ResourceLimits::full(self.tests[test].profile.usage, self.tests[test].is_self_contained())
+    }
+
+    fn run_tests(
         &self,
         slot: &TestSlot,
-        test: usize,
-        mutant: ActiveMutant,
-    ) -> Result<Option<TestExit>> {
-        if self.is_flaky(test) || !self.tests[test].passes {
-            return Ok(None);
-        }
-        let shared = self.is_trusted[test].read().unwrap_or_else(PoisonError::into_inner);
-        let exit = self.run_test(slot, test, mutant)?;
-        drop(shared);
-        if exit != TestExit::Failed {
-            return Ok(Some(exit));
-        }
-        let mut is_trusted = self.is_trusted[test].write().unwrap_or_else(PoisonError::into_inner);
-        for _ in 0..if *is_trusted { 1 } else { self.tests[test].passes_to_trust } {
-            match self.run_test(slot, test, NO_MUTANT)? {
-                TestExit::Passed => {}
-                TestExit::Failed | TestExit::OverLimit(_) => {
-                    self.is_flaky[test].store(true, Relaxed);
-                    return Ok(None);
-                }
-                other => return Ok(Some(other)),
-            }
-        }
-        *is_trusted = true;
-        self.run_test(slot, test, mutant).map(Some)
-    }
-
-    fn run_test(&self, slot: &TestSlot, test: usize, mutant: ActiveMutant) -> Result<TestExit> {
-        let ProfiledTest { candidate, limits, writes, .. } = &self.tests[test];
-        let ActiveMutant { number, is_endless } = mutant;
+        tests: &[usize],
+        ActiveMutant { number, is_endless }: ActiveMutant,
+        limits: ResourceLimits,
+    ) -> Result<TestRun> {
+        let candidates = Vec::from_iter(tests.iter().map(|it| &self.tests[*it].candidate));
         let mode = RunMode::Trial { number, is_endless, policy: &self.policy };
-        let run = || slot.run(candidate, mode, *limits);
-        if !writes {
+        if !self.tests[tests[0]].writes() {
             let _shared = self.files.read().unwrap_or_else(PoisonError::into_inner);
-            let ran = run()?;
+            let ran = slot.run(&candidates, mode, limits)?;
             if ran.footprint.is_empty() && !matches!(ran.exit, TestExit::Refused(_)) {
-                return Ok(ran.exit);
+                return Ok(ran);
             }
         }
         let _alone = self.files.write().unwrap_or_else(PoisonError::into_inner);
-        Ok(run()?.exit)
+        slot.run(&candidates, mode, limits)
+    }
+}
+
+/// The trial of one mutant.
+struct MutantTrial<'a> {
+    trials: &'a Trials<'a>,
+    slot: &'a TestSlot,
+    mutant: ActiveMutant,
+    evidence: &'a mut MutantEvidence,
+}
+
+impl MutantTrial<'_> {
+    /// Runs the tests that have no result yet, until one catches the mutant.
+    fn run(&mut self) -> Result<()> {
+        let trials = self.trials;
+        let mut queue = trials.infected_tests(self.mutant.number).to_vec();
+        queue.sort_by_key(|test| Some(*test) != self.evidence.last_catcher);
+        let (mut slow, mut may_batch) = (Vec::new(), true);
+        for (place, &test) in queue.iter().enumerate() {
+            if place > 0 && may_batch && self.is_due(test) {
+                may_batch = self.run_batch(&queue[place..])?;
+            }
+            if !self.is_due(test) {
+                continue;
+            }
+            let profiled = &trials.tests[test];
+            // A test that is stopped early may leave things outside it half done.
+            if profiled.reaches_outside() || self.mutant.is_endless {
+                self.run_in_full(test)?;
+                continue;
+            }
+            let examines = profiled.is_self_contained() && slow.len() < MAX_EXAMINED;
+            let limits = ResourceLimits::brief(profiled.profile.usage, examines);
+            slow.extend(self.run_alone(test, limits)?.map(|_| test));
+        }
+        slow.into_iter().try_for_each(|test| self.run_in_full(test))
+    }
+
+    fn is_due(&self, test: usize) -> bool {
+        self.evidence.caught_by.is_none()
+            && !self.evidence.has_result_of(test)
+            && self.trials.is_sound(test)
+            && !interrupt::is_requested()
+    }
+
+    /// Runs the first test in one process with those that can join it, and notes which pass. The
+    /// rest must run alone. Returns whether another batch is worth its process.
+    fn run_batch(&mut self, queue: &[usize]) -> Result<bool> {
+        let tests = self.trials.tests;
+        let fits = |test: &usize| {
+            let (first, other) = (&tests[queue[0]], &tests[*test]);
+            let is_quick = other.cost() == 0 && !other.reaches_outside();
+            is_quick && first.candidate.can_join(&other.candidate) && self.is_due(*test)
+        };
+        let batch = Vec::from_iter(queue.iter().copied().filter(fits).take(MAX_BATCH));
+        if batch.len() < 2 || batch[0] != queue[0] || self.mutant.is_endless {
+            return Ok(true);
+        }
+        let members = Vec::from_iter(batch.iter().map(|it| &tests[*it]));
+        let usual = members.iter().fold(ResourceUsage::default(), |sum, it| sum + it.profile.usage);
+        let limits = ResourceLimits::brief(usual, false);
+        let ran = self.trials.run_tests(self.slot, &batch, self.mutant, limits)?;
+        self.evidence.note_run(&members, ran.reached);
+        let has_passed = |test: &&usize| match (&ran.exit, &tests[**test].candidate.test.name) {
+            (TestExit::Passed, _) if ran.passed.is_empty() => true,
+            (TestExit::Refused(_), _) | (_, None) => false,
+            (_, Some(name)) => ran.passed.contains(name),
+        };
+        self.evidence.passed.extend(batch.iter().filter(has_passed));
+        Ok(ran.exit == TestExit::Passed)
+    }
+
+    /// Only one test is run up to a limit, since that is costly.
+    fn run_in_full(&mut self, test: usize) -> Result<()> {
+        if !self.is_due(test) {
+            return Ok(());
+        }
+        let name = &self.trials.tests[test].candidate.test;
+        let reason = match self.evidence.overrun.values().next() {
+            Some(reason) => Some(reason.clone()),
+            None => self.run_alone(test, self.trials.full_limits(test))?.map(|excess| {
+                format!("`{name}` was stopped when it had {excess}, and might yet have passed")
+            }),
+        };
+        self.evidence.overrun.extend(reason.map(|reason| (test, reason)));
+        Ok(())
+    }
+
+    /// Notes the test's result, unless it went over a limit. Then it returns how.
+    fn run_alone(&mut self, test: usize, limits: ResourceLimits) -> Result<Option<String>> {
+        let profiled = &self.trials.tests[test];
+        let Some(ran) = self.confirmed_run(test, limits)? else { return Ok(None) };
+        if ran.exit == TestExit::Failed {
+            *self.evidence = MutantEvidence { caught_by: Some(test), ..MutantEvidence::default() };
+        }
+        self.evidence.note_run(&[profiled], ran.reached);
+        match ran.exit {
+            TestExit::Passed => _ = self.evidence.passed.insert(test),
+            TestExit::Refused(effect) => {
+                let name = &profiled.candidate.test;
+                let reason = format!("`{name}` was stopped when it tried to {effect}");
+                self.evidence.refused.insert(test, reason);
+            }
+            TestExit::OverLimit(excess) => return Ok(Some(excess)),
+            TestExit::Failed | TestExit::Interrupted => {}
+        }
+        Ok(None)
+    }
+
+    /// `None` if the test has failed with no mutant on.
+    fn confirmed_run(&self, test: usize, limits: ResourceLimits) -> Result<Option<TestRun>> {
+        let Self { trials, slot, mutant, .. } = *self;
+        let (profiled, trust) = (&trials.tests[test], &trials.trust[test]);
+        let is_shared = !profiled.is_self_contained();
+        let shared = is_shared.then(|| trust.failures.read());
+        let ran = trials.run_tests(slot, &[test], mutant, limits)?;
+        drop(shared);
+        if ran.exit != TestExit::Failed {
+            return Ok(Some(ran));
+        }
+        let mut failures = trust.failures.write().unwrap_or_else(PoisonError::into_inner);
+        let has_record = !is_shared && trust.has_record.load(Relaxed);
+        let passes = match *failures {
+            0 if !has_record => profiled.passes_to_trust(),
+            // No mutant can break a self-contained test for the next, so it is checked ever less.
+            count => u128::from(is_shared || (count + 1).is_power_of_two()),
+        };
+        for _ in 0..passes {
+            let plain = trials.run_tests(slot, &[test], NO_MUTANT, trials.full_limits(test))?;
+            match plain.exit {
+                TestExit::Passed => {}
+                TestExit::Failed | TestExit::OverLimit(_) => {
+                    trust.is_flaky.store(true, Relaxed);
+                    return Ok(None);
+                }
+                _ => return Ok(Some(plain)),
+            }
+        }
+        *failures += 1;
+        let _alone = is_shared.then_some(failures);
+        if has_record && self.evidence.last_catcher == Some(test) {
+            return Ok(Some(ran));
+        }
+        trials.run_tests(slot, &[test], mutant, limits).map(Some)
     }
 }

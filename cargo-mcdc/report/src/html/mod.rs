@@ -78,6 +78,11 @@ pub fn write(results: &ReportInput, directory: &Path) -> Result<()> {
     remove_stale_pages(&lists, requirements.separate().iter().map(|page| &*page.name))
 }
 
+/// What [`write`] makes in its directory.
+pub fn entries() -> impl Iterator<Item = &'static str> {
+    ["index.html", "source", "requirements"].into_iter().chain(ASSETS.map(|it| it.0))
+}
+
 pub fn write_assets(directory: &Path) -> Result<()> {
     ASSETS.iter().try_for_each(|(name, text)| {
         write_to(&directory.join(name), |out| out.write_all(text.as_bytes()))

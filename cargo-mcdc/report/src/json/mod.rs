@@ -198,6 +198,7 @@ fn mutant<'a>(results: &'a ReportInput, placed: coverage::PlacedMutant<'a>) -> M
         text,
         replacement: &one.replacement,
         status: one.status.name(),
+        reused: one.is_reused,
         test,
         ran_by,
         reason: one.status.justification().map(String::from).or_else(why_missed),

@@ -190,6 +190,7 @@ pub struct Mutant<'a> {
     pub text: &'a str,
     pub replacement: &'a str,
     pub status: &'static str,
+    pub reused: bool,
     pub test: Option<String>,
     pub ran_by: Vec<String>,
     pub reason: Option<String>,

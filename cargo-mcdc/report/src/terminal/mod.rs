@@ -233,8 +233,10 @@ impl TerminalReport<'_> {
         if let Some(ratio) = totals.mutants {
             let statuses = || coverage.mutants().map(|it| it.mutant.status.name());
             let having = |name| (statuses().filter(|it| *it == name).count(), name);
-            let others =
-                ["missed", "justified", "equivalent"].map(having).into_iter().filter(|it| it.0 > 0);
+            let others = ["missed", "justified", "equivalent", "skipped"]
+                .map(having)
+                .into_iter()
+                .filter(|it| it.0 > 0);
             let others =
                 String::from_iter(others.map(|(number, name)| format!(", {number} {name}")));
             writeln!(

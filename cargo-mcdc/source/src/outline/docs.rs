@@ -40,7 +40,7 @@ impl Tokens {
     }
 
     /// The tokens that a macro is given, as its arguments or as the item that it stands on.
-    fn read_by_macros(&self) -> Vec<Range<usize>> {
+    pub(super) fn read_by_macros(&self) -> Vec<Range<usize>> {
         let given = |at: usize| match self.opens_verbatim(at) {
             true => Some(at + 1..self.next(at)),
             false if self.may_name_macro(at) => self.node(at).map(|node| node.whole),
@@ -50,7 +50,7 @@ impl Tokens {
     }
 
     /// Whether an attribute starts here that may hand its item to a macro which reads doc comments.
-    fn may_name_macro(&self, at: usize) -> bool {
+    pub(super) fn may_name_macro(&self, at: usize) -> bool {
         let lists = |names: &str, name: &str| names.split(' ').any(|it| it == name);
         match self.attribute_name(at) {
             None | Some("test" | "ignore" | "should_panic" | "mcdc" | "default") => false,

@@ -6,6 +6,7 @@
 
 mod comments;
 mod conditional;
+mod definitions;
 mod digest;
 mod docs;
 mod elision;
@@ -27,6 +28,7 @@ mod tokens;
 mod unparsed;
 
 pub use comments::{DirectiveComment, ModuleFiles};
+pub use definitions::{Definition, Influence, Passage, Sensitivity};
 pub use digest::Digest;
 pub use elision::ElidedBodies;
 pub use files::DeclaredFile;

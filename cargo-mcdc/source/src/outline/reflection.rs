@@ -58,12 +58,27 @@ impl<'a> Reflection<'a> {
         }
     }
 
+    /// Whether this code may read `file` as text.
+    pub fn may_read(&self, file: &str) -> bool {
+        let is_named = file.rsplit('/').next().is_some_and(|name| self.named.contains(name));
+        self.includes_any || is_named || self.watched.iter().any(|it| may_hold(it, file))
+    }
+
+    /// Whether this code may learn where the code of a file stands, which `is_own` if it is in it.
+    pub fn sees_lines(&self, is_own: bool) -> bool {
+        self.sees_any_lines || (is_own && self.sees_own_lines)
+    }
+
+    /// Whether this code may learn how the arguments of a macro are spaced.
+    pub fn sees_spacing(&self) -> bool {
+        self.stringifies
+    }
+
     /// How this code may notice the `edit` to `file`, which `is_own` if the code is in it.
     pub fn notices(&self, edit: &Relocation, file: &str, is_own: bool) -> Option<&'static str> {
-        let is_named = file.rsplit('/').next().is_some_and(|name| self.named.contains(name));
-        if self.includes_any || is_named || self.watched.iter().any(|it| may_hold(it, file)) {
+        if self.may_read(file) {
             Some("may read it as text")
-        } else if (self.sees_any_lines || (is_own && self.sees_own_lines)) && edit.moves_code() {
+        } else if self.sees_lines(is_own) && edit.moves_code() {
             Some("asks for the line or the column of some code")
         } else if self.stringifies && edit.respaces_arguments() {
             Some("may turn a macro's arguments into text")

@@ -8,7 +8,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{io, thread};
 
-const TICK: Duration = Duration::from_millis(20);
+const TICK: Duration = Duration::from_millis(4);
 
 /// Runs `command` until it exits or `is_overdue`, which gives `None`. Then kills its process group.
 pub fn run_bounded(

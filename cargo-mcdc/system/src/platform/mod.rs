@@ -19,13 +19,16 @@ pub use process::{Activity, Process};
 pub use stamp::{FileStamp, link_stamp, stamp};
 pub use std::os::unix::fs::symlink;
 pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
-pub use supervisor::{Effect, FileAccess, supervise};
+pub use supervisor::{Effect, FileAccess, Supervision, supervise};
 
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitStatus};
+
+/// The file that discards what is written to it.
+pub const NULL_DEVICE: &str = "/dev/null";
 
 /// Becomes `command`. Returns only if that fails.
 pub fn replace_process(command: &mut Command) -> io::Error {

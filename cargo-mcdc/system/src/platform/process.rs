@@ -5,6 +5,12 @@ use std::fs::{self, File};
 use std::hash::Hasher;
 use std::os::unix::fs::{FileExt, MetadataExt};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+static PAGE_BYTES: LazyLock<Option<u64>> = LazyLock::new(|| {
+    Some(1024 * Process(std::process::id().cast_signed()).number("smaps", "KernelPageSize:")?)
+});
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Process(pub i32);
@@ -54,6 +60,20 @@ impl Process {
         open.max(self.number("io", "wchar:").unwrap_or(0))
     }
 
+    /// The time that its threads have spent on a processor.
+    pub fn processor_time(self) -> Duration {
+        let text = fs::read_to_string(self.path("stat")).unwrap_or_default();
+        let after_name = text.rsplit(") ").next().unwrap_or_default().split(' ');
+        let ticks = after_name.skip(11).take(2).flat_map(str::parse::<u64>);
+        Duration::from_millis(10 * ticks.sum::<u64>())
+    }
+
+    /// The longest that one of its threads has waited for a processor, in all.
+    pub fn time_queued(self) -> Duration {
+        let of = |thread: i32| self.number(&format!("task/{thread}/schedstat"), " ");
+        Duration::from_nanos(numbers_in(&self.path("task")).filter_map(of).max().unwrap_or(0))
+    }
+
     /// What each thread is doing, with the main one first.
     pub fn activities(self) -> Vec<Activity> {
         let activity = |thread: i32| {
@@ -73,21 +93,30 @@ impl Process {
     /// read, or is too much to read quickly.
     pub fn hash_state(self, hasher: &mut impl Hasher) -> Option<()> {
         const MAX_BYTES: u64 = 256 << 20;
-        const EMPTY_PAGE: &[u8] = &[0; 4096];
         hasher.write(&fs::read(self.path("io")).ok()?);
         let (maps, mut total) = (fs::read_to_string(self.path("maps")).ok()?, 0);
+        let (memory, page) = (File::open(self.path("mem")).ok()?, (*PAGE_BYTES)?);
+        let page_map = File::open(self.path("pagemap")).ok();
         for line in maps.lines().filter(|line| line.contains(" rw-p ")) {
             let (start, end) = line.split_once(' ')?.0.split_once('-')?;
             let [start, end] = [start, end].map(|it| u64::from_str_radix(it, 16).ok());
-            let length = end? - start?;
+            let (mut address, length) = (start?, end? - start?);
             total = Some(total + length).filter(|total| *total <= MAX_BYTES)?;
-            let mut bytes = vec![0; length as usize];
-            File::open(self.path("mem")).ok()?.read_exact_at(&mut bytes, start?).ok()?;
-            for (index, page) in
-                bytes.chunks(EMPTY_PAGE.len()).enumerate().filter(|it| it.1 != EMPTY_PAGE)
-            {
-                hasher.write_usize(index);
-                hasher.write(page);
+            // Most of a stack has never been touched. Without the map, every page is read.
+            let mut entries = vec![u8::MAX; (8 * length / page) as usize];
+            if let Some(map) = &page_map {
+                map.read_exact_at(&mut entries, 8 * address / page).ok()?;
+            }
+            let is_in_use = |entry: &[u8; 8]| u64::from_ne_bytes(*entry) >> 62 != 0;
+            for pages in entries.as_chunks().0.chunk_by(|a, b| is_in_use(a) == is_in_use(b)) {
+                let length = page * pages.len() as u64;
+                if is_in_use(&pages[0]) {
+                    let mut bytes = vec![0; length as usize];
+                    memory.read_exact_at(&mut bytes, address).ok()?;
+                    hasher.write_u64(address);
+                    hasher.write(&bytes);
+                }
+                address += length;
             }
         }
         Some(())

@@ -1,10 +1,11 @@
-//! The system calls that change files or signal processes, and how to read their arguments.
+//! The system calls that use files or reach other processes, and how to read their arguments.
 
 use super::Effect;
 use super::FileAccess::{self, Create, Metadata, RemoveDirectory, RemoveFile, Write};
 use LinkHandling::{Followed, FollowedIf, FollowedUnless, Kept};
 use PathArgument::{At, Descriptor, Plain};
-use Syscall::{Alter, Bind, Creat, HardLink, Kill, Open, OpenHow, Rename, Unknown, UnlinkAt};
+use Syscall::{Alter, Bind, Creat, Execute, HardLink, Kill, Open, OpenHow, Rename, Socket};
+use Syscall::{Unknown, UnlinkAt};
 use libc::{c_int, c_long};
 use std::ffi::OsStr;
 use std::fs::{self, File};
@@ -29,6 +30,8 @@ pub enum Syscall {
     HardLink(PathArgument, LinkHandling, PathArgument),
     Bind,
     Kill,
+    Execute(PathArgument),
+    Socket,
     Unknown(&'static str),
 }
 
@@ -83,6 +86,9 @@ pub const CALLS: &[(c_long, Syscall)] = &[
     (466, Alter(Metadata, At(0), FollowedUnless(2))),
     (469, Alter(Metadata, At(0), FollowedUnless(4))),
     (libc::SYS_kill, Kill),
+    (libc::SYS_execve, Execute(Plain(0))),
+    (libc::SYS_execveat, Execute(At(0))),
+    (libc::SYS_socket, Socket),
     (libc::SYS_io_uring_setup, Unknown("use io_uring")),
     (libc::SYS_open_by_handle_at, Unknown("open a file by its handle")),
     (libc::SYS_mount, MOUNT),
@@ -161,6 +167,8 @@ pub fn effects(thread: u32, number: c_long, arguments: [u64; 6]) -> Option<Vec<E
         // Signal 0 only tests that a process exists, and process 0 is the caller's own group.
         Kill if flags(0) == 0 || flags(1) == 0 => Some(Vec::new()),
         Kill => Some(vec![Effect::Signal(flags(0).saturating_abs())]),
+        Execute(name) => Some(vec![Effect::Read(caller.file(name, Followed)?)]),
+        Socket => Some(vec![Effect::Socket]),
         Unknown(what) => Some(vec![Effect::Unknown(what)]),
     }
 }
@@ -177,6 +185,9 @@ impl Caller {
         let is_new = has(libc::O_CREAT) && has(libc::O_EXCL);
         let path =
             self.file(name, if is_new || has(libc::O_NOFOLLOW) { Kept } else { Followed })?;
+        if !has(WRITING) {
+            return Some(vec![Effect::Read(path)]);
+        }
         let accesses =
             [(Create, has(libc::O_CREAT)), (Write, !is_new && has(WRITING & !libc::O_CREAT))];
         Some(

@@ -26,6 +26,18 @@ pub enum Effect {
     Signal(i32),
     /// Something whose effect on files we cannot follow, such as "mount a file system".
     Unknown(&'static str),
+    /// Reads or runs this file, which need not exist.
+    Read(PathBuf),
+    /// Makes a socket, through which it may reach anything.
+    Socket,
+}
+
+/// Which effects wait for our answer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Supervision {
+    Changes,
+    /// Also [`Effect::Read`] and [`Effect::Socket`]. This slows the start of each process.
+    ChangesAndInputs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,6 +53,7 @@ pub enum FileAccess {
 
 #[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
 pub fn supervise<T: Send>(
+    _supervision: Supervision,
     _work: impl FnOnce() -> T + Send,
     _allows: &mut dyn FnMut(Effect) -> bool,
 ) -> std::io::Result<T> {

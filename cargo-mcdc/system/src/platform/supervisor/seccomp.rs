@@ -1,8 +1,8 @@
 //! The seccomp filter that holds up system calls, and the loop that answers for them.
 #![allow(unsafe_code)]
 
-use super::Effect;
 use super::calls::{self, CALLS, Syscall, WRITING};
+use super::{Effect, Supervision};
 use crate::threads::or_resume_panic;
 use libc::{seccomp_notif, seccomp_notif_resp, sock_filter, sock_fprog};
 use rustix::event::{PollFd, PollFlags, poll};
@@ -19,6 +19,7 @@ const FOREIGN_NUMBERS: u32 = 0x4000_0000;
 /// Does `work`, and asks `allows` about each effect of the processes that it starts, and of their
 /// descendants. A call that is not allowed fails, and so does every such call after we return or die.
 pub fn supervise<T: Send>(
+    supervision: Supervision,
     work: impl FnOnce() -> T + Send,
     allows: &mut dyn FnMut(Effect) -> bool,
 ) -> io::Result<T> {
@@ -29,7 +30,8 @@ pub fn supervise<T: Send>(
             let _ender = ender;
             // No decision may come between these two calls. When this code measures itself, its
             // probe would wait to open the trace, and nobody could answer yet.
-            install().and_then(|listener| sender.send(listener).map_err(io::Error::other))?;
+            install(supervision)
+                .and_then(|listener| sender.send(listener).map_err(io::Error::other))?;
             Ok(work())
         });
         if let Ok(listener) = receiver.recv() {
@@ -48,9 +50,9 @@ pub fn supervise<T: Send>(
 }
 
 /// Puts the filter on this thread, and returns the descriptor that receives its notifications.
-fn install() -> io::Result<OwnedFd> {
+fn install(supervision: Supervision) -> io::Result<OwnedFd> {
     rustix::thread::set_no_new_privs(true)?;
-    let mut filter = filter();
+    let mut filter = filter(supervision);
     let program = sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
     // Without `SPEC_ALLOW`, some kernels slow the process down to guard it against speculation.
     let flags = libc::SECCOMP_FILTER_FLAG_NEW_LISTENER | libc::SECCOMP_FILTER_FLAG_SPEC_ALLOW;
@@ -63,7 +65,7 @@ fn install() -> io::Result<OwnedFd> {
     listener.map(|listener| unsafe { OwnedFd::from_raw_fd(listener.cast_signed()) })
 }
 
-fn filter() -> Vec<sock_filter> {
+fn filter(supervision: Supervision) -> Vec<sock_filter> {
     use libc::{
         BPF_ABS, BPF_JEQ, BPF_JGE, BPF_JMP, BPF_JSET, BPF_LD, BPF_RET, BPF_W, seccomp_data,
     };
@@ -82,6 +84,8 @@ fn filter() -> Vec<sock_filter> {
     ]);
     for &(number, call) in CALLS {
         let action = match call {
+            _ if supervision == Supervision::ChangesAndInputs => vec![ask],
+            Syscall::Execute(_) | Syscall::Socket => continue,
             // Most files are opened only to be read, which need not wait.
             Syscall::Open(_, flags) => vec![
                 load(mem::offset_of!(seccomp_data, args) + 8 * flags),
@@ -175,7 +179,8 @@ mod tests {
                 seen.push(it.clone());
                 matches!(it, Effect::File(Create, path) if path.exists())
             };
-            assert!(!supervise(run, &mut allows).unwrap().status.success(), "{script}");
+            let output = supervise(Supervision::Changes, run, &mut allows).unwrap();
+            assert!(!output.status.success(), "{script}");
             assert!(seen.contains(&effect), "{script}: {seen:?}");
             assert_eq!(fs::read_to_string(root.join("link/file")).unwrap(), "kept");
         }
