@@ -138,8 +138,11 @@ impl Api<'_> {
             Some(Ty::Shared(target)) if has_receiver && self.has_cell(target) => target.clone(),
             _ => return,
         };
-        // A private function may leave a public type in a state that no user can bring about.
-        if !operation.is_private || self.is_hidden(&target) {
+        // A private function may leave a public type in a state that no user can bring about, and a
+        // generic one that only uses a value is a roundabout way to change it.
+        let is_its_own = has_receiver
+            || operation.function().is_some_and(|it| matches!(it.fixed_types[..], [Some(_), ..]));
+        if !operation.is_private || (self.is_hidden(&target) && is_its_own) {
             let target = self.node(&target);
             self.nodes[target].steps.push(id);
         }

@@ -13,6 +13,8 @@ pub struct Draft {
     pub operation: OperationId,
     /// The name of that function, after its type's if the file has another of that name.
     pub subject: String,
+    /// The name of that function's type or module.
+    pub owner: String,
     pub body: TokenStream,
     /// What its last call gives, in a few words or none.
     pub outcome: String,

@@ -1,10 +1,10 @@
 //! Describes a call's result in a few words, for the name of its test.
 
 use super::test_names;
-use crate::api::Api;
+use crate::api::{Api, Operation};
 use crate::types::Ty;
+use mcdc_harness::Value;
 use mcdc_harness::protocol::ObservedValue;
-use mcdc_harness::{Call, Value};
 
 /// A longer text or number says nothing in a name.
 const MAX_LENGTH: usize = 12;
@@ -35,9 +35,8 @@ pub fn outcome(api: &Api, ty: &Ty, seen: &ObservedValue) -> String {
     }
 }
 
-/// Whether `call` feeds input to its receiver and returns a length, as `Write::write` does.
-pub fn is_count_of_input(api: &Api, call: &Call) -> bool {
-    let operation = api.operation(call.operation);
+/// Whether `operation` feeds input to its receiver and returns a length, as `Write::write` does.
+pub fn is_count_of_input(api: &Api, operation: &Operation) -> bool {
     let (output, mut inputs) =
         (api.ty(operation.output), operation.inputs.iter().map(|&it| api.ty(it)));
     *output.success().unwrap_or(output) == Ty::plain("usize")

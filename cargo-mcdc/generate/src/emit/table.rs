@@ -169,7 +169,9 @@ fn is_value(expression: &Expr) -> bool {
         Expr::Path(it) => is_constructor(&it.path),
         Expr::Unary(it) => is_value(&it.expr),
         Expr::Reference(it) => it.mutability.is_none() && is_value(&it.expr),
-        Expr::Index(it) => is_value(&it.expr),
+        Expr::Index(syn::ExprIndex { expr, .. }) | Expr::Repeat(syn::ExprRepeat { expr, .. }) => {
+            is_value(expr)
+        }
         Expr::Range(it) => it.start.iter().chain(&it.end).all(|end| is_value(end)),
         Expr::Array(syn::ExprArray { elems, .. }) | Expr::Tuple(syn::ExprTuple { elems, .. }) => {
             elems.iter().all(is_value)
@@ -193,7 +195,9 @@ fn is_value(expression: &Expr) -> bool {
 fn unsized_borrow(value: &TokenStream) -> TokenStream {
     match syn::parse2(value.clone()) {
         Ok(Expr::Lit(syn::ExprLit { lit: syn::Lit::ByteStr(_), .. })) => quote!(&#value[..]),
-        Ok(Expr::Reference(it)) if matches!(*it.expr, Expr::Array(_)) => quote!(#value[..]),
+        Ok(Expr::Reference(it)) if matches!(*it.expr, Expr::Array(_) | Expr::Repeat(_)) => {
+            quote!(#value[..])
+        }
         _ => value.clone(),
     }
 }

@@ -65,7 +65,8 @@ pub fn asserted(body: &TokenStream, function: &str) -> Option<String> {
         sides.max_by_key(|[actual, _]| actual.contains(&format!("{function} (")))?;
     let words = expected.replace(|it: char| !it.is_ascii(), " ").to_snake_case();
     let words = Vec::from_iter(words.split('_').take(MAX_WORDS + 1));
-    Some(words.join(" ")).filter(|it| !it.is_empty())
+    Some(if expected == "\"\"" { "empty".into() } else { words.join(" ") })
+        .filter(|it| !it.is_empty())
 }
 
 /// Names the call that can fail in the operand of a `?`.

@@ -61,6 +61,10 @@ impl Sequence {
         Some(Call::new(last.operation, [borrowed].into_iter().chain(last.arguments).collect()))
     }
 
+    pub fn with_steps(&self, steps: Vec<Call>) -> Self {
+        Self { start: self.start.clone(), node: self.node, steps, last: self.last.clone() }
+    }
+
     /// Adds the last `count` steps of `other`, and its last call.
     pub fn end_as(&mut self, other: &Self, count: usize) {
         self.steps.extend_from_slice(&other.steps[other.steps.len().saturating_sub(count)..]);

@@ -12,14 +12,30 @@ const AMPLE_COUNT: i128 = 1000;
 /// Copies of `call` in which one step has gone, and the next call takes its text or bytes too, or a
 /// larger count.
 pub fn with_calls_joined(api: &Api, grammar: &Grammar, call: &Call) -> Vec<Call> {
-    let Some(sequence) = Sequence::of(api, grammar, call) else { return Vec::new() };
-    let join = |(at, pair): (usize, &[Call])| {
+    let mut all = Vec::new();
+    if let Some(sequence) = Sequence::of(api, grammar, call) {
+        let joined = joined_steps(api, &sequence.steps);
+        all.extend(joined.filter_map(|steps| sequence.with_steps(steps).into_call(api, grammar)));
+    }
+    for (index, (value, node)) in case::values(api, call).into_iter().enumerate() {
+        let Some(owner) = case::as_call(value).filter(|_| !api.ty(node).is_stand_in()) else {
+            continue;
+        };
+        let with =
+            |steps| case::replaced(call, index, Value::Call(Call { steps, ..owner.clone() }));
+        all.extend(joined_steps(api, &owner.steps).map(with));
+    }
+    all.retain(|it| case::steps_within(it) < case::steps_within(call));
+    all
+}
+
+fn joined_steps(api: &Api, steps: &[Call]) -> impl Iterator<Item = Vec<Call>> {
+    steps.windows(2).enumerate().filter_map(move |(at, pair)| {
         let [first, second] = [&pair[0], &pair[1]].map(|it| api.operation(it.operation));
-        let times = pair[0].times as usize;
-        if pair[1].times > 1 || !pair[0].steps.is_empty() {
+        let (times, mut both) = (pair[0].times as usize, pair[1].clone());
+        if both.times > 1 || !pair[0].steps.is_empty() {
             return None;
         }
-        let (mut sequence, mut both) = (sequence.clone(), pair[1].clone());
         if let [Value::Integer(Integer::Usize, count)] = &mut both.arguments[..]
             && times == 1
         {
@@ -30,12 +46,8 @@ pub fn with_calls_joined(api: &Api, grammar: &Grammar, call: &Call) -> Vec<Call>
         } else {
             return None;
         }
-        sequence.steps.splice(at..at + 2, [both]);
-        sequence
-            .into_call(api, grammar)
-            .filter(|it| case::steps_within(it) < case::steps_within(call))
-    };
-    sequence.steps.windows(2).enumerate().filter_map(join).collect()
+        Some([&steps[..at], &[both], &steps[at + 2..]].concat())
+    })
 }
 
 /// `None` unless both are text or bytes, or borrows of those. A loop's input becomes a run of its

@@ -11,6 +11,8 @@ use mcdc_harness::{Call, Value};
 
 /// The smallest candidates are the best, and a long sequence has very many.
 const MAX_CANDIDATES: usize = 300;
+/// The states that were found first are the simplest.
+const MAX_STATES: usize = 400;
 /// So many of a sequence's last steps are tried in other states.
 const MAX_ENDING: usize = 2;
 
@@ -55,17 +57,50 @@ pub fn with_known_parts(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Cas
 
 /// The last steps of `case`, from each state that the search has reached.
 pub fn with_other_starts(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Case) -> Vec<Case> {
+    combined_with_states(problem, corpus, case, |own, state| {
+        let ending = |count| {
+            let mut sequence = state.clone();
+            sequence.end_as(own, count);
+            sequence
+        };
+        (1..=MAX_ENDING).filter(|_| own.steps.len() > 1).map(ending).collect()
+    })
+}
+
+/// The steps of `case`, mixed with those of each state. An effect may show only in some states.
+pub fn in_other_states(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Case) -> Vec<Case> {
+    combined_with_states(problem, corpus, case, |own, state| {
+        let (Some((_, own_start)), Some((last, start))) =
+            (own.steps.split_last(), state.steps.split_last())
+        else {
+            return Vec::new();
+        };
+        let last = std::slice::from_ref(last);
+        let orders = [
+            [&state.steps[..], &own.steps, &[]],
+            [&own.steps, last, &[]],
+            [own_start, start, last],
+            [start, own_start, last],
+        ];
+        orders.map(|parts| own.with_steps(parts.concat())).into()
+    })
+}
+
+fn combined_with_states(
+    problem: &SearchProblem<'_>,
+    corpus: &Corpus,
+    case: &Case,
+    combine: impl Fn(&Sequence, &Sequence) -> Vec<Sequence>,
+) -> Vec<Case> {
     let api = problem.api;
     let sequence_of = |it: &Case| Sequence::of(api, &problem.grammars[it.grammar], &it.call);
-    let Some(own) = sequence_of(case).filter(|it| it.steps.len() > 1) else { return Vec::new() };
+    let Some(own) = sequence_of(case) else { return Vec::new() };
     let mut all = Vec::new();
-    for state in corpus.states.iter().map(|&it| &corpus.cases[it]) {
+    for state in corpus.states.iter().map(|&it| &corpus.cases[it]).take(MAX_STATES) {
         let grammar = state.grammar.max(case.grammar);
         let fits = [state, case].iter().all(|it| [0, grammar].contains(&it.grammar));
-        let Some(start) = fits.then(|| sequence_of(state)).flatten() else { continue };
-        for count in (1..=MAX_ENDING).filter(|_| start.node == own.node) {
-            let mut sequence = start.clone();
-            sequence.end_as(&own, count);
+        let state = fits.then(|| sequence_of(state)).flatten().filter(|it| it.node == own.node);
+        for sequence in state.into_iter().flat_map(|it| combine(&own, &it)) {
             let call = sequence.into_call(api, &problem.grammars[grammar]);
             all.extend(call.map(|call| Case { call, grammar, ..*case }));
         }

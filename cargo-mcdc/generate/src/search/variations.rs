@@ -4,6 +4,7 @@ use super::corpus::Corpus;
 use super::directed::DirectedMutator;
 use super::mutate::Mutator;
 use super::problem::SearchProblem;
+use super::shrink_known::in_other_states;
 use crate::goals::Site;
 use crate::harness::{Case, Sandbox, case};
 use anyhow::Result;
@@ -46,6 +47,7 @@ pub fn variations<'a>(
         let calls = (0..MUTATIONS_PER_CASE).map(child).chain(grammar.observers(api, &case.call));
         all.extend(calls.map(|call| Case { call, ..*case }).chain([case.clone()]));
         all.extend(continuations(corpus, case));
+        all.extend(in_other_states(problem, corpus, case));
     }
     Ok(all)
 }

@@ -94,7 +94,13 @@ impl<'a> Drafter<'a> {
         if let Some(name) = self.auditor.host.held_by(quote!(#tokens #expected_panic)) {
             return Ok(Err(DiscardReason::Discloses(name.into())));
         }
-        let TestBody { tokens: body, outcome, effect, has_needless_update, .. } = body;
+        let TestBody { tokens: body, mut outcome, mut effect, has_needless_update, .. } = body;
+        if !effect.is_empty()
+            && let Some(query) = self.refiner.unchanged_query(&small, &report)?
+        {
+            let changed = std::mem::replace(&mut effect, format!("leaves {query} unchanged"));
+            outcome = if outcome == changed { effect.clone() } else { outcome };
+        }
         let Some(function) = api.operation(small.call.operation).function() else {
             return Ok(Err(DiscardReason::NothingToAssert));
         };
@@ -113,6 +119,7 @@ impl<'a> Drafter<'a> {
             home: case::home(api, &small.call),
             operation: small.call.operation,
             subject: subject(api, function),
+            owner: owner(function).into(),
             body,
             outcome,
             effect,
@@ -204,15 +211,20 @@ fn stable_part(message: &str) -> String {
     end.map_or(own, |(start, _)| start).into()
 }
 
+/// The name of the type or the module that `function` belongs to.
+fn owner(function: &ApiFunction) -> &str {
+    function.path.rsplit("::").nth(1).unwrap_or_default()
+}
+
 /// The name of `function` for a test's name, after its type's if the file has another of that name.
 fn subject(api: &Api, function: &ApiFunction) -> String {
-    let (owner, name) = function.path.rsplit_once("::").unwrap_or_default();
+    let name = function.name();
     let file = |it: &ApiFunction| &api.krate.homes[it.home].file;
     let has_same_name = |other: &ApiFunction| {
         file(other) == file(function) && other.path != function.path && other.name() == name
     };
     if api.operations.iter().filter_map(Operation::function).any(has_same_name) {
-        format!("{}::{name}", owner.rsplit("::").next().unwrap_or_default())
+        format!("{}::{name}", owner(function))
     } else {
         name.into()
     }

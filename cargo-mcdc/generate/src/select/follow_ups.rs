@@ -112,6 +112,23 @@ impl Refiner<'_> {
         Ok((0..steps.len()).map(|at| wanted.contains(&at)).collect())
     }
 
+    /// The name of the first follow-up, if each gives what it would without the call under test.
+    pub(super) fn unchanged_query(
+        &mut self,
+        followed: &Case,
+        report: &TrialReport,
+    ) -> Result<Option<String>> {
+        let (api, steps) = (self.problem.api, &followed.call.steps);
+        let Some(query) = steps.first().and_then(|it| api.operation(it.operation).function())
+        else {
+            return Ok(None);
+        };
+        let own = case::steps_within(&followed.call) - steps.len();
+        let (before, after) = (self.without_the_call(followed)?, report.results.get(own + 1..));
+        let [before, after] = [Some(&before[..]), after].map(|it| it?.get(..steps.len()));
+        Ok((before.is_some() && before == after).then(|| query.name().into()))
+    }
+
     /// What the follow-ups would give if the call under test had not been made.
     fn without_the_call(&mut self, followed: &Case) -> Result<Vec<ObservedValue>> {
         let mut call = followed.call.clone();

@@ -7,7 +7,7 @@ use super::refining::{Refiner, ShrinkConstraint};
 use crate::api::{Api, Operation, OperationId, OperationKind};
 use crate::emit::Shorthands;
 use crate::harness::{Case, TrialOutcome, case};
-use crate::search::Grammar;
+use crate::search::{Grammar, Sequence};
 use crate::types::Ty;
 use anyhow::Result;
 use mcdc_harness::protocol::{Detail, TrialEnding, TrialReport};
@@ -91,7 +91,7 @@ impl Refiner<'_> {
     }
 
     /// A negative gain or an infinite time may be needed only with the other numbers as they are, so
-    /// this draws them all anew.
+    /// this draws them all anew. With one more call, a state may do what the odd number did.
     fn without_odd_floats(
         &mut self,
         mut case: Case,
@@ -100,9 +100,14 @@ impl Refiner<'_> {
         let (api, mut rng) = (self.problem.api, fastrand::Rng::with_seed(0));
         let odd = |call: &Call| case::values(api, call).iter().filter(|it| is_odd(it.0)).count();
         while odd(&case.call) > 0 {
-            let mut redrawn = || {
-                let mut call = case.call.clone();
-                for (at, (value, _)) in case::values(api, &case.call).into_iter().enumerate() {
+            let grammar = &self.problem.grammars[case.grammar];
+            let longer = Sequence::of(api, grammar, &case.call).and_then(|mut it| {
+                it.steps.push(it.steps.last()?.clone());
+                it.into_call(api, grammar)
+            });
+            let mut redrawn = |old: &Call| {
+                let mut call = old.clone();
+                for (at, (value, _)) in case::values(api, old).into_iter().enumerate() {
                     if let Value::Float(kind, _) = value
                         && rng.u8(..4) > 0
                     {
@@ -112,7 +117,9 @@ impl Refiner<'_> {
                 }
                 Case { call, ..case }
             };
-            let mut others = Vec::from_iter((0..FLOAT_DRAWS).map(|_| redrawn()));
+            let calls = [&case.call].into_iter().chain(&longer);
+            let mut others =
+                Vec::from_iter(calls.flat_map(|it| [it; FLOAT_DRAWS]).map(&mut redrawn));
             others.retain(|it| odd(&it.call) < odd(&case.call));
             others.sort_by_cached_key(|it| odd(&it.call));
             let Some(found) = self.first_satisfying(constraint, &others)? else { break };

@@ -98,16 +98,16 @@ impl Refiner<'_> {
                 if source.operation != target.operation {
                     break;
                 }
-                let mut pairs = self.fields(source).into_iter().zip(self.fields(target));
-                let is_changed = match pairs.nth(number) {
-                    None => break,
-                    Some((new, old)) if from < to => std::mem::replace(old, new.clone()) != *new,
+                let is_changed = if from < to {
+                    let mut pairs = self.fields(source).into_iter().zip(self.fields(target));
+                    let Some((new, old)) = pairs.nth(number) else { break };
+                    is_blank(old) && std::mem::replace(old, new.clone()) != *new
+                } else if number == 0 && source.times > 1 {
                     // An earlier step changes only to become part of the loop that follows it.
-                    Some(_) => {
-                        let old =
-                            std::mem::replace(&mut target.arguments, source.arguments.clone());
-                        number == 0 && old != source.arguments
-                    }
+                    std::mem::replace(&mut target.arguments, source.arguments.clone())
+                        != source.arguments
+                } else {
+                    break;
                 };
                 if is_changed
                     && let Some(other) = self.adopted(&case, sequence, constraint)?
@@ -151,4 +151,9 @@ impl Refiner<'_> {
         let mut other = Vec::from_iter(call.map(|call| Case { call, ..*case }));
         Ok(self.first_satisfying(constraint, &other)?.and(other.pop()))
     }
+}
+
+/// Whether `value` is one that a test gives to a field which it is not about.
+fn is_blank(value: &Value) -> bool {
+    matches!(value, Value::Bool(false) | Value::Integer(_, 0) | Value::Float(_, 0.0))
 }

@@ -12,7 +12,17 @@ const MAX_VALUE: usize = 12;
 
 /// The words with which a name begins to speak of a result. The first three are of the call under
 /// test.
-const VERBS: [&str; 6] = ["_returns_", "_fails_", "_succeeds_", "_gives_", "_calls_", "_then_"];
+const VERBS: [&str; 9] = [
+    "_returns_",
+    "_fails_",
+    "_succeeds_",
+    "_stays_",
+    "_gives_",
+    "_calls_",
+    "_then_",
+    "_leads_",
+    "_leaves_",
+];
 /// The words with which it goes on to the situation. The last is a table's.
 const SITUATIONS: [&str; 5] = ["_when_", "_after_", "_for_", "_through_", "_by_"];
 

@@ -71,7 +71,15 @@ impl BodyWriter<'_> {
             self.lent.push(MutableBorrow { name: ident("unused"), node, depth: self.depth });
             return Some(quote!(&mut #value));
         }
-        let name = self.variable(owner, inner, mutable)?;
+        let built = case::as_call(owner).filter(|it| {
+            !mutable
+                && self.stepped.is_some()
+                && self.api.is_builder(self.api.operation(it.operation))
+        });
+        let name = match built {
+            Some(built) => self.built_input(built, inner)?,
+            None => self.variable(owner, inner, mutable)?,
+        };
         if self.depth == 1 {
             self.receiver.get_or_insert(name.clone());
         }

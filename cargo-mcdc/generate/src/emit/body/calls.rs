@@ -88,6 +88,17 @@ impl BodyWriter<'_> {
             {
                 quote!(#(#operands)*.ok().unwrap())
             }
+            OperationKind::Build
+                if let (Ty::Array(_, length @ 3..), [first, rest @ ..]) =
+                    (ty, &call.arguments[..])
+                    && rest.len() + 1 == *length
+                    && matches!(first, Value::Integer(..) | Value::Bool(_) | Value::Float(..))
+                    && rest.iter().all(|it| it == first) =>
+            {
+                let (item, length) =
+                    (&operands[0], proc_macro2::Literal::usize_unsuffixed(*length));
+                quote!([#item; #length])
+            }
             OperationKind::List if typed && operands.is_empty() => {
                 let path = self.speller.path(ty)?;
                 quote!(#path::new())
@@ -130,7 +141,7 @@ impl BodyWriter<'_> {
     }
 
     /// Whether `unwrap` compiles, which needs the error to implement `Debug`.
-    fn can_unwrap(&self, result: &Ty) -> bool {
+    pub(super) fn can_unwrap(&self, result: &Ty) -> bool {
         self.checks
             .as_ref()
             .zip(result.parts().get(1))

@@ -83,8 +83,9 @@ pub fn body(
         let is_mere_success =
             ty.is_mere_success() && writer.next_result().is_some_and(|it| it.variant != Some(1));
         let outcome = writer.next_outcome(call);
-        let says_little =
-            is_mere_success || (is_count_of_input(api, call) && !outcome.starts_with("fails"));
+        let says_little = is_mere_success
+            || (is_count_of_input(api, api.operation(call.operation))
+                && !outcome.starts_with("fails"));
         writer.check(last, call);
         let has_result_checked = std::mem::take(&mut writer.has_assertion);
         let effect = writer.follow_ups(call)?;
@@ -155,6 +156,8 @@ struct BodyWriter<'a> {
     /// The last call that a stand-in was given for its effect, in a few words.
     last_command: Option<String>,
     bases: Vec<(&'a Call, Ident)>,
+    /// The calls of builders whose results are in variables.
+    built: Vec<(Call, Ident)>,
     /// The variables that hold tuples, each with a name for each of its parts.
     tuples: Vec<(Ident, Vec<Ident>)>,
     start: Option<Ident>,
@@ -194,6 +197,7 @@ impl<'a> BodyWriter<'a> {
             log_assertions: TokenStream::new(),
             last_command: None,
             bases: Vec::new(),
+            built: Vec::new(),
             tuples: Vec::new(),
             start: None,
             statements,
@@ -217,13 +221,18 @@ impl<'a> BodyWriter<'a> {
     /// Writes the follow-ups of the last call, and says what the first one gives.
     fn follow_ups(&mut self, call: &Call) -> Option<String> {
         let Some(first) = call.steps.first() else { return Some(String::new()) };
-        let (name, outcome) =
-            (self.api.operation(first.operation).function()?.name(), self.next_outcome(first));
-        // Making the same call again tells nothing that belongs in a name.
-        let outcome = if first.operation == call.operation { String::new() } else { outcome };
+        let query = self.api.operation(first.operation);
+        let (name, outcome) = (query.function()?.name(), self.next_outcome(first));
         let receiver = self.receiver.clone()?;
         call.steps.iter().try_for_each(|step| self.step(step, &receiver))?;
-        Some(if outcome.is_empty() { outcome } else { format!("then {name} {outcome}") })
+        Some(match outcome.strip_prefix("returns ") {
+            // Making the same call again tells nothing that belongs in a name.
+            _ if outcome.is_empty() || first.operation == call.operation => String::new(),
+            Some(variant) if !self.api.ty(query.output).is_standard() => {
+                format!("leads to {variant}")
+            }
+            _ => format!("then {name} {outcome}"),
+        })
     }
 
     /// Writes the statement that evaluates a step or the last call.

@@ -3,10 +3,12 @@
 use super::{BodyWriter, ValueSlot};
 use crate::api::{NodeId, Operation, OperationKind, held_closure};
 use crate::emit::assertion::owned;
+use crate::emit::outcome::is_count_of_input;
 use crate::harness::case;
 use crate::types::{Ty, ident};
 use heck::ToSnakeCase;
 use mcdc_harness::{Call, Value};
+use mcdc_source::tokens::last_segment;
 use proc_macro2::Ident;
 use quote::quote;
 
@@ -63,6 +65,28 @@ impl BodyWriter<'_> {
         Some(name)
     }
 
+    /// The variable that holds what a builder gives. It is named after the choice that says the most:
+    /// the variant of the largest enum, or else a constant.
+    pub(super) fn built_input(&mut self, built: &Call, slot: ValueSlot<'_>) -> Option<Ident> {
+        if let Some((_, name)) = self.built.iter().find(|(known, _)| known == built) {
+            return Some(name.clone());
+        }
+        let choice = |call: &Call| {
+            let operation = self.api.operation(call.operation);
+            let is_named =
+                matches!(operation.kind, OperationKind::Variant(_) | OperationKind::Build);
+            let path: syn::Path = syn::parse2(operation.fill(self.api, self.speller, &[])?).ok()?;
+            is_named
+                .then(|| (self.api.nodes[operation.output].producers.len(), last_segment(&path)))
+        };
+        let leaves = case::calls(built).into_iter().filter(|it| it.arguments.is_empty());
+        let chosen = leaves.filter_map(choice).max().map(|(_, name)| name);
+        let slot = ValueSlot { name: chosen.as_deref().or(slot.name), ..slot };
+        let name = self.variable(&Value::Call(built.clone()), slot, false)?;
+        self.built.push((built.clone(), name.clone()));
+        Some(name)
+    }
+
     /// Writes a step on the variable `name`, or the loop that it begins.
     pub(super) fn step(&mut self, step: &Call, name: &Ident) -> Option<()> {
         let is_instant = |it: &&Operation| matches!(it.kind, OperationKind::Instant);
@@ -71,23 +95,44 @@ impl BodyWriter<'_> {
         if let Some(instant) = operations.find(is_instant) {
             self.start(instant.output)?;
         }
-        let outside = (step.times > 1)
-            .then(|| (std::mem::take(&mut self.statements), self.log_assertions.clone()));
+        let outside = (step.times > 1).then(|| {
+            (std::mem::take(&mut self.statements), self.log_assertions.clone(), self.built.len())
+        });
         let receiver =
             if self.mutates_receiver(step) { quote!(&mut #name) } else { quote!(&#name) };
         self.depth += 1;
         let expression = self.call(step, Some(receiver), false)?;
         self.depth -= 1;
-        self.check(expression, step);
+        if self.only_feeds_input(step) {
+            self.checks.as_mut().map(|(_, results)| results.next());
+            self.statements.extend(quote!(#expression.unwrap();));
+        } else {
+            self.check(expression, step);
+        }
         step.steps.iter().try_for_each(|next| self.step(next, name))?;
-        if let Some((before, log_assertions)) = outside {
+        if let Some((before, log_assertions, built)) = outside {
             let (body, times) =
                 (&self.statements, proc_macro2::Literal::u32_unsuffixed(step.times));
             self.statements = quote!(#before for _ in 0..#times { #body });
-            // The stand-ins that were made in the loop end with it.
+            // The variables that were made in the loop end with it.
             self.log_assertions = log_assertions;
+            self.built.truncate(built);
         }
         Some(())
+    }
+
+    /// Whether `step` prepares the call under test, and succeeds with a count that tells a reader
+    /// nothing. Clippy objects if the count of a `read` or a `write` is ignored.
+    fn only_feeds_input(&self, step: &Call) -> bool {
+        let operation = self.api.operation(step.operation);
+        let output = self.api.ty(operation.output);
+        self.stepped.is_some()
+            && is_count_of_input(self.api, operation)
+            && operation.function().is_some_and(|it| !["read", "write"].contains(&it.name()))
+            && output.success().is_some()
+            && self.can_unwrap(output)
+            && self.next_outcome(step).starts_with("returns")
+            && self.next_result().is_some_and(|it| !it.parts.is_empty())
     }
 
     fn mutates_receiver(&self, step: &Call) -> bool {

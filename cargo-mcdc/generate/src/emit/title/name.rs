@@ -11,7 +11,7 @@ use mcdc_run::site::Kind;
 
 const MAX_ARGUMENT_IN_NAME: usize = 24;
 /// A longer name is used only if the shorter ones are taken.
-const MAX_NAME: usize = 88;
+const MAX_NAME: usize = 80;
 /// A value with a name that ends in one of these is one that the code is *in*.
 const STATES: [&str; 4] = ["state", "phase", "mode", "stage"];
 /// With more alternatives than this, a name does not list those that a value is not.
@@ -51,7 +51,9 @@ fn names_with_situation(
     let is_try = coverage.decisions[decision].site.kind == Kind::Try;
     let (subject, outcome) = (&draft.subject, draft.outcome_in_words());
     let outcome = match timing(draft, goal, event) {
-        Timing::Elsewhere => return Some(vec![format!("{function} {situation}")]),
+        Timing::Elsewhere => {
+            return Some(vec![format!("{} {situation}", enclosing_function(coverage, goal.site))]);
+        }
         _ if draft.is_continued => {
             let (_, rest) = situation.split_once(' ')?;
             situation = format!("after {rest}");
@@ -62,9 +64,12 @@ fn names_with_situation(
         Timing::Throughout if !(is_try && outcome.starts_with("fails")) => outcome,
         _ => "",
     };
+    let mut arm = enclosing_arm(coverage, &coverage.decisions[decision], goal.condition);
+    let stays =
+        arm.take_if(|it| it.strip_prefix("in ") == Some(outcome.trim_start_matches("returns ")));
+    let outcome = &stays.map_or(outcome.into(), |arm| format!("stays {arm}"));
     let (plain, short) =
         (format!("{subject} {outcome} {situation}"), format!("{subject} {situation}"));
-    let arm = enclosing_arm(coverage, &coverage.decisions[decision], goal.condition);
     let place = format!("in {}", without_subject(&enclosing_function(coverage, goal.site), draft));
     let is_own = function == draft.function_name();
     // A bare variable, unlike a field or a variant, means nothing outside its own function.
@@ -151,7 +156,10 @@ fn none_of_several(coverage: &Coverage, decision: &Decision, event: &Event) -> O
 
 /// The name of a test whose goal in `function` cannot be put into words.
 fn plain_name(draft: &Draft, function: &str, timing: Timing) -> String {
-    let (subject, outcome) = (&draft.subject, draft.outcome_in_words());
+    // With no situation, a name such as `eq` says too little without its type's.
+    let is_bare = !draft.subject.contains("::") && draft.owner.starts_with(char::is_uppercase);
+    let owner = if is_bare { &*draft.owner } else { "" };
+    let (subject, outcome) = (format!("{owner} {}", draft.subject), draft.outcome_in_words());
     let is_vague = ["", "succeeds"].contains(&outcome) && !draft.effect.is_empty();
     let start = format!("{subject} {}", if is_vague { &draft.effect } else { outcome });
     match timing {
@@ -160,7 +168,7 @@ fn plain_name(draft: &Draft, function: &str, timing: Timing) -> String {
             let result = test_names::asserted(&draft.body, function);
             format!("{start} gives {}", result.as_deref().unwrap_or("the recorded result"))
         }
-        Timing::Elsewhere => format!("{start} with {function}"),
+        Timing::Elsewhere => format!("{start} after {function}"),
         _ => format!("{start} through {function}"),
     }
 }
