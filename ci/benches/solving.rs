@@ -2,12 +2,14 @@
 //! denies what a published crate's tests do.
 //!
 //! Arguments name the crates to try: `all`, or by default none. With `proofs`, no table is timed.
-//! With `generate`, the crates also get generated tests before they are measured.
+//! With `generate`, the crates also get tests of their public items, from a search that ignores the
+//! proofs. `--budget=SECONDS` limits that search.
 
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use mcdc_ci::{CORPUS, Limits, Product, Published, median};
 use serde_json::Value;
+use std::collections::BTreeMap;
 use std::io::{Write, stdout};
 use std::{env, fs, path::Path, time::Instant};
 
@@ -42,10 +44,12 @@ fn main() -> Result<()> {
     if !has("proofs") {
         time_tables(&product, &mut limits)?;
     }
+    let budget = arguments.iter().map(String::as_str).find(|it| it.starts_with("--budget="));
+    let budget = has("generate").then(|| budget.unwrap_or("--budget=20"));
     for (name, version) in CORPUS.into_iter().chain(MORE_CRATES) {
         if has("all") || has(name) {
             let copy = Published::fetch(name, version)?.copy()?;
-            let wrong = denials(&product, name, copy.path(), has("generate"))? as f64;
+            let wrong = denials(&product, name, copy.path(), budget)? as f64;
             limits.at_most(&format!("what {name} covers and is called infeasible"), wrong, 0.0);
         }
     }
@@ -137,50 +141,71 @@ fn table(product: &Product, expression: &str, criterion: &str) -> Result<(f64, V
 }
 
 /// With no test run, every condition is put to the solver. Its verdicts meet those of a full run.
-fn denials(product: &Product, name: &str, root: &Path, generates: bool) -> Result<usize> {
-    let conditions = |filter: &[&str]| -> Result<Vec<(String, Value)>> {
-        let words =
-            [&["cargo", "mcdc", "test", "--tests", "--no-fail-fast", "--json=-"], filter].concat();
-        let output = product.command(root, &words).output()?;
-        let report: Value = serde_json::from_slice(&output.stdout)
-            .with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())?;
-        let decisions = report["decisions"].as_array().into_iter().flatten();
-        let each = decisions.flat_map(|decision| {
-            let place =
-                format!("{}:{}", decision["file"].as_str().unwrap_or_default(), decision["line"]);
-            decision["conditions"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .map(move |one| (place.clone(), one.clone()))
-        });
-        Ok(each.collect())
-    };
-    let (claims, by_hand) = (conditions(&["no_test_has_this_name"])?, conditions(&[])?);
+fn denials(product: &Product, name: &str, root: &Path, budget: Option<&str>) -> Result<usize> {
+    let claims = conditions(product, root, &["no_test_has_this_name"])?;
+    let by_hand = conditions(product, root, &[])?;
     let mut truths = by_hand.clone();
-    if generates {
-        for words in [&["generate", "--budget=20"], &["accept", "--all"]] {
-            let output =
-                product.command(root, &[&["cargo", "mcdc"], &words[..]].concat()).output()?;
-            let has_run = matches!(output.status.code(), Some(0 | 1));
-            ensure!(has_run, "{name}: {}", String::from_utf8_lossy(&output.stderr));
+    if let Some(budget) = budget {
+        fs::write(root.join("mcdc.toml"), "[generate]\nprivate = false\n")?;
+        let mcdc =
+            |words: &[&str]| product.command(root, &[&["cargo", "mcdc"], words].concat()).output();
+        let search = mcdc(&["generate", budget, "--without=proofs"])?;
+        if !matches!(search.status.code(), Some(0 | 1)) {
+            // Some crates are published with tests that fail, and `generate` then does not start.
+            ensure!(
+                search.status.code() == Some(3),
+                "{name}: {}",
+                String::from_utf8_lossy(&search.stderr)
+            );
+            writeln!(stdout(), "  no test is generated, since one of its own fails")?;
         }
-        truths = conditions(&[])?;
+        let accept = mcdc(&["accept", "--all"])?;
+        ensure!(accept.status.success(), "{name}: {}", String::from_utf8_lossy(&accept.stderr));
+        truths = conditions(product, root, &[])?;
     }
-    ensure!(claims.len() == truths.len(), "{name}: the runs have different conditions");
-    let mut wrong = 0;
-    for (((place, claim), (_, by_hand)), (_, truth)) in claims.iter().zip(&by_hand).zip(&truths) {
-        let Some(reason) = claim["reason"].as_str().filter(|_| claim["status"] == "infeasible")
-        else {
-            continue;
-        };
+    let is_covered = |condition: &Value| condition["status"] == "covered";
+    let (mut proved, mut wrong) = (0, 0);
+    for (key, claim) in claims.iter().filter(|(_, it)| it["status"] == "infeasible") {
+        let (place, reason) = (&key.0, claim["reason"].as_str().unwrap_or_default());
+        let truth = truths.get(key).with_context(|| format!("{name}: a run lacks {place}"))?;
         // Whoever reads the output must see that the tests in question use private items.
-        let is_excused =
-            by_hand["status"] == "covered" && PRODUCT_ONLY.iter().any(|it| reason.contains(it));
-        wrong += usize::from(truth["status"] == "covered" && !is_excused);
-        writeln!(stdout(), "  {place}, {} by the tests: {reason}", truth["status"])?;
+        let is_excused = by_hand.get(key).is_some_and(is_covered)
+            && PRODUCT_ONLY.iter().any(|it| reason.contains(it));
+        proved += 1;
+        wrong += usize::from(is_covered(truth) && !is_excused);
+        writeln!(
+            stdout(),
+            "  {place}:{}, {} by the tests: {reason}",
+            claim["line"],
+            truth["status"]
+        )?;
     }
-    let covered = truths.iter().filter(|truth| truth.1["status"] == "covered").count();
-    writeln!(stdout(), "{name}: {wrong} of {covered} covered conditions are called infeasible")?;
+    let [own, covered] = [by_hand, truths].map(|all| all.into_values().filter(is_covered).count());
+    ensure!(covered > 0, "{name}: its tests cover nothing");
+    writeln!(
+        stdout(),
+        "{name}: {proved} conditions proved, {covered} covered ({own} by its own tests), {wrong} wrong"
+    )?;
     Ok(wrong)
+}
+
+/// The conditions of a run with this `filter`, each by its file, its decision's id and its number.
+fn conditions(
+    product: &Product,
+    root: &Path,
+    filter: &[&str],
+) -> Result<BTreeMap<(String, String, usize), Value>> {
+    let words = [&["cargo", "mcdc", "test", "--no-fail-fast", "--json=-"], filter].concat();
+    let output = product.command(root, &words).output()?;
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap_or_default();
+    let decisions = report["decisions"].as_array();
+    let mut all = BTreeMap::new();
+    for decision in
+        decisions.with_context(|| String::from_utf8_lossy(&output.stderr).into_owned())?
+    {
+        let [file, id] = ["file", "id"].map(|key| decision[key].as_str().unwrap_or_default());
+        let conditions = decision["conditions"].as_array().into_iter().flatten().enumerate();
+        all.extend(conditions.map(|(number, it)| ((file.into(), id.into(), number), it.clone())));
+    }
+    Ok(all)
 }

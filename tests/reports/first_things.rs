@@ -18,7 +18,7 @@ const LIMIT: u8 = 3;",
 #[test]
 fn functions_are_ranked_and_a_path_narrows_the_view_alone() {
     let project = two_files();
-    let ranking = "most first (3)\n  src/lib.rs:3  subject::large: 3 of 3 conditions uncovered\n";
+    let ranking = "most first (3)\n  src/lib.rs:3  subject::large: 3 of 3 conditions not covered\n";
     project.mcdc(&["test", "--lib"]).exits(1).says(ranking);
     let narrowed =
         project.mcdc(&["report", "src/flag.rs"]).exits(1).says("only src/flag.rs is shown");

@@ -9,7 +9,7 @@ const MODULES: usize = 30;
 /// `§` is a statement, `¿` a condition, `№` a number and `¤` a literal. `@` is the number of the
 /// module, which keeps its types apart from those of the others.
 const MODULE: &str = "pub mod m@ {
-    use std::panic::{AssertUnwindSafe, catch_unwind};
+    use std::{fmt::{self, Write}, panic::{AssertUnwindSafe, catch_unwind}};
     #[derive(Clone)] struct Stack@<const N: usize> { cells: [u8; N], len: usize }
     impl<const N: usize> Stack@<N> {
         fn new() -> Self { Self { cells: [0; N], len: 0 } }
@@ -20,18 +20,49 @@ const MODULE: &str = "pub mod m@ {
         }
         fn empty(&mut self) { self.len = 0 }
     }
+    impl<const N: usize> std::ops::Deref for Stack@<N> {
+        type Target = [u8];
+        fn deref(&self) -> &[u8] { &self.cells[..self.len] }
+    }
+    impl<const N: usize> Write for Stack@<N> {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            if self.len + text.len() > N ¡ { return Err(fmt::Error); }
+            self.len += text.len();
+            Ok(())
+        }
+    }
+    fn measure(all: &[u8]) -> u8 { if all.len() > ¤ { 1 } else { 0 } }
+    #[derive(Clone, Copy, PartialEq)] enum Phase@ { Idle, Busy, Done }
     struct Filler@<'a> { stack: &'a mut Stack@<2> }
     impl Drop for Filler@<'_> { fn drop(&mut self) { let _ = self.stack.add(1); } }
     trait Sink@ { fn put@(&mut self, a: u8) -> Result<u8, ()>; }
     impl Sink@ for u8 { fn put@(&mut self, a: u8) -> Result<u8, ()> { ¶ } }
     fn send<S: Sink@>(sink: &mut S, a: u8) -> Result<u8, ()> { sink.put@(a)?; Ok(a) }
     fn set(place: &mut u8, a: u8) -> bool { if a > ¤ { return false; } *place = a; true }
-    #[derive(Clone)] pub struct Subject@ { at: u8, on: bool, all: Vec<u8>, stack: Stack@<2> }
+    #[derive(Clone)] pub struct Subject@ { at: u8, on: bool, all: Vec<u8>, stack: Stack@<2>,
+        phase: Phase@, job: Option<u8>, next: Option<Phase@>, rank: u8 }
     impl Subject@ {
-        pub fn new() -> Self { Self { at: ¤, on: false, all: Vec::new(), stack: Stack@::new() } }
+        pub fn new() -> Self { Self { at: ¤, on: false, all: Vec::new(), stack: Stack@::new(),
+            phase: Phase@::Idle, job: None, next: None, rank: 0 } }
         fn is_ready(&self, a: u8) -> bool { a < ¤ || self.on }
 ";
-const BODY: &str = "§ § if ¿ { § } § Ok(№)";
+const BODY: &str = "§ ‡ § if ¿ { § } ‡ § Ok(№)";
+/// These set and test fields that tend to go together.
+const TRANSITIONS: &[&str] = &[
+    "if a == ¤ { self.phase = Phase@::Busy; self.job = Some(a); }",
+    "if a == ¤ { self.job = None; self.phase = Phase@::Idle; }",
+    "if a == ¤ { self.job = Some(a); assert!(¿); self.phase = Phase@::Busy; }",
+    "if self.job.is_some() { self.phase = Phase@::Busy; }",
+    "if self.phase == Phase@::Idle { self.job = None; }",
+    "if a == ¤ { self.rank = 2; self.next = Some(Phase@::Done); }",
+    "if a == ¤ { self.next = None; self.rank = ¤; }",
+    "if let Some(next) = self.next { self.phase = next; if self.rank == ¤ { x = 2; } }",
+    "if self.phase == Phase@::Busy { x = self.job.ok_or(())?; }",
+    "if self.job.is_none() { if let Phase@::Busy = self.phase { x = 0; } }",
+    "if self.phase == Phase@::Done { if self.on { x = 0; } }",
+    "",
+    "†",
+];
 const STATEMENTS: &[&str] = &[
     "self.at = ¤;",
     "self.at = № % 3;",
@@ -55,6 +86,14 @@ const STATEMENTS: &[&str] = &[
     "self.callee(¤)?;",
     "if ¿ { self.callee(№)?; }",
     "let _ = self.callee(a);",
+    "x = measure(&self.stack);",
+    "{ let part = self.all.get_mut(..¤).ok_or(())?; part.reverse(); x = measure(part); }",
+    "x = measure(self.all.get(¤..=№ as usize).ok_or(())?);",
+    "{ let mut parts = self.stack.split(|it| *it == a); parts.next().ok_or(())?; parts.next().ok_or(())?; }",
+    "{ let mut text: Stack@<¬> = Stack@::new(); let n = a.wrapping_mul(60); \
+        write!(text, \"{n}\").map_err(|_| ())?; write!(text, \"{:b}\", n).map_err(|_| ())?; }",
+    "(№ as usize).checked_add(self.all.len() & 3).ok_or(())?;",
+    "‡",
     "†",
     // These nest.
     "if ¿ { § } else { § }",
@@ -71,6 +110,11 @@ const HAZARDS: &[&str] = &[
     "if a > 0 { Self::itself(self, a - 1)?; }",
     "*self = Self { at: №, ..self.clone() };",
     "std::mem::swap(self, &mut Self::new());",
+    "if a == ¤ { self.phase = Phase@::Busy; assert!(¿); self.job = Some(a); }",
+    "if a == ¤ { self.phase = Phase@::Busy; self.job = Some(1 / x); }",
+    "if a == ¤ { self.job.take(); }",
+    "if a == ¤ { *self = Self { job: None, ..self.clone() }; }",
+    "if a == ¤ { self.job = Some(1); let mut go = || self.phase = Phase@::Busy; self.job = None; go(); }",
     "self.all.retain(|it| *it != a);",
 ];
 const CONDITIONS: &[&str] = &[
@@ -81,6 +125,8 @@ const CONDITIONS: &[&str] = &[
     "(self.at > ¤)",
     "(self.at == ¤)",
     "self.on",
+    "self.job.is_some()",
+    "(self.phase == Phase@::Busy)",
     "self.is_ready(№)",
     "self.all.is_empty()",
     "(self.all.len() > ¤)",
@@ -93,6 +139,9 @@ fn choices(letter: char, is_simple: bool) -> &'static [&'static str] {
         '§' if is_simple => &STATEMENTS[..STATEMENTS.len() - 4],
         '§' => STATEMENTS,
         '†' => HAZARDS,
+        '‡' => TRANSITIONS,
+        '¡' => &["", "", "|| self.len == ¤"],
+        '¬' => &["2", "10", "32"],
         '¿' => CONDITIONS,
         '№' => &["a", "x", "self.at", "¤u8", "(a & 1)"],
         '¶' => &["Ok(a)", "if a > ¤ { Err(()) } else { Ok(a) }"],
@@ -148,7 +197,14 @@ fn nothing_that_public_calls_reach_is_ruled_out() {
             reasons.push(reason);
         }
     }
-    for kind in ["given what", "every call", "every write", "no implementation"] {
+    for kind in [
+        "given what",
+        "every call",
+        "every write",
+        "no implementation",
+        "` while `",
+        "whatever fits",
+    ] {
         assert!(reasons.iter().any(|it| it.contains(kind)), "no proof has `{kind}`");
     }
 }

@@ -52,7 +52,7 @@ pub use placed_mutant::PlacedMutant;
 pub use policy::{ExcludedFiles, PathThresholds, ThresholdPolicy, Thresholds};
 pub use ratio::{Ratio, Threshold};
 pub use requirements::{RequirementList, TagSyntax};
-pub use rules::{JustifyRules, Proofs};
+pub use rules::{JustifyRules, Proof, Proofs};
 pub use search_record::PROBABLY_UNREACHABLE;
 pub use totals::Totals;
 pub use traceability::{OpenCondition, Requirement, Traceability, Traced};

@@ -22,7 +22,11 @@ impl RankedFunction<'_> {
     pub fn in_words(&self) -> String {
         let entered = if self.is_entered { "" } else { ", never entered" };
         let old = if self.standing == GapStanding::Old { ", all old" } else { "" };
-        format!("{} of {} uncovered{entered}{old}", self.gaps, count(self.conditions, "condition"))
+        format!(
+            "{} of {} not covered{entered}{old}",
+            self.gaps,
+            count(self.conditions, "condition")
+        )
     }
 }
 

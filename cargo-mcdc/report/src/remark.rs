@@ -96,7 +96,7 @@ impl Remark {
     }
 
     fn need(self, need: &MustHappen, code: String) -> Self {
-        self.prose(if need.is_pattern { "the pattern" } else { "" }).code(code).prose(need.event)
+        self.prose(if need.is_pattern { "the pattern" } else { "" }).code(code).prose(&need.event)
     }
 
     fn with_inputs(self, missing: &MissingVector, lead: &str) -> Self {

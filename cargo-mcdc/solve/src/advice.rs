@@ -3,9 +3,10 @@
 use crate::needs::MustHappen;
 use mcdc_coverage::Decision;
 use mcdc_logic::Vector;
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Advice {
     /// The fewest vectors that, with those seen, close every gap that can close.
     pub missing: Vec<MissingVector>,
@@ -13,6 +14,8 @@ pub struct Advice {
     pub may_have_spare: bool,
     /// The conditions proved to have no pair, each with its cause in plain words.
     pub infeasible: BTreeMap<usize, String>,
+    /// Whether no test has reached a decision with such a condition, and it is proved that none can.
+    pub is_unreachable: bool,
     /// Flaws that are not gaps, such as a redundant condition or a guard in the wrong order.
     pub warnings: Vec<String>,
     /// What must hold for control to reach the decision, outermost first, as Rust text.
@@ -20,7 +23,7 @@ pub struct Advice {
     /// Vectors that the crate's own code is proved never to produce. A test that uses private items
     /// may be able to.
     pub ruled_out: Vec<Vector>,
-    /// The names of the structs whose private fields have bounds on which that proof rests.
+    /// The names of the structs whose private fields have bounds or relations on which that proof rests.
     pub bounded_structs: BTreeSet<String>,
 }
 
@@ -50,7 +53,7 @@ pub enum MutantAdvice {
 }
 
 /// A vector that no test has produced, and how to produce it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MissingVector {
     pub vector: Vector,
     pub outcome: bool,
@@ -74,7 +77,7 @@ impl MissingVector {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Input {
     pub name: String,
     /// A Rust expression; `?` if it cannot be derived, `-` if a guard makes it undefined.

@@ -4,12 +4,14 @@
 //! can justify what is proved infeasible.
 
 use crate::advice::{Advice, Input, MutantAdvice};
+use crate::advice_cache::AdviceCache;
 use crate::advisor::Advisor;
-use mcdc_coverage::{Coverage, Decision, Mutant, Proofs};
+use mcdc_coverage::{Coverage, Decision, Mutant, Proof, Proofs};
 use mcdc_system::threads;
 use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
 use std::panic::{self, AssertUnwindSafe};
+use std::path::Path;
 use std::sync::LazyLock;
 
 /// Each advisor parses the sources for itself, so more of them would cost much memory.
@@ -29,24 +31,26 @@ pub struct AdviceTable {
 impl AdviceTable {
     /// `decisions` must be in the order of `coverage`. For `fill`, see [`Advisor::advise`].
     pub fn new(coverage: &Coverage, decisions: &[&Decision], fill: Option<bool>) -> Self {
-        Self::advised_by(|| Advisor::new(coverage), decisions, fill)
-    }
-
-    /// The same for a report that must not keep the user waiting, and may so miss some proofs.
-    pub fn brief(coverage: &Coverage, decisions: &[&Decision]) -> Self {
-        Self::advised_by(|| Advisor::brief(coverage), decisions, None)
-    }
-
-    fn advised_by<'a>(
-        new_advisor: impl Fn() -> Advisor<'a> + Sync,
-        decisions: &[&Decision],
-        fill: Option<bool>,
-    ) -> Self {
         let (by_id, failed) = by_function(decisions, || {
-            let mut advisor = new_advisor();
+            let mut advisor = Advisor::new(coverage);
             move |decision: &Decision| vec![(decision.id.clone(), advisor.advise(decision, fill))]
         });
         Self { by_id, failed, ..Self::default() }
+    }
+
+    /// The same, with what the last such call has left in `directory`, where that still holds.
+    pub fn cached_in(directory: &Path, coverage: &Coverage, decisions: &[&Decision]) -> Self {
+        let Some(cache) = AdviceCache::open(directory, coverage, decisions) else {
+            return Self::new(coverage, decisions, None);
+        };
+        let new = Vec::from_iter(decisions.iter().copied().filter(|it| cache.get(it).is_none()));
+        let mut table = Self::new(coverage, &new, None);
+        let known = decisions.iter().filter_map(|it| Some((it.id.clone(), cache.get(it)?.clone())));
+        table.by_id.extend(known);
+        if !new.is_empty() {
+            cache.replace(decisions.iter().filter_map(|&it| Some((it, table.by_id.get(&it.id)?))));
+        }
+        table
     }
 
     /// Also marks in `coverage` the mutants that are proved equivalent.
@@ -66,6 +70,11 @@ impl AdviceTable {
         Self { mutants, failed, ..Self::default() }
     }
 
+    /// Drops the advice of each decision about which something is proved.
+    pub fn forget_proofs(&mut self) {
+        self.by_id.retain(|_, it| it.infeasible.is_empty() && it.ruled_out.is_empty());
+    }
+
     pub fn with(mut self, other: Self) -> Self {
         self.by_id.extend(other.by_id);
         self.mutants.extend(other.mutants);
@@ -81,7 +90,9 @@ impl AdviceTable {
     /// What the rule `infeasible` rests on.
     pub fn proofs(coverage: &Coverage) -> Proofs {
         let all = Self::for_every_gap(coverage).by_id.into_iter();
-        all.map(|(id, advice)| (id, advice.infeasible)).collect()
+        let proof =
+            |it: Advice| Proof { reasons: it.infeasible, is_unreachable: it.is_unreachable };
+        all.map(|(id, advice)| (id, proof(advice))).collect()
     }
 
     /// Inputs on which a missed mutant behaves differently from the code, if any are known.

@@ -276,7 +276,10 @@ pub fn ruled_out_in_words(
     match decision.site.kind {
         Kind::Try => format!(
             "`{}` {} fails",
-            one_line(coverage.tried(decision)).replace(" .", "."),
+            one_line(coverage.tried(decision))
+                .replace(" .", ".")
+                .replace("( ", "(")
+                .replace(", )", ")"),
             how_often(false)
         ),
         _ if !problem.is_expression || text.starts_with("let ") => {

@@ -1,6 +1,6 @@
 //! Merges the missing vectors of one function's decisions, so that one test can produce several.
 
-use super::advisor::{DecisionAnalysis, FunctionSolver};
+use super::analysis::{DecisionAnalysis, FunctionSolver};
 use super::bits::{Assignment, TermNode, Valuation};
 use super::plan::boundary_terms;
 use super::problem::DecisionProblem;

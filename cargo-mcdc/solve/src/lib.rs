@@ -6,8 +6,10 @@
 //! `inputs` writes the values. `prover` rules out further vectors with the rest of the crate.
 
 mod advice;
+mod advice_cache;
 mod advice_table;
 mod advisor;
+mod analysis;
 mod bits;
 mod cause;
 mod combine;
@@ -22,6 +24,7 @@ mod plan;
 mod problem;
 mod program;
 mod prover;
+mod request;
 pub mod table;
 
 pub use advice::{Advice, Input, MissingVector, MutantAdvice};

@@ -5,7 +5,7 @@ use super::inputs::InputWriter;
 use super::plan::{PlannedCase, boundary_terms};
 use super::problem::DecisionProblem;
 use super::{Input, MissingVector};
-use crate::advisor::FunctionSolver;
+use crate::analysis::FunctionSolver;
 use crate::needs::MustHappen;
 use mcdc_logic::Vector;
 use std::collections::BTreeSet;

@@ -3,12 +3,13 @@
 use mcdc_coverage::{Coverage, Decision};
 use mcdc_run::site::Kind;
 use mcdc_system::wording::one_line;
+use serde::{Deserialize, Serialize};
 
 /// Such as `write!(f, "-")` and `must fail`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MustHappen {
     pub code: String,
-    pub event: &'static str,
+    pub event: String,
     /// A sentence must say so, or "`None` must match" would read as its opposite.
     pub is_pattern: bool,
 }
@@ -25,7 +26,7 @@ impl MustHappen {
         };
         Self {
             code: one_line(&mcdc_source::without_comments(code)),
-            event: if value { if_true } else { if_false },
+            event: if value { if_true } else { if_false }.into(),
             is_pattern: condition.is_check,
         }
     }

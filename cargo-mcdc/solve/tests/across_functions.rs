@@ -21,11 +21,14 @@ fn proofs(source: &str) -> Vec<String> {
 /// its first text with its second, or else adds a line at `//MORE`.
 fn check(source: &str, expected: &[&str], edits: &[&str]) {
     assert_eq!(proofs(source), expected);
+    let mut unsound = Vec::new();
     for edit in edits {
         let (old, new) = edit.split_once(" ~> ").unwrap_or(("//MORE", edit));
         assert!(source.contains(old), "{edit}");
-        assert_eq!(proofs(&source.replacen(old, new, 1)), [""; 0], "{edit}");
+        let left = proofs(&source.replacen(old, new, 1));
+        unsound.extend(left.first().map(|proof| format!("{edit}: {proof}")));
     }
+    assert_eq!(unsound, [""; 0]);
 }
 
 #[test]
@@ -280,5 +283,227 @@ fn a_name_means_what_it_does_in_each_call() {
     let narrow = "fn wide(n: u32) -> usize { n as usize } pub fn f(n: u32) { if n > 0 { if wide(n) == 0 {} } }";
     for source in [generic, pattern, cell, narrow] {
         check(source, &[], &[]);
+    }
+}
+
+#[test]
+fn a_relation_that_every_write_keeps_is_known() {
+    let source = "#[derive(Clone, Copy, Default, PartialEq)] enum Phase { #[default] Idle, Busy }
+        #[derive(Clone, Default)] pub struct Link { phase: Phase, job: Option<u8>, log: Vec<u8> }
+        impl Link {
+            pub fn start(&mut self, n: u8) { self.phase = Phase::Busy; self.job = Some(n); }
+            pub fn stop(&mut self) { self.phase = Phase::Idle; may_panic(); self.job = None; }
+            pub fn poll(&self) -> Option<u8> { if self.phase == Phase::Idle { return None; } Some(self.job?) }
+        }
+        #[test] fn t() { Link::default().phase = Phase::Busy; }
+        //MORE";
+    let proof = "`self.job` never fails, given that every write keeps `Link::job` at `Some` \
+        while `phase` is `Busy` (lib.rs:2, 4 and 5)";
+    let edits = [
+        "{ phase: ~> { pub phase:",
+        " job: ~>  pub job:",
+        "#[default] Idle, Busy ~> Idle, #[default] Busy",
+        "Default, PartialEq)] enum Phase { #[default] Idle, Busy } ~> PartialEq)] enum Phase { Idle, Busy } \
+            impl Default for Phase { fn default() -> Self { Self::Busy } }",
+        "#[derive(Clone, Copy, Default, ~> impl Clone for Phase { fn clone(&self) -> Self { Self::Busy } } #[derive(Default,",
+        "Clone, Default)] pub ~> Default, serde::Deserialize)] pub",
+        "pub struct ~> #[repr(C)] pub struct",
+        // Something can run, or panic, between the two writes.
+        "Busy; self.job ~> Busy; may_panic(); self.job",
+        "Some(n); ~> Some(n + 1);",
+        "Some(n); ~> Some(self.log[0]);",
+        "Some(n); ~> Some(wrap(n));",
+        "Some(n); ~> Some(other::pick!(n));",
+        "Busy; self.job ~> Busy; self.log = other::LOG; self.job",
+        "Phase::Busy; ~> (Phase::Busy, Guard).0;",
+        "Phase::Busy; ~> { let _guard = Guard; Phase::Busy };",
+        "Busy; self.job ~> Busy; #[cfg(unix)] self.job",
+        "impl Drop for Phase { fn drop(&mut self) { panic!() } }",
+        "pub fn two(a: &mut Link, b: &mut Link) { a.phase = Phase::Busy; b.job = Some(1); }",
+        "pub fn copy(mut a: Link, to: &mut (Link,)) { a.phase = Phase::Busy; to.0 = a.clone(); a.job = Some(1); }",
+        // Another write breaks it.
+        "pub fn drop_job(it: &mut Link) { it.job = None }",
+        "pub fn take(it: &mut Link) { it.job.take(); }",
+        "pub fn swap(a: &mut Link, b: &mut Link) { std::mem::swap(&mut a.job, &mut b.job) }",
+        "pub fn bind(it: &mut Link) { match it.job { ref mut job => *job = None } }",
+        "pub fn bind(Link { job, .. }: &mut Link) { *job = None }",
+        "pub fn update(it: Link) -> Link { Link { job: None, ..it } }",
+        "pub const BUSY: Link = Link { phase: Phase::Busy, job: None, log: Vec::new() };",
+        "pub fn later(it: &mut Link) -> impl FnMut() { it.job = Some(1); || it.phase = Phase::Busy }",
+        "pub fn looping(it: &mut Link) { it.job = Some(1); loop { it.phase = Phase::Busy; it.stop(); } }",
+        "pub fn again(it: &mut Link) { it.job = Some(1); again(it); it.phase = Phase::Busy; }",
+        "pub fn pointer(it: &mut Link, f: fn(&mut Link)) { it.job = Some(1); f(it); it.phase = Phase::Busy; }",
+        "impl Phase { fn min(&mut self) { *self = Self::Busy } } pub fn by(it: &mut Link) { it.phase.min() }",
+        "trait Set { fn is_some(&mut self); } pub fn by(it: &mut Link) { it.job.is_some() }",
+        "impl std::ops::AddAssign<u8> for Phase { fn add_assign(&mut self, _: u8) { *self = Self::Busy } } \
+            pub fn by(it: &mut Link) { it.phase += 1 }",
+        "pub fn by_index(it: &mut Link) { it.phase[0] = 1 }",
+        "pub fn by_write(it: &mut Link) { write!(it.phase, \"busy\"); }",
+        "impl Drop for Link { fn drop(&mut self) { self.job = None; self.poll(); } }",
+        "#[cfg(windows)] pub fn busy(it: &mut Link) { it.phase = Phase::Busy }",
+        "macro_rules! set { ($p:expr) => { $p = None } } pub fn by(it: &mut Link) { set!(it.job) }",
+        "pub fn any(bytes: [u8; 32]) -> Link { unsafe { std::mem::transmute(bytes) } }",
+    ];
+    check(source, &[proof], &edits);
+}
+
+#[test]
+fn a_field_has_only_the_variants_and_the_constants_that_are_written() {
+    let variants = "enum Phase { Idle, Busy, Gone }
+        pub struct Link { phase: Phase }
+        pub fn new() -> Link { Link { phase: Phase::Idle } }
+        pub fn start(it: &mut Link) { it.phase = Phase::Busy }
+        pub fn is_gone(it: &Link) -> u8 { if let Phase::Gone = it.phase { 1 } else { 0 } }
+        //MORE";
+    let proof = "`let Phase::Gone = it.phase` never matches, \
+        given that every write keeps `Link::phase` from being `Gone` (lib.rs:3 and 4)";
+    check(variants, &[proof], &["pub fn set(it: &mut Link, to: Phase) { it.phase = to }"]);
+
+    let constants = "pub struct Frame { is_long: bool, size: u8 }
+        fn size() -> u8 { 9 }
+        pub fn short() -> Frame { Frame { is_long: false, size: 4 } }
+        pub fn grow(it: &mut Frame) { it.size = size(); it.is_long = true; }
+        pub fn check(it: &Frame) { if it.is_long { if it.size < 9 {} } }";
+    let proof = "`it.size < 9` is always false, \
+        given that every write keeps `Frame::size` at `9` while `is_long` is `true` (lib.rs:3 and 4)";
+    check(
+        constants,
+        &[proof],
+        &["it.size = size(); it.is_long = true; ~> it.is_long = true; it.size = size();"],
+    );
+}
+
+const BUFFER: &str = "use std::fmt::{self, Write};
+    pub struct Text<const N: usize> { bytes: [u8; N], len: usize }
+    impl<const N: usize> Text<N> { pub fn new() -> Self { Self { bytes: [0; N], len: 0 } } }
+    impl<const N: usize> Write for Text<N> {
+        fn write_str(&mut self, text: &str) -> fmt::Result {
+            if self.len + text.len() > N { return Err(fmt::Error); }
+            self.len += text.len();
+            Ok(())
+        }
+    }
+    impl<const N: usize> std::ops::Deref for Text<N> {
+        type Target = [u8];
+        fn deref(&self) -> &[u8] { &self.bytes[..self.len] }
+    }
+    //MORE
+";
+
+#[test]
+fn a_buffer_takes_formatted_integers_that_fit() {
+    let source = BUFFER.to_owned()
+        + r#"pub fn twice(n: u8) -> fmt::Result { let mut to: Text<24> = Text::new(); write!(to, "{n}"); write!(to, "{n:x}")?; Ok(()) }"#;
+    let proof = "`write!(to, \"{n:x}\")` never fails, given that `write_str` (lib.rs:5) takes whatever fits";
+    let edits = [
+        "Text<24> ~> Text<4>",
+        "{n:x} ~> {n:30}",
+        "{n:x} ~> {n:n$}",
+        "{n:x} ~> {n:€<9}",
+        "twice(n: u8) ~> twice(n: u64)",
+        "twice(n: u8) ~> twice(n: &str)",
+        "write!(to, \"{n}\"); ~> for _ in 0..n { write!(to, \"{n}\"); }",
+        "write!(to, \"{n}\"); ~> other::fill(&mut to);",
+        "> N { ~> > N || self.len == 1 {",
+        "self.len += text.len(); ~> self.len += text.len() + 8;",
+        "self.len += text.len(); ~> self.len += text.len(); other::flush()?;",
+        "fn write_str ~> fn write_char(&mut self, _: char) -> fmt::Result { Err(fmt::Error) } fn write_str",
+        "fn write_str ~> #[cfg(unix)] fn write_str",
+        "use std::fmt::{self, Write}; ~> use std::fmt; use other::Write;",
+        "use other::Extension;",
+        "impl<const N: usize> std::io::Write for Text<N> {}",
+        "impl Text<24> { fn write_fmt(&mut self, _: fmt::Arguments) -> fmt::Result { Err(fmt::Error) } }",
+        "macro_rules! write { ($($any:tt)*) => { other::fail() } }",
+        "pub fn len(it: &mut Text<24>) -> &mut usize { &mut it.len }",
+    ];
+    check(&source, &[proof], &edits);
+}
+
+#[test]
+fn a_deref_to_a_slice_is_followed() {
+    let source = BUFFER.to_owned()
+        + "fn is_long(all: &[u8]) -> u8 { if all.len() > 0 { 1 } else { 0 } }
+        pub fn fresh() -> u8 { let text: Text<8> = Text::new(); is_long(&text) }";
+    let proof =
+        "`all.len() > 0` is always false, given that every call comes from `fresh` (lib.rs:17)";
+    let edits = [
+        "&self.bytes[..self.len] ~> &self.bytes",
+        "&self.bytes[..self.len] ~> other::view(self)",
+        "fn deref ~> #[cfg(unix)] fn deref",
+        "std::ops::Deref ~> other::Deref",
+        "all: &[u8] ~> all: &mut [u8]",
+    ];
+    check(&source, &[proof], &edits);
+}
+
+#[test]
+fn a_range_gives_a_slice_of_its_length() {
+    let source = "fn fill(all: &[u8]) { if all.len() > 3 {} }
+        pub fn part(all: &mut Vec<u8>, n: usize) -> Option<()> {
+            let head = all.get_mut(..n % 4)?;
+            other::decode(head);
+            fill(head);
+            None
+        }";
+    let proof =
+        "`all.len() > 3` is always false, given that every call comes from `part` (lib.rs:5)";
+    let edits = [
+        "..n % 4 ~> ..=n % 4",
+        "..n % 4 ~> n % 4..",
+        "let head = all.get_mut(..n % 4)?; ~> let mut head = all.get_mut(..n % 4)?; other::swap(&mut head);",
+        "let head = all.get_mut(..n % 4)?; ~> let head = &mut all.get_mut(..n % 4)?;",
+        "let head = all.get_mut(..n % 4)?; ~> let head = &mut all.get(..n % 4)?;",
+        "fn fill ~> use other::Slices; fn fill",
+    ];
+    check(source, &[proof], &edits);
+}
+
+#[test]
+fn a_split_has_a_first_piece() {
+    let source = "pub fn name(line: &str) -> Option<&str> { let mut all = line.split(':'); Some(all.next()?) }";
+    let edits = [
+        "split( ~> split_terminator(",
+        "Some( ~> all.next(); Some(",
+        "Some( ~> all.next_back(); Some(",
+        "Some( ~> let rest = &mut all; rest.count(); Some(",
+        "Some( ~> for _ in &mut all {} Some(",
+        "Some( ~> let mut skip = || all.next(); skip(); Some(",
+        "Some(all.next()?) ~> loop { all.next()?; }",
+        "line: &str ~> line: impl std::io::BufRead",
+    ];
+    check(source, &["`all.next()` never fails, given the code above it"], &edits);
+}
+
+#[test]
+fn a_checked_sum_of_sizes_fits_every_target_or_may_fail() {
+    let source = "pub fn end(at: usize, n: usize) -> Option<usize> { if at > 9 || n > 9 { return None; } Some(at.checked_add(n)?) }";
+    assert_eq!(proofs(source).len(), 1);
+    check(
+        "pub fn sum(a: u16, b: u16) -> Option<usize> { Some((a as usize).checked_add(b as usize)?) }",
+        &[],
+        &[],
+    );
+}
+
+#[test]
+fn a_type_that_a_macro_declares_is_no_trait() {
+    let source =
+        "mod kinds { macro_rules! declare { ($it:item) => { $it } } declare!(pub struct Flags;); }
+        use kinds::Flags;
+        pub fn f(all: &mut Vec<u8>) { all.clear(); if all.is_empty() {} }";
+    let edits = ["struct Flags; ~> use other::Flags;", "declare!(pub ~> other::declare!(pub"];
+    check(source, &["`all.is_empty()` is always true, given the code above it"], &edits);
+}
+
+#[test]
+fn try_from_gives_the_type_that_it_is_called_on() {
+    let source = "pub enum Kind { One } impl TryFrom<u8> for Kind { type Error = (); \
+            fn try_from(_: u8) -> Result<Self, ()> { other::kind() } }
+        pub fn f(n: u8) { if Kind::try_from(n).unwrap() as u8 > 0 {} }
+        //MORE";
+    let inherent = "impl Kind { #[cfg(unix)] fn try_from(n: u8) -> Option<u8> { Some(n) } }";
+    assert_eq!(proofs(source).len(), 1);
+    for more in [inherent, "use other::Convert;"] {
+        assert_eq!(proofs(&source.replace("//MORE", more)), [""; 0], "{more}");
     }
 }

@@ -28,7 +28,7 @@ fn justified(test: &str, seen: &str, forced: bool, criterion: Criterion) -> [boo
     let exemptions = Exemptions { rules, ..Exemptions::default() };
     let coverage =
         Coverage::with_proofs(evidence, criterion, &exemptions, AdviceTable::proofs).unwrap();
-    assert!(!coverage.decisions[0].has_gaps(), "{test}");
+    assert_eq!(coverage.decisions[0].has_gaps(), seen.is_empty(), "{test}");
     [
         coverage.statements.unwrap()[0].justification.is_some(),
         coverage.decisions[0].mutants[0].status.justification().is_some(),
@@ -48,4 +48,19 @@ fn a_proof_answers_for_nothing_that_a_test_can_show() {
     assert_eq!(justified("(a > 5) & (a >= 6)", "FF", false, Masking), [false, false]);
     let equal = "(a > 0) & (b > 0) | !(a > 0) & !(b > 0)";
     assert_eq!(justified(equal, "TFTF", true, UniqueCause), [false, false]);
+}
+
+#[test]
+fn a_decision_that_no_test_reaches_stays_a_gap_unless_none_can() {
+    let directory = tempfile::tempdir().unwrap();
+    let root = directory.path().canonicalize().unwrap().join("lib.rs");
+    let source = "pub fn f(a: u8, b: u8) { if a < 0 { if b > 1 && b < 9 {} } g(1, b) }
+        fn g(a: u8, b: u8) { if a > 1 { if b > 1 && b < 9 {} } }";
+    std::fs::write(&root, source).unwrap();
+    let rules = toml::from_str("infeasible = 'proved'").unwrap();
+    let exemptions = Exemptions { rules, ..Exemptions::default() };
+    let coverage =
+        Coverage::with_proofs(sample::evidence(&root), Masking, &exemptions, AdviceTable::proofs);
+    let gaps = Vec::from_iter(coverage.unwrap().decisions.iter().map(|it| it.has_gaps()));
+    assert_eq!(gaps, [true, false, true, false]);
 }

@@ -180,7 +180,13 @@ impl ReportArgs {
     }
 
     /// Asks the solver only about the gaps that are about to be shown.
-    fn advice(&self, whole: &Coverage, shown: &Coverage, verdict: &Verdict) -> AdviceTable {
+    fn advice(
+        &self,
+        workspace: &Workspace,
+        whole: &Coverage,
+        shown: &Coverage,
+        verdict: &Verdict,
+    ) -> AdviceTable {
         let mut drawn = match self.outputs.show_advice() {
             true => Vec::from_iter(&shown.decisions),
             false => {
@@ -189,9 +195,9 @@ impl ReportArgs {
         };
         drawn.retain(|one| one.has_gaps());
         drawn.sort_by_key(|one| (&one.file, one.site.extent));
-        match self.show == Show::Brief && !self.outputs.show_advice() {
-            true => AdviceTable::brief(whole, &drawn),
-            false => AdviceTable::new(whole, &drawn, None),
+        match self.outputs.show_advice() {
+            true => AdviceTable::new(whole, &drawn, None),
+            false => AdviceTable::cached_in(&workspace.our_directory(), whole, &drawn),
         }
     }
 }
@@ -255,7 +261,7 @@ pub fn conclude(
             .to_mut()
             .narrow(&files, paths.iter().map(|path| path.display().to_string()).collect());
     }
-    let advice = args.advice(&coverage, &shown, &verdict).with(on_mutants);
+    let advice = args.advice(workspace, &coverage, &shown, &verdict).with(on_mutants);
     warnings.extend(advice.warnings());
     let packages = &workspace.metadata.packages;
     let results =

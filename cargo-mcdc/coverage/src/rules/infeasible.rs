@@ -4,14 +4,26 @@ use crate::{Coverage, Decision, Status};
 use mcdc_logic::{Criterion, Evaluation};
 use std::collections::{BTreeMap, HashMap};
 
-/// By the id of a decision, why each of its infeasible conditions has no pair.
-pub type Proofs = HashMap<String, BTreeMap<usize, String>>;
+/// By the id of a decision.
+pub type Proofs = HashMap<String, Proof>;
+
+pub struct Proof {
+    /// Why each infeasible condition has no pair.
+    pub reasons: BTreeMap<usize, String>,
+    /// Whether it is also proved that no test can reach the decision.
+    pub is_unreachable: bool,
+}
 
 impl Coverage {
     /// Call this after the comments and the other rules, which go first.
     pub(crate) fn justify_proved(&mut self, reason: &str, proofs: &Proofs) {
         for decision in &mut self.decisions {
-            for (&condition, proof) in proofs.get(&decision.id).into_iter().flatten() {
+            // That a condition has no pair is no reason for its code never to run.
+            let applies = |proof: &&Proof| proof.is_unreachable || !decision.vectors.is_empty();
+            let Some(Proof { reasons, .. }) = proofs.get(&decision.id).filter(applies) else {
+                continue;
+            };
+            for (&condition, proof) in reasons {
                 if decision.statuses[condition].is_gap() {
                     decision.statuses[condition] = Status::Justified {
                         reason: reason.trim().into(),

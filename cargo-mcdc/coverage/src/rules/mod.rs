@@ -6,7 +6,7 @@ mod infeasible;
 mod tests;
 mod unreachable;
 
-pub use infeasible::Proofs;
+pub use infeasible::{Proof, Proofs};
 
 use crate::{Coverage, Decision, FileCoverage, Status};
 use regex_lite::Regex;

@@ -70,11 +70,13 @@ fn every_reason_needs_its_reference() {
 
 #[test]
 fn what_is_proved_is_justified_with_its_proof_unless_a_comment_came_first() {
-    let text = "fn f() { if «a» {}\n// mcdc: justify: own\nif «b» {} if «c» {} }";
+    let text = "fn f() { if «a» {}\n// mcdc: justify: own\nif «b» {} if «c» {} if «d» {} }";
     let rules = toml::from_str("infeasible = ' proved '").unwrap();
     let prove = |coverage: &Coverage| {
-        let proved = coverage.decisions[..2].iter();
-        proved.map(|it| (it.id.clone(), [(0, "so".to_owned())].into())).collect()
+        let proved = coverage.decisions[..3].iter().zip([true, true, false]);
+        let proof =
+            |is_unreachable| crate::Proof { reasons: [(0, "so".into())].into(), is_unreachable };
+        proved.map(|(it, is_unreachable)| (it.id.clone(), proof(is_unreachable))).collect()
     };
     let excuses = Exemptions { rules, ..Exemptions::default() };
     let coverage =
@@ -82,6 +84,11 @@ fn what_is_proved_is_justified_with_its_proof_unless_a_comment_came_first() {
     let statuses = coverage.decisions.iter().map(|it| &it.statuses[0]);
     assert_eq!(
         Vec::from_iter(statuses.map(|it| [it.justification(), it.rule(), it.proof()])),
-        [[Some("proved"), Some("infeasible"), Some("so")], [Some("own"), None, None], [None; 3]]
+        [
+            [Some("proved"), Some("infeasible"), Some("so")],
+            [Some("own"), None, None],
+            [None; 3],
+            [None; 3]
+        ]
     );
 }

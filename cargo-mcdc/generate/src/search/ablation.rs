@@ -17,7 +17,9 @@ pub fn weigh<'a>(
     seeds: u64,
 ) -> Result<()> {
     let chosen = if chosen.is_empty() { Technique::value_variants() } else { chosen };
-    for without in [&[][..]].into_iter().chain(chosen.chunks(1)) {
+    // The goals were chosen before this, with the proofs or without.
+    let each = chosen.chunks(1).filter(|it| *it != [Technique::Proofs]);
+    for without in [&[][..]].into_iter().chain(each) {
         let (problem, start) = (problem_without(without), Instant::now());
         let goals = problem.goals.len();
         let met =

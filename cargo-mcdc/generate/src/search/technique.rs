@@ -12,4 +12,6 @@ pub enum Technique {
     Solver,
     Slope,
     Backoff,
+    /// Leaving alone what is proved infeasible. A search without it puts those proofs to the test.
+    Proofs,
 }

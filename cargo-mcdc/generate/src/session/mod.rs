@@ -37,7 +37,11 @@ pub fn generate<'a>(
         (it.has_gaps() && (options.is_wanted)(it.location(), &it.id)) || is_justified_by_proof(it)
     };
     let open = Vec::from_iter(coverage.decisions.iter().filter(is_open));
-    let advice = &AdviceTable::new(coverage, &open, None);
+    let mut advice = AdviceTable::new(coverage, &open, None);
+    if options.without.contains(&crate::Technique::Proofs) {
+        advice.forget_proofs();
+    }
+    let advice = &advice;
     advice.warnings().for_each(|warning| warn(&warning));
     let is_wanted = |site: Site| (options.is_wanted)(site.location(coverage), site.id(coverage));
     let goals: Vec<_> = Goal::all(coverage, advice, options.mutants)

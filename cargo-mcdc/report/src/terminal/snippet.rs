@@ -182,6 +182,9 @@ fn label(decision: &Decision, advice: &Advice, index: usize) -> String {
 fn help(coverage: &Coverage, decision: &Decision, advice: &Advice) -> Option<String> {
     let is_untried = |gap: usize| decision.search_failure(gap).is_none();
     match advice.infeasible.keys().next() {
+        Some(_) if decision.vectors.is_empty() && !advice.is_unreachable => {
+            Some("write a test that reaches the decision, which `justify.infeasible` needs".into())
+        }
         Some(&gap) => Some(format!(
             "simplify the decision, or {}, or set `justify.infeasible` in mcdc.toml",
             how_to_justify(decision, gap)

@@ -7,6 +7,7 @@ use crate::program::SymType;
 use mcdc_source::Extent;
 use mcdc_source::items::DefId;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeMap;
 
 /// One condition, as terms over the function's inputs.
 #[derive(Clone, Debug)]
@@ -54,6 +55,28 @@ pub struct FieldWrite {
     pub value: SymValue,
     pub capacity: Option<Term>,
     pub path: Option<FactId>,
+    /// The struct as other code can next see it. `None` if the model cannot tell.
+    pub after: Option<Snapshot>,
+}
+
+/// The values that a struct's fields have at one moment, numbered as their `FieldDomain` says.
+#[derive(Clone)]
+pub struct Snapshot {
+    pub owner: DefId,
+    pub fields: BTreeMap<String, Term>,
+}
+
+/// Text that is given to the `write_str` of a struct with a capacity, in any number of pieces.
+pub struct Append {
+    pub function: DefId,
+    /// Whether this point is reached, and the writing returns.
+    pub returns: Term,
+    /// The most bytes that the text has.
+    pub bytes: Term,
+    pub capacity: Term,
+    pub succeeds: Term,
+    /// Each `usize` field, before and after.
+    pub fields: BTreeMap<String, [Term; 2]>,
 }
 
 /// A call of a private trait's method, which returns an `Option` or a `Result`.
@@ -72,6 +95,10 @@ pub(super) struct CallFrame {
     /// How many of the first variables are parameters.
     pub parameters: usize,
     pub exits: Vec<FunctionExit>,
+    /// How many closures and futures enclose the code that is being walked.
+    pub closures: usize,
+    /// The structs of which a snapshot has been taken between two statements.
+    pub observed: Vec<SymValue>,
 }
 
 /// One way to leave a function without panicking.

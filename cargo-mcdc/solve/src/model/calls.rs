@@ -71,9 +71,10 @@ impl Interpreter<'_> {
                 (scope, take(&mut self.variables), self.function.take(), self.path, self.diverged);
             let (is_dry_run, changes, named) =
                 (replace(&mut self.is_dry_run, true), self.changed.len(), self.fixed.len());
+            let only_learns_changes = take(&mut self.only_learns_changes);
             let value = self.expression(written);
             (self.scope, self.variables, self.function, self.path, self.diverged) = outer;
-            self.is_dry_run = is_dry_run;
+            (self.is_dry_run, self.only_learns_changes) = (is_dry_run, only_learns_changes);
             self.changed.truncate(changes);
             self.fixed.truncate(named);
             value
@@ -256,6 +257,12 @@ impl Interpreter<'_> {
             {
                 Some(self.empty(ty.clone()))
             }
+            (Some((ty, name)), ..)
+                if name == "try_from" && self.program.has_standard_try_from(self.scope, ty) =>
+            {
+                let ty = SymType::Result(ty.clone().into(), SymType::Unknown.into());
+                Some(self.unknown_result(ty, span, &arguments))
+            }
             (None, SureMeaning::Std(name), [first, rest @ ..])
                 if name == "min" || name == "max" =>
             {
@@ -301,9 +308,13 @@ impl Interpreter<'_> {
             }
             None => self.record_call(&call.method, CallTarget::MemberOf(ty.clone())),
         }
+        let is_standard = is_standard && !self.may_be_shadowed(receiver, &name);
+        if is_standard && let Some(result) = self.slice_method(call, receiver, &name) {
+            return result;
+        }
         let arguments = self.arguments(&call.args, span);
         let from = [&[receiver], &arguments[..]].concat();
-        if is_standard && !self.may_be_shadowed(receiver, &name) {
+        if is_standard {
             if let Some(value) = self
                 .standard_method(receiver, &name, &arguments, &written)
                 .or_else(|| self.collection_method((receiver, &call.receiver), &name, &arguments))
@@ -359,7 +370,7 @@ impl Interpreter<'_> {
 
 /// Whether `expression` has only names, literals and operators, and no long array. It then has no
 /// side effect, and is cheap to evaluate.
-fn is_simple(expression: &Expr) -> bool {
+pub(super) fn is_simple(expression: &Expr) -> bool {
     let all = |list: &syn::punctuated::Punctuated<Expr, _>| {
         list.len() <= 32 && list.iter().all(is_simple)
     };

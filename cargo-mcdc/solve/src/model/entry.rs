@@ -89,6 +89,7 @@ impl<'a> Interpreter<'a> {
             unknown_fields_read: 0,
             matched_so_far: Terms::TRUE,
             is_dry_run: false,
+            only_learns_changes: false,
             constants: FxHashMap::default(),
             fixed: Vec::new(),
             frame: None,

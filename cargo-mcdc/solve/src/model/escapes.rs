@@ -65,7 +65,8 @@ impl Interpreter<'_> {
 
     /// Whether `value`, which comes from `source`, may refer to an escaped place or own its buffer.
     pub(super) fn may_share_escaped(&self, value: SymValue, source: &Expr) -> bool {
-        let is_copy = value.access == ValueAccess::Owned && !self.may_need_drop(value);
+        let is_copy = value.access == ValueAccess::Owned
+            && (!self.may_need_drop(value) || self.program.is_fieldless(&self.type_of(value)));
         let mut escaped = self.variables.iter().filter(|one| !one.escaped.is_empty()).peekable();
         !is_copy && escaped.peek().is_some() && {
             let names = identifiers(source.to_token_stream());

@@ -94,15 +94,11 @@ impl Interpreter<'_> {
             Expr::Repeat(repeat) => {
                 let value = self.expression(&repeat.expr);
                 let ty = SymType::Sequence(self.held_type(value).into(), None);
-                match self
-                    .follows_calls()
-                    .then(|| self.program.items.number(self.scope, &repeat.len))
-                {
-                    Some(Some(length)) => {
-                        let length = self.terms.constant(length, Int::USIZE.width);
-                        self.of_length(ty, length)
-                    }
-                    _ => self.unknown_result(ty, source::span(expression), &[value]),
+                let length = (self.follows_calls() && super::calls::is_simple(&repeat.len))
+                    .then(|| self.peek(&repeat.len));
+                match length.and_then(|it| self.as_int(it, Int::USIZE)) {
+                    Some(length) => self.of_length(ty, length),
+                    None => self.unknown_result(ty, source::span(expression), &[value]),
                 }
             }
             Expr::Struct(literal) => self.struct_literal(literal),

@@ -28,10 +28,11 @@ impl Interpreter<'_> {
                 self.variables.iter().filter(|one| self.program.items.may_hide(scope, &one.name));
             self.shadow(hidden.map(|one| one.name.clone()).collect());
         }
-        let mut value = None;
-        for statement in &block.stmts {
+        let (mut value, mut step) = (None, Vec::new());
+        for (position, statement) in block.stmts.iter().enumerate() {
             let walk = |this: &mut Self| this.with_drop_scope(|this| this.statement(statement));
-            value = self.guarded_by_cfg(statement, walk);
+            let walk = |this: &mut Self| this.guarded_by_cfg(statement, walk);
+            value = self.with_snapshots(&mut step, &block.stmts[position..], walk);
         }
         self.scope = outer;
         self.variables.truncate(declared);
@@ -370,8 +371,9 @@ impl Interpreter<'_> {
     fn assume_earlier_iterations(&mut self, walk: &mut dyn FnMut(&mut Self)) {
         let (changes, is_dry_run) =
             (self.changed.len(), std::mem::replace(&mut self.is_dry_run, true));
+        let only_learns_changes = std::mem::replace(&mut self.only_learns_changes, true);
         self.walk_and_restore(walk);
-        self.is_dry_run = is_dry_run;
+        (self.is_dry_run, self.only_learns_changes) = (is_dry_run, only_learns_changes);
         let later = self.flag(ValueLabel::IsLaterIteration, Vec::new());
         self.invalidate_since(changes, ChangePoint::LoopIteration(later));
     }

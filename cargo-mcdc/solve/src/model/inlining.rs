@@ -4,7 +4,7 @@
 //! nobody else can use the place meanwhile. If the callee lets the borrow go further, as by
 //! returning it, the place already has an unknown value when it is copied out.
 
-use super::activation::{Activation, CallFrame, CallTarget, FunctionExit, TraitCall};
+use super::activation::{Activation, Append, CallFrame, CallTarget, FunctionExit, TraitCall};
 use super::places::ChangePoint;
 use super::value::ValueAccess;
 use super::variable::{SymVariable, VariablePlace};
@@ -18,6 +18,9 @@ use proc_macro2::Span;
 use syn::{Expr, FnArg, Pat, ReceiverKind};
 
 const MAX_CALL_DEPTH: usize = 10;
+/// The last of the fuel is kept for calls that use their caller's state. If one of those is not
+/// followed, that state is lost, and not just a result.
+const RESERVED_FUEL: usize = 10_000;
 
 /// What a call gives to one parameter.
 struct Argument {
@@ -30,30 +33,29 @@ struct Argument {
 
 impl FunctionModel {
     /// Executes a function and its callees. Also gives the constraint under which it returns `None`
-    /// or `Err`, if its type has those. Each expression takes one of the `fuel`, and with none left no
-    /// more calls are followed.
+    /// or `Err`, if its type has those, and what it does if it is a `write_str`. Each expression takes
+    /// one of the `fuel`, and with none left no more calls are followed.
     pub fn read_with_callees(
         &mut self,
         program: &ParsedProgram,
         terms: &mut Terms,
         id: DefId,
-        fuel: &mut usize,
-    ) -> (Activation, Option<Term>) {
+        fuel: usize,
+    ) -> (Activation, Option<Term>, Option<Append>) {
         let scope = program.items.get(id).scope;
         let mut this = Interpreter::new(program, terms, self, scope, Assumptions::Conservative);
-        this.fuel = *fuel;
-        this.enter(id, Vec::new());
+        this.fuel = fuel;
+        this.enter(id, Vec::new(), program.result_type(id));
         let inputs = program.items.function(id).into_iter().flat_map(|it| &it.signature.inputs);
         inputs.enumerate().for_each(|(position, input)| this.parameter(position, input));
-        let result = this.run_body(id).0;
-        let ty = this.type_of(result);
+        let (result, parameters) = this.run_body(id);
+        let (ty, returns) = (this.type_of(result), this.path_since(None));
         let fails = matches!(ty, SymType::Option(_) | SymType::Result(..)).then(|| {
             let failure = this.is_variant(result, &ty, 0);
-            let returns = this.path_since(None);
             this.terms.and(returns, failure)
         });
-        *fuel = this.fuel;
-        (this.recorded, fails)
+        let append = this.own_append(id, returns, result, &parameters);
+        (this.recorded, fails, append)
     }
 }
 
@@ -77,29 +79,67 @@ impl Interpreter<'_> {
         arguments: &[&Expr],
         span: Span,
     ) -> Option<SymValue> {
-        let (program, stack) = (self.program, self.frame.as_ref()?.stack.clone());
-        let inputs = &program.items.function(id)?.signature.inputs;
-        if stack.contains(&id)
-            || stack.len() > MAX_CALL_DEPTH
-            || self.fuel == 0
-            || inputs.len() != arguments.len()
-            || inputs.iter().any(|it| matches!(it, FnArg::Receiver(it) if matches!(it.kind, ReceiverKind::Typed(..))))
-            || self.has_pointers()
-            || !program.can_follow(self.scope, id)
-        {
+        let inputs = &self.program.items.function(id)?.signature.inputs;
+        if inputs.len() != arguments.len() || !self.can_enter(id) {
             self.record_call(name, CallTarget::NotFollowed(id));
             return None;
         }
-        let scope = program.items.get(id).scope;
         let arguments = self.pass(id, receiver, arguments, span);
+        let (result, target) = self.execute(id, &arguments, self.program.result_type(id));
+        self.record_call(name, target);
+        Some(result)
+    }
 
+    /// The `ty` that a method gives, which the compiler calls on `&receiver` where no call is written.
+    pub(super) fn follow_implicit(
+        &mut self,
+        id: DefId,
+        receiver: SymValue,
+        ty: SymType,
+    ) -> Option<SymValue> {
+        let value = receiver.with(ValueAccess::Shared);
+        let argument = Argument { value, place: None, escaped: Vec::new() };
+        self.can_enter(id).then(|| self.execute(id, &[argument], ty).0)
+    }
+
+    fn can_enter(&self, id: DefId) -> bool {
+        let receiver = self.program.items.function(id).and_then(|it| it.signature.receiver());
+        let has_room = |it: &CallFrame| !it.stack.contains(&id) && it.stack.len() <= MAX_CALL_DEPTH;
+        self.frame.as_ref().is_some_and(has_room)
+            && self.fuel > 0
+            && ((self.fuel > RESERVED_FUEL && !self.only_learns_changes) || self.uses_state(id))
+            && !receiver.is_some_and(|it| matches!(it.kind, ReceiverKind::Typed(..)))
+            && !self.has_pointers()
+            && self.program.can_follow(self.scope, id)
+    }
+
+    /// Whether the function borrows a struct, or mutably borrows anything else of a known type.
+    fn uses_state(&self, id: DefId) -> bool {
+        let mut inputs =
+            self.program.items.function(id).into_iter().flat_map(|it| &it.signature.inputs);
+        inputs.any(|input| match self.declared_parameter(self.program.items.get(id).scope, input) {
+            (ty, ValueAccess::Exclusive) => ty != SymType::Unknown,
+            (ty, access) => access == ValueAccess::Shared && matches!(ty, SymType::Struct(_)),
+        })
+    }
+
+    fn execute(
+        &mut self,
+        id: DefId,
+        arguments: &[Argument],
+        result: SymType,
+    ) -> (SymValue, CallTarget) {
+        let (program, scope) = (self.program, self.program.items.get(id).scope);
+        let stack = self.frame.as_ref().map_or(Vec::new(), |frame| frame.stack.clone());
+        let inputs = program.items.function(id).into_iter().flat_map(|it| &it.signature.inputs);
         let mut callee = Interpreter::new(program, self.terms, self.model, scope, self.assumptions);
         (callee.path, callee.fuel) = (self.path, self.fuel);
         callee.unknown_fields_read = self.unknown_fields_read;
         callee.foreign_traits = std::mem::take(&mut self.foreign_traits);
-        callee.enter(id, stack);
+        callee.only_learns_changes = self.only_learns_changes;
+        callee.enter(id, stack, result);
         let variables = Vec::from_iter(
-            inputs.iter().zip(&arguments).map(|(input, argument)| callee.receive(input, argument)),
+            inputs.zip(arguments).map(|(input, argument)| callee.receive(input, argument)),
         );
         let (result, parameters) = callee.run_body(id);
         let Interpreter { recorded, changed, variables: finished, diverged, .. } = callee;
@@ -118,9 +158,7 @@ impl Interpreter<'_> {
         self.invalidate_escaped();
         self.note_droppable(result);
         self.diverged |= diverged;
-        let target = CallTarget::Followed { function: id, activation: recorded, changes_arguments };
-        self.record_call(name, target);
-        Some(result)
+        (result, CallTarget::Followed { function: id, activation: recorded, changes_arguments })
     }
 
     /// Evaluates the arguments of a call, as the parameters of `callee` take them.
@@ -146,7 +184,10 @@ impl Interpreter<'_> {
             let value = match (&place, receiver) {
                 (Some(place), _) => self.contents(place).0,
                 (None, Some(receiver)) => receiver,
-                (None, None) if access == ValueAccess::Shared => self.peek(written),
+                (None, None) if access == ValueAccess::Shared => {
+                    let value = self.peek(written);
+                    self.coerced_to_slice(value, &ty)
+                }
                 (None, None) => self.expression(written),
             };
             passed.push((value, place, ty, access, self.changed.len()));
@@ -191,10 +232,17 @@ impl Interpreter<'_> {
         }
     }
 
-    fn enter(&mut self, id: DefId, mut stack: Vec<DefId>) {
+    fn enter(&mut self, id: DefId, mut stack: Vec<DefId>, result: SymType) {
         stack.push(id);
-        let (result, exits) = (self.program.result_type(id), Vec::new());
-        self.frame = Some(CallFrame { stack, result, start: self.path, parameters: 0, exits });
+        self.frame = Some(CallFrame {
+            stack,
+            result,
+            start: self.path,
+            parameters: 0,
+            exits: Vec::new(),
+            closures: 0,
+            observed: Vec::new(),
+        });
         self.function = Some(id);
     }
 
@@ -243,6 +291,7 @@ impl Interpreter<'_> {
     pub(super) fn exit(&mut self, test: Term, value: Option<SymValue>) {
         let Some(frame) = self.frame.as_ref().filter(|_| !self.is_dry_run) else { return };
         let (ty, count, start) = (frame.result.clone(), frame.parameters, frame.start);
+        let value = value.map(|value| self.coerced_to_slice(value, &ty));
         let reached = self.path_since(start);
         let path = self.terms.and(reached, test);
         if path == Terms::FALSE {
@@ -270,8 +319,12 @@ impl Interpreter<'_> {
     /// Walks a closure or a future, in which `return` and `?` do not leave the function.
     pub(super) fn without_exits(&mut self, walk: impl FnOnce(&mut Self)) {
         let exits = self.frame.as_ref().map_or(0, |frame| frame.exits.len());
+        self.frame.iter_mut().for_each(|frame| frame.closures += 1);
         walk(self);
-        self.frame.iter_mut().for_each(|frame| frame.exits.truncate(exits));
+        if let Some(frame) = &mut self.frame {
+            frame.closures -= 1;
+            frame.exits.truncate(exits);
+        }
     }
 
     fn path_since(&mut self, start: Option<super::facts::FactId>) -> Term {

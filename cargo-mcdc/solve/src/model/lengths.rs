@@ -1,4 +1,4 @@
-//! Follows the lengths of the standard collections, and of slices, where calls are followed.
+//! Follows the lengths of the standard collections where calls are followed.
 
 use super::{Interpreter, ObjectOrigin, ObjectPart, SymValue};
 use crate::bits::{Op, Term, Terms};
@@ -97,32 +97,6 @@ impl Interpreter<'_> {
         let inside = self.terms.not(outside);
         self.require(inside);
         self.grown(length, by)
-    }
-
-    /// `whole[range]`, for a sequence or a string.
-    pub(super) fn subslice(&mut self, whole: SymValue, range: &syn::ExprRange) -> SymValue {
-        let (changes, length) = (self.changed.len(), self.length(whole));
-        let zero = self.terms.constant(0, Int::USIZE.width);
-        let ends = [(&range.start, zero), (&range.end, length)].map(|(written, default)| {
-            let value = written.as_ref().map(|it| self.expression(it));
-            value.map_or(Some(default), |it| self.as_int(it, Int::USIZE))
-        });
-        let ty = match self.type_of(whole) {
-            SymType::Str => SymType::Str,
-            sequence => SymType::Sequence(sequence.element().into(), None),
-        };
-        let ([Some(start), Some(mut end)], true) = (ends, changes == self.changed.len()) else {
-            return self.opaque(ty, &[whole]);
-        };
-        if matches!(range.limits, syn::RangeLimits::Closed(_)) {
-            let one = self.terms.constant(1, Int::USIZE.width);
-            end = self.grown(end, one);
-        }
-        let outside = [self.less(end, start, LENGTH), self.less(length, end, LENGTH)];
-        let outside = self.terms.any(outside);
-        let (inside, length) = (self.terms.not(outside), self.terms.binary(Op::Sub, end, start));
-        self.require(inside);
-        self.of_length(ty, length)
     }
 
     /// What a `usize` keeps of `bits`. All of an execution shares the mask, as it has one target.

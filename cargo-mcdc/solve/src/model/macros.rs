@@ -108,6 +108,11 @@ impl Interpreter<'_> {
                     &from,
                 )
             }
+            ("write" | "writeln", [sink, Expr::Lit(format), values @ ..])
+                if let Some(result) = self.write_to_buffer(sink, &format.lit, values, span) =>
+            {
+                result
+            }
             ("vec", []) if self.follows_calls() => {
                 self.empty(SymType::Sequence(SymType::Unknown.into(), None))
             }

@@ -146,6 +146,16 @@ impl Interpreter<'_> {
             "wrapping" => {
                 SymValue::integer(self.portable(operation, [x, y, wrapped], fits, int), int)
             }
+            "checked" if int == Int::USIZE && self.follows_calls() => {
+                let [x_fits, y_fits, result_fits] = [x, y, wrapped].map(|term| {
+                    let kept = self.truncated_to_usize(term);
+                    self.terms.binary(Op::Equal, kept, term)
+                });
+                let are_values = self.terms.and(x_fits, y_fits);
+                self.require(are_values);
+                let fits = self.terms.and(fits, result_fits);
+                self.some_if(fits, SymValue::integer(wrapped, int))
+            }
             "checked" => {
                 let fits = self.unless_narrower_as(fits, same_anywhere, &[x, y], int, Scalar::Bool);
                 self.some_if(fits, SymValue::integer(wrapped, int))

@@ -12,6 +12,7 @@ mod escapes;
 mod expression;
 mod facts;
 mod flow;
+mod formatting;
 mod inlining;
 mod integers;
 mod lengths;
@@ -21,6 +22,8 @@ mod objects;
 mod path;
 mod patterns;
 mod places;
+mod slices;
+mod snapshots;
 mod source;
 mod state;
 mod structs;
@@ -31,7 +34,7 @@ pub use facts::PathFact;
 pub use source::{span, text, text_of};
 pub use value::{ObjectId, ObjectOrigin, ObjectPart, Root, SymValue, ValueLabel, ValueShape};
 
-pub use activation::{Activation, CallTarget, SymbolicCondition, TraitCall};
+pub use activation::{Activation, Append, CallTarget, Snapshot, SymbolicCondition, TraitCall};
 pub use state::{Assumptions, CfgValues, ComparedConstant, FunctionModel};
 pub use structs::FieldVariable;
 

@@ -98,6 +98,13 @@ impl Interpreter<'_> {
     /// `Some(value)` if `present`, and else `None`.
     pub(super) fn some_if(&mut self, present: Term, value: SymValue) -> SymValue {
         let ty = self.held_type(value).optional();
+        if self.follows_calls() {
+            // With no merge, `value` comes out again as it went in.
+            let tag = self.terms.resize(present, TAG_WIDTH, false);
+            let tag = (ObjectPart::Tag, SymValue::integer(tag, Int::fixed(false, TAG_WIDTH)));
+            let payload = (ObjectPart::Payload(1, "0".into()), value);
+            return self.object(ty, ObjectOrigin::Built, vec![tag, payload]);
+        }
         let some = self.variant(ty.clone(), 1, vec![("0".into(), value)]);
         let none = self.variant(ty, 0, Vec::new());
         self.merge(present, some, none)

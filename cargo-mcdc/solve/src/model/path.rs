@@ -30,6 +30,14 @@ impl Interpreter<'_> {
         self.assume(term, None);
     }
 
+    /// A new variable that holds on every path through this point. What is known only here can be
+    /// stated as following from it.
+    pub(super) fn mark_reached(&mut self) -> Term {
+        let is_reached = self.terms.variable(1);
+        self.require(is_reached);
+        is_reached
+    }
+
     /// A debug build panics unless `term` holds.
     pub(super) fn debug_require(&mut self, term: Term) {
         let term = self.terms.implies(Terms::TEST_BUILD, term);

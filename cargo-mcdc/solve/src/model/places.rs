@@ -196,11 +196,11 @@ impl Interpreter<'_> {
                 } else {
                     old.access.max(new.access)
                 };
+                self.store(&place, new.with(access));
                 if let Some((name, (owner, _))) = field_named_by(to).zip(place.split_last()) {
                     let (owner, _) = self.contents(&owner);
                     self.record_write(name, owner, new);
                 }
-                self.store(&place, new.with(access));
             }
             (Some(target), _) => {
                 self.peek(to);

@@ -1,6 +1,6 @@
 //! The state of a symbolic execution, and its results.
 
-use super::activation::{Activation, CallFrame, TraitCall};
+use super::activation::{Activation, Append, CallFrame, Snapshot, TraitCall};
 use super::facts::{FactId, FactTree};
 use super::value::{Objects, SymValue};
 use super::variable::{SymVariable, VariablePlace};
@@ -39,6 +39,9 @@ pub struct FunctionModel {
     /// All executions share these, so that one test can serve conditions from several.
     pub(super) parameters: Vec<SymValue>,
     pub trait_calls: Vec<TraitCall>,
+    pub appends: Vec<Append>,
+    /// Structs as other code could see them, each with the term that holds if that point is reached.
+    pub snapshots: Vec<(Term, Snapshot)>,
     /// The bits that a `usize` has on the target.
     pub(super) usize_mask: Option<Term>,
 }
@@ -76,6 +79,8 @@ pub(super) struct Interpreter<'a> {
     pub(super) matched_so_far: Term,
     /// Whether this pass records no conditions, as when it only learns what a loop changes.
     pub(super) is_dry_run: bool,
+    /// Whether this pass, or the one that called this function, only learns what a loop changes.
+    pub(super) only_learns_changes: bool,
     /// The constants met so far. One that is still being worked out has no value.
     pub(super) constants: FxHashMap<DefId, Option<SymValue>>,
     /// The names of the constants and the computed variables read so far, for explanations.

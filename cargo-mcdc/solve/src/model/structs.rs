@@ -51,7 +51,7 @@ fn capacity_part() -> ObjectPart {
 }
 
 impl Interpreter<'_> {
-    fn capacity(&mut self, value: SymValue) -> Option<Term> {
+    pub(super) fn capacity(&mut self, value: SymValue) -> Option<Term> {
         let SymType::Struct(id) = self.type_of(value) else { return None };
         self.program.capacity_position(id)?;
         Some(self.scalar_part(value, capacity_part(), Scalar::Int(Int::USIZE)))
@@ -128,6 +128,12 @@ impl Interpreter<'_> {
         if !self.follows_calls() {
             return self.unknown(self.type_of(old), root);
         }
+        if place.fields.is_empty()
+            && !self.variables[place.variable].mutable
+            && let Some(length) = self.length_of_mutable_slice(old)
+        {
+            return self.mutable_slice(length);
+        }
         let (like, field) = match place.split_last() {
             Some((owner, name)) => (self.contents(&owner).0, Some(name)),
             None => (old, None),
@@ -137,10 +143,12 @@ impl Interpreter<'_> {
         field.map_or(new, |name| self.field(new, name))
     }
 
+    /// `owner` is the struct after the write.
     pub(super) fn record_write(&mut self, name: &syn::Ident, owner: SymValue, value: SymValue) {
         if self.follows_calls() && !self.is_dry_run {
             let (name, capacity, path) = (Extent::of(name.span()), self.capacity(owner), self.path);
-            let write = FieldWrite { name, owner: self.type_of(owner), value, capacity, path };
+            let (after, owner) = (self.snapshot(owner), self.type_of(owner));
+            let write = FieldWrite { name, owner, value, capacity, path, after };
             self.recorded.writes.push(write);
         }
     }

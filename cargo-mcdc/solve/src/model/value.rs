@@ -132,6 +132,12 @@ impl Objects {
         self.owners.get(&variable)
     }
 
+    /// Whether a solver variable stands for something within a larger unknown value.
+    pub fn is_of_part(&self, variable: Term) -> bool {
+        self.owner(variable)
+            .is_some_and(|(id, _)| matches!(self.get(*id).origin, ObjectOrigin::Part(..)))
+    }
+
     pub fn index_text(&self, index: Term) -> Option<String> {
         self.indexes.get(&index).copied().map(super::source::text_at)
     }

@@ -3,18 +3,31 @@
 //! Only a private item has such a list, and only while all the code that can name it is plain to
 //! read. Each answer is `None` if some use may be missing from it.
 
+use super::impls::lists;
 use super::read::ParsedProgram;
-use super::ty::SymType;
+use super::ty::{Scalar, SymType};
 use super::uses::{CodeLocation, NameUse, UseKind};
 use mcdc_source::items::{
     Certainty, Container, DefId, DefKind, Meaning, Namespace, ScopeId, Visibility,
 };
 use mcdc_source::tokens::{last_segment, segments_of, unraw};
+use syn::ReceiverKind;
+
+/// Methods of the integers that take the receiver by value or by `&`.
+const READING_METHODS: &str = "abs abs_diff checked_add checked_div checked_mul checked_sub clamp \
+    clone cmp count_ones div_ceil into is_multiple_of is_power_of_two leading_zeros max min pow \
+    rem_euclid saturating_add saturating_mul saturating_sub to_be_bytes to_le_bytes to_string \
+    trailing_zeros try_into wrapping_add wrapping_mul wrapping_sub";
+/// The same for `Option` and `Result`.
+const READING_OPTION_METHODS: &str = "and_then as_ref expect filter is_err is_none is_none_or is_ok \
+    is_some is_some_and map map_or ok_or ok_or_else unwrap unwrap_or unwrap_or_default unwrap_or_else";
 
 /// A place that sets a field, with the value if that is a literal.
 pub struct WriteSite {
     pub location: CodeLocation,
     pub literal: Option<i128>,
+    /// Whether it is the compiler's own `Default`, which gives an integer the literal 0.
+    pub is_default: bool,
 }
 
 impl ParsedProgram {
@@ -55,7 +68,8 @@ impl ParsedProgram {
             match found.kind {
                 UseKind::Path { is_lone: true, .. } if is_method => {}
                 UseKind::MethodCall if !is_method => {}
-                UseKind::Initialisation(_) | UseKind::Write(_) | UseKind::Borrow => {}
+                UseKind::Initialisation(_) | UseKind::Default | UseKind::Write(_) => {}
+                UseKind::Receiver(_) | UseKind::Borrow => {}
                 UseKind::MethodCall | UseKind::Path { is_called: true, .. } => {
                     calls.push(&found.location)
                 }
@@ -86,17 +100,33 @@ impl ParsedProgram {
         }
         let (mut writes, mut is_made) = (Vec::new(), false);
         for found in self.uses_of(name, &visibility)? {
-            is_made |= matches!(found.kind, UseKind::Initialisation(_));
-            match found.kind {
-                UseKind::Initialisation(literal) | UseKind::Write(literal) => {
-                    writes.push(WriteSite { location: found.location.clone(), literal })
-                }
-                UseKind::Borrow | UseKind::Hidden => return None,
-                UseKind::MethodCall | UseKind::Path { .. } => {}
-            }
+            is_made |= matches!(found.kind, UseKind::Initialisation(_) | UseKind::Default);
+            let (literal, is_default) = match &found.kind {
+                UseKind::Initialisation(literal) | UseKind::Write(literal) => (*literal, false),
+                UseKind::Default => (Some(0), true),
+                UseKind::Receiver(method) if self.only_reads(owner, field, method) => continue,
+                UseKind::Receiver(_) | UseKind::Borrow | UseKind::Hidden => return None,
+                UseKind::MethodCall | UseKind::Path { .. } => continue,
+            };
+            writes.push(WriteSite { location: found.location.clone(), literal, is_default });
         }
         // Anything would follow for a struct that only tests make.
         is_made.then_some(writes)
+    }
+
+    /// Whether the `method` of a `field` of `owner` is sure not to borrow it mutably.
+    fn only_reads(&self, owner: DefId, field: &syn::Field, method: &str) -> bool {
+        let is_shared = |id: DefId| {
+            let receiver = self.items.function(id).and_then(|it| it.signature.receiver());
+            let kind = receiver.filter(|_| self.is_as_written(id)).map(|it| &it.kind);
+            matches!(kind, Some(ReceiverKind::Value | ReceiverKind::Reference(.., None)))
+        };
+        !self.impls.is_trait_member(method)
+            && match self.field_type(owner, field) {
+                SymType::Scalar(Scalar::Int(_)) => lists(READING_METHODS, method),
+                SymType::Option(_) | SymType::Result(..) => lists(READING_OPTION_METHODS, method),
+                ty => self.method(self.items.get(owner).scope, &ty, method).is_some_and(is_shared),
+            }
     }
 
     /// The functions that `value.method()` may call, where the type of `value` has this `bound`.

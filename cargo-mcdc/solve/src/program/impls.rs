@@ -76,6 +76,18 @@ impl Impls {
         self.of_type(ty).any(|one| one.traits.contains(name))
     }
 
+    /// Whether just one `impl` can give `ty` a trait of this name.
+    pub fn implements_once(&self, ty: &str, name: &str) -> bool {
+        !self.has_foreign(ty)
+            && self.of_type(ty).filter(|one| one.traits.contains(name)).count() == 1
+    }
+
+    /// Whether only the `impl`s of the trait `name` can give `ty` this `member`.
+    pub fn has_only_from(&self, ty: &str, member: &str, name: &str) -> bool {
+        let mut having = self.of_type(ty).filter(|one| one.foreign || one.members.contains(member));
+        !self.is_trait_member(member) && having.all(|one| one.traits.iter().eq([name]))
+    }
+
     /// Whether `ty` may have a `Deref`, and only one to a slice, which has no fields and none of the
     /// crate's methods.
     pub fn derefs_to_slice(&self, ty: &str) -> bool {
@@ -113,7 +125,10 @@ impl Impls {
     /// Whether another crate's trait may give `ty` a method of this name that no `impl` spells out.
     pub fn may_have_foreign_method(&self, ty: &str, method: &str) -> bool {
         let is_known = |name: &String| {
-            self.traits.contains(name) || lists(PLAIN_TRAITS, name) || lists("Deref DerefMut", name)
+            self.traits.contains(name)
+                || lists(PLAIN_TRAITS, name)
+                || lists("Deref DerefMut", name)
+                || (name == "Write" && !method.contains("write") && !lists("by_ref flush", method))
         };
         lists(COMMON_METHODS, method)
             || self.of_type(ty).any(|one| one.foreign || !one.traits.iter().all(is_known))
@@ -124,7 +139,7 @@ impl Impls {
     }
 }
 
-fn lists(list: &str, name: &str) -> bool {
+pub(super) fn lists(list: &str, name: &str) -> bool {
     list.split(' ').any(|one| one == name)
 }
 

@@ -5,8 +5,9 @@ use super::read::ParsedProgram;
 use super::ty::SymType;
 use mcdc_source::attributes::has_cfg;
 use mcdc_source::items::{
-    Certainty, DefId, DefKind, Definition, Meaning, Namespace, ScopeId, Visibility,
+    Certainty, DefId, DefKind, Definition, Meaning, Namespace, ScopeId, Visibility, is_standard,
 };
+use mcdc_source::tokens::segments_of;
 use syn::ext::IdentExt;
 
 impl ParsedProgram {
@@ -62,24 +63,18 @@ impl ParsedProgram {
         };
         let definition = self.items.get(*id);
         let DefKind::Struct(fields) = &definition.kind else { return None };
-        let (_, field) = fields.iter().enumerate().find(|(k, field)| match &field.ident {
-            Some(own) => own.unraw() == name,
-            None => k.to_string() == name,
-        })?;
-        // One `cfg` renumbers the fields of a tuple.
-        let may_move = field.ident.is_none() && fields.iter().any(|one| has_cfg(&one.attrs));
+        let field = declared_field(fields, name)?;
         // Where a field is private, its name may mean a field of the `Deref` target.
         let visibility = Visibility::of(&field.vis, self.items.path_of(definition.scope));
         let may_be_hidden = self.may_deref(ty) && !visibility.admits(self.items.path_of(scope));
-        (!has_cfg(&field.attrs) && !may_move && !may_be_hidden).then(|| self.field_type(*id, field))
+        (!may_be_hidden).then(|| self.field_type(*id, field))
     }
 
     pub fn field_details(&self, owner: DefId, name: &str) -> FieldDetails {
         let Definition { scope, kind, .. } = self.items.get(owner);
         let details = || {
             let DefKind::Struct(fields) = kind else { return None };
-            let is_it = |it: &&syn::Field| it.ident.as_ref().is_some_and(|it| it.unraw() == name);
-            let field = fields.iter().find(is_it).filter(|it| !has_cfg(&it.attrs))?;
+            let field = declared_field(fields, name)?;
             let referent = match &field.ty {
                 syn::Type::Reference(it) => it.mutability.map(|_| self.type_of(*scope, &it.elem)),
                 _ => None,
@@ -92,6 +87,48 @@ impl ParsedProgram {
 
     pub fn derefs_to_slice(&self, ty: &SymType) -> bool {
         matches!(ty, SymType::Struct(id) if self.impls.derefs_to_slice(&self.items.get(*id).name))
+    }
+
+    /// Whether `value.method()` on a `ty` is sure to be the method of the slice that it derefs to.
+    pub fn means_slices(&self, ty: &SymType, method: &str) -> bool {
+        let SymType::Struct(id) = ty else { return false };
+        let name = &self.items.get(*id).name;
+        self.derefs_to_slice(ty)
+            && !self.impls.may_have_member(name, method)
+            && !self.impls.may_have_foreign_method(name, method)
+    }
+
+    /// The `method` of the only `impl` for the struct `ty` of a standard trait, such as `ops::Deref`.
+    pub fn standard_impl(&self, ty: &SymType, path: [&str; 2], method: &str) -> Option<DefId> {
+        let SymType::Struct(id) = ty else { return None };
+        self.impls.implements_once(&self.items.get(*id).name, path[1]).then_some(())?;
+        self.uses().trait_impls.iter().find_map(|site| {
+            let body = site.methods.get(method)?;
+            let function = self.function_at(&body.file, body.extent)?;
+            let written = segments_of(&site.path);
+            let meaning =
+                self.items.meaning(site.scope, &written, Namespace::Type, Certainty::Sure);
+            let is_it =
+                matches!(meaning?, Meaning::Elsewhere(it) if is_standard(&it) && it[1..] == path);
+            (is_it && self.self_type(self.items.get(function).scope) == *ty).then_some(function)
+        })
+    }
+
+    /// Whether `ty::try_from`, written in `scope`, is sure to be that of the standard `TryFrom`.
+    pub fn has_standard_try_from(&self, scope: ScopeId, ty: &SymType) -> bool {
+        let (SymType::Struct(id) | SymType::Enum(id)) = ty else { return false };
+        self.impls.has_only_from(&self.items.get(*id).name, "try_from", "TryFrom")
+            && !self.items.may_see_foreign_trait(scope)
+    }
+
+    /// The `write_str` that gets all the text of a `write!` to a `ty` in `scope`.
+    pub fn formatting_sink(&self, scope: ScopeId, ty: &SymType) -> Option<DefId> {
+        let SymType::Struct(id) = ty else { return None };
+        let has_own = |method| self.impls.may_have_member(&self.items.get(*id).name, method);
+        let has_other_way = ["write_fmt", "write_char"].into_iter().any(has_own)
+            || self.items.may_see_foreign_trait(scope);
+        let function = self.standard_impl(ty, ["fmt", "Write"], "write_str")?;
+        (!has_other_way && self.can_follow(scope, function)).then_some(function)
     }
 
     /// Whether another crate's macro may have given `ty` a `Deref`. A type that gets one from the
@@ -110,4 +147,15 @@ impl ParsedProgram {
     fn own_type(&self, scope: ScopeId) -> Option<Meaning> {
         self.items.meaning(scope, &["Self".into()], Namespace::Type, Certainty::Sure)
     }
+}
+
+/// The field that has this name or number in every build.
+fn declared_field<'a>(fields: &'a syn::Fields, name: &str) -> Option<&'a syn::Field> {
+    let (_, field) = fields.iter().enumerate().find(|(k, field)| match &field.ident {
+        Some(own) => own.unraw() == name,
+        None => k.to_string() == name,
+    })?;
+    // One `cfg` renumbers the fields of a tuple.
+    let may_move = field.ident.is_none() && fields.iter().any(|one| has_cfg(&one.attrs));
+    (!has_cfg(&field.attrs) && !may_move).then_some(field)
 }

@@ -7,6 +7,7 @@ mod cache;
 mod callee;
 mod closed_world;
 mod code;
+mod domains;
 mod generics;
 mod impls;
 mod members;
@@ -19,6 +20,7 @@ mod uses;
 
 pub use cache::{CapacityArgument, FieldDetails};
 pub use callee::MacroKind;
+pub use domains::FieldDomain;
 pub use names::SureMeaning;
 pub use read::ParsedProgram;
 pub use ty::{Int, Scalar, SymType};

@@ -190,6 +190,17 @@ impl ParsedProgram {
         self.declared_variants(ty).iter().map(discriminant).collect()
     }
 
+    /// The variant that the compiler's own `Default` gives.
+    pub(super) fn default_variant(&self, ty: &SymType) -> Option<usize> {
+        let is_marked = |it: &syn::Variant| {
+            !has_cfg(&it.attrs) && it.attrs.iter().any(|it| it.path().is_ident("default"))
+        };
+        self.declared_variants(ty)
+            .iter()
+            .position(is_marked)
+            .filter(|_| self.derives(ty, "Default"))
+    }
+
     pub fn is_fieldless(&self, ty: &SymType) -> bool {
         matches!(ty, SymType::Enum(_))
             && self.declared_variants(ty).iter().all(|one| one.fields.is_empty())
@@ -216,9 +227,28 @@ impl ParsedProgram {
 
     /// Whether it is sure to hold no `&mut`, so that only its owner can change it.
     pub fn is_plain(&self, ty: &SymType) -> bool {
+        self.holds_only(ty, |_| true)
+    }
+
+    /// Whether dropping a `ty` is sure to run none of the user's code.
+    pub fn has_no_destructor(&self, ty: &SymType) -> bool {
+        self.holds_only(ty, |ty| match ty {
+            SymType::Struct(id) | SymType::Enum(id) => {
+                !self.impls.may_implement(&self.items.get(*id).name, "Drop") && !self.may_deref(ty)
+            }
+            _ => true,
+        })
+    }
+
+    pub fn holds_no_struct(&self, ty: &SymType) -> bool {
+        self.holds_only(ty, |ty| !matches!(ty, SymType::Struct(_)) && !self.may_deref(ty))
+    }
+
+    /// Whether `ty` and all the types in it are known, and are `allowed`.
+    fn holds_only(&self, ty: &SymType, allowed: impl Fn(&SymType) -> bool) -> bool {
         let (mut pending, mut met) = (vec![ty.clone()], Vec::new());
         while let Some(ty) = pending.pop() {
-            if matches!(ty, SymType::Unknown | SymType::Collection) {
+            if matches!(ty, SymType::Unknown | SymType::Collection) || !allowed(&ty) {
                 return false;
             }
             if !met.contains(&ty) {

@@ -1,6 +1,7 @@
 //! Walks the crate to collect its [`Uses`].
 
 use super::callee::MacroKind;
+use super::impls::lists;
 use super::read::ParsedProgram;
 use super::uses::{CodeLocation, NameUse, TraitImplSite, UseKind, Uses};
 use mcdc_source::attributes::{derived, has_active_attribute, has_cfg, is_built_in, may_rewrite};
@@ -25,11 +26,6 @@ const BUILT_IN_DERIVES: &str = "Clone Copy Debug Default Eq Hash Ord PartialEq P
 const FAMILIAR_DERIVES: &str = "Deserialize Error Serialize";
 /// With these attributes, the linker can give a function to code that never names it.
 const EXPORTING: &str = "export_name link_section no_mangle unsafe";
-/// Methods of the integers that take the receiver by value or by `&`.
-const READING_METHODS: &str = "abs abs_diff checked_add checked_div checked_mul checked_sub clamp \
-    clone cmp count_ones div_ceil into is_multiple_of is_power_of_two leading_zeros max min pow \
-    rem_euclid saturating_add saturating_mul saturating_sub to_be_bytes to_le_bytes to_string \
-    trailing_zeros try_into wrapping_add wrapping_mul wrapping_sub";
 
 impl ParsedProgram {
     pub(super) fn uses(&self) -> &Uses {
@@ -217,7 +213,7 @@ impl UseCollector<'_> {
             if may_set_anything || (has_default && has_helper) || field.default.is_some() {
                 self.add(name, UseKind::Borrow);
             } else if has_default {
-                self.add(name, UseKind::Initialisation(Some(0)));
+                self.add(name, UseKind::Default);
             }
         }
     }
@@ -250,7 +246,11 @@ impl UseCollector<'_> {
                 | Known::Evaluates
                     if !name.starts_with("addr_of") =>
                 {
-                    invocation.parse_body_with(grammar::expressions).ok()?
+                    let all = invocation.parse_body_with(grammar::expressions).ok()?;
+                    if let Some(sink) = all.first().filter(|_| name.starts_with("write")) {
+                        self.add_field(sink, UseKind::Borrow);
+                    }
+                    all
                 }
                 _ => return None,
             },
@@ -420,10 +420,7 @@ impl Visit<'_> for UseCollector<'_> {
             }
             Expr::MethodCall(call) => {
                 self.add(&call.method, UseKind::MethodCall);
-                let name = unraw(&call.method);
-                if !lists(READING_METHODS, &name) || self.program.impls.is_trait_member(&name) {
-                    self.add_field(&call.receiver, UseKind::Borrow);
-                }
+                self.add_field(&call.receiver, UseKind::Receiver(unraw(&call.method)));
             }
             Expr::Assign(assignment) => match &*assignment.left {
                 left @ Expr::Field(_) => {
@@ -436,6 +433,7 @@ impl Visit<'_> for UseCollector<'_> {
                 self.add_field(&binary.left, UseKind::Write(None))
             }
             Expr::Reference(syn::ExprReference { expr, mutability: Some(_), .. })
+            | Expr::Index(syn::ExprIndex { expr, .. })
             | Expr::RawAddr(syn::ExprRawAddr { expr, .. }) => self.add_field(expr, UseKind::Borrow),
             Expr::Match(choice) => {
                 self.add_matched(&choice.expr, choice.arms.iter().map(|arm| &arm.pat))
@@ -446,10 +444,6 @@ impl Visit<'_> for UseCollector<'_> {
         }
         visit::visit_expr(self, expression);
     }
-}
-
-fn lists(list: &str, name: &str) -> bool {
-    list.split(' ').any(|one| one == name)
 }
 
 /// The `name` of a place such as `value.name`.

@@ -35,7 +35,6 @@ pub(super) struct NameUse {
     pub location: CodeLocation,
 }
 
-#[derive(Clone, Copy)]
 pub(super) enum UseKind {
     MethodCall,
     /// A path that ends in the name. A lone name cannot be an associated function.
@@ -47,6 +46,10 @@ pub(super) enum UseKind {
     Initialisation(Option<i128>),
     /// A field is assigned, perhaps a literal.
     Write(Option<i128>),
+    /// A field gets its first value from the compiler's own `Default`.
+    Default,
+    /// A field is the receiver of the method of this name.
+    Receiver(String),
     /// A field may be borrowed mutably, or set by a derive.
     Borrow,
     /// A macro, an attribute or a renaming import may do anything with the name.

@@ -1,6 +1,6 @@
 //! Refutes a vector in its own function, or else in each chain of calls that leads there.
 
-use super::execution::{Execution, Executions};
+use super::execution::Execution;
 use super::lemmas::Lemmas;
 use super::premises::Premises;
 use crate::bits::Terms;
@@ -16,10 +16,9 @@ use std::collections::BTreeMap;
 const MAX_CHAIN: usize = 8;
 /// The most queries about one vector.
 const MAX_QUERIES: usize = 200;
-/// How many of the solver's steps take about as long as evaluating one expression.
-const STEPS_PER_EXPRESSION: usize = 100;
 
 /// Holds what has been learnt about one crate.
+#[derive(Default)]
 pub struct Prover(Lemmas);
 
 /// Gives the decision as terms, in one activation of its function.
@@ -35,11 +34,6 @@ struct Refutation<'a> {
 }
 
 impl Prover {
-    /// It proves nothing more once it has done as much work as evaluating `allowance` expressions.
-    pub fn new(allowance: usize) -> Self {
-        Self(Lemmas::new(Executions::new(allowance)))
-    }
-
     /// What shows that the product never gives the decision `site` of `function` this `vector`.
     pub fn rule_out(
         &mut self,
@@ -68,7 +62,7 @@ impl Prover {
         if seen.iter().take(64).any(|seen| refutes(&execution, seen)) {
             return None;
         }
-        if !premises.is_empty() || !refutes(&Execution::new(program, function, &mut 0), vector) {
+        if !premises.is_empty() || !refutes(&Execution::new(program, function, 0), vector) {
             premises.callees = callees_before(&execution.root, site, premises.is_empty());
         }
         Some(premises)
@@ -115,14 +109,9 @@ impl Refutation<'_> {
         let (goals, path) = {
             let terms = &mut execution.solver.borrow_mut().terms;
             let problem = (self.problem_in)(terms, &execution.model, activation);
-            (problem.goals(terms, &self.vector.0), problem.path_terms())
+            (problem.goals(terms, &self.vector.0), problem.path)
         };
-        let before = execution.solver.borrow().steps();
-        let lemmas = self.lemmas.refute(self.program, execution, &goals, &path);
-        let (steps, allowance) =
-            (execution.solver.borrow().steps(), &mut self.lemmas.executions.allowance);
-        *allowance = allowance.saturating_sub((steps - before) / STEPS_PER_EXPRESSION);
-        self.premises.lemmas.extend(lemmas?);
+        self.premises.lemmas.extend(self.lemmas.refute(self.program, execution, &goals, &path)?);
         Some(())
     }
 

@@ -1,7 +1,7 @@
 //! Executes functions with their callees, and caches the results.
 
 use crate::bits::{Solver, SolverBudget, Term, Terms};
-use crate::model::{Activation, FunctionModel};
+use crate::model::{Activation, Append, FunctionModel};
 use crate::program::ParsedProgram;
 use mcdc_source::items::DefId;
 use rustc_hash::FxHashMap;
@@ -9,7 +9,7 @@ use std::{cell::RefCell, rc::Rc};
 
 const MAX_CACHED: usize = 128;
 /// How many expressions one execution evaluates before it follows no more calls.
-const FUEL: usize = 20_000;
+const FUEL: usize = 25_000;
 
 /// A function and its callees as terms, for any arguments.
 pub struct Execution {
@@ -18,44 +18,31 @@ pub struct Execution {
     pub root: Activation,
     /// The constraint under which the function returns `None` or `Err`.
     pub fails: Option<Term>,
+    /// What the function does, if it is a `write_str`.
+    pub append: Option<Append>,
 }
 
-pub struct Executions {
-    cache: FxHashMap<DefId, Rc<Execution>>,
-    /// How much more work may be done in all, counted in evaluated expressions.
-    pub allowance: usize,
-}
+#[derive(Default)]
+pub struct Executions(FxHashMap<DefId, Rc<Execution>>);
 
 impl Executions {
-    pub fn new(allowance: usize) -> Self {
-        Self { cache: FxHashMap::default(), allowance }
-    }
-
-    /// `None` if the function may differ from its text, or the allowance is spent.
+    /// `None` if the function may differ from its text.
     pub fn of(&mut self, program: &ParsedProgram, function: DefId) -> Option<Rc<Execution>> {
-        if self.allowance == 0 || !program.is_as_written(function) {
-            return None;
+        program.is_as_written(function).then_some(())?;
+        if self.0.len() > MAX_CACHED {
+            self.0.clear();
         }
-        if self.cache.len() > MAX_CACHED {
-            self.cache.clear();
-        }
-        let execute = || {
-            let mut fuel = FUEL.min(self.allowance);
-            self.allowance -= fuel;
-            let execution = Execution::new(program, function, &mut fuel);
-            self.allowance += fuel;
-            Rc::new(execution)
-        };
-        Some(self.cache.entry(function).or_insert_with(execute).clone())
+        let execute = || Rc::new(Execution::new(program, function, FUEL));
+        Some(self.0.entry(function).or_insert_with(execute).clone())
     }
 }
 
 impl Execution {
     /// It follows calls until the `fuel` is spent.
-    pub fn new(program: &ParsedProgram, function: DefId, fuel: &mut usize) -> Self {
+    pub fn new(program: &ParsedProgram, function: DefId, fuel: usize) -> Self {
         let (mut terms, mut model) = (Terms::default(), FunctionModel::default());
-        let (root, fails) = model.read_with_callees(program, &mut terms, function, fuel);
-        Self { solver: Solver::new(terms, SolverBudget::ACROSS).into(), model, root, fails }
+        let (root, fails, append) = model.read_with_callees(program, &mut terms, function, fuel);
+        Self { solver: Solver::new(terms, SolverBudget::ACROSS).into(), model, root, fails, append }
     }
 
     /// Whether `goals` can hold in no build. Each such question has a budget of its own.

@@ -2,6 +2,7 @@
 
 use super::bounds::{Bounds, FieldBounds};
 use super::lemmas::Lemma;
+use super::relations::FieldRelation;
 use crate::cause::list;
 use crate::program::{CodeLocation, ParsedProgram};
 use mcdc_source::items::DefId;
@@ -30,11 +31,12 @@ impl Premises {
         self.lemmas.extend(other.lemmas);
     }
 
-    /// The names of the structs on whose fields' bounds it rests.
+    /// The names of the structs on whose fields' bounds or relations it rests.
     pub fn bounded_structs(&self, program: &ParsedProgram) -> BTreeSet<String> {
         let owner = |lemma: &Lemma| match lemma {
             Lemma::Bounds(field) => Some(program.items.get(field.owner).name.clone()),
-            Lemma::NeverFails(_) => None,
+            Lemma::Relation(it, _) => Some(program.items.get(it.owner).name.clone()),
+            Lemma::NeverFails(_) | Lemma::TakesWhatFits(_) => None,
         };
         self.lemmas.iter().filter_map(owner).collect()
     }
@@ -57,13 +59,27 @@ impl Premises {
         if let Some((callers, _)) = abridged(callers) {
             parts.push(format!("that every call comes from {callers}"));
         }
-        parts.extend(self.lemmas.iter().map(|lemma| match lemma {
-            Lemma::Bounds(field) => bounds_in_words(name(field.owner), field),
-            Lemma::NeverFails(all) => {
-                let places = abridged(all.iter().map(|&id| place(id))).unwrap_or_default().0;
-                format!("that no implementation of `{}` fails ({places})", name(all[0]))
+        let mut relations = BTreeMap::<_, Vec<_>>::new();
+        for lemma in &self.lemmas {
+            match lemma {
+                Lemma::NeverFails(all) => {
+                    let places = abridged(all.iter().map(|&id| place(id))).unwrap_or_default().0;
+                    parts.push(format!(
+                        "that no implementation of `{}` fails ({places})",
+                        name(all[0])
+                    ));
+                }
+                Lemma::TakesWhatFits(id) => {
+                    parts.push(format!("that `{}` ({}) takes whatever fits", name(*id), place(*id)))
+                }
+                Lemma::Bounds(field) => parts.push(bounds_in_words(name(field.owner), field)),
+                Lemma::Relation(relation, value) => {
+                    relations.entry(relation).or_default().push(*value)
+                }
             }
-        }));
+        }
+        let relations = relations.iter();
+        parts.extend(relations.filter_map(|(it, values)| relation_in_words(program, it, values)));
         if parts.is_empty() { "the code above it".into() } else { parts.join(", and ") }
     }
 }
@@ -78,6 +94,33 @@ fn bounds_in_words(owner: &str, FieldBounds { name, bounds, writes, .. }: &Field
                 .chain(is_within_capacity.then(|| "at most its `const` parameter".into())),
         ),
     };
+    format!("that every write keeps `{owner}::{name}` {} ({})", list(&limits), lines_of(writes))
+}
+
+/// What the relation says for these `values` of its first field.
+fn relation_in_words(
+    program: &ParsedProgram,
+    relation: &FieldRelation,
+    values: &[u128],
+) -> Option<String> {
+    let ([first, second], domains) = (&relation.names, relation.domains(program)?);
+    let owner = &program.items.get(relation.owner).name;
+    let any_of = |side: usize, values: &[u128]| domains[side].any_of(program, values);
+    let (never, others): (Vec<_>, Vec<_>) =
+        values.iter().partition(|&&value| relation.partners(value).is_empty());
+    let cases = Vec::from_iter(others.into_iter().map(|value| {
+        let partners = any_of(1, &relation.partners(value));
+        format!("at {partners} while `{first}` is {}", any_of(0, &[value]))
+    }));
+    let claims = [
+        (!never.is_empty()).then(|| format!("`{owner}::{first}` from being {}", any_of(0, &never))),
+        (!cases.is_empty()).then(|| format!("`{owner}::{second}` {}", list(&cases))),
+    ];
+    let claims = list(&Vec::from_iter(claims.into_iter().flatten()));
+    Some(format!("that every write keeps {claims} ({})", lines_of(&relation.writes)))
+}
+
+fn lines_of(writes: &[CodeLocation]) -> String {
     let lines = BTreeSet::from_iter(writes.iter().map(|it| (&it.file, it.extent.start.line)));
     let mut last_file = None;
     let places =
@@ -85,8 +128,7 @@ fn bounds_in_words(owner: &str, FieldBounds { name, bounds, writes, .. }: &Field
             true => line.to_string(),
             false => format!("{file}:{line}"),
         });
-    let places = abridged(places).unwrap_or_default().0;
-    format!("that every write keeps `{owner}::{name}` {} ({places})", list(&limits))
+    abridged(places).unwrap_or_default().0
 }
 
 fn line_of(location: &CodeLocation) -> String {

@@ -40,8 +40,7 @@ impl Items {
 
     /// Whether a trait from another crate than the standard library may be in scope.
     pub fn may_see_foreign_trait(&self, scope: ScopeId) -> bool {
-        let is_foreign =
-            |one: Meaning| matches!(one, Meaning::Elsewhere(path) if !is_standard(&path));
+        let is_foreign = |one: Meaning| matches!(one, Meaning::Elsewhere(path) if !is_standard(&path) && !self.is_type_from_macro(&path));
         self.with_glob_sources(self.ancestors(scope), None).into_iter().any(|one| {
             let is_import =
                 |entry: &NameBinding| matches!(entry.target, BindingTarget::Imported(_));
@@ -52,6 +51,15 @@ impl Items {
                 |(name, _): (&String, _)| self.declared(one, name, Namespace::Type, None).meanings;
             names.flat_map(meanings).chain(self.glob_sources(one, None)).any(is_foreign)
         })
+    }
+
+    /// Whether one of the crate's macro calls declares what `path` names, and cannot make it a trait.
+    fn is_type_from_macro(&self, path: &[String]) -> bool {
+        let [root, module @ .., name] = path else { return false };
+        root == "crate"
+            && self.module(module).and_then(|it| self.unexpanded(it)).is_some_and(|made| {
+                made.declares(name) && !made.foreign && !made.has("trait") && !made.has("use")
+            })
     }
 
     /// Whether the block `scope` may have an item that hides a variable of this name.

@@ -16,6 +16,8 @@ pub struct Reflection<'a> {
     watched: Vec<&'a str>,
     /// Whether it includes a text whose name is put together, and may be that of a Rust file.
     includes_any: bool,
+    /// Whether it lists the files of a directory, among which may be sources.
+    lists_files: bool,
     sees_own_lines: bool,
     sees_any_lines: bool,
     stringifies: bool,
@@ -33,6 +35,12 @@ impl<'a> Reflection<'a> {
                 }
                 "Location" => found.sees_any_lines |= tokens.reads(at + 1, &["::", "caller"]),
                 "set_hook" => found.sees_any_lines |= tokens.has_any(&["location"]),
+                "read_dir" | "walkdir" | "WalkDir" | "WalkBuilder" | "jwalk" | "globwalk"
+                | "include_dir" | "RustEmbed" => found.lists_files = true,
+                "glob" => {
+                    found.lists_files |=
+                        ["(", "!", "::"].iter().any(|it| tokens.reads(at + 1, &[it]))
+                }
                 "stringify" => found.stringifies = true,
                 "include_str" | "include_bytes" if tokens.macro_name(at + 2).is_some() => {
                     let name = tokens.inside(at + 2);
@@ -78,6 +86,8 @@ impl<'a> Reflection<'a> {
     pub fn notices(&self, edit: &Relocation, file: &str, is_own: bool) -> Option<&'static str> {
         if self.may_read(file) {
             Some("may read it as text")
+        } else if self.lists_files {
+            Some("lists a directory, and so may read it as text")
         } else if self.sees_lines(is_own) && edit.moves_code() {
             Some("asks for the line or the column of some code")
         } else if self.stringifies && edit.respaces_arguments() {
@@ -140,6 +150,10 @@ mod tests {
             (r#"assert!(message.contains("src/a.rs:3"))"#, true),
             (r#"println!("cargo::rerun-if-changed=src")"#, true),
             (r#"println!("cargo:rerun-if-changed={path}")"#, true),
+            ("for entry in fs::read_dir(root)? {}", true),
+            ("WalkDir::new(root)", true),
+            (r#"glob("src/**/*")"#, true),
+            ("let glob = 1;", false),
             ("macro_rules! here { () => { line!() } }", true),
             ("fn f() { Location::caller() }", true),
             (r#"include_str!("data.rs"); include_str!(concat!(DIRECTORY, "/a.md"))"#, false),

@@ -1,0 +1,90 @@
+//! Keeps the advice that the terminal last showed, so that the same question is not solved twice.
+//!
+//! An entry is found by a hash of all that it depends on. No gate and no report file reads it.
+
+use crate::Advice;
+use mcdc_coverage::{Coverage, Decision};
+use mcdc_source::Unit;
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+const FILE: &str = "last-advice.json";
+
+pub struct AdviceCache {
+    path: PathBuf,
+    /// Has been given the solver's own program, and the crates of the decisions.
+    shared: DefaultHasher,
+    entries: BTreeMap<u64, Advice>,
+}
+
+impl AdviceCache {
+    /// `None` if this program cannot be told from another version of it.
+    pub fn open(directory: &Path, coverage: &Coverage, decisions: &[&Decision]) -> Option<Self> {
+        let (mut shared, program) =
+            (DefaultHasher::new(), fs::metadata(env::current_exe().ok()?).ok()?);
+        (program.len(), program.modified().ok()?, coverage.criterion as u8).hash(&mut shared);
+        let files = BTreeSet::from_iter(decisions.iter().map(|it| &it.file));
+        let holds_one = |unit: &&Unit| unit.files.iter().any(|it| files.contains(&it.file));
+        for unit in coverage.crates.iter().filter(holds_one) {
+            serde_json::to_vec(unit).ok()?.hash(&mut shared);
+            for module in &unit.files {
+                coverage.sources.get(&module.file).map(|it| &it.text).hash(&mut shared);
+            }
+        }
+        let path = directory.join(FILE);
+        let entries = fs::read(&path).ok().and_then(|it| serde_json::from_slice(&it).ok());
+        Some(Self { path, shared, entries: entries.unwrap_or_default() })
+    }
+
+    pub fn get(&self, decision: &Decision) -> Option<&Advice> {
+        self.entries.get(&self.key(decision))
+    }
+
+    /// A failure or a half-written file costs only time, and so is no error.
+    pub fn replace<'a>(&self, all: impl Iterator<Item = (&'a Decision, &'a Advice)>) {
+        let entries = BTreeMap::from_iter(all.map(|(decision, it)| (self.key(decision), it)));
+        _ = serde_json::to_vec(&entries).map(|bytes| fs::write(&self.path, bytes));
+    }
+
+    fn key(&self, decision: &Decision) -> u64 {
+        let mut hasher = self.shared.clone();
+        (&decision.file, serde_json::to_vec(&decision.site).ok()).hash(&mut hasher);
+        let statuses = decision.statuses.iter().map(|it| (it.is_gap(), it.proof()));
+        let vectors = decision.vectors.iter().map(|it| &it.vector);
+        (Vec::from_iter(statuses), Vec::from_iter(vectors)).hash(&mut hasher);
+        hasher.finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use mcdc_decisions::sample;
+    use mcdc_logic::Criterion::{self, Masking, UniqueCause};
+
+    #[test]
+    fn advice_is_kept_until_the_crate_the_vectors_or_the_criterion_change() {
+        let directory = tempfile::tempdir().unwrap();
+        let directory = directory.path().canonicalize().unwrap();
+        let coverage = |argument: u8, criterion: Criterion| {
+            let source =
+                format!("fn f(a: u8) {{ if a > 1 {{}} }} //~ F\npub fn g() {{ f({argument}) }}");
+            fs::write(directory.join("lib.rs"), source).unwrap();
+            Coverage::new(
+                sample::evidence(&directory.join("lib.rs")),
+                criterion,
+                &Default::default(),
+            )
+            .unwrap()
+        };
+        let open = |it: &Coverage| AdviceCache::open(&directory, it, &[&it.decisions[0]]).unwrap();
+        let is_kept = |it: Coverage| open(&it).get(&it.decisions[0]).is_some();
+        let mut first = coverage(1, Masking);
+        open(&first).replace([(&first.decisions[0], &Advice::default())].into_iter());
+        first.decisions[0].vectors.clear();
+        let later = [coverage(1, Masking), coverage(2, Masking), coverage(1, UniqueCause), first];
+        assert_eq!(later.map(is_kept), [true, false, false, false]);
+    }
+}
