@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use cargo_metadata::diagnostic::{DiagnosticLevel, DiagnosticSpan};
 use mcdc_coverage::{Coverage, GENERATED_MODULE};
 use mcdc_measure::Measurement;
-use mcdc_measure::cargo::Workspace;
+use mcdc_measure::cargo::{Workspace, with_call_sites};
 use mcdc_measure::instrument::Overlay;
 use mcdc_run::{Outcome, Run, Test, Witnesses};
 use mcdc_source::{Position, Unit};
@@ -17,7 +17,7 @@ use mcdc_system::status::say;
 use mcdc_system::wording::count;
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
-use std::{env, fs, iter};
+use std::{env, fs};
 
 /// A longer result is cut short where it is quoted.
 const MAX_QUOTED: usize = 80;
@@ -180,9 +180,7 @@ fn uncompiled(
         (all.filter(|it| it.level == DiagnosticLevel::Error), BTreeMap::new());
     for error in errors.clone() {
         let primary = error.spans.iter().filter(|span| span.is_primary);
-        let mut calls = primary
-            .flat_map(|span| iter::successors(Some(span), |it| Some(&it.expansion.as_ref()?.span)));
-        if let Some(at) = calls.find_map(item_at) {
+        if let Some(at) = primary.flat_map(with_call_sites).find_map(item_at) {
             found.entry(at).or_insert_with(|| {
                 Defect::of(&format!("it no longer compiles: {}", error.message))
             });

@@ -118,6 +118,13 @@ impl CargoArguments {
         kept
     }
 
+    /// Whether they choose the library's unit tests, and no integration test.
+    pub fn is_lib_only(&self) -> bool {
+        self.has("--lib")
+            && !["--tests", "--all-targets"].iter().any(|it| self.has(it))
+            && self.values("--test").is_empty()
+    }
+
     /// The arguments with which `cargo check` compiles the same code, without its tests.
     pub fn for_cargo_check(&self, is_nextest: bool) -> Self {
         let mut kept = self.choice_of_packages();
@@ -209,6 +216,13 @@ mod tests {
         let filtered =
             whole.replace("-P ci --", "p -Eall() -P ci --partition hash:1/2 -- b --skip c");
         assert_eq!(of(&filtered).without_filters().0, of(whole).0);
+    }
+
+    #[test]
+    fn an_integration_test_beside_the_library_is_seen() {
+        let of = |line: &str| CargoArguments(line.split(' ').map(String::from).collect());
+        let lines = ["--lib --bins", "--bins", "--lib --tests", "--lib --test a"];
+        assert_eq!(lines.map(|line| of(line).is_lib_only()), [true, false, false, false]);
     }
 
     #[test]

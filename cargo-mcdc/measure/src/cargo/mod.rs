@@ -4,6 +4,7 @@ mod arguments;
 mod compiler;
 pub mod config;
 pub mod dep_info;
+mod diagnostics;
 mod directory;
 mod earlier;
 mod flags;
@@ -18,6 +19,7 @@ mod workspace;
 
 pub use arguments::CargoArguments;
 pub use compiler::{Compiler, RustcVersion, tool};
+pub use diagnostics::with_call_sites;
 pub use earlier::earlier_roots;
 pub use flags::flag_values;
 pub use message_format::MessageFormat;

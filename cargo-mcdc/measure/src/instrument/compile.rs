@@ -5,7 +5,7 @@ use super::debug_info::{pass_to_doctests, without_script};
 use super::invocation::Invocation;
 use super::mirror::Mirror;
 use super::session::{Appendix, FINGERPRINT_VARIABLE, Session};
-use crate::cargo::dep_info;
+use crate::cargo::{dep_info, with_call_sites};
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use mcdc_decisions::{CompileError, Entry, Instrumenter};
@@ -15,7 +15,7 @@ use std::io::{self, BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Stdio};
 use std::sync::Mutex;
-use std::{env, fs, iter, thread};
+use std::{env, fs, thread};
 
 /// The prefix of the environment variables that probes read at compile time.
 const VARIABLE_PREFIX: &str = "__MCDC_";
@@ -164,8 +164,7 @@ impl Compiled {
     /// Whether each error that has a place is in an [`Appendix`], or in a macro that one calls.
     pub fn fails_only_in_appendices(&self) -> bool {
         let is_appended = |span: &DiagnosticSpan| {
-            iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span))
-                .any(|span| span.file_name.contains(Appendix::STEM))
+            with_call_sites(span).any(|span| span.file_name.contains(Appendix::STEM))
         };
         let errors = Vec::from_iter(self.errors().into_iter().filter(|it| !it.spans.is_empty()));
         !errors.is_empty() && errors.iter().all(|error| error.spans.iter().any(is_appended))

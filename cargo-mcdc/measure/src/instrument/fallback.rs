@@ -2,10 +2,10 @@
 
 use super::compile::Compiled;
 use super::instrumented::{DroppedProbes, InstrumentedCrate};
+use crate::cargo::with_call_sites;
 use anyhow::Result;
-use cargo_metadata::diagnostic::{Diagnostic, DiagnosticSpan};
+use cargo_metadata::diagnostic::Diagnostic;
 use std::collections::{BTreeSet, VecDeque};
-use std::iter;
 
 /// How many compilations may go into putting back probes that did no harm.
 const MAX_RETRIES: usize = 24;
@@ -96,12 +96,7 @@ fn nearest_probes(
 ) -> DroppedProbes {
     let mut ranges: [BTreeSet<u64>; 3] = Default::default();
     let spans = error.spans.iter().chain(error.children.iter().flat_map(|child| &child.spans));
-    let with_callers = |span| {
-        iter::successors(Some(span), |span: &&DiagnosticSpan| {
-            span.expansion.as_ref().map(|call| &call.span)
-        })
-    };
-    for span in spans.flat_map(with_callers) {
+    for span in spans.flat_map(with_call_sites) {
         let Some(file) = failed.mirror.original(&failed.directory, span.file_name.as_ref()) else {
             continue;
         };
