@@ -1,8 +1,8 @@
 //! `cargo mcdc generate`: at least 100,000 calls a second on one core, and the `controls` fixture
 //! closed in under 30 s and 1 GB, builds included.
 //!
-//! With `-- large`: one file of smoltcp in its budget and three cold builds, and all of regex-syntax
-//! in 58 CPU seconds beside the search.
+//! With `-- large`: one file of a large crate in its budget and three cold builds, and all of
+//! regex-syntax in 58 CPU seconds beside the search.
 //!
 //! With `-- parts [SECONDS]` it instead switches off each part of the search in turn, and counts the
 //! goals that are met without it, with nine seeds.
@@ -18,6 +18,9 @@ use tempfile::TempDir;
 /// Published parsers whose goals a short search does not use up, so that a part can make a difference.
 const WEIGHED: [(&str, &str); 4] =
     [("ais", "0.12.0"), ("dsmr5", "0.4.0"), ("nmea0183", "0.6.0"), ("sml-rs", "0.4.0")];
+
+const SMOLTCP: (&str, &str) = ("smoltcp", "0.12.0");
+const REGEX_SYNTAX: (&str, &str) = ("regex-syntax", "0.8.12");
 
 /// Neither solver nor search can invert the hash, so the search uses all of its budget.
 const SMALL_FUNCTIONS: &str = "
@@ -59,30 +62,34 @@ fn speed(product: &Product) -> Result<()> {
 fn large(product: &Product) -> Result<()> {
     const BUDGET: f64 = 10.0;
     let (mut out, mut limits) = (stdout(), Limits::default());
-    let smoltcp = ["src/wire/udp.rs", &format!("--budget={BUDGET}")];
-    let (build, whole, _) = after_cold_build(product, ("smoltcp", "0.12.0"), &smoltcp)?;
-    let builds = (whole.seconds - BUDGET) / build.seconds;
-    writeln!(
-        out,
-        "one file of smoltcp: {:.0} s, or {builds:.1} builds beyond the budget",
-        whole.seconds
-    )?;
-    limits.at_most("one file of smoltcp, in builds,", builds, 3.0);
+    // A crate with no dependencies has the quicker cold build, and so the tighter limit.
+    for (published, file) in [(SMOLTCP, "src/wire/udp.rs"), (REGEX_SYNTAX, "src/hir/literal.rs")] {
+        let flags = [file, &format!("--budget={BUDGET}")];
+        let (build, whole, _) = after_cold_build(product, published, &flags)?;
+        let (what, seconds) = (format!("one file of {}", published.0), whole.seconds);
+        let builds = (seconds - BUDGET) / build.seconds;
+        writeln!(out, "{what}: {seconds:.0} s, or {builds:.1} builds beyond the budget")?;
+        limits.at_most(&format!("{what}, in builds,"), builds, 3.0);
+    }
 
-    // One worker and its child take turns, so the search's seconds are CPU seconds.
-    let flags = ["--jobs=1", "--budget=30"];
-    let (_, whole, said) = after_cold_build(product, ("regex-syntax", "0.8.12"), &flags)?;
+    let (_, whole, said) = after_cold_build(product, REGEX_SYNTAX, &["--jobs=1", "--budget=30"])?;
+    // One worker and its child take turns, so the search's seconds are CPU seconds, unless another
+    // program takes some of them. Too much would then be subtracted.
+    ensure!(whole.cpu_seconds > 0.9 * whole.seconds, "this needs a machine with no other load");
     let outside = whole.cpu_seconds - number_after(&said, " calls in ")?;
+    let closed = number_after(&said, " would close ")?;
     writeln!(
         out,
-        "regex-syntax: {outside:.0} of {:.0} CPU seconds outside the search",
+        "regex-syntax: {closed} gaps closed, and {outside:.0} of {:.0} CPU seconds outside the search",
         whole.cpu_seconds
     )?;
     limits.at_most("regex-syntax outside the search, in CPU seconds,", outside, 58.0);
+    let left = number_after(&said, &format!(" would close {closed} of "))? - closed;
+    limits.at_most("regex-syntax, in gaps left,", left, 125.0);
     limits.finish()
 }
 
-/// The cost of a cold `test --lib`, that of `generate` after it, and the latter's status lines.
+/// The cost of a cold `test --lib`, that of `generate` after it, and all that the latter printed.
 fn after_cold_build(
     product: &Product,
     (name, version): (&str, &str),
@@ -93,7 +100,7 @@ fn after_cold_build(
         |words: &[&str]| product.command(directory.path(), &[&["cargo", "mcdc"], words].concat());
     let build = Usage::of(&mcdc(&["test", "--lib", "--fail-under=0"]))?;
     let generate = mcdc(&[&["generate", "--seed=1"], flags].concat());
-    let (whole, said) = Usage::with_stderr(Duration::from_secs(900), &generate)?;
+    let (whole, said) = Usage::with_output(Duration::from_secs(900), &generate)?;
     Ok((build, whole, said))
 }
 

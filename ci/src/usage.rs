@@ -27,11 +27,11 @@ impl Usage {
 
     /// Also fails once `limit` has passed.
     pub fn within(limit: Duration, command: &Command) -> Result<Self> {
-        Ok(Self::with_stderr(limit, command)?.0)
+        Ok(Self::with_output(limit, command)?.0)
     }
 
-    /// Also returns what it printed on standard error.
-    pub fn with_stderr(limit: Duration, command: &Command) -> Result<(Self, String)> {
+    /// Also returns what it printed, on standard error and then on standard output.
+    pub fn with_output(limit: Duration, command: &Command) -> Result<(Self, String)> {
         let record = tempfile::NamedTempFile::new()?;
         let mut timed = Command::new("time");
         timed.args(["--format=%M %U %S", "--output"]).arg(record.path());
@@ -59,7 +59,10 @@ impl Usage {
         let figures = record.split_whitespace().map(str::parse).collect::<Result<Vec<f64>, _>>()?;
         let [kibibytes, user, system] = figures[..] else { bail!("GNU `time` wrote `{record}`") };
         let (cpu_seconds, megabytes) = (user + system, kibibytes * 1024.0 / 1e6);
-        Ok((Self { seconds, cpu_seconds, megabytes }, stderr))
+        Ok((
+            Self { seconds, cpu_seconds, megabytes },
+            stderr + &String::from_utf8_lossy(&output.stdout),
+        ))
     }
 }
 
