@@ -2,6 +2,7 @@
 //! steps.
 #![cfg(target_os = "linux")]
 
+mod builds;
 mod cases;
 mod commands;
 mod expansions;

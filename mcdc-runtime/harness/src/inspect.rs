@@ -1,5 +1,6 @@
 //! Describes the values that the code under test gives back, so that a test can assert them.
 
+use crate::cast::cast;
 use crate::protocol::{ObservedValue, Traits};
 use crate::recorder::unrecorded;
 use crate::Value;
@@ -17,7 +18,21 @@ const MAX_DEPTH: usize = 12;
 /// A value's variant and its fields or items.
 pub type Parts<'a> = (u32, Vec<&'a dyn Any>);
 type FormatFn = fn(&dyn Any, &mut fmt::Formatter<'_>) -> fmt::Result;
-type DestructureFn = fn(&dyn Any) -> Option<Parts<'_>>;
+type DestructureFn = fn(&dyn Any) -> Parts<'_>;
+
+pub fn fields<'a>(variant: u32, all: &[&'a dyn Any]) -> Parts<'a> {
+    (variant, all.to_vec())
+}
+
+pub fn items<T: Any>(mut all: &[T]) -> Parts<'_> {
+    let mut parts = fields(0, &[]);
+    // An iterator would be compiled anew for each type.
+    while let [first, rest @ ..] = all {
+        parts.1.push(first);
+        all = rest;
+    }
+    parts
+}
 
 /// Asks whether `T` has a trait: where it has not, method lookup falls through to [`TraitAbsent`].
 pub struct TraitCheck<T>(PhantomData<T>);
@@ -28,13 +43,13 @@ impl<T> TraitCheck<T> {
 
 impl<T: Debug + 'static> TraitCheck<T> {
     pub fn debug(&self) -> Option<FormatFn> {
-        Some(|any, out| any.downcast_ref().map_or(Err(fmt::Error), |value| T::fmt(value, out)))
+        Some(|any, out| T::fmt(cast(any), out))
     }
 }
 
 impl<T: Display + 'static> TraitCheck<T> {
     pub fn display(&self) -> Option<FormatFn> {
-        Some(|any, out| any.downcast_ref().map_or(Err(fmt::Error), |value| T::fmt(value, out)))
+        Some(|any, out| T::fmt(cast(any), out))
     }
 }
 
@@ -122,7 +137,7 @@ impl Inspectors {
         let Some(inspector) = self.by_type.get(&value.type_id()) else { return seen };
         seen.debug = inspector.debug.and_then(|format| text(value, format));
         seen.display = inspector.display.and_then(|format| text(value, format));
-        let opened = inspector.open.and_then(|open| open(value));
+        let opened = inspector.open.map(|open| open(value));
         if let Some((variant, parts)) = opened.filter(|it| depth > 0 && it.1.len() <= MAX_PARTS) {
             seen.variant = Some(variant);
             seen.parts =

@@ -8,6 +8,7 @@
 mod audit;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod bad_address;
+mod cast;
 #[cfg(unix)]
 mod confine;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
@@ -28,8 +29,9 @@ mod switches;
 mod value;
 pub mod wire;
 
+pub use cast::cast;
 pub use executor::{await_with, awaited};
-pub use inspect::{Inspectors, Parts, TraitAbsent, TraitCheck};
+pub use inspect::{fields, items, Inspectors, Parts, TraitAbsent, TraitCheck};
 pub use machine::{Machine, OperationFn};
 pub use recorder::{on_hit, on_operand, unrecorded};
 #[cfg(unix)]
@@ -65,5 +67,5 @@ pub const SOURCES: &[(&str, &str)] = sources!(
     "executor.rs" "signature.rs" "helpers/block_on.rs" "helpers/stand_in.rs"
     "helpers/stand_in_error.rs" "switches.rs" "audit/mod.rs" "audit/libc.rs" "audit/traps.rs"
     "deadlock.rs" "bad_address.rs" "statics.rs" "helpers/in_own_process.rs"
-    "helpers/until_script_ends.rs" "helpers/pending_once.rs"
+    "helpers/until_script_ends.rs" "helpers/pending_once.rs" "cast.rs"
 );

@@ -4,14 +4,18 @@
 //! tree keeps that safe: each value has one user, and what was borrowed is dropped last, in reverse
 //! order. A case that the borrow checker would still refuse is caught when it is compiled as a
 //! test.
+//!
+//! The generic methods are compiled for each type that the harness uses. So they leave what they can
+//! to other methods, and are not inlined into the operations.
 #![allow(unsafe_code)]
 
+use crate::cast::{cast_mut, mismatch};
 use crate::inspect::Inspectors;
 use crate::progress::ProgressPage;
 use crate::protocol::ObservedValue;
 use crate::recorder::Recorder;
 use crate::{audit, Call, Float, Value};
-use std::any::{type_name, Any};
+use std::any::Any;
 use std::time::Instant;
 
 /// Takes its arguments from the machine, the last first, and gives it one result.
@@ -166,15 +170,23 @@ impl Machine {
         Ok(())
     }
 
+    #[inline(never)]
     pub fn take<T: 'static>(&mut self) -> T {
-        match self.stack.pop().map(<Box<dyn Any>>::downcast) {
-            Some(Ok(value)) => *value,
-            _ => mismatch(type_name::<T>()),
-        }
+        // SAFETY: it is a leaked box, which has been checked to hold a `T`.
+        *unsafe { Box::from_raw(cast_mut(self.pop())) }
     }
 
+    #[inline(never)]
     pub fn give<T: 'static>(&mut self, value: T) {
-        self.stack.push(Box::new(value));
+        self.push(Box::new(value));
+    }
+
+    fn pop(&mut self) -> &'static mut dyn Any {
+        Box::leak(self.stack.pop().unwrap_or_else(|| mismatch("value")))
+    }
+
+    fn push(&mut self, value: Box<dyn Any>) {
+        self.stack.push(value);
     }
 
     pub fn watch(&mut self, log: impl Fn() -> Vec<String> + 'static) {
@@ -188,53 +200,55 @@ impl Machine {
 
     /// Takes all the arguments of the current call, for an operation that makes a list.
     pub fn take_all<T: 'static>(&mut self) -> Vec<T> {
-        let mut items: Vec<T> = (0..self.arguments).map(|_| self.take()).collect();
+        let mut items = Vec::with_capacity(self.arguments);
+        for _ in 0..self.arguments {
+            items.push(self.take());
+        }
         items.reverse();
         items
     }
 
     /// Borrows the next argument, which is kept alive to the end of the trial.
     pub fn lend<T: 'static>(&mut self, mutably: bool) -> &'static mut T {
-        let value = self.stack.pop().map(Box::into_raw);
-        self.lent.extend(value.map(|value| (value, mutably)));
-        Self::borrow(value)
+        cast_mut(self.lend_any(mutably))
+    }
+
+    fn lend_any(&mut self, mutably: bool) -> &'static mut dyn Any {
+        let value: *mut dyn Any = self.pop();
+        self.lent.push((value, mutably));
+        // SAFETY: the box outlives its one user: see the top of this file.
+        unsafe { &mut *value }
     }
 
     /// A first argument of type `&mut T`, which in a step is the value that it is applied to.
+    #[inline(never)]
     pub fn receiver_mut<T: 'static>(&mut self) -> &'static mut T {
-        if self.receiver.is_some() {
-            Self::borrow(self.receiver.take())
-        } else {
-            self.take()
+        match self.take_receiver() {
+            Some(receiver) => cast_mut(receiver),
+            None => self.take(),
         }
     }
 
     /// As [`Self::receiver_mut`], for `&T`.
+    #[inline(never)]
     pub fn receiver<T: 'static>(&mut self) -> &'static T {
-        if self.receiver.is_some() {
-            Self::borrow(self.receiver.take())
-        } else {
-            self.take()
+        match self.take_receiver() {
+            Some(receiver) => cast_mut::<T>(receiver),
+            None => self.take(),
         }
     }
 
-    fn borrow<T: 'static>(value: Option<*mut dyn Any>) -> &'static mut T {
+    fn take_receiver(&mut self) -> Option<&'static mut dyn Any> {
         // SAFETY: it points into a box that outlives its one user: see the top of this file.
-        let value = value.and_then(|value| unsafe { &mut *value }.downcast_mut());
-        value.unwrap_or_else(|| mismatch(type_name::<T>()))
+        self.receiver.take().map(|receiver| unsafe { &mut *receiver })
     }
-}
-
-/// The search recognises this message, and does not blame the code under test for it.
-fn mismatch(expected: &str) -> ! {
-    panic!("{} {expected}", crate::protocol::MISMATCH)
 }
 
 impl Drop for Machine {
     fn drop(&mut self) {
         while self.stack.pop().is_some() {}
         while let Some((value, _)) = self.lent.pop() {
-            // SAFETY: it came from `Box::into_raw`, and all that could borrow it has been dropped.
+            // SAFETY: it is a leaked box, and all that could borrow it has been dropped.
             drop(unsafe { Box::from_raw(value) });
         }
     }

@@ -14,6 +14,8 @@ pub const MISMATCH: &str = "the harness expected a";
 pub const AUDIT_VARIABLE: &str = "MCDC_AUDIT";
 /// This variable lists, in the same way, the statics to reset before each trial.
 pub const RESET_VARIABLE: &str = "MCDC_RESET";
+/// If this variable is set, each [`BatchReport`] has tallies.
+pub const TALLY_VARIABLE: &str = "MCDC_TALLY";
 /// The symbol of a static of the harness.
 pub const ANCHOR: &str = "mcdc_anchor";
 

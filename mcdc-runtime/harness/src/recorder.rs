@@ -68,6 +68,7 @@ struct ComparisonSite {
 
 pub(crate) struct Recorder {
     page: &'static ProgressPage,
+    tallies: bool,
     active: bool,
     is_repeating: bool,
     fuel: u64,
@@ -88,9 +89,10 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub fn install(page: &'static ProgressPage) {
+    pub fn install(page: &'static ProgressPage, tallies: bool) {
         RECORDER.set(Some(Self {
             page,
+            tallies,
             active: false,
             is_repeating: false,
             fuel: 0,
@@ -165,7 +167,7 @@ impl Recorder {
                 });
             }
             counter.count = 0;
-            if trial.mutant == 0 {
+            if self.tallies && trial.mutant == 0 {
                 self.tallied_keys.extend((counter.trials == 0).then_some(key));
                 counter.trials += 1;
             }

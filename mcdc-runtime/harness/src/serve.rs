@@ -9,7 +9,7 @@ use crate::machine::{Machine, NoArgument, OperationFn};
 use crate::progress::ProgressPage;
 use crate::protocol::{
     BatchReport, Detail, Handshake, Panic, Trial, TrialEnding, TrialReport, AUDIT_VARIABLE,
-    MAX_MEGABYTES,
+    MAX_MEGABYTES, TALLY_VARIABLE,
 };
 use crate::recorder::Recorder;
 use crate::statics::InitialValues;
@@ -37,7 +37,7 @@ pub fn serve(
     describers.iter().for_each(|describe| describe(inspectors));
     // The search needs to know which types can be compared or printed in an assertion.
     let (traits, inspectors) = (inspectors.traits.clone(), &*inspectors);
-    Recorder::install(page);
+    Recorder::install(page, std::env::var_os(TALLY_VARIABLE).is_some());
     panic::set_hook(Box::new(|panic| {
         let formatted = panic.payload().downcast_ref::<String>().map(String::as_str);
         let message = formatted.or(panic.payload().downcast_ref::<&str>().copied());

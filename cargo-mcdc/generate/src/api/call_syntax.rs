@@ -125,7 +125,10 @@ pub fn call_forms(
     if let Some(awaited) = &signature.awaited {
         let marker = ident(super::AWAIT);
         (tokens, output) = (quote!(#marker(#tokens)), awaited.clone());
-    } else if let (Some(item), Ty::Unwritable(_)) = (&signature.yielded, &output) {
+    } else if let Some(item) = &signature.yielded
+        // Debug information gives the type behind an `impl Iterator`, which its callers cannot see.
+        && [&output, &declaration.output].iter().any(|it| matches!(it, Ty::Unwritable(_)))
+    {
         // An iterator may never end.
         tokens.extend(quote!(.take(16).collect::<Vec<_>>()));
         output = Ty::named(Ty::VEC, [item.clone()]);

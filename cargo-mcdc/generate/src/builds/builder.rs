@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use cargo_metadata::Artifact;
 use cargo_metadata::diagnostic::{Diagnostic, DiagnosticLevel, DiagnosticSpan};
 use mcdc_coverage::Coverage;
-use mcdc_measure::cargo::{CargoArguments, Compiler, Workspace, dep_info};
+use mcdc_measure::cargo::{CargoArguments, Compiler, Workspace, dep_info, with_call_sites};
 use mcdc_measure::instrument::{Overlay, WrapperOptions, expansion_of, is_libtest};
 use mcdc_measure::{Build, Catalog, Launch, Measurement, Purpose, Runner, TestOutput};
 use mcdc_run::{MutantSet, Provenance, Transports};
@@ -20,8 +20,8 @@ use mcdc_source::{Unit, source_hash};
 use mcdc_system::exit::Exit;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{fs, iter};
 use tempfile::TempPath;
 
 /// A linker script that gives each static pages of its own, so that a fault tells which was used.
@@ -71,12 +71,7 @@ pub type BuildResult<T, LineOwner> = Result<Result<T, BTreeMap<LineOwner, Vec<Di
 impl Builds<'_> {
     /// For a part of the crate, integration tests that were not measured are not worth building.
     pub fn existing_tests(&self, is_for_part: bool) -> Result<ExistingTests> {
-        let is_lib_only = |run: &Provenance| {
-            let measured = CargoArguments(run.arguments.clone());
-            measured.has("--lib")
-                && !["--tests", "--all-targets"].iter().any(|it| measured.has(it))
-                && measured.values("--test").is_empty()
-        };
+        let is_lib_only = |run: &Provenance| CargoArguments(run.arguments.clone()).is_lib_only();
         let wants_others = !is_for_part || !self.coverage.provenance.iter().all(is_lib_only);
         // A device's integration tests are not for the host.
         let has_tests = !self.coverage.is_from_device()
@@ -133,18 +128,20 @@ impl Builds<'_> {
         &self,
         library: &Path,
         harness: &Appendices<'_, T>,
+        is_optimised: bool,
     ) -> BuildResult<BuiltHarness, T> {
+        let flags = vec![linking(library), format!("-Copt-level={}", u8::from(is_optimised))];
         if cfg!(target_os = "linux") {
             let script = self.workspace.our_directory().join("statics.ld");
             fs::write(&script, LAYOUT)?;
             let flag = format!("-Clink-arg=-T{}", script.display());
-            match self.harness_with(vec![linking(library), flag], harness) {
+            match self.harness_with([&flags[..], &[flag]].concat(), harness) {
                 // mold and gold refuse the script: https://github.com/rui314/mold/issues/243
                 Err(error) if Exit::of(&error) == Exit::BuildFailed => {}
                 other => return other,
             }
         }
-        self.harness_with(vec![linking(library)], harness)
+        self.harness_with(flags, harness)
     }
 
     fn harness_with<T: Copy + Ord>(
@@ -152,8 +149,8 @@ impl Builds<'_> {
         mut rustc_arguments: Vec<String>,
         harness: &Appendices<'_, T>,
     ) -> BuildResult<BuiltHarness, T> {
-        // Optimised, but with every check that the tests will have.
-        let checks = ["-Copt-level=1", "-Cdebug-assertions=on", "-Coverflow-checks=on"];
+        // Even if it is optimised, it has every check that the tests will have.
+        let checks = ["-Cdebug-assertions=on", "-Coverflow-checks=on"];
         // Optimising across codegen units would double the time of the build.
         let flags = checks.into_iter().chain(["-Clto=off", "-Cdebuginfo=0", "-Cstrip=none"]);
         rustc_arguments.extend(flags.map(String::from));
@@ -201,6 +198,7 @@ impl Builds<'_> {
             lints_appendices: true,
             elision: tests.elision(ElidedBodies::OfTests),
             rustc_arguments: vec!["-Cdebuginfo=0".into()],
+            is_one_off: true,
             ..self.options()
         };
         // Backtraces are off in the harness and on here, so a test that passes does so either way.
@@ -333,10 +331,7 @@ impl Builds<'_> {
                 .into_iter()
                 .chain(others)
                 .chain(error.children.iter().flat_map(|note| &note.spans));
-            let mut call_sites = spans.flat_map(|span| {
-                iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span))
-            });
-            if let Some(owner) = call_sites.find_map(owner) {
+            if let Some(owner) = spans.flat_map(with_call_sites).find_map(owner) {
                 refused.entry(owner).or_default().push(error.clone());
             }
         }
@@ -406,7 +401,8 @@ pub fn harness_library(workspace: &Workspace, coverage: &Coverage) -> Result<Pat
         "--crate-type=rlib",
         "--edition=2021",
         "--cap-lints=allow",
-        "-Copt-level=2",
+        // This takes half the time of level 2, and the calls are nearly as quick.
+        "-Copt-level=s",
         // With more units, the code would be optimised a second time across them.
         "-Ccodegen-units=1",
     ]);

@@ -14,6 +14,8 @@ pub struct Probes {
     sites: Vec<Option<Site>>,
     /// The number of each mutant that the build holds.
     switches: HashMap<(Site, Mutation), u64>,
+    /// The probes that report on each site. That an arm was not taken shows in those of later arms.
+    reporting: HashMap<Site, Vec<u64>>,
 }
 
 /// Finds a site by its key, which is the same in every build of the same source.
@@ -54,7 +56,13 @@ impl Probes {
             let numbered = |it: &Switch| Some((((*site)?, it.mutation), it.number.clone().ok()?));
             switches.extend(entry.switches.iter().filter_map(numbered));
         }
-        Self { catalog, sites, switches }
+        let mut probes = Self { catalog, sites, switches, reporting: HashMap::new() };
+        for probe in probes.catalog.entries.iter().map(|entry| entry.probe) {
+            for event in probes.events_of_word(probe, 0) {
+                probes.reporting.entry(event.site()).or_default().push(probe);
+            }
+        }
+        probes
     }
 
     pub fn switch(&self, site: Site, mutation: Mutation) -> Option<u64> {
@@ -72,6 +80,13 @@ impl Probes {
             Site::Function(function) => Some(Event::Entry(function)),
             Site::Point(point) => Some(Event::Reached(point)),
         })
+    }
+
+    /// Whether a trial caused `event`. Only the hits that can show it are decoded.
+    pub fn has_event(&self, report: &TrialReport, event: &Event) -> bool {
+        let Some(probes) = self.reporting.get(&event.site()) else { return false };
+        let hits = report.hits.iter().filter(|hit| probes.contains(&hit.probe));
+        hits.flat_map(|hit| self.events(hit.probe, &hit.mask)).any(|it| it == *event)
     }
 
     pub fn events_in(&self, report: &TrialReport) -> BTreeSet<Event> {

@@ -2,12 +2,13 @@
 //! stand.
 
 mod lints;
+mod tables;
 
 use crate::api::Api;
 use crate::builds::{Appendices, Builds, MODULE, Unlinked};
 use crate::discard::DiscardReason;
 use crate::emit;
-use crate::emit::{Draft, SupportCollector, SupportItem};
+use crate::emit::{Draft, SupportCollector, SupportItem, TableTest};
 use crate::goals::{Event, Goal};
 use crate::select::{SelectedTests, drop_redundant, met};
 use crate::stand_in::StandIns;
@@ -18,6 +19,7 @@ use mcdc_system::interrupt;
 use mcdc_system::status::say;
 use mcdc_system::wording::count;
 use std::collections::{BTreeMap, BTreeSet};
+use tables::TriedTables;
 
 pub struct Confirmer<'a> {
     pub builds: &'a Builds<'a>,
@@ -26,6 +28,7 @@ pub struct Confirmer<'a> {
     /// The attribute of the project's own `async` tests.
     pub async_test: Option<&'a str>,
     pub allowed_lints: AllowedLints,
+    tried_tables: TriedTables,
 }
 
 /// The home and the draft that an appended line belongs to.
@@ -36,16 +39,35 @@ struct DraftLineOwner {
     draft: Option<usize>,
 }
 
-impl Confirmer<'_> {
+impl<'a> Confirmer<'a> {
+    pub fn new(
+        builds: &'a Builds<'a>,
+        api: &'a Api<'a>,
+        stand_ins: &'a StandIns,
+        async_test: Option<&'a str>,
+    ) -> Self {
+        let (allowed_lints, tried_tables) = Default::default();
+        Self { builds, api, stand_ins, async_test, allowed_lints, tried_tables }
+    }
+
     /// Keeps the drafts that compile and pass, each with the events that it was measured to cause.
-    pub fn confirm(&mut self, goals: &[Goal], selection: &mut SelectedTests) -> Result<()> {
+    /// `likely_tables` are tried in the same build, which may spare [`Self::passing_tables`] its own.
+    pub fn confirm(
+        &mut self,
+        goals: &[Goal],
+        selection: &mut SelectedTests,
+        likely_tables: &[TableTest],
+    ) -> Result<()> {
         let coverage = self.builds.coverage;
         let expected = met(coverage, goals, &selection.drafts);
         if !selection.drafts.is_empty() {
             say("Confirming", &count(selection.drafts.len(), "test"));
         }
         let (drafts, mut failures) = (std::mem::take(&mut selection.drafts), Vec::new());
-        for (draft, verdict) in drafts.iter().zip(self.try_all(&drafts, goals)?) {
+        let all = drafts.iter().chain(likely_tables.iter().map(|it| &it.draft));
+        let verdicts = self.try_all(&Vec::from_iter(all.cloned()), goals)?;
+        self.tried_tables.record(likely_tables, &verdicts[drafts.len()..]);
+        for (draft, verdict) in drafts.iter().zip(verdicts) {
             match verdict {
                 Ok(measured) => selection.drafts.push(measured),
                 Err(why) => failures.push((draft, why)),
@@ -65,13 +87,17 @@ impl Confirmer<'_> {
         Ok(())
     }
 
+    /// Those of `tables` that compile and pass.
+    pub fn passing_tables(&mut self, tables: Vec<TableTest>) -> Result<Vec<TableTest>> {
+        let new = Vec::from_iter(tables.iter().filter(|it| !self.tried_tables.has(it)));
+        let verdicts = self.try_all(&Vec::from_iter(new.iter().map(|it| it.draft.clone())), &[])?;
+        self.tried_tables.record(new, &verdicts);
+        Ok(tables.into_iter().filter_map(|it| self.tried_tables.as_passed(it)).collect())
+    }
+
     /// For each draft, a copy with the events that it was measured to cause, or what went wrong.
     /// Only the mutants among `goals` are tried.
-    pub fn try_all(
-        &mut self,
-        drafts: &[Draft],
-        goals: &[Goal],
-    ) -> Result<Vec<Result<Draft, String>>> {
+    fn try_all(&mut self, drafts: &[Draft], goals: &[Goal]) -> Result<Vec<Result<Draft, String>>> {
         let mut verdicts = BTreeMap::new();
         while verdicts.len() < drafts.len() {
             let left: Vec<_> =

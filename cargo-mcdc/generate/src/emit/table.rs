@@ -8,7 +8,7 @@ use crate::types::ident;
 use mcdc_source::tokens::{identifiers, is_capitalised, is_punct, is_word, refilled, segments_of};
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
 use quote::quote;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use syn::Expr;
 
 /// Fewer tests than this read better apart.
@@ -20,6 +20,8 @@ const HOLE: &str = "__mcdc_hole";
 pub struct TableTest {
     /// Indexes the drafts that it takes the place of.
     pub rows: Vec<usize>,
+    /// The code of its rows and of its loop, which two tables share if they differ only in order.
+    pub contents: BTreeSet<String>,
     pub draft: Draft,
     pub title: Title,
 }
@@ -75,6 +77,8 @@ pub fn tables(api: &Api, drafts: &[(Draft, Title)]) -> Vec<TableTest> {
             let label = &drafts[*index].1.label;
             quote!((#label, #(#values),*))
         });
+        let parts = rows.clone().chain([quote!((#label, #(#columns),*) #body)]);
+        let contents = parts.map(|it| it.to_string()).collect();
         let mut draft = Draft {
             body: quote!(for (#label, #(#columns),*) in [#(#rows),*] { #body }),
             ..drafts[*first].0.clone()
@@ -92,7 +96,7 @@ pub fn tables(api: &Api, drafts: &[(Draft, Title)]) -> Vec<TableTest> {
         let input = input.filter(|it| *it != "expected").unwrap_or("input");
         let title = Title::of_table(&draft, &drafts[*first].1.function, input);
         let rows = group.iter().map(|(index, ..)| *index).collect();
-        (columns.len() <= MAX_COLUMNS).then_some(TableTest { rows, draft, title })
+        (columns.len() <= MAX_COLUMNS).then_some(TableTest { rows, contents, draft, title })
     };
     alike.into_values().filter(|group| group.len() >= MIN_ROWS).filter_map(table).collect()
 }

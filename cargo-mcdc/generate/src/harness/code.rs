@@ -1,6 +1,7 @@
 //! Writes the harness's code, which is appended to a copy of the user's crate.
 //!
-//! Each item stands on a line of its own, so a compile error identifies the item to drop.
+//! Each item stands on a line of its own, so a compile error identifies the item to drop. A large
+//! crate has thousands of items, so they use no closure, iterator or macro that they can do without.
 
 use crate::api::{Api, NodeId, Operation, OperationId, OperationKind};
 use crate::builds::Appendices;
@@ -129,8 +130,9 @@ impl<'a> Harness<'a> {
             }
             // Giving no value abandons the trial, and is quicker than a panic.
             OperationKind::Unwrap { error } => {
-                let content = if error { quote!(argument_0.err()) } else { quote!(argument_0) };
-                quote!(for value in #content { machine.give(value) })
+                let variant =
+                    if error { quote!(std::result::Result::Err) } else { success(types[0]) };
+                quote!(if let #variant(value) = argument_0 { machine.give(value) })
             }
             _ => {
                 let mut call = operation.fill(self.api, speller, &operands)?;
@@ -139,9 +141,9 @@ impl<'a> Harness<'a> {
                 {
                     call = quote!(mcdc_harness::unrecorded(move || #call));
                 }
-                let is_failure = output
-                    .success()
-                    .map(|_| quote!(machine.set_failure(result.iter().len() == 0);));
+                let is_failure = output.success().map(|_| success(output)).map(|success| {
+                    quote!(machine.set_failure(if let #success(_) = result { false } else { true });)
+                });
                 quote!(let result: #result_type = #call; #is_failure machine.give(result);)
             }
         };
@@ -172,7 +174,11 @@ impl<'a> Harness<'a> {
                 self.destructurer(ty, &speller).filter(|_| api.nodes[node].leaf.is_none())
             {
                 let destructurer = quote!(#signature {
-                    inspectors.add_destructurer(#id, |any| any.downcast_ref::<#name>().map(|value| -> mcdc_harness::Parts { #parts }));
+                    fn parts_of(any: &dyn std::any::Any) -> mcdc_harness::Parts<'_> {
+                        let value = mcdc_harness::cast::<#name>(any);
+                        #parts
+                    }
+                    inspectors.add_destructurer(#id, parts_of);
                 });
                 self.items.insert(HarnessItem::Destructurer(node), (home, destructurer));
             }
@@ -185,14 +191,14 @@ impl<'a> Harness<'a> {
 
     /// An expression for the variant and the parts of `value`.
     fn destructurer(&self, ty: &Ty, speller: &Speller<'_>) -> Option<TokenStream> {
-        let items = quote!((0, value.iter().map(|item| item as _).collect()));
-        let only = quote!((0, vec![&**value as _]));
+        let items = quote!(mcdc_harness::items(&value[..]));
+        let only = quote!(mcdc_harness::fields(0, &[&**value]));
         Some(match (ty, ty.parts()) {
             (Ty::Shared(_) | Ty::Mutable(_), [Ty::Slice(_)]) | (Ty::Array(..), _) => items,
             (Ty::Shared(_) | Ty::Mutable(_), [target]) if !is_unsized(target) => only,
             (Ty::Tuple(parts), _) => {
                 let positions = (0..parts.len()).map(Literal::usize_unsuffixed);
-                quote!((0, vec![#(&value.#positions as _),*]))
+                quote!(mcdc_harness::fields(0, &[#(&value.#positions),*]))
             }
             _ if ty.path() == Ty::VEC => items,
             (_, [held]) if ty.path() == Ty::BOX && !is_unsized(held) => only,
@@ -207,10 +213,10 @@ impl<'a> Harness<'a> {
                         variant,
                         &names.iter().map(|it| quote!(#it)).collect::<Vec<_>>(),
                     )?;
-                    Some(quote!(#pattern => (#number, vec![#(#names as _),*]),))
+                    Some(quote!(#pattern => mcdc_harness::fields(#number, &[#(#names),*]),))
                 };
                 let arms: TokenStream = (0..).zip(&definition.0).map(arm).collect::<Option<_>>()?;
-                quote!(match value { #arms _ => (!0, vec![]) })
+                quote!(match value { #arms _ => mcdc_harness::fields(!0, &[]) })
             }
         })
     }
@@ -253,6 +259,14 @@ impl<'a> Harness<'a> {
                 mcdc_harness::serve(OPERATIONS, INSPECTORS).unwrap();
             }
         }
+    }
+}
+
+/// The variant of an `Option` or a `Result` that holds its value.
+fn success(ty: &Ty) -> TokenStream {
+    match ty.path() {
+        Ty::OPTION => quote!(std::option::Option::Some),
+        _ => quote!(std::result::Result::Ok),
     }
 }
 

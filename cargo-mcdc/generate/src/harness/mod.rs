@@ -6,8 +6,10 @@
 pub mod case;
 mod code;
 pub mod legibility;
+mod optimising;
 mod sandbox;
 
 pub use case::Case;
 pub use code::{Harness, HarnessItem};
+pub use optimising::is_worth_optimising;
 pub use sandbox::{Executable, HitTallies, Sandbox, Termination, TrialOutcome};

@@ -4,8 +4,8 @@ use super::code::SERVE;
 use anyhow::{Context, Result};
 use mcdc_harness::progress::{self, Progress};
 use mcdc_harness::protocol::{
-    AUDIT_VARIABLE, BatchReport, DEADLOCK_CODE, Handshake, HitTally, RESET_VARIABLE, Trial,
-    TrialReport, UNLINKED_CODE,
+    AUDIT_VARIABLE, BatchReport, DEADLOCK_CODE, Handshake, HitTally, RESET_VARIABLE,
+    TALLY_VARIABLE, Trial, TrialReport, UNLINKED_CODE,
 };
 use mcdc_harness::wire;
 use mcdc_measure::Launch;
@@ -82,7 +82,8 @@ pub enum Termination {
 pub type HitTallies = HashMap<(u64, Vec<u64>), u64>;
 
 pub struct Sandbox<'a> {
-    pub tallies: HitTallies,
+    /// `None` unless they were asked for, since they double the size of a short batch's report.
+    pub tallies: Option<HitTallies>,
     executable: &'a Executable,
     progress: NamedTempFile,
     /// Receives standard error, if that is kept. The file has no name, so it cannot be left behind.
@@ -108,7 +109,11 @@ impl<'a> Sandbox<'a> {
         // On a full disk the harness would die at its first write to a page that has no room yet.
         let mut progress = NamedTempFile::new()?;
         progress.write_all(&[0; progress::BYTES])?;
-        Ok(Self { executable, progress, stderr: None, process: None, tallies: HitTallies::new() })
+        Ok(Self { executable, progress, stderr: None, process: None, tallies: None })
+    }
+
+    pub fn tallying(executable: &'a Executable) -> Result<Self> {
+        Ok(Self { tallies: Some(HitTallies::new()), ..Self::new(executable)? })
     }
 
     pub fn keeping_stderr(executable: &'a Executable) -> Result<Self> {
@@ -140,6 +145,7 @@ impl<'a> Sandbox<'a> {
         command
             .env(progress::VARIABLE, self.progress.path())
             .env(RESET_VARIABLE, reset)
+            .envs(self.tallies.iter().map(|_| (TALLY_VARIABLE, "1")))
             .envs(audit.iter().map(|statics| (AUDIT_VARIABLE, statics)));
         command.env("RUST_BACKTRACE", "0").env("RUST_LIB_BACKTRACE", "0");
         // Short of memory, glibc would read `/sys` to size a new arena, and die as a side effect.
@@ -213,8 +219,10 @@ impl<'a> Sandbox<'a> {
         let error = match sent.and_then(|()| wire::receive(&mut watched)) {
             Ok(BatchReport { reports, tallies }) => {
                 self.process = Some(process);
-                for HitTally { probe, mask, trials } in tallies {
-                    *self.tallies.entry((probe, mask)).or_default() += u64::from(trials);
+                if let Some(all) = &mut self.tallies {
+                    for HitTally { probe, mask, trials } in tallies {
+                        *all.entry((probe, mask)).or_default() += u64::from(trials);
+                    }
                 }
                 return Ok(Ok(reports));
             }

@@ -14,6 +14,6 @@ pub use accept::Accepted;
 pub use change::{Change, PendingTest, Replaced};
 pub use hashes::CodeHashes;
 pub use json::{FindingEntry, LeftEntry};
-pub use offer::{Destination, offer};
+pub use offer::{Destination, likely_tables, offer};
 pub use place::{GeneratedModule, OwnFile};
 pub use store::Pending;

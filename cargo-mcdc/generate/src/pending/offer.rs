@@ -13,7 +13,7 @@ use crate::run_flags::RunFlags;
 use crate::select::goals_met_only_by;
 use crate::source::{Conditionals, HomeModule, Program};
 use anyhow::Result;
-use mcdc_coverage::GENERATED_MODULE;
+use mcdc_coverage::{Coverage, GENERATED_MODULE};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What the new tests have to fit in with.
@@ -29,27 +29,11 @@ pub fn offer(
     confirmer: &mut Confirmer<'_>,
     program: &Program,
     goals: &[Goal],
-    mut drafts: Vec<Draft>,
+    drafts: Vec<Draft>,
     destination: &Destination<'_>,
 ) -> Result<Vec<PendingTest>> {
     let (krate, coverage) = (&program.krate, confirmer.builds.coverage);
-    let conditionals = Conditionals::of(program);
-    for draft in &mut drafts {
-        draft.cfg =
-            conditionals.needed(coverage, draft.home, &draft.body, &draft.functions_entered());
-    }
-    let titled = |(index, draft): (usize, &Draft)| {
-        let sole_goals = goals_met_only_by(coverage, goals, &drafts, index);
-        let place =
-            sole_goals.iter().map(|(goal, _)| (goal.site.place(coverage), goal.condition)).min();
-        Some((
-            (draft.home, draft.tier.is_private, place),
-            (draft.clone(), Title::of(coverage, draft, &sole_goals)?),
-        ))
-    };
-    let mut ordered: Vec<_> = drafts.iter().enumerate().filter_map(titled).collect();
-    ordered.sort_by_key(|(order, _)| *order);
-    let tests = with_tables(confirmer, ordered.into_iter().map(|(_, test)| test).collect())?;
+    let tests = with_tables(confirmer, titled(program, coverage, goals, drafts))?;
 
     let drafts = &Vec::from_iter(tests.iter().map(|(draft, _)| draft));
     let supports = SupportCollector {
@@ -118,18 +102,51 @@ pub fn offer(
     Ok(written.iter().map(pending).collect())
 }
 
+/// Each draft with its `cfg` and its title, in the order in which they will stand.
+fn titled(
+    program: &Program,
+    coverage: &Coverage,
+    goals: &[Goal],
+    mut drafts: Vec<Draft>,
+) -> Vec<(Draft, Title)> {
+    let conditionals = Conditionals::of(program);
+    for draft in &mut drafts {
+        draft.cfg =
+            conditionals.needed(coverage, draft.home, &draft.body, &draft.functions_entered());
+    }
+    let titled = |(index, draft): (usize, &Draft)| {
+        let sole_goals = goals_met_only_by(coverage, goals, &drafts, index);
+        let place =
+            sole_goals.iter().map(|(goal, _)| (goal.site.place(coverage), goal.condition)).min();
+        Some((
+            (draft.home, draft.tier.is_private, place),
+            (draft.clone(), Title::of(coverage, draft, &sole_goals)?),
+        ))
+    };
+    let mut ordered: Vec<_> = drafts.iter().enumerate().filter_map(titled).collect();
+    ordered.sort_by_key(|(order, _)| *order);
+    ordered.into_iter().map(|(_, test)| test).collect()
+}
+
+/// The tables that [`offer`] will make, if the drafts are measured to do what they did in the harness.
+pub fn likely_tables(
+    confirmer: &Confirmer<'_>,
+    program: &Program,
+    goals: &[Goal],
+    drafts: &[Draft],
+) -> Vec<TableTest> {
+    let tests = titled(program, confirmer.builds.coverage, goals, drafts.to_vec());
+    emit::tables(confirmer.api, &tests)
+}
+
 /// Merges similar tests into tables. Each table that passes takes the place of its first row.
 fn with_tables(
     confirmer: &mut Confirmer<'_>,
     tests: Vec<(Draft, Title)>,
 ) -> Result<Vec<(Draft, Title)>> {
-    let tables = emit::tables(confirmer.api, &tests);
-    let verdicts =
-        confirmer.try_all(&Vec::from_iter(tables.iter().map(|table| table.draft.clone())), &[])?;
+    let tables = confirmer.passing_tables(emit::tables(confirmer.api, &tests))?;
     let mut tests: Vec<_> = tests.into_iter().map(Some).collect();
-    for (TableTest { rows, draft, title }, _) in
-        tables.into_iter().zip(verdicts).filter(|(_, verdict)| verdict.is_ok())
-    {
+    for TableTest { rows, draft, title, .. } in tables {
         rows.iter().for_each(|&row| tests[row] = None);
         tests[rows[0]] = Some((draft, title));
     }

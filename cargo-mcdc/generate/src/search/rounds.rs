@@ -50,7 +50,7 @@ pub fn search(problem: &SearchProblem<'_>, effort: &SearchOptions<'_>) -> Result
         // The workers last for the whole search, since a child dies with the thread that began it.
         for _ in 0..workers.min(JOBS_IN_A_ROUND) {
             let (sandbox, result_sender, jobs) =
-                (Sandbox::new(problem.executable)?, result_sender.clone(), &jobs);
+                (Sandbox::tallying(problem.executable)?, result_sender.clone(), &jobs);
             let checker = MutantChecker::new(problem)?;
             scope.spawn(move || {
                 let mut worker = Worker { problem, sandbox, checker, is_over: &is_over };
@@ -65,7 +65,7 @@ pub fn search(problem: &SearchProblem<'_>, effort: &SearchOptions<'_>) -> Result
                         result.unwrap_or_else(|_| Err(anyhow!("the search panicked"))),
                     ));
                 }
-                for (hit, trials) in worker.sandbox.tallies {
+                for (hit, trials) in worker.sandbox.tallies.into_iter().flatten() {
                     *write().tallies.entry(hit).or_default() += trials;
                 }
             });

@@ -184,7 +184,7 @@ impl Refiner<'_> {
         })
     }
 
-    fn run(&mut self, case: &Case) -> Result<Option<TrialOutcome>> {
+    pub(super) fn run(&mut self, case: &Case) -> Result<Option<TrialOutcome>> {
         let trial = case.trial(self.problem.api, Detail::Results);
         self.sandbox.run_one(Trial { watched: EVERY_MUTANT, ..trial })
     }

@@ -10,7 +10,7 @@ use crate::search::{
 };
 use crate::types::Ty;
 use anyhow::Result;
-use mcdc_harness::protocol::{Detail, EVERY_MUTANT, Tier, Trial, TrialEnding, TrialReport};
+use mcdc_harness::protocol::{Detail, Tier, Trial, TrialEnding, TrialReport};
 use mcdc_harness::{Call, Value};
 use mcdc_run::Mutation;
 use std::collections::BTreeSet;
@@ -248,29 +248,36 @@ impl Refiner<'_> {
         constraint: &ShrinkConstraint<'_>,
         cases: &[Case],
     ) -> Result<Option<usize>> {
-        let (detail, watched) = match constraint.mutants[..] {
-            [] => (Detail::Hits, 0),
-            _ => (Detail::Results, EVERY_MUTANT),
-        };
+        // Results are slow to describe, so a case is run for them only once its hits are right.
+        let watched = constraint.mutants.last().copied().unwrap_or_default();
         let trials = Vec::from_iter(
-            cases.iter().map(|it| Trial { watched, ..it.trial(self.problem.api, detail) }),
+            cases.iter().map(|it| Trial { watched, ..it.trial(self.problem.api, Detail::Hits) }),
         );
         for (index, outcome) in self.sandbox.run(&trials, &|_| false)? {
             if let TrialOutcome::Reported(report) = outcome
+                && (watched == 0 || !report.infected_by.is_empty())
                 && self.causes(constraint, &cases[index], &report)
-                && constraint.mutants.iter().all(|it| report.infected_by.contains(it))
+                && (watched == 0 || self.can_catch_all(constraint, &cases[index])?)
             {
-                if self.catches_all(constraint, &cases[index], &report)? {
-                    return Ok(Some(index));
-                }
-                if let Some((followed, report)) = self.with_every_follow_up(&cases[index])?
-                    && self.catches_all(constraint, &followed, &report)?
-                {
-                    return Ok(Some(index));
-                }
+                return Ok(Some(index));
             }
         }
         Ok(None)
+    }
+
+    /// Whether `case` catches the mutants, as it is or with follow-ups.
+    fn can_catch_all(&mut self, constraint: &ShrinkConstraint<'_>, case: &Case) -> Result<bool> {
+        let Some(TrialOutcome::Reported(report)) = self.run(case)? else { return Ok(false) };
+        if !ends_as_expected(self.problem, case, &report)
+            || !constraint.mutants.iter().all(|it| report.infected_by.contains(it))
+        {
+            return Ok(false);
+        }
+        if self.catches_all(constraint, case, &report)? {
+            return Ok(true);
+        }
+        let Some((followed, report)) = self.with_every_follow_up(case)? else { return Ok(false) };
+        self.catches_all(constraint, &followed, &report)
     }
 
     pub(super) fn catches_all(
@@ -289,12 +296,9 @@ impl Refiner<'_> {
     /// Whether a trial satisfies `constraint`, apart from its mutants.
     fn causes(&self, constraint: &ShrinkConstraint<'_>, case: &Case, report: &TrialReport) -> bool {
         let problem = self.problem;
-        // That an arm was not taken shows only in the probe of a later arm.
-        let hits = report.hits.iter().rev();
-        let mut events = hits.flat_map(|hit| problem.probes.events(hit.probe, &hit.mask));
         ends_as_expected(problem, case, report)
             && (matches!(constraint.event, Event::Caught(..))
-                || events.any(|it| it == *constraint.event))
+                || problem.probes.has_event(report, constraint.event))
             && report.failed_steps <= constraint.max_failed_steps
             && case.tier(problem.api) <= constraint.tier
             && case::size(&case.call) <= case::MAX_SIZE

@@ -7,9 +7,9 @@ use crate::confirm::Confirmer;
 use crate::emit::TypeInspection;
 use crate::focus::{Focus, wanted_part};
 use crate::goals::{Goal, Site};
-use crate::harness::{Executable, Harness, HarnessItem, Sandbox};
+use crate::harness::{Executable, Harness, HarnessItem, Sandbox, is_worth_optimising};
 use crate::instances::{Instances, instantiate};
-use crate::pending::{Destination, PendingTest, offer};
+use crate::pending::{Destination, PendingTest, likely_tables, offer};
 use crate::proofs::bounded_structs;
 use crate::run_flags::RunFlags;
 use crate::search::{
@@ -160,9 +160,9 @@ impl CrateSearch<'_> {
         let findings = corpus.faults.findings(problem, auditor, self.options.private_findings)?;
         let mut selection = select(problem, &corpus, auditor)?;
 
-        let (stand_ins, allowed_lints) = (&instances.stand_ins, Default::default());
-        let mut confirmer = Confirmer { builds, api, stand_ins, async_test, allowed_lints };
-        confirmer.confirm(&goals, &mut selection)?;
+        let mut confirmer = Confirmer::new(builds, api, &instances.stand_ins, async_test);
+        let tables = likely_tables(&confirmer, program, &goals, &selection.drafts);
+        confirmer.confirm(&goals, &mut selection, &tables)?;
         self.warn_if_tests_are_off(&selection);
 
         let mut left = self.diagnose(problem, &corpus, auditor, harness, &instances, &selection)?;
@@ -236,7 +236,8 @@ impl CrateSearch<'_> {
         let usable =
             self.grammars(api, &|_| true, &|_| true).into_iter().flat_map(|it| it.operations(api));
         let mut harness = Harness::new(api, BTreeSet::from_iter(usable), async_test);
-        let (built, errors) = self.build(library, &mut harness, stand_ins)?;
+        let is_optimised = is_worth_optimising(program.declarations.len(), self.budget);
+        let (built, errors) = self.build(library, &mut harness, stand_ins, is_optimised)?;
         let BuiltHarness { executable: file, launch, catalog, compiled_in } = built;
         let local = CrateUnderTest::local_crates(self.builds.workspace);
         let statics = Rc::new(Statics::of(&file, &api.debug_info, program, &local)?);
@@ -265,10 +266,12 @@ impl CrateSearch<'_> {
         library: &Path,
         harness: &mut Harness<'_>,
         stand_ins: &mut StandIns,
+        is_optimised: bool,
     ) -> Result<(BuiltHarness, BTreeMap<OperationId, String>)> {
         let mut errors = BTreeMap::new();
         loop {
-            let refused = match self.builds.harness(library, &harness.appendices(stand_ins))? {
+            let appendices = harness.appendices(stand_ins);
+            let refused = match self.builds.harness(library, &appendices, is_optimised)? {
                 Ok(built) => return Ok((built, errors)),
                 Err(refused) => refused,
             };

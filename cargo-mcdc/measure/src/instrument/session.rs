@@ -40,8 +40,8 @@ pub struct WrapperOptions {
     /// Keep the text of each crate's unit tests after every macro, for [`expansion_of`](super::expansion_of).
     pub expands: bool,
     pub elision: Option<Elision>,
-    /// Whether the next build of the unit tests has other flags, so that an incremental cache would
-    /// be written in vain.
+    /// Whether the unit tests are unlikely to be built with these flags again, so that an incremental
+    /// cache would be written in vain.
     pub is_one_off: bool,
     /// Whether rustc's messages name every item by its whole path.
     pub full_paths: bool,
