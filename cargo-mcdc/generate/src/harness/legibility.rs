@@ -26,7 +26,16 @@ pub fn reading_effort(api: &Api, call: &Call) -> usize {
     let operation = api.operation(call.operation);
     let builds_bytes =
         operation.builds_input && api.nodes[operation.output].leaf == Some(LeafType::Bytes);
-    if builds_bytes { own.div_ceil(BUILDER_SHARE).max(CALL) } else { own }
+    if builds_bytes { own.div_ceil(BUILDER_SHARE).max(CALL) + of_payload(call) } else { own }
+}
+
+fn of_payload(call: &Call) -> usize {
+    let of_value = |value: &Value| match value {
+        Value::Call(inner) => of_payload(inner),
+        Value::Bytes(bytes) => written_length(bytes),
+        _ => 0,
+    };
+    call.arguments.iter().map(of_value).sum()
 }
 
 fn of_bytes(bytes: &[u8]) -> usize {

@@ -10,15 +10,15 @@ use crate::harness::{Case, case};
 use mcdc_harness::{Call, Value};
 
 /// The smallest candidates are the best, and a long sequence has very many.
-const MAX_CANDIDATES: usize = 300;
+const MAX_CANDIDATES: usize = 200;
 /// The states that were found first are the simplest.
 const MAX_STATES: usize = 400;
 /// So many of a sequence's last steps are tried in other states.
 const MAX_ENDING: usize = 2;
 
-/// Cases that are easier to read than `case` by one such replacement, the easiest first.
+/// Cases that are easier to read than `case` by one such replacement.
 pub fn with_known_parts(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Case) -> Vec<Case> {
-    let (api, mut all) = (problem.api, with_other_starts(problem, corpus, case));
+    let (api, mut all) = (problem.api, Vec::new());
     let public = problem.grammars.partition_point(|it| !it.is_private);
     let grammars = if case.grammar == 0 { 0..public } else { case.grammar..case.grammar + 1 };
     for (index, (value, node)) in case::values(api, &case.call).into_iter().enumerate() {
@@ -30,6 +30,13 @@ pub fn with_known_parts(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Cas
             messages.for_each(|message| add(message.clone(), case.grammar));
             continue;
         };
+        // What a builder adds may count only for its length.
+        let payloads = case::values(api, owner).into_iter().filter(|(_, own)| *own == node);
+        for (payload, _) in payloads {
+            if let Value::Bytes(bytes) = payload {
+                add(Value::Bytes(bytes.repeat(2)), case.grammar);
+            }
+        }
         for grammar in grammars.clone() {
             let is_helper = |id: &&_| {
                 let operation = api.operation(**id);
@@ -48,11 +55,13 @@ pub fn with_known_parts(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Cas
         }
     }
     let effort = reading_effort(api, &case.call);
-    all.retain(|it| reading_effort(api, &it.call) < effort);
-    all.sort_by_cached_key(|it| reading_effort(api, &it.call));
-    all.dedup();
-    all.truncate(MAX_CANDIDATES);
-    all
+    let easiest = |mut all: Vec<Case>| {
+        all.retain(|it| reading_effort(api, &it.call) < effort);
+        all.sort_by_cached_key(|it| reading_effort(api, &it.call));
+        all.dedup();
+        all.into_iter().take(MAX_CANDIDATES)
+    };
+    easiest(all).chain(easiest(with_other_starts(problem, corpus, case))).collect()
 }
 
 /// The last steps of `case`, from each state that the search has reached.
@@ -71,7 +80,7 @@ pub fn with_other_starts(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Ca
 pub fn in_other_states(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Case) -> Vec<Case> {
     combined_with_states(problem, corpus, case, |own, state| {
         let (Some((_, own_start)), Some((last, start))) =
-            (own.steps.split_last(), state.steps.split_last())
+            (own.steps.split_last(), state.steps.split_last().filter(|it| !it.1.is_empty()))
         else {
             return Vec::new();
         };

@@ -4,6 +4,7 @@ use super::corpus::Corpus;
 use super::directed::DirectedMutator;
 use super::mutate::Mutator;
 use super::problem::SearchProblem;
+use super::sequence::Sequence;
 use super::shrink_known::in_other_states;
 use crate::goals::Site;
 use crate::harness::{Case, Sandbox, case};
@@ -46,6 +47,14 @@ pub fn variations<'a>(
         };
         let calls = (0..MUTATIONS_PER_CASE).map(child).chain(grammar.observers(api, &case.call));
         all.extend(calls.map(|call| Case { call, ..*case }).chain([case.clone()]));
+        // The same call once more, with other values, may show what the first did to the state.
+        let once_more = |_| {
+            let mut sequence = Sequence::of(api, grammar, &case.call)?;
+            sequence.steps.push(sequence.steps.last()?.clone());
+            mutator.change_last_step(&mut sequence.steps)?;
+            Some(Case { call: sequence.into_call(api, grammar)?, ..*case })
+        };
+        all.extend((0..MUTATIONS_PER_CASE / 2).filter_map(once_more));
         all.extend(continuations(corpus, case));
         all.extend(in_other_states(problem, corpus, case));
     }

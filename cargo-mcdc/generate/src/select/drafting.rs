@@ -178,7 +178,8 @@ impl<'a> Drafter<'a> {
         conditions: &str,
     ) -> Result<Result<StableCase, DiscardReason>> {
         let (problem, refiner, mut reason) = (self.refiner.problem, &mut self.refiner, None);
-        let wording = Wording { style: constraint.style, shorthands: &self.shorthands, conditions };
+        let wording =
+            Wording { shorthands: &self.shorthands, conditions, ..constraint.style.into() };
         for case in cases {
             for case in refiner.with_follow_ups(&case, constraint)?.into_iter().chain([case]) {
                 match stabilize(problem, &mut refiner.sandbox, self.auditor, case, wording)? {

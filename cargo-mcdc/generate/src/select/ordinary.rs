@@ -148,6 +148,7 @@ impl Refiner<'_> {
             let is_as_good = match (is_failure(&old), is_failure(&new)) {
                 (false, true) => false,
                 (true, false) => true,
+                _ if constraint.event.function().is_some() => true,
                 _ => !keeps_path || probes.events_in(&new).is_superset(&probes.events_in(&old)),
             };
             if is_as_good

@@ -3,7 +3,7 @@
 
 use crate::api::{Api, OperationId};
 use crate::emit::AssertionStyle;
-use crate::goals::{Event, Goal};
+use crate::goals::{Event, Goal, Site};
 use crate::harness::{Case, Sandbox, TrialOutcome, case};
 use crate::search::{
     BuiltInputs, Corpus, MutantChecker, SearchProblem, is_documented, shrink, variations,
@@ -64,7 +64,24 @@ fn target_mutants(problem: &SearchProblem<'_>, goal: Goal, event: &Event) -> Vec
         Event::Caught(_, mutation) => [Some(*mutation), None, None],
         Event::Entry(_) | Event::Reached(_) => [None; 3],
     };
-    mutations.into_iter().flatten().filter_map(|it| problem.probes.switch(goal.site, it)).collect()
+    let own = mutations.into_iter().flatten().filter_map(|it| problem.probes.switch(goal.site, it));
+    own.chain(mutant_of_enclosing_condition(problem, event)).collect()
+}
+
+/// If `event` is of a decision that is itself a condition, as a `matches!` may be, the mutant that
+/// gives that condition the other value.
+fn mutant_of_enclosing_condition(problem: &SearchProblem<'_>, event: &Event) -> Option<u64> {
+    let (Event::Vector(index, vector), all) = (event, &problem.coverage.decisions) else {
+        return None;
+    };
+    let inner = &all[*index];
+    let mut others = all.iter().enumerate().filter(|(at, it)| at != index && it.file == inner.file);
+    others.find_map(|(at, outer)| {
+        let condition =
+            outer.site.conditions.iter().position(|it| it.extent == inner.site.extent)?;
+        let forced = Mutation::Forced(condition, !vector.outcome(&inner.site.formula));
+        problem.probes.switch(Site::Decision(at), forced)
+    })
 }
 
 /// Shrinking makes a failing writer fail early, which may end a test in an error that its gap does

@@ -11,6 +11,8 @@ use crate::harness::{Case, Sandbox, TrialOutcome, case};
 use crate::search::{SearchProblem, are_same};
 use anyhow::Result;
 use mcdc_harness::protocol::{AmbientAccess, Detail, EVERY_MUTANT, Trial, TrialReport};
+use mcdc_source::has_word;
+use mcdc_source::items::Visibility;
 use std::collections::BTreeSet;
 
 /// Two items of a hash map keep their order over this many runs only once in sixteen million.
@@ -57,6 +59,7 @@ pub fn stabilize(
     let other_paths = others.iter().filter(|it| it.hits != first.hits);
     let events = other_paths.fold(events_of(first), |always, it| &always & &events_of(it));
     let (home, mut reason) = (case::home(problem.api, &case.call), DiscardReason::NothingToAssert);
+    let named_bytes = &named_bytes(problem, &events);
     let mut best: Option<(TestBody, AssertionStyle)> = None;
     for style in [wanted.style, AssertionStyle::Public, AssertionStyle::Snapshots] {
         let written = |it: &TrialReport| {
@@ -67,7 +70,7 @@ pub fn stabilize(
                 &case.call,
                 results,
                 case.panics,
-                Wording { style, ..wanted },
+                Wording { style, named_bytes, ..wanted },
             )
         };
         let Some(body) = written(first) else { continue };
@@ -93,6 +96,20 @@ pub fn stabilize(
         needs_own_process,
     };
     Ok(best.map(stable).ok_or(reason))
+}
+
+/// The constants for bytes that the decisions behind `events` name. Those exist wherever the test
+/// does, whatever their `cfg`.
+fn named_bytes(problem: &SearchProblem<'_>, events: &BTreeSet<Event>) -> Vec<(String, u8)> {
+    let (krate, allows_private) =
+        (problem.api.krate, problem.grammars.iter().any(|it| it.is_private));
+    let is_used = |(path, _): &&(String, u8)| {
+        let name = path.rsplit("::").next().unwrap_or_default();
+        let names_it = |event: &Event| has_word(&event.conditions_text(problem.coverage), name);
+        (allows_private || krate.names.scope(path) == Some(Visibility::Public))
+            && events.iter().any(names_it)
+    };
+    krate.named_bytes.iter().filter(is_used).cloned().collect()
 }
 
 /// The distinct reports of many runs. Every run must end in the same way, and as expected.

@@ -32,6 +32,8 @@ pub struct CrateLayout {
     pub types_with_invariants: BTreeSet<String>,
     /// Its own constants, and those of the crates whose types it takes.
     pub constants: Vec<Constant>,
+    /// The path and the value of each of its modules' constants that is a literal `u8`.
+    pub named_bytes: Vec<(String, u8)>,
     /// The public constructors of those crates.
     pub foreign_constructors: Vec<Declaration>,
     /// The paths of the sets of flags whose `|` is not among its own functions.

@@ -66,6 +66,7 @@ pub(super) fn read(
             no_std,
             has_other_assertions,
             debuggable: Default::default(),
+            named_bytes: Vec::new(),
             types_with_invariants: Default::default(),
             constants: Vec::new(),
             foreign_constructors: Vec::new(),

@@ -2,12 +2,16 @@
 
 use super::{BodyWriter, MutableBorrow, ValueSlot};
 use crate::api::{NodeId, OperationKind};
-use crate::emit::literal::{literal, with_repetitions};
+use crate::emit::literal::{byte, literal, with_repetitions};
 use crate::harness::case;
+use crate::harness::legibility::is_text;
 use crate::types::{Ty, ident};
 use mcdc_harness::{Call, Value};
 use proc_macro2::TokenStream;
 use quote::quote;
+
+/// Among more bytes, some would equal a constant only by chance.
+const MAX_NAMED_BYTES: usize = 6;
 
 impl BodyWriter<'_> {
     pub(super) fn borrow(
@@ -25,7 +29,7 @@ impl BodyWriter<'_> {
             && matches!(owner, Value::Text(_) | Value::Bytes(_))
             && (slot.is_static || with_repetitions(owner).is_none())
         {
-            return literal(owner, slot.typed);
+            return self.with_named_bytes(owner, slot.typed).or_else(|| literal(owner, slot.typed));
         }
         if !mutable
             && matches!(target, Ty::Slice(_))
@@ -89,6 +93,21 @@ impl BodyWriter<'_> {
         let whole =
             (is_coerced && slot.typed && !matches!(target, Ty::Dyn(_))).then(|| quote!([..]));
         Some(if mutable { quote!(&mut #name #whole) } else { quote!(&#name #whole) })
+    }
+
+    /// A few bytes that are no text, with the crate's own names for them, if the first has one.
+    fn with_named_bytes(&self, value: &Value, typed: bool) -> Option<TokenStream> {
+        let Value::Bytes(bytes) = value else { return None };
+        let name = |wanted: u8| {
+            let all =
+                self.wording.named_bytes.iter().filter(|(_, own)| *own == wanted && wanted > 0);
+            let [(path, _)] = Vec::from_iter(all)[..] else { return None };
+            self.speller.item(path)
+        };
+        name(*bytes.first().filter(|_| bytes.len() <= MAX_NAMED_BYTES && !is_text(bytes))?)?;
+        let items = bytes.iter().map(|&it| name(it).or_else(|| byte(it, false)));
+        let (items, whole) = (items.collect::<Option<Vec<_>>>()?, typed.then(|| quote!([..])));
+        Some(quote!(&[#(#items),*] #whole))
     }
 
     /// Whether `value` is a new fake for one step, which nothing keeps or looks at afterwards.

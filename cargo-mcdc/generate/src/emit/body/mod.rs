@@ -39,11 +39,13 @@ pub struct Wording<'a> {
     pub shorthands: &'a Shorthands,
     /// The text of the conditions that the test is for.
     pub conditions: &'a str,
+    /// The path and the value of each constant that names a byte, in the decisions that it runs.
+    pub named_bytes: &'a [(String, u8)],
 }
 
 impl From<AssertionStyle> for Wording<'_> {
     fn from(style: AssertionStyle) -> Self {
-        Self { style, shorthands: Shorthands::NONE, conditions: "" }
+        Self { style, shorthands: Shorthands::NONE, conditions: "", named_bytes: &[] }
     }
 }
 

@@ -27,6 +27,11 @@ pub fn names(coverage: &Coverage, draft: &Draft, sole_goals: &[&(Goal, Event)]) 
         names
     });
     let mut all = Vec::from_iter(of_situations);
+    // If the best name is taken, another situation is a smaller loss than the outcome.
+    let outcome = draft.outcome_in_words();
+    if let Some(rest) = all.get_mut(1..) {
+        rest.sort_by_key(|it| !it.contains(outcome) || it.to_snake_case().len() > MAX_NAME);
+    }
     let (goal, event) = sole_goals[0];
     if all.is_empty() {
         all.push(plain_name(draft, goal.site.function_name(coverage), timing(draft, *goal, event)));
@@ -150,8 +155,17 @@ fn none_of_several(coverage: &Coverage, decision: &Decision, event: &Event) -> O
         }
     };
     let noun = test_names::noun(&syn::parse_str(matched).ok()?).filter(|it| it != "self")?;
-    let is_general = are_all_false && alternatives > MAX_EXCLUDED && !site.text.contains(" if ");
-    is_general.then(|| format!("when {noun} is any other"))
+    let patterns = site.conditions.iter().map(|it| it.text.rsplit("::").next().unwrap_or_default());
+    match Vec::from_iter(patterns)[..] {
+        _ if !are_all_false || site.text.contains(" if ") => None,
+        _ if alternatives > MAX_EXCLUDED => Some(format!("when {noun} is any other")),
+        [one, other]
+            if [one, other].iter().all(|it| it.chars().all(|it| it.is_ascii_alphanumeric())) =>
+        {
+            Some(format!("when {noun} is neither {one} nor {other}"))
+        }
+        _ => None,
+    }
 }
 
 /// The name of a test whose goal in `function` cannot be put into words.

@@ -1,7 +1,9 @@
 //! Collects a crate's functions, traits and `impl`s, from which the types for its generics are
 //! chosen.
 
-use super::declaration::{Bound, Constant, Declaration, Generics, ImplDeclaration, Trait};
+mod constants;
+
+use super::declaration::{Bound, Declaration, Generics, ImplDeclaration, Trait};
 use super::krate::CrateLayout;
 use super::names::{is_compiled, segments};
 use super::reading::{MACRO_GENERATED, read};
@@ -124,46 +126,10 @@ impl Program {
         program.krate.debuggable = implementors(|it| it.short_name() == "Debug");
         program.krate.flags = implementors(Ty::is_bitflags);
         program.krate.constants = constants;
+        program.krate.named_bytes = program.named_bytes();
         (program.declarations, program.traits) = (declarations, traits);
         (program.implementations, program.accepted) = (implementations, accepted);
         program
-    }
-
-    /// `None` unless it is a constant of a module or of an inherent `impl`.
-    fn constant(&self, id: DefId) -> Option<Constant> {
-        let (items, names) = (&self.items, &self.krate.names);
-        let Definition { name, scope, visibility, kind: DefKind::Constant(ty, Some(_)), .. } =
-            items.get(id)
-        else {
-            return None;
-        };
-        let module = items.path_of(*scope);
-        // The scope of an `impl` declares its generic parameters, and `Self` as an alias.
-        let (mut parameters, mut owner) = (Vec::new(), None);
-        let is_member = items.members(name).contains(&id);
-        for (_, other) in items.definitions().take_while(|(at, _)| is_member && *at < id) {
-            match &other.kind {
-                _ if other.scope != *scope => {}
-                DefKind::Alias(ty, _) => owner = Some(ty),
-                DefKind::TypeParameter | DefKind::Constant(_, None) => {
-                    parameters.push(other.name.clone());
-                }
-                _ => {}
-            }
-        }
-        let parameters = &parameters;
-        let context = LoweringContext { module, parameters, owner: None, aliases: MAX_ALIASES };
-        let owner = owner.map(|ty| self.lower(context, |it| it.ty(ty)));
-        let ty = self.lower(LoweringContext { owner: owner.as_ref(), ..context }, |it| it.ty(ty));
-        let (owner, member, scope) = match owner {
-            Some(owner) => (owner, Some(name.clone()), visibility.clone()),
-            None if items.module(module) == Some(*scope) => {
-                let path = format!("{}::{name}", names.module(module));
-                (Ty::plain(&path), None, names.scope(&path)?)
-            }
-            None => return None,
-        };
-        (!ty.is_standard()).then_some(Constant { owner, member, ty, scope })
     }
 
     /// Refuses each function with which a test could break what `unsafe` code relies on.
