@@ -13,7 +13,7 @@ use mcdc_measure::instrument::Overlay;
 use mcdc_source::Unit;
 use mcdc_source::cfg::Reach;
 use mcdc_source::items::{
-    Container, DefId, DefKind, Definition, FnDef, Items, Meaning, Namespace, Visibility,
+    Container, DefKind, Definition, FnDef, Items, Meaning, Namespace, Visibility,
 };
 use mcdc_source::tokens::{last_segment, unraw};
 use mcdc_source::usage::{Invariants, ItemKind, TokenItem, has};
