@@ -401,8 +401,7 @@ pub fn harness_library(workspace: &Workspace, coverage: &Coverage) -> Result<Pat
         "--crate-type=rlib",
         "--edition=2021",
         "--cap-lints=allow",
-        // This takes half the time of level 2, and the calls are nearly as quick.
-        "-Copt-level=s",
+        "-Copt-level=2",
         // With more units, the code would be optimised a second time across them.
         "-Ccodegen-units=1",
     ]);
