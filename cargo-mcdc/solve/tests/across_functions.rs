@@ -453,6 +453,7 @@ fn a_range_gives_a_slice_of_its_length() {
         "let head = all.get_mut(..n % 4)?; ~> let mut head = all.get_mut(..n % 4)?; other::swap(&mut head);",
         "let head = all.get_mut(..n % 4)?; ~> let head = &mut all.get_mut(..n % 4)?;",
         "let head = all.get_mut(..n % 4)?; ~> let head = &mut all.get(..n % 4)?;",
+        "fill(head); ~> let mut shared = &head; let again = &mut shared; *again = other::pick(); fill(again);",
         "fn fill ~> use other::Slices; fn fill",
     ];
     check(source, &[proof], &edits);

@@ -54,7 +54,9 @@ impl Interpreter<'_> {
         parameters: &[SymValue],
     ) -> Option<Append> {
         let &[before, text] = &self.model.parameters[..] else { return None };
-        (self.program.items.get(function).name == "write_str").then_some(())?;
+        // A `mut self` may come to refer to another struct.
+        (self.program.items.get(function).name == "write_str" && !self.variables.first()?.mutable)
+            .then_some(())?;
         let bytes = self.length(text);
         self.append(function, returns, bytes, [before, *parameters.first()?], result)
     }

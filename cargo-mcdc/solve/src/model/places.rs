@@ -275,11 +275,9 @@ impl Interpreter<'_> {
 
     /// `&mut value`. Its access records one level of borrowing, so a second makes it unknown.
     pub(super) fn borrowed(&mut self, value: SymValue) -> SymValue {
-        let value = if value.access == ValueAccess::Exclusive {
-            self.opaque(SymType::Unknown, &[value])
-        } else {
-            value
-        };
+        let is_second =
+            value.access == ValueAccess::Exclusive || self.length_of_mutable_slice(value).is_some();
+        let value = if is_second { self.opaque(SymType::Unknown, &[value]) } else { value };
         value.with(ValueAccess::Exclusive)
     }
 
