@@ -9,8 +9,11 @@
 #![no_std]
 #![cfg_attr(mcdc_const, feature(core_intrinsics, const_eval_select), allow(internal_features))]
 #![cfg_attr(all(mcdc_const, any(mcdc_mutants, mcdc_search)), feature(const_type_name))]
+#![cfg_attr(all(mcdc_const, mcdc_points), feature(specialization), allow(incomplete_features))]
 
 mod assumptions;
+#[cfg(all(mcdc_const, mcdc_points))]
+pub mod change;
 #[cfg(any(mcdc_mutants, feature = "tool"))]
 pub mod control;
 #[cfg(not(mcdc_lines))]
@@ -22,8 +25,10 @@ mod lines;
 mod macros;
 #[macro_use]
 mod probes;
-// It needs a macro of `probes`.
+// These need a macro of `probes`.
 mod expansions;
+#[cfg(mcdc_points)]
+mod points;
 #[cfg(mcdc_search)]
 mod search;
 #[cfg(any(mcdc_strict, feature = "tool"))]
@@ -41,6 +46,8 @@ pub use expansions::{expansion_key, in_expansion};
 pub use file::{introduce, Id};
 #[cfg(mcdc_lines)]
 pub use lines::{introduce, CrateSlots, Id, RunningTest, Shared};
+#[cfg(mcdc_points)]
+pub use points::*;
 pub use probes::*;
 #[cfg(mcdc_search)]
 pub use search::{observe, observe_operands, observe_switches, tap};
@@ -66,5 +73,5 @@ pub const SOURCES: &[(&str, &str)] = sources!(
     "switches.rs" "threads.rs" "trace.rs" "file/mod.rs" "file/mutant.rs" "file/os.rs" "file/seen.rs"
     "lines/mod.rs" "lines/console.rs" "lines/interrupts.rs" "lines/semihosting.rs"
     "lines/senders.rs" "lines/shared.rs" "lines/naming.rs" "lines/vector.rs"
-    "lines/crate_slots.rs" "lines/writer.rs"
+    "lines/crate_slots.rs" "lines/writer.rs" "change.rs" "points.rs"
 );

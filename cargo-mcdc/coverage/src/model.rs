@@ -243,7 +243,8 @@ pub struct Justification {
     pub file: String,
     /// The extent of the comment.
     pub extent: Extent,
-    /// The extent of the decision, or of the macro call whose expansions it is for.
+    /// The extent of the decision, of the macro call whose expansions it is for, or of the code
+    /// whose mutation points it is for.
     pub decision: Extent,
     /// Counted from 0. `None` for the whole decision.
     pub condition: Option<usize>,

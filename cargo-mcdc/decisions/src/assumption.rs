@@ -26,6 +26,11 @@ pub(crate) enum Assumed {
     Infallible,
     /// A `?` stands on a write to a `fmt::Formatter`, or to another `fmt::Write`.
     Formatting,
+    /// The types allow a mutant's replacement.
+    Viable,
+    /// A call can be left out, since it returns. A `const fn` can return at once, since it has
+    /// nothing to drop.
+    Skippable,
 }
 
 impl Assumed {
@@ -37,14 +42,23 @@ impl Assumed {
             Self::Binding => &["E0530"],
             Self::Structs | Self::Domains | Self::Infallible => &["E0004"],
             Self::CompileTime => &["E0716"],
+            Self::Viable => &[],
+            Self::Skippable => &["E0283", "E0493"],
         };
         codes.contains(&code)
     }
 
-    /// Whether any error at all in its inserted code refutes it. That is safe where the other answer
-    /// is the cautious one, or is confirmed in its turn.
-    pub fn is_fragile(self) -> bool {
-        matches!(self, Self::Structs | Self::Domains | Self::Formatting | Self::Infallible)
+    /// Whether an error with this code refutes it just by standing in its inserted code. That is safe
+    /// where the other answer is the cautious one, or is confirmed in its turn.
+    pub fn is_refuted_within_by(self, code: &str) -> bool {
+        const REFUSING_LINTS: [&str; 3] =
+            ["arithmetic_overflow", "overflowing_literals", "unconditional_panic"];
+        match self {
+            Self::Structs | Self::Domains | Self::Formatting | Self::Infallible => true,
+            // Any other lint may be about the switch, and not about the replacement.
+            Self::Viable => code.starts_with('E') || REFUSING_LINTS.contains(&code),
+            _ => false,
+        }
     }
 }
 

@@ -4,10 +4,10 @@ use super::alignment::Alignment;
 use super::earlier::EarlierFile;
 use crate::comments::{self, Directives};
 use crate::reach::BranchPoint;
-use crate::{FileCoverage, JustifyRules, ids, macros};
-use mcdc_run::site::Kind;
+use crate::{FileCoverage, Justification, JustifyRules, ids, macros};
+use mcdc_run::{MutantSet, site::Kind};
 use mcdc_source::Extent;
-use mcdc_source::outline::Outline;
+use mcdc_source::outline::{DirectiveComment, Outline};
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
@@ -22,6 +22,8 @@ pub struct FileEdits<'a> {
     was_only_marked: bool,
     /// The decisions and the macro calls that had a justification which they have no more.
     unexcused: BTreeSet<Extent>,
+    /// The old tokens below each comment that could justify mutation points, and is gone.
+    unexcused_points: Vec<Range<usize>>,
 }
 
 impl<'a> FileEdits<'a> {
@@ -41,10 +43,23 @@ impl<'a> FileEdits<'a> {
         uncounted.extend(gone.filter_map(|at| tokens.removable_by(at)));
         let settings = &earlier.settings.then;
         let (old_rules, was_only_marked) = (settings.justify.clone(), settings.only_marked);
-        let unexcused = BTreeSet::new();
-        let edits =
-            Self { file, old, new, alignment, old_rules, uncounted, was_only_marked, unexcused };
-        Self { unexcused: edits.unexcused(&old_directives, calls), ..edits }
+        let (unexcused, unexcused_points) = Default::default();
+        let edits = Self {
+            file,
+            old,
+            new,
+            alignment,
+            old_rules,
+            uncounted,
+            was_only_marked,
+            unexcused,
+            unexcused_points,
+        };
+        let for_points = old_directives.iter().filter(|(it, _)| it.is_for_points());
+        let gone = for_points.filter(|(it, comment)| edits.kept(&it.reason, comment).is_none());
+        let unexcused_points =
+            gone.filter_map(|(_, it)| Some(tokens.in_extent(it.next?))).collect();
+        Self { unexcused: edits.unexcused(&old_directives, calls), unexcused_points, ..edits }
     }
 
     pub fn has_changed(&self, code: Extent) -> bool {
@@ -53,7 +68,26 @@ impl<'a> FileEdits<'a> {
 
     /// Whether the macro call at `call` is as it was, and is excused as it was.
     pub fn is_call_unchanged(&self, call: Extent) -> bool {
-        !self.has_changed(call) && !self.unexcused.contains(&call)
+        let has_points = self.file.mutant_set == MutantSet::All;
+        !self.has_changed(call)
+            && !self.unexcused.contains(&call)
+            && !(has_points && self.has_lost_comment(call))
+    }
+
+    /// The justification of mutants that an old comment has become, if it still stands where it did.
+    fn kept(&self, reason: &str, comment: &DirectiveComment) -> Option<&Justification> {
+        let below = self.old.tokens.in_extent(comment.extent).start;
+        self.file.justifications.iter().find(|now| {
+            now.is_for_mutants
+                && now.reason == reason
+                && self.alignment.origin(self.code(now.extent).start) == Some(below)
+        })
+    }
+
+    /// Whether `code` was below a comment that could justify its mutants, and that is gone.
+    fn has_lost_comment(&self, code: Extent) -> bool {
+        let was_at = |at| self.unexcused_points.iter().any(|below| below.contains(&at));
+        self.alignment.origin(self.code(code).start).is_some_and(was_at)
     }
 
     /// The names of the macros that have a new call.
@@ -72,6 +106,8 @@ impl<'a> FileEdits<'a> {
         ids.extend(
             points.iter().filter(|&&point| !self.means_the_same(point)).map(|point| point.id()),
         );
+        let bare = file.points.iter().filter(|it| self.has_lost_comment(it.site.extent));
+        ids.extend(bare.map(|it| it.id.as_str()));
         let unexcused =
             HashSet::<_>::from_iter((0..points.len()).filter(|&it| self.is_unexcused(points[it])));
         ids.extend(unexcused.iter().map(|&index| points[index].id()));
@@ -149,6 +185,14 @@ impl<'a> FileEdits<'a> {
             let Some((subject, scope)) = directive.justified(self.file).zip(comment.scope) else {
                 continue;
             };
+            // Such a comment is for mutation points alone.
+            let is_decision = |extent| starts.iter().any(|it| it.1 == extent);
+            if self
+                .kept(&directive.reason, comment)
+                .is_some_and(|it| subject.1 && !is_decision(it.decision))
+            {
+                continue;
+            }
             if let Some((quote, statement)) = directive.quote.as_ref().zip(comment.next) {
                 let statement = self.old.tokens.in_extent(statement);
                 let was_there =

@@ -1,6 +1,7 @@
 //! Parses the text of a `// mcdc:` comment, which is called a directive.
 
 use crate::FileCoverage;
+use mcdc_run::{MutantKind, MutantSet};
 use mcdc_source::outline::{DirectiveComment, ModuleFiles};
 
 pub const PREFIX: &str = "mcdc:";
@@ -26,6 +27,8 @@ pub enum DirectiveAction {
     Justify(Option<usize>),
     /// The missed mutants of one condition, or else of the whole decision.
     JustifyMutants(Option<usize>),
+    /// The missed mutants of this kind, at the mutation points of the next item or statement.
+    JustifyKind(MutantKind),
     Exclude,
 }
 
@@ -56,6 +59,9 @@ pub fn parse(comment: &DirectiveComment) -> Result<Directive, String> {
         ["exclude"] => Some(DirectiveAction::Exclude),
         ["justify"] => Some(DirectiveAction::Justify(None)),
         ["justify", "mutants"] => Some(DirectiveAction::JustifyMutants(None)),
+        ["justify", "mutants", name] if let Some(kind) = kind_of_point(name) => {
+            Some(DirectiveAction::JustifyKind(kind))
+        }
         ["justify", "mutants", name] => {
             condition(name).map(|index| DirectiveAction::JustifyMutants(Some(index)))
         }
@@ -96,4 +102,9 @@ fn split(body: &str) -> (&str, Option<&str>, &str) {
 /// `C1` is condition 0.
 fn condition(name: &str) -> Option<usize> {
     name.strip_prefix(['C', 'c'])?.parse::<usize>().ok()?.checked_sub(1)
+}
+
+fn kind_of_point(name: &str) -> Option<MutantKind> {
+    let is_it = |kind: &MutantKind| kind.row().set == MutantSet::All && kind.row().name == name;
+    MutantKind::ALL.iter().copied().find(is_it)
 }

@@ -10,11 +10,12 @@ use mcdc_source::Extent;
 use mcdc_system::wording::count;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-/// Indexes into the decisions and the unmeasured ones.
+/// Indexes into the decisions, the unmeasured ones and the mutation points.
 #[derive(Clone, Default)]
 struct Subjects {
     decisions: Vec<usize>,
     unmeasured: Vec<usize>,
+    points: Vec<usize>,
 }
 
 /// The gaps that comments have justified so far, each as an id and the index of a condition.
@@ -60,7 +61,36 @@ impl Coverage {
             let (file, calls) = (self.file(name), self.calls_with_decisions(name));
             let targets = CommentTargets::new(file, directives, &calls, callers(file.source));
             for (directive, comment) in &directives.list {
-                let Some((condition, is_for_mutants)) = directive.justified(file) else { continue };
+                let justification = |decision, (condition, is_for_mutants)| Justification {
+                    file: name.clone(),
+                    extent: comment.extent,
+                    decision,
+                    condition,
+                    is_for_mutants,
+                    reason: directive.reason.clone(),
+                    needed: false,
+                };
+                let (subject, mut points) =
+                    (directive.justified(file), self.points_under(name, directive, comment));
+                points
+                    .iter_mut()
+                    .for_each(|all| all.retain(|&it| !excluded.holds(self.points[it].location())));
+                let is_next = |target| matches!(target, CommentTarget::At(it) if comment.next.is_some_and(|next| next.contains(it)));
+                if let Some((own, next)) = points.as_ref().zip(comment.next)
+                    && (subject.is_none()
+                        || !(own.is_empty() || targets.find(comment).is_ok_and(is_next)))
+                {
+                    if own.is_empty() && !targets.is_compiled(comment, next) {
+                        dormant.push((name.clone(), comment.extent.start.line));
+                    } else {
+                        let is_at_call =
+                            own.iter().any(|&it| !next.contains(self.points[it].site.extent));
+                        let subjects = Subjects { points: own.clone(), ..Subjects::default() };
+                        found.push((justification(next, (None, true)), subjects, is_at_call));
+                    }
+                    continue;
+                }
+                let Some((condition, is_for_mutants)) = subject else { continue };
                 let is_in_statement = |extent| comment.next.is_some_and(|it| it.contains(extent));
                 let quoted = directive.quote.as_ref().map(|it| file.quoted(it, is_in_statement));
                 let condition = condition.or(quoted.flatten().map(|(_, index)| index));
@@ -68,6 +98,14 @@ impl Coverage {
                     Some(found) => targets.find_quoted(comment, found.map(|it| it.0.site.extent)),
                     None => targets.find(comment),
                 };
+                // It may be for mutation points, which this run does not have.
+                if target.is_err()
+                    && directive.is_for_points()
+                    && points.is_none()
+                    && comment.next.is_some()
+                {
+                    continue;
+                }
                 let target = target.unwrap_or_else(|problem| {
                     mistakes.add(name, comment.extent.start, problem);
                     CommentTarget::Excluded
@@ -83,16 +121,8 @@ impl Coverage {
                 if let Some(tested) = argument.and_then(|it| subjects.get(&(name, it))) {
                     own.decisions.extend(&tested.decisions);
                 }
-                let justification = Justification {
-                    file: name.clone(),
-                    extent: comment.extent,
-                    decision,
-                    condition,
-                    is_for_mutants,
-                    reason: directive.reason.clone(),
-                    needed: false,
-                };
-                found.push((justification, own, is_at_call));
+                own.points = points.unwrap_or_default();
+                found.push((justification(decision, (condition, is_for_mutants)), own, is_at_call));
             }
         }
         found
@@ -152,6 +182,13 @@ impl Coverage {
                 {
                     *status = Status::Justified { reason: reason.clone(), rule: None, proof: None };
                 }
+            }
+        }
+        for &index in &subjects.points {
+            let uncaught =
+                self.points[index].mutants.iter_mut().filter(|it| !it.outcome.is_caught());
+            for mutant in uncaught.filter(|it| answers(&it.id, 0)) {
+                mutant.status = MutantStatus::Justified { reason: reason.clone() };
             }
         }
         for &index in subjects.unmeasured.iter().filter(|_| condition.is_none() && !is_for_mutants)

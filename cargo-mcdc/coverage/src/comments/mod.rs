@@ -6,6 +6,7 @@ mod directive;
 mod exclude;
 mod justify;
 mod mutants;
+mod points;
 mod quote;
 mod statements;
 mod subject;

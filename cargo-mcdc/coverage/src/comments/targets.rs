@@ -128,6 +128,11 @@ impl<'a> CommentTargets<'a> {
         }
     }
 
+    /// Whether this build is sure to have `next`, which follows the comment.
+    pub fn is_compiled(&self, comment: &DirectiveComment, next: Extent) -> bool {
+        self.reach(comment, None, next).is_none()
+    }
+
     fn is_excluded(&self, code: Extent) -> bool {
         self.excluded.iter().any(|item| item.contains(code))
     }

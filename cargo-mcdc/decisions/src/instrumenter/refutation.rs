@@ -37,7 +37,9 @@ impl Instrumenter {
         let owners = error.starts.iter().map(|(file, at)| self.rewritten.get(file)?.owner_at(*at));
         for (index, owner) in owners.enumerate() {
             let is_refuted = |one: &&Assumption| {
-                let is_in_own_code = index == 0 && one.owner == one.id && one.assumed.is_fragile();
+                let is_in_own_code = index == 0
+                    && one.owner == one.id
+                    && one.assumed.is_refuted_within_by(&error.code);
                 Some(one.owner) == owner
                     && (is_in_own_code || one.assumed.is_refuted_by(&error.code))
             };

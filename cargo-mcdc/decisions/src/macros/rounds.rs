@@ -22,6 +22,10 @@ pub(crate) struct Rounds {
 }
 
 impl Rounds {
+    pub fn is_empty(&self) -> bool {
+        self.fragments.is_empty()
+    }
+
     /// The arguments to enclose, each with its number of parentheses. `source` is the text that the
     /// call is in.
     pub fn parentheses(

@@ -8,11 +8,13 @@
 //! | `state` | holds the [`Walker`], which every other function takes |
 //! | `queries` | answers questions about the code at hand |
 //! | `record` | records entries, exclusions and assumptions, and writes the text of probes |
+//! | `points` | puts the switches of the other mutants round operators, bodies and statements |
 //! | `conditions` | puts probes and mutants round the conditions of one decision |
 //! | `syntax` | recurses through the tree, with a file for each kind of syntax |
 
 mod conditions;
 mod endless_loops;
+mod points;
 mod queries;
 mod record;
 mod state;

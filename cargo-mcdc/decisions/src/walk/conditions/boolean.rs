@@ -95,6 +95,7 @@ pub fn measure(walker: &mut Walker, candidate: &Candidate, tree: &BoolExpr) -> O
         let conditions = tree::conditions(walker, tree, candidate.width);
         let probe = entries::measure(walker, candidate, tree.formula(), conditions, decoding);
         mutants::add_to_decision(walker, tree);
+        mutants::add_to_negations(walker, tree);
         probe
     })
 }

@@ -7,7 +7,8 @@ use crate::assumption::Assumed;
 use crate::edits::Placeholder;
 use crate::entry::{Content, Switch};
 use crate::walk::endless_loops::{Forcing, endless, skipping};
-use crate::walk::queries::effects::{has_temporaries, may_be_place};
+use crate::walk::points::operators;
+use crate::walk::queries::effects::has_temporaries;
 use crate::walk::record::assumptions;
 use crate::walk::state::{BoundaryForm, PendingMutants, Walker};
 use crate::{Entry, spans};
@@ -17,7 +18,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use syn::spanned::Spanned;
 use syn::visit::Visit;
-use syn::{BinOp, Expr, ExprBinary};
+use syn::{BinOp, Expr, ExprBinary, UnOp};
 
 /// A switch's number, which also owns its edits. The next number owns a [`BoundaryForm::Copy`].
 fn number(entry: &Entry, condition: usize, place: u64) -> u64 {
@@ -145,6 +146,16 @@ fn add_switch(
     walker.found.entries[entry].switches.push(Switch { mutation, replacement, number, is_endless });
 }
 
+/// Adds the mutants that leave out a `!` before joined conditions. Call this before the probes of
+/// `tree` are inserted, since those of an outer operator must enclose the switch.
+pub fn add_to_negations(walker: &mut Walker, tree: &BoolExpr) {
+    for node in tree.nodes().into_iter().rev() {
+        if let BoolExpr::Not(_, unary) = node {
+            operators::unary(walker, unary, |_| {});
+        }
+    }
+}
+
 /// Lets the lone operand of a macro be a `&bool`, as that macro does.
 pub fn allow_borrowed(walker: &mut Walker, tree: &BoolExpr) {
     walker.found.mutants.pending.entry(tree.range()).and_modify(|it| it.may_be_borrowed = true);
@@ -164,10 +175,7 @@ pub fn walk_operand(walker: &mut Walker, leaf: &ConditionLeaf) {
     let PendingMutants { forced, boundary, may_be_borrowed } =
         walker.found.mutants.pending.remove(&range).unwrap_or_default();
     let assumption = leaf.assumption.filter(|_| !walker.context.crosses_repetition(&range));
-    let bare = |walker: &mut Walker| match (boundary, leaf.condition) {
-        (Some((id, form)), Expr::Binary(binary)) => switch_boundary(walker, binary, id, form),
-        _ => walk_condition(walker, leaf.condition),
-    };
+    let bare = |walker: &mut Walker| walk_condition(walker, leaf.whole, boundary);
     let walk = |walker: &mut Walker| match assumption {
         Some(id) => assumptions::confirm_operand(walker, id, Assumed::Boolean, leaf.whole, bare),
         None => bare(walker),
@@ -181,13 +189,19 @@ pub fn walk_operand(walker: &mut Walker, leaf: &ConditionLeaf) {
     switch(walker, range, text, first, walk);
 }
 
-/// A comparison that is a condition is no decision of its own, even under `--strict`.
-fn walk_condition(walker: &mut Walker, condition: &Expr) {
-    match condition {
-        Expr::Binary(binary) if spans::is_comparison(&binary.op) => {
-            taps::comparison(walker, binary)
+/// Walks a condition from its parentheses and `!` inwards. A comparison that is a condition is no
+/// decision of its own, even under `--strict`.
+fn walk_condition(walker: &mut Walker, code: &Expr, boundary: Option<(u64, BoundaryForm)>) {
+    match (code, boundary) {
+        (Expr::Paren(inner), boundary) => walk_condition(walker, &inner.expr, boundary),
+        (Expr::Unary(unary), boundary) if matches!(unary.op, UnOp::Not(_)) => {
+            operators::unary(walker, unary, |walker| walk_condition(walker, &unary.expr, boundary))
         }
-        _ => walker.visit_expr(condition),
+        (Expr::Binary(binary), Some((id, form))) => switch_boundary(walker, binary, id, form),
+        (Expr::Binary(binary), None) if spans::is_comparison(&binary.op) => {
+            operators::comparison(walker, binary, true, |walker| taps::comparison(walker, binary))
+        }
+        _ => walker.visit_expr(code),
     }
 }
 
@@ -212,6 +226,7 @@ fn switch_boundary(walker: &mut Walker, binary: &ExprBinary, id: u64, form: Boun
     let walk = |walker: &mut Walker| taps::comparison(walker, binary);
     if let BoundaryForm::Copy(copy) = form {
         let open = format!("(if {runtime}::flips({number}){{{copy}}}else{{");
+        let walk = |walker: &mut Walker| operators::comparison(walker, binary, true, walk);
         return switch(walker, range, [open, "})".into()], id + 1, walk);
     }
     let [written, other] = [written, other].map(|it| format!("(*__mcdc_left){it}(*__mcdc_right)"));
@@ -221,17 +236,9 @@ fn switch_boundary(walker: &mut Walker, binary: &ExprBinary, id: u64, form: Boun
          else if {runtime}::compare_purely(__mcdc_left,__mcdc_right){{{runtime}::either({written},{other},{number})}}\
          else if {runtime}::flips({number}){{{other}}}else{{{written}}}"
     );
-    let (before, after) = match &*binary.right {
-        Expr::Lit(_) => ("&(".into(), ")"),
-        // There every operand is `Copy`, and no method of a trait can be called.
-        _ if walker.context.body.in_const_fn => ("&(".into(), ",).0"),
-        _ if may_be_place(&binary.left) => (format!("&*{runtime}::LeftSide::of(&("), ")).read()"),
-        _ => ("&(".into(), ")"),
-    };
     walker.found.mutants.switches.insert(id + 1);
-    walker.edits.replace(binary.op.span().byte_range(), format!("{after},&("), Some(id));
-    let close = format!(")){{(__mcdc_left,__mcdc_right)=>{choice}}})");
-    switch(walker, range, [format!("(match({before}"), close], id, walk);
+    let point = operators::comparison_point(walker, binary, true);
+    operators::with_borrowed_operands(walker, binary, (id, false), &choice, point, walk);
 }
 
 /// Adds the mutant that skips the arm which was recorded at `entry`.

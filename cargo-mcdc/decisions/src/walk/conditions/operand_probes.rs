@@ -36,7 +36,7 @@ fn find_lazy_operands<'a>(
     steps: &mut Vec<LazyOperand<'a>>,
 ) {
     match node {
-        BoolExpr::Not(inner) => find_lazy_operands(inner, [next[1], next[0]], steps),
+        BoolExpr::Not(inner, _) => find_lazy_operands(inner, [next[1], next[0]], steps),
         BoolExpr::Join(operator, operands, _) if operator.is_lazy() => {
             let mut after_left = next;
             after_left[usize::from(*operator == Operator::And)] = Some(operands[1].first_index());
@@ -129,7 +129,7 @@ fn instrument_eager(walker: &mut Walker, node: &BoolExpr, known: Option<Vec<u64>
 pub fn set_bits(walker: &mut Walker, node: &BoolExpr, is_lazy: bool, probe: &Probe) {
     let walk = |walker: &mut Walker| walk_operands(walker, node);
     match node {
-        BoolExpr::Not(inner) => set_bits(walker, inner, is_lazy, probe),
+        BoolExpr::Not(inner, _) => set_bits(walker, inner, is_lazy, probe),
         BoolExpr::Join(operator, operands, _) => {
             operands
                 .iter()

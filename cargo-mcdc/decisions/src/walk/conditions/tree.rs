@@ -25,7 +25,7 @@ pub fn role_of_let(walker: &mut Walker, pattern: &Pat, value: &Expr) -> Role {
 
 pub enum BoolExpr<'a> {
     Leaf(ConditionLeaf<'a>),
-    Not(Box<BoolExpr<'a>>),
+    Not(Box<BoolExpr<'a>>, &'a syn::ExprUnary),
     Join(Operator, Box<[BoolExpr<'a>; 2]>, Range<usize>),
 }
 
@@ -70,7 +70,7 @@ impl<'a> BoolExpr<'a> {
             nodes.push(node);
             match node {
                 Self::Leaf(_) => {}
-                Self::Not(inner) => pending.push(inner),
+                Self::Not(inner, _) => pending.push(inner),
                 Self::Join(_, operands, _) => pending.extend(operands.iter().rev()),
             }
         }
@@ -92,7 +92,7 @@ impl<'a> BoolExpr<'a> {
     pub fn first_index(&self) -> usize {
         match self {
             Self::Leaf(leaf) => leaf.index,
-            Self::Not(inner) => inner.first_index(),
+            Self::Not(inner, _) => inner.first_index(),
             Self::Join(_, operands, _) => operands[0].first_index(),
         }
     }
@@ -100,7 +100,7 @@ impl<'a> BoolExpr<'a> {
     pub fn range(&self) -> Range<usize> {
         match self {
             Self::Leaf(leaf) => spans::range(leaf.whole),
-            Self::Not(inner) => inner.range(),
+            Self::Not(inner, _) => inner.range(),
             Self::Join(_, _, range) => range.clone(),
         }
     }
@@ -118,7 +118,7 @@ impl<'a> BoolExpr<'a> {
             }) => own.shifted(*index),
             Self::Leaf(leaf) if leaf.inverted => Formula::Condition(leaf.index).negated(),
             Self::Leaf(leaf) => Formula::Condition(leaf.index),
-            Self::Not(inner) => inner.formula().negated(),
+            Self::Not(inner, _) => inner.formula().negated(),
             Self::Join(operator, operands, _) => {
                 Formula::join(*operator, operands.iter().map(Self::formula))
             }
@@ -139,9 +139,9 @@ pub fn parse<'a>(walker: &mut Walker, expr: &'a Expr, mut first: usize) -> BoolE
 }
 
 fn parse_node<'a>(walker: &mut Walker, expr: &'a Expr, next: &mut usize) -> BoolExpr<'a> {
-    let (inner, negates) = match expr {
-        Expr::Paren(paren) => (&*paren.expr, false),
-        Expr::Unary(syn::ExprUnary { op: UnOp::Not(_), expr, .. }) => (&**expr, true),
+    let (inner, negation) = match expr {
+        Expr::Paren(paren) => (&*paren.expr, None),
+        Expr::Unary(unary) if matches!(unary.op, UnOp::Not(_)) => (&*unary.expr, Some(unary)),
         Expr::Binary(binary)
             if let Some((operator, assumption)) = operator(walker, binary, true) =>
         {
@@ -162,10 +162,10 @@ fn parse_node<'a>(walker: &mut Walker, expr: &'a Expr, next: &mut usize) -> Bool
     match parse_node(walker, inner, next) {
         BoolExpr::Leaf(leaf) => BoolExpr::Leaf(ConditionLeaf {
             whole: expr,
-            inverted: leaf.inverted != negates,
+            inverted: leaf.inverted != negation.is_some(),
             ..leaf
         }),
-        node if negates => BoolExpr::Not(Box::new(node)),
+        node if let Some(unary) = negation => BoolExpr::Not(Box::new(node), unary),
         node => node,
     }
 }

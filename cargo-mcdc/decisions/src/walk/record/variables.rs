@@ -28,14 +28,14 @@ pub fn bind_parameter(
         // A closure that is given a formatter tends to call it by the same name.
         None => walker.variable(&name).and_then(|outer| outer.writer),
     };
-    walker.variables.push(LocalVariable { name, writer });
+    walker.variables.push(LocalVariable { name, writer, is_deferred: false });
 }
 
 struct Binder<'a>(&'a mut Walker);
 
 impl Visit<'_> for Binder<'_> {
     fn visit_pat_ident(&mut self, binding: &syn::PatIdent) {
-        self.0.variables.push(LocalVariable { name: unraw(&binding.ident), writer: None });
+        self.0.variables.push(LocalVariable { name: unraw(&binding.ident), ..Default::default() });
         visit::visit_pat_ident(self, binding);
     }
 

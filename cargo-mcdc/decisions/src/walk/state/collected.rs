@@ -8,7 +8,7 @@ use crate::macros::MacroDefinition;
 use crate::walk::endless_loops::Forcing;
 use mcdc_source::Extent;
 use mcdc_source::cfg::Reach;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -68,6 +68,8 @@ pub(crate) struct CollectedMutants {
     pub endless: Vec<Forcing>,
     /// The owners of the edits that are there only for mutants, or for the test generator.
     pub switches: BTreeSet<u64>,
+    /// The bytes of the operands of arithmetic, where a looser operator would need parentheses.
+    pub operands: HashSet<Range<usize>>,
 }
 
 /// The mutants to wrap round one operand when it is walked.

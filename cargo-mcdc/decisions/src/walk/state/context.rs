@@ -24,6 +24,8 @@ pub(crate) struct Context {
     pub in_macro: EnclosingMacro,
     /// Why this text must stay exactly as it is, if it must. Its decisions are then unmeasured.
     pub barrier: Option<(Cause, Rc<str>)>,
+    /// Whether this code gets no mutation points, as the arguments of a logging macro do.
+    pub has_no_points: bool,
 }
 
 #[derive(Clone, Default)]
@@ -72,6 +74,8 @@ pub(crate) struct EnclosingBody {
     pub captures: bool,
     /// Whether this is under a `&`, where a probe could stop a constant being promoted to `'static`.
     pub borrowed: bool,
+    /// The same in an array or the like that a method is called on, and may borrow.
+    pub is_in_receiver: bool,
     /// Whether a macro or an attribute has been given this code, and may put it in another body.
     pub is_macro_input: bool,
     /// Where probes declare their variables.
@@ -116,6 +120,7 @@ impl Context {
             body: EnclosingBody::default(),
             in_macro: EnclosingMacro::default(),
             barrier: None,
+            has_no_points: false,
         }
     }
 

@@ -8,7 +8,7 @@ use crate::edits::Edits;
 use crate::index::CrateIndex;
 use crate::macros::MacroDefinition;
 use crate::slots::Numbering;
-use mcdc_run::site::Cause;
+use mcdc_run::{MutantSet, site::Cause};
 use mcdc_source::Parsed;
 use mcdc_source::items::Items;
 use std::cell::RefCell;
@@ -43,10 +43,13 @@ pub(crate) struct Walker {
     pub found: Collected,
 }
 
+#[derive(Default)]
 pub(crate) struct LocalVariable {
     pub name: String,
     /// Set for a parameter that seems to take formatted text.
     pub writer: Option<WriterKind>,
+    /// Whether its `let` gives it no value.
+    pub is_deferred: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -119,6 +122,11 @@ impl Walker {
         !self.is_indexing
             && self.context.build.reach.is_product()
             && (self.context.item.is_marked || !self.options.only_marked)
+    }
+
+    /// Whether this pass looks for mutation points.
+    pub fn wants_points(&self) -> bool {
+        self.options.mutants == MutantSet::All && !self.is_indexing
     }
 
     /// Why no probe at all can stand here, if that is so.

@@ -4,6 +4,7 @@ use super::{arms, bodies, branches, strict, tries};
 use crate::assumption::Assumed;
 use crate::spans;
 use crate::walk::conditions::{boolean, taps, tree};
+use crate::walk::points::{operators, unnoticed};
 use crate::walk::queries::operand_types;
 use crate::walk::queries::operand_types::{OperatorKind, eager_operator};
 use crate::walk::record::{assumptions, declarations, entries, exclusions, variables};
@@ -57,6 +58,18 @@ fn likely_constant(walker: &mut Walker, expr: &Expr) {
     }
 }
 
+/// Walks a call, which may keep mutation points out of its parts.
+fn call(walker: &mut Walker, expr: &Expr) {
+    let change = |context: &mut Context| {
+        context.has_no_points |= unnoticed::is_hint(expr);
+        context.body.is_in_receiver |= matches!(expr, Expr::MethodCall(call) if matches!(
+            *call.receiver,
+            Expr::Array(_) | Expr::Repeat(_) | Expr::Struct(_) | Expr::Tuple(_)
+        ));
+    };
+    walker.within(change, |walker| visit::visit_expr(walker, expr));
+}
+
 /// Walks an expression whose attributes have been dealt with.
 pub fn walk(walker: &mut Walker, expr: &Expr) {
     match expr {
@@ -88,9 +101,15 @@ pub fn walk(walker: &mut Walker, expr: &Expr) {
             if eager_operator(&binary.op)
                 .is_some_and(|(_, assigns)| !assigns || walker.options.strict) =>
         {
-            bitwise(walker, binary)
+            operators::binary(walker, binary, |walker| bitwise(walker, binary))
         }
-        Expr::Binary(binary) if walker.options.taps => taps::comparison(walker, binary),
+        Expr::Binary(binary) if walker.options.taps || walker.wants_points() => {
+            operators::binary(walker, binary, |walker| taps::comparison(walker, binary))
+        }
+        Expr::Unary(unary) => {
+            operators::unary(walker, unary, |walker| walker.visit_expr(&unary.expr))
+        }
+        Expr::Call(_) | Expr::MethodCall(_) if walker.wants_points() => call(walker, expr),
         Expr::Closure(closure) => bodies::closure(walker, closure),
         Expr::Async(block) => {
             walker.within(Context::enter_closure, |walker| walker.visit_block(&block.block))

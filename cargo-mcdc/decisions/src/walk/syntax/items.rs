@@ -3,6 +3,7 @@
 use super::attributes::Attributed;
 use super::{attributes, bodies, macro_calls, macro_definitions, modules};
 use crate::entry::Content;
+use crate::walk::points;
 use crate::walk::queries::item_names;
 use crate::walk::queries::item_names::impl_name_in_ids;
 use crate::walk::record::{entries, exclusions, variables};
@@ -215,7 +216,7 @@ fn walk_function(walker: &mut Walker, signature: &Signature, body: &Block) {
                 Some(&signature.generics),
             ),
             syn::FnArg::Receiver(_) => {
-                walker.variables.push(LocalVariable { name: "self".into(), writer: None });
+                walker.variables.push(LocalVariable { name: "self".into(), ..Default::default() });
             }
         }
     }
@@ -238,6 +239,10 @@ fn walk_function(walker: &mut Walker, signature: &Signature, body: &Block) {
             cause,
             &reason,
         );
+    }
+    if let Some(start) = walker.wants_points().then(|| bodies::block_start(walker, body)).flatten()
+    {
+        points::bodies::body(walker, signature, body, start);
     }
     let is_counted = walker.is_counting() && walker.obstacle().is_none();
     match is_counted

@@ -4,6 +4,7 @@ use super::attributes::Attributed;
 use super::{arms, assertions, attributes, bodies, macro_arguments, modules, preconditions, tries};
 use crate::macros::{CallArguments, Callee, Captured, MacroDefinition, Treatment};
 use crate::spans;
+use crate::walk::points::unnoticed;
 use crate::walk::queries::macro_names;
 use crate::walk::record::{entries, exclusions, macro_paths, variables};
 use crate::walk::state::{Context, Walker};
@@ -20,6 +21,13 @@ use syn::spanned::Spanned;
 use syn::visit::Visit;
 
 pub fn walk(walker: &mut Walker, call: &syn::Macro) {
+    match walker.wants_points() && unnoticed::is_diagnostic(walker, call) {
+        true => walker.within(|it| it.has_no_points = true, |walker| walk_call(walker, call)),
+        false => walk_call(walker, call),
+    }
+}
+
+fn walk_call(walker: &mut Walker, call: &syn::Macro) {
     let name = last_segment(&call.path);
     let (macro_name, tokens) =
         (format!("{}!", name.replace(METAVARIABLE, "$")), call.tokens.clone());
@@ -182,10 +190,21 @@ fn own_call(
     let CallArguments { code, syntax, rounds } = own.arguments(&call.tokens, &lookup)?;
     // These tokens choose the rule, whose own text holds any decision that they stand for.
     syntax.into_iter().chain([call.path.span().byte_range()]).for_each(|one| walker.exempt(one));
+    // An expansion's id is made from the arguments in its path, and must be the same in every build.
+    let may_be_in_paths = walker.wants_points()
+        && (!rounds.is_empty()
+            || own.calls().any(|it| walker.index.macros.contains_key(it))
+            || walker.index.is_known_by_arguments(own));
     let walk = |walker: &mut Walker| {
         macro_paths::with_distinct_rounds(walker, call, &rounds, |walker| {
             for (argument, treatment) in code {
-                own_argument(walker, argument, treatment, macro_name);
+                let text = &walker.context.source.text;
+                let is_in_paths =
+                    may_be_in_paths && argument.range().is_some_and(|it| !text[it].contains('{'));
+                walker.within(
+                    |context| context.has_no_points |= is_in_paths,
+                    |walker| own_argument(walker, argument, treatment, macro_name),
+                );
             }
         })
     };

@@ -4,6 +4,7 @@ use super::attributes::Attributed;
 use super::{attributes, bodies, branches, expressions};
 use crate::spans;
 use crate::walk::conditions::mutants;
+use crate::walk::points;
 use crate::walk::record::probe::conditional_attributes;
 use crate::walk::record::variables;
 use crate::walk::state::Walker;
@@ -65,14 +66,20 @@ pub fn walk_statement(walker: &mut Walker, statement: &Stmt, previous_end: Optio
             }
             match statement {
                 Stmt::Local(local) => walk_local(walker, local),
-                Stmt::Expr(expr, _) => mutants::with_endless_mutants(walker, expr, |walker| {
-                    expressions::walk(walker, expr)
-                }),
+                Stmt::Expr(expr, Some(semicolon)) if walker.wants_points() => {
+                    let end = spans::end(semicolon.span);
+                    points::statements::statement(walker, expr, end, |it| walk_expression(it, expr))
+                }
+                Stmt::Expr(expr, _) => walk_expression(walker, expr),
                 Stmt::Macro(call) => walker.visit_macro(&call.mac),
                 Stmt::Item(_) => {}
             }
         },
     );
+}
+
+fn walk_expression(walker: &mut Walker, expr: &Expr) {
+    mutants::with_endless_mutants(walker, expr, |walker| expressions::walk(walker, expr));
 }
 
 fn walk_local(walker: &mut Walker, local: &syn::Local) {
@@ -83,5 +90,7 @@ fn walk_local(walker: &mut Walker, local: &syn::Local) {
         Some(init) => walker.visit_expr(&init.expr),
         None => {}
     }
+    let outer = walker.variables.len();
     variables::bind(walker, &local.pat);
+    walker.variables[outer..].iter_mut().for_each(|it| it.is_deferred = local.init.is_none());
 }
