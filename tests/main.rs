@@ -16,6 +16,7 @@ mod layering;
 mod layouts;
 mod macro_arguments;
 mod measuring;
+mod mutant_kinds;
 mod mutant_reuse;
 mod mutants;
 mod nextest;

@@ -340,3 +340,71 @@ fn git_tells_which_decisions_have_changed() {
             .is_err_and(|it| Exit::of(&it) == Exit::BadInput)
     );
 }
+
+/// Each of its four mutation points has one missed mutant. `comment` goes above the code `below`.
+fn with_points(comment: &str, below: &str) -> Sample {
+    use mcdc_run::{Mutant, MutantKind, MutantOutcome, Mutation, MutationPoint, site};
+    let body = "{\nlet c = a + b;\nloop {\nsend(c * 2);\n}\n}";
+    let text =
+        format!("fn f() {body}").replace(below, &format!("// mcdc: {comment}: why\n{below}"));
+    let body = &text[text.find('{').unwrap()..];
+    let mut sample = Sample::marked(&format!("{}›", text.replace("fn f", "‹fn f")));
+    let tokens = &sample.0.sources[mcdc_run::sample::FILE].outline().tokens;
+    let point = |(kind, code): (MutantKind, &str)| {
+        let start = text.find(code).unwrap();
+        let (extent, function) = (tokens.extent_of_bytes(start..start + code.len()), "f".into());
+        let mutant = Mutant {
+            mutation: Mutation::Replaced(kind, 1),
+            replacement: String::new(),
+            outcome: MutantOutcome::Survived([].into()),
+            is_reused: false,
+        };
+        MutationPoint {
+            id: code.into(),
+            file: mcdc_run::sample::FILE.into(),
+            site: site::MutationPoint {
+                kind,
+                text: code.into(),
+                extent,
+                function,
+                expansion: None,
+            },
+            is_reached: true,
+            ruled_out: 0,
+            mutants: vec![mutant],
+        }
+    };
+    let points = [
+        (MutantKind::Body, body),
+        (MutantKind::Operator, "a + b"),
+        (MutantKind::Statement, "send(c * 2);"),
+        (MutantKind::Operator, "c * 2"),
+    ];
+    let points = points.map(point).into();
+    (sample.0.run.points, sample.0.run.has_mutants) = (Some(points), true);
+    sample
+}
+
+#[test]
+fn a_comment_justifies_the_points_of_its_statement_or_all_of_one_kind() {
+    for (comment, below, expected) in [
+        ("justify mutants", "fn f", "j---"),
+        ("justify mutants", "let c", "-j--"),
+        ("justify mutants", "send", "--jj"),
+        ("justify mutants operator", "fn f", "-j-j"),
+        ("justify mutants statement", "loop", "--j-"),
+        ("justify mutants body", "send", "----"),
+    ] {
+        let coverage = with_points(comment, below).coverage();
+        let statuses = coverage.mutants().map(|it| if it.mutant.is_missed() { '-' } else { 'j' });
+        assert_eq!(String::from_iter(statuses), expected, "{comment} above {below}");
+        assert_eq!(coverage.justifications[0].needed, expected.contains('j'));
+
+        let mut without_points = with_points(comment, below);
+        without_points.0.run.points = None;
+        assert!(without_points.coverage().justifications.is_empty());
+    }
+    let gate = gate("fail-under = { mcdc = 0, mutants = 100 }");
+    let below = ["mutant coverage is 50.0% (2 of 4 mutants), under 100%"];
+    assert_eq!(failures(&gate, with_points("justify mutants", "send")), below);
+}

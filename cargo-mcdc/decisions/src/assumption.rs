@@ -51,12 +51,10 @@ impl Assumed {
     /// Whether an error with this code refutes it just by standing in its inserted code. That is safe
     /// where the other answer is the cautious one, or is confirmed in its turn.
     pub fn is_refuted_within_by(self, code: &str) -> bool {
-        const REFUSING_LINTS: [&str; 3] =
-            ["arithmetic_overflow", "overflowing_literals", "unconditional_panic"];
         match self {
             Self::Structs | Self::Domains | Self::Formatting | Self::Infallible => true,
-            // Any other lint may be about the switch, and not about the replacement.
-            Self::Viable => code.starts_with('E') || REFUSING_LINTS.contains(&code),
+            // A lint may be about the switch, and not about the replacement.
+            Self::Viable => code.starts_with('E'),
             _ => false,
         }
     }

@@ -260,7 +260,7 @@ pub fn unary(walker: &mut Walker, unary: &ExprUnary, walk: impl FnOnce(&mut Walk
     }
     let Some(id) = id.filter(|_| !must_stay(walker, sign, operand)) else { return walk(walker) };
     let text = walker.context.source.written_text(&inner).to_owned();
-    // A number stays under its sign, since `128` alone is no `i8`.
+    // A number stays under its sign, where it takes the type that is expected of the whole.
     let number = matches!(operand, Expr::Lit(_))
         .then(|| walker.context.source.text[spans::range(operand)].to_owned());
     let replacement = match number.clone() {
@@ -287,12 +287,14 @@ pub fn unary(walker: &mut Walker, unary: &ExprUnary, walk: impl FnOnce(&mut Walk
 }
 
 /// Whether the operand is a constant condition, or may be a number that needs its sign as written:
-/// one that takes its type from a cast, or that a macro makes a pattern of.
+/// the least of its type, one that takes its type from a cast, or one that a macro makes a pattern of.
 fn must_stay(walker: &Walker, sign: &str, operand: &Expr) -> bool {
     match operand {
         Expr::Lit(_) if walker.context.in_macro.runs_with_call => true,
         Expr::Lit(syn::ExprLit { lit: Lit::Int(number), .. }) => {
-            number.suffix().is_empty() && number.base10_parse::<i32>().is_err()
+            let size = number.base10_parse().unwrap_or(u128::MAX);
+            let is_least = [8, 16, 32, 64, 128].iter().any(|bits| size == 1 << (bits - 1));
+            (sign == "-" && is_least) || (number.suffix().is_empty() && size > i32::MAX as u128)
         }
         Expr::Lit(syn::ExprLit { lit, .. }) => !matches!(lit, Lit::Float(_)),
         Expr::Macro(call) => sign == "-" || macro_names::is_standard(walker, &call.mac, "cfg"),
