@@ -94,7 +94,7 @@ fn every_edit_compiles_and_gives_the_same_verdict() {
 }
 
 #[test]
-fn switches_cost_awkward_code_no_probe_and_no_mutant() {
+fn switches_cost_awkward_code_no_probe() {
     let project = Project::fixture("awkward-syntax");
     let [plain, mutated] = [&["test"][..], &["test", "--mutants=all"]].map(|it| project.json(it));
     for key in ["conditions", "covered"] {
@@ -103,7 +103,8 @@ fn switches_cost_awkward_code_no_probe_and_no_mutant() {
     let ids = |report| Vec::from_iter(all(report, "decisions").iter().map(|it| &it["id"]));
     assert_eq!((ids(&plain), &plain["unmeasured"]), (ids(&mutated), &mutated["unmeasured"]));
     let refused = of_points(&mutated).filter(|it| it["reason"].to_string().contains("not tried"));
-    assert_eq!(Vec::from_iter(refused), Vec::<&Value>::new());
+    // The borrow checker accepts that loop only if it surely moves its cursor on.
+    assert_eq!(Vec::from_iter(refused.map(|it| word(it, "text"))), ["n = &mut x.0;"]);
 }
 
 #[test]

@@ -140,6 +140,12 @@ fn result(operator: &str, left: Number, right: Number) -> Option<i128> {
     }
 }
 
+/// Compiles only if passing `operand` does not move it.
+#[inline(always)]
+pub const fn copy_of<T: Copy>(operand: T) -> T {
+    operand
+}
+
 /// For a call that returns `!`, two `impl`s leave `Choice` ambiguous, which rustc reports as E0283.
 pub trait Returns<Choice> {}
 impl<T> Returns<()> for T {}

@@ -150,7 +150,8 @@ impl<'a> GenerateSummary<'a> {
         let (what, Position { line, column }) = match (mutant, goal.site) {
             (Some(it), Site::Point(_)) => {
                 let change = mutant_in_words(it, |code| format!("`{}`", abridged(code)), "");
-                (format!("{change}, in `{function}`"), start)
+                let is_named = it.label == function;
+                (if is_named { change } else { format!("{change}, in `{function}`") }, start)
             }
             (Some(it), _) => {
                 let (kind, text) = (it.mutant.mutation.kind(), abridged(it.text));

@@ -10,7 +10,7 @@ use crate::walk::state::Walker;
 use mcdc_run::MutantKind::Body;
 use mcdc_source::Extent;
 use mcdc_source::items::{Certainty, Items, Type};
-use mcdc_source::tokens::identifiers;
+use mcdc_source::tokens::{METAVARIABLE, identifiers};
 use quote::ToTokens;
 use syn::spanned::Spanned;
 use syn::{Block, GenericArgument, PathArguments, ReturnType, Signature};
@@ -27,7 +27,7 @@ pub fn body(walker: &mut Walker, signature: &Signature, block: &Block, start: us
     let range = block.brace_token.span.join().byte_range();
     let Some(id) = switch::point_id(walker, Body, &(range.start..range.start + 1)) else { return };
     let assumption = walker.context.assumption_id(Assumed::Skippable, &range);
-    if unnoticed::is_all_of(walker, block) || walker.feedback.is_refuted(assumption) {
+    if unnoticed::is_all_of(walker, block) || walker.feedback.refuted.contains(&assumption) {
         return;
     }
     let replacements = replacements(walker, signature, block);
@@ -95,6 +95,7 @@ fn likely_type(walker: &Walker, written: &syn::Type) -> Type {
         (_, Some(own)) if path.is_ident("Self") => {
             items.type_named(scope, &[own.to_string()], Certainty::Likely)
         }
+        (Some(last), _) if last.ident.to_string().starts_with(METAVARIABLE) => Type::Unknown,
         // Many crates have an alias of this name, whose first argument is the value.
         (Some(last), _) if last.ident == "Result" => {
             let value = match &last.arguments {
@@ -168,6 +169,10 @@ fn values(of: &Type) -> Vec<String> {
         }
         Type::Shared(inner) if matches!(**inner, Type::Slice(_)) => {
             each(inner, &|it| format!("&{it}"))
+        }
+        // An associated type may be a `str` or a slice, whose reference has a default.
+        Type::Shared(inner) if **inner == Type::Unknown => {
+            vec![DEFAULT.into(), format!("Box::leak(Box::new({DEFAULT}))")]
         }
         Type::Shared(inner) | Type::Exclusive(inner) => {
             each(inner, &|it| format!("Box::leak(Box::new({it}))"))

@@ -221,7 +221,7 @@ pub fn with_borrowed_operands(
 ) {
     let (range, runtime) = (range_of(binary), walker.context.runtime());
     let (before, after) = match &*binary.right {
-        _ if copies => ("&(".into(), ",).0"),
+        _ if copies => (format!("&{runtime}::copy_of("), ")"),
         Expr::Lit(_) => ("&(".into(), ")"),
         // There every operand is `Copy`, and no method of a trait can be called.
         _ if walker.context.body.in_const_fn => ("&(".into(), ",).0"),
@@ -230,9 +230,10 @@ pub fn with_borrowed_operands(
         }
         _ => ("&(".into(), ")"),
     };
+    let right = if copies { &*before } else { "&(" };
     walker.found.mutants.switches.insert(owner);
-    walker.edits.replace(binary.op.span().byte_range(), format!("{after},&("), Some(owner));
-    let close = format!("{}){{(__mcdc_left,__mcdc_right)=>", if copies { ",).0" } else { ")" });
+    walker.edits.replace(binary.op.span().byte_range(), format!("{after},{right}"), Some(owner));
+    let close = ")){(__mcdc_left,__mcdc_right)=>".into();
     walker.wrap(range.clone(), [format!("(match({before}"), close], owner, walk);
     match point {
         Some(ComparisonPoint { switch, signs }) => {

@@ -10,6 +10,7 @@ use mcdc_run::MutantKind::Statement;
 use mcdc_source::tokens::{METAVARIABLE, identifiers, is_compound_assignment};
 use quote::ToTokens;
 use syn::Expr;
+use syn::visit::{self, Visit};
 
 /// Puts a switch round `expr`, whose semicolon stops at `end`. `walk` walks it.
 pub fn statement(walker: &mut Walker, expr: &Expr, end: usize, walk: impl FnOnce(&mut Walker)) {
@@ -19,10 +20,11 @@ pub fn statement(walker: &mut Walker, expr: &Expr, end: usize, walk: impl FnOnce
     let (range, is_call) = (spans::range(expr), is_call(expr));
     let assumption = walker.context.assumption_id(Assumed::Skippable, &range);
     let can_skip = match expr {
-        Expr::Assign(assignment) => !may_initialise(walker, &assignment.left),
+        _ if Initialisations::are_in(walker, expr) => false,
+        Expr::Assign(_) => true,
         Expr::Binary(binary) => is_compound_assignment(&binary.op),
         _ if !is_call || unnoticed::is_hint(expr) => false,
-        _ if walker.can_confirm() => !walker.feedback.is_refuted(assumption),
+        _ if walker.can_confirm() => !walker.feedback.refuted.contains(&assumption),
         // Only the last call of a block is likely never to return.
         _ => !walker.context.source.text[end..].trim_start().starts_with(['}', ')', ']', '/']),
     };
@@ -41,7 +43,6 @@ pub fn statement(walker: &mut Walker, expr: &Expr, end: usize, walk: impl FnOnce
             return walk(walker);
         }
         assumptions::assume(walker, assumption, Assumed::Skippable, &range, assumption);
-        walker.found.mutants.switches.insert(assumption);
         let call = [format!(" {}::returns(&(", walker.context.runtime()), "))".into()];
         walker.wrap(range, call, assumption, walk);
     });
@@ -56,6 +57,24 @@ fn is_call(expr: &Expr) -> bool {
             matches!(**inner, Expr::Macro(_)) || is_call(inner)
         }
         _ => false,
+    }
+}
+
+/// Sets its flag at each assignment that later code may need in order to compile.
+struct Initialisations<'a>(&'a Walker, bool);
+
+impl Initialisations<'_> {
+    fn are_in(walker: &Walker, expr: &Expr) -> bool {
+        let mut search = Initialisations(walker, false);
+        search.visit_expr(expr);
+        search.1
+    }
+}
+
+impl Visit<'_> for Initialisations<'_> {
+    fn visit_expr_assign(&mut self, assignment: &syn::ExprAssign) {
+        self.1 |= may_initialise(self.0, &assignment.left);
+        visit::visit_expr_assign(self, assignment);
     }
 }
 

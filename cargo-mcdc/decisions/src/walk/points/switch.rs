@@ -94,13 +94,11 @@ pub fn record(
             Some(_) => Err("this toolchain cannot say whether the types allow it".into()),
             None => continue,
         };
-        let feedback = &walker.feedback;
-        let built = feedback.unless_refused(id).and(feedback.unless_refused(number)).and(arm);
+        let built = walker.feedback.unless_refused(id).and(arm);
         let number_if_built = built.map(|arm| arms.push(arm)).map(|()| number);
         if is_direct && can_ask {
             assumptions::assume(walker, number, Assumed::Viable, &range, number);
         }
-        walker.found.mutants.switches.extend([id, number]);
         let mutation = Mutation::Replaced(kind, index);
         switches.push(Switch {
             mutation,
@@ -112,6 +110,7 @@ pub fn record(
     if switches.is_empty() {
         return None;
     }
+    walker.found.mutants.switches.insert(id);
     let (source, function) = (&walker.context.source, walker.context.item.name.to_string());
     let (text, extent) = (source.written_text(&range).to_owned(), source.extent(&range));
     let site = MutationPoint { kind, text, extent, function, expansion: None };
