@@ -103,8 +103,9 @@ fn switches_cost_awkward_code_no_probe() {
     let ids = |report| Vec::from_iter(all(report, "decisions").iter().map(|it| &it["id"]));
     assert_eq!((ids(&plain), &plain["unmeasured"]), (ids(&mutated), &mutated["unmeasured"]));
     let refused = of_points(&mutated).filter(|it| it["reason"].to_string().contains("not tried"));
-    // The borrow checker accepts that loop only if it surely moves its cursor on.
-    assert_eq!(Vec::from_iter(refused.map(|it| word(it, "text"))), ["n = &mut x.0;"]);
+    // These compile only as long as rustc can see which way the code goes.
+    let first_lines = refused.filter_map(|it| word(it, "text").lines().next());
+    assert_eq!(Vec::from_iter(first_lines), ["n = &mut x.0;", "!(a && {"]);
 }
 
 #[test]
