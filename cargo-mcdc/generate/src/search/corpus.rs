@@ -2,6 +2,7 @@
 
 use super::backoff::Backoff;
 use super::faults::{Faults, is_documented};
+use super::grammar::Grammar;
 use super::path_tree::PathTree;
 use super::sequence::Sequence;
 use super::trim::{Trimmed, Untrimmed};
@@ -377,11 +378,15 @@ impl Corpus {
     }
 }
 
-/// A case that uses nothing of the test module in whose grammar it was made can serve every grammar.
+/// A case that uses nothing private belongs to the first public grammar that can write it, where the
+/// most helpers and other cases can be combined with it.
 fn in_widest_grammar(problem: &SearchProblem<'_>, case: Case) -> Case {
-    let api = problem.api;
-    let is_everywhere = |it: &&Call| api.krate.admits(&api.operation(it.operation).scope, 0);
-    let is_common = !problem.grammars[case.grammar].is_private
-        && case::calls(&case.call).iter().all(is_everywhere);
-    if is_common { Case { grammar: 0, ..case } } else { case }
+    let (api, calls) = (problem.api, case::calls(&case.call));
+    let can_write = |grammar: &Grammar| {
+        let is_in_scope =
+            |it: &&Call| api.krate.admits(&api.operation(it.operation).scope, grammar.home);
+        !grammar.is_private && calls.iter().all(is_in_scope)
+    };
+    let widest = problem.grammars.iter().position(can_write).filter(|_| !case.tier(api).is_private);
+    Case { grammar: widest.unwrap_or(case.grammar), ..case }
 }

@@ -79,15 +79,15 @@ pub fn with_other_starts(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Ca
 /// The steps of `case`, mixed with those of each state. An effect may show only in some states.
 pub fn in_other_states(problem: &SearchProblem<'_>, corpus: &Corpus, case: &Case) -> Vec<Case> {
     combined_with_states(problem, corpus, case, |own, state| {
-        let (Some((_, own_start)), Some((last, start))) =
-            (own.steps.split_last(), state.steps.split_last().filter(|it| !it.1.is_empty()))
+        let (Some((own_last, own_start)), Some((last, start @ [_, ..]))) =
+            (own.steps.split_last(), state.steps.split_last())
         else {
             return Vec::new();
         };
-        let last = std::slice::from_ref(last);
+        let [own_last, last] = [own_last, last].map(std::slice::from_ref);
         let orders = [
             [&state.steps[..], &own.steps, &[]],
-            [&own.steps, last, &[]],
+            [own_start, start, own_last],
             [own_start, start, last],
             [start, own_start, last],
         ];

@@ -16,7 +16,7 @@ use mcdc_run::Mutation;
 use std::collections::BTreeSet;
 
 /// Of the variations that cause an event, this many are tried against a mutant.
-const MAX_TRIED: usize = 64;
+const MAX_TRIED: usize = 80;
 const MAX_FALLBACKS: usize = 4;
 const ENOUGH_WRITES: i128 = 100;
 
@@ -218,10 +218,12 @@ impl Refiner<'_> {
         let fit = self.sandbox.run(&trials, &|_| true)?.into_iter().filter(|(index, outcome)| {
             matches!(outcome, TrialOutcome::Reported(it) if !it.infected_by.is_empty() && self.causes(constraint, &all[*index], it))
         });
-        // The simplest cases are alike and often hide an effect, so the sample is spread over all
-        // sizes.
-        let fit = Vec::from_iter(fit.map(|(index, _)| all[index].clone()));
-        Ok(fit.iter().step_by(fit.len().div_ceil(MAX_TRIED).max(1)).cloned().collect())
+        // The simplest cases are alike and often hide an effect, so half of the sample is spread over
+        // all sizes.
+        let mut fit = Vec::from_iter(fit.map(|(index, _)| all[index].clone()));
+        let rest = fit.split_off(fit.len().min(MAX_TRIED / 2));
+        let stride = rest.len().div_ceil(MAX_TRIED / 2).max(1);
+        Ok(fit.into_iter().chain(rest.into_iter().step_by(stride)).collect())
     }
 
     pub(super) fn simplest(

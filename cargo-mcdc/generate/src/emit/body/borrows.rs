@@ -75,10 +75,12 @@ impl BodyWriter<'_> {
             self.lent.push(MutableBorrow { name: ident("unused"), node, depth: self.depth });
             return Some(quote!(&mut #value));
         }
+        // The last call's own input keeps its parameter's name, so that it can be a table's column.
         let built = case::as_call(owner).filter(|it| {
-            !mutable
-                && self.stepped.is_some()
-                && self.api.is_builder(self.api.operation(it.operation))
+            let is_bound = self.built.iter().any(|(known, _)| known == *it);
+            self.api.is_builder(self.api.operation(it.operation))
+                && (self.stepped.is_some() || is_bound)
+                && !mutable
         });
         let name = match built {
             Some(built) => self.built_input(built, inner)?,

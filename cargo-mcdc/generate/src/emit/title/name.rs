@@ -14,8 +14,9 @@ const MAX_ARGUMENT_IN_NAME: usize = 24;
 const MAX_NAME: usize = 80;
 /// A value with a name that ends in one of these is one that the code is *in*.
 const STATES: [&str; 4] = ["state", "phase", "mode", "stage"];
-/// With more alternatives than this, a name does not list those that a value is not.
+/// In a `match` with more arms than this, a name does not say that a value is not the last of them.
 const MAX_EXCLUDED: usize = 2;
+const MAX_WORD: usize = 12;
 
 /// Candidate names for a test, of which there is at least one. `sole_goals` has the most important
 /// goal first.
@@ -66,6 +67,7 @@ fn names_with_situation(
         }
         // A `?` that returns ends its function, and one that goes on is no cause of a failure.
         _ if is_try && side == ConditionState::Is(false) => outcome,
+        _ if outcome.ends_with("unchanged") => outcome,
         Timing::Throughout if !(is_try && outcome.starts_with("fails")) => outcome,
         _ => "",
     };
@@ -156,15 +158,15 @@ fn none_of_several(coverage: &Coverage, decision: &Decision, event: &Event) -> O
     };
     let noun = test_names::noun(&syn::parse_str(matched).ok()?).filter(|it| it != "self")?;
     let patterns = site.conditions.iter().map(|it| it.text.rsplit("::").next().unwrap_or_default());
+    let is_short_word =
+        |word: &str| word.len() <= MAX_WORD && word.chars().all(|it| it.is_ascii_alphanumeric());
     match Vec::from_iter(patterns)[..] {
         _ if !are_all_false || site.text.contains(" if ") => None,
-        _ if alternatives > MAX_EXCLUDED => Some(format!("when {noun} is any other")),
-        [one, other]
-            if [one, other].iter().all(|it| it.chars().all(|it| it.is_ascii_alphanumeric())) =>
-        {
+        [one, other] if alternatives == 2 && [one, other].into_iter().all(is_short_word) => {
             Some(format!("when {noun} is neither {one} nor {other}"))
         }
-        _ => None,
+        [_] if alternatives <= MAX_EXCLUDED => None,
+        _ => Some(format!("when {noun} is any other")),
     }
 }
 
