@@ -17,6 +17,7 @@ pub use assertion::{AssertionStyle, TypeInspection};
 pub use body::{TestBody, Wording, body};
 pub use draft::{Draft, Trace};
 pub use layout::{formatted, lay_out, pretty};
+pub use outcome::is_count_of_input;
 pub use shorthands::{Shorthands, wrapped_number};
 pub use support::{SupportCollector, SupportItem};
 pub use table::{TableTest, tables};

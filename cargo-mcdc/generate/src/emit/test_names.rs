@@ -136,7 +136,14 @@ fn clause(condition: &Expr, side: ConditionState) -> Option<String> {
             let (value, wanted) = tokens.split_once(',')?;
             clause(&syn::parse_str(&format!("let ({wanted}) = {value}")).ok()?, side)?
         }
-        _ => format!("{} is {holds}", noun(condition)?),
+        _ => {
+            let flag = noun(condition)?.replace('_', " ");
+            match flag.strip_prefix("is ").map(|state| ("", state)).or(flag.split_once(" is ")) {
+                Some(("", state)) => format!("{not}{state}"),
+                Some((subject, state)) => format!("{subject} is {not}{state}"),
+                None => format!("{flag} is {holds}"),
+            }
+        }
     })
 }
 
@@ -396,6 +403,8 @@ mod tests {
             ("STOP.load(Relaxed)", ConditionState::Is(true), false, "when_stop_is_true"),
             ("N.load(Ordering::SeqCst) > 2", ConditionState::Is(true), false, "when_n_is_above_2"),
             ("armed", ConditionState::Is(false), false, "when_armed_is_false"),
+            ("self.is_open", ConditionState::Is(false), false, "when_not_open"),
+            ("door.is_open", ConditionState::Is(true), false, "when_door_is_open"),
             ("b'0'..=b'9'", ConditionState::Is(true), true, "for_0_to_9"),
             ("'é'", ConditionState::Is(false), true, "for_other_than_u00e9"),
         ] {

@@ -102,9 +102,8 @@ impl Refiner<'_> {
         let mut readable = (0..steps.len()).filter(is_readable);
         let mut wanted = Vec::from_iter(readable.clone().filter(shows_change).take(MAX_KEPT));
         // Nor does a count of the bytes that were taken say what became of them.
-        let success = api.ty(api.operation(followed.call.operation).output).success();
-        let is_count =
-            success == Some(&Ty::plain("usize")) && report.ending == TrialEnding::Returned;
+        let is_count = emit::is_count_of_input(api, api.operation(followed.call.operation))
+            && report.ending == TrialEnding::Returned;
         if wanted.is_empty() && (is_weak || is_count) {
             wanted.extend(readable.next());
         }

@@ -85,9 +85,8 @@ pub fn body(
         let is_mere_success =
             ty.is_mere_success() && writer.next_result().is_some_and(|it| it.variant != Some(1));
         let outcome = writer.next_outcome(call);
-        let says_little = is_mere_success
-            || (is_count_of_input(api, api.operation(call.operation))
-                && !outcome.starts_with("fails"));
+        let is_count =
+            is_count_of_input(api, api.operation(call.operation)) && !outcome.starts_with("fails");
         writer.check(last, call);
         let has_result_checked = std::mem::take(&mut writer.has_assertion);
         let effect = writer.follow_ups(call)?;
@@ -102,14 +101,15 @@ pub fn body(
         let recorded = direct.find_map(|(lent, seen)| recorded(api, api.ty(lent.node), seen));
         let (statements, shows_effect) =
             (writer.statements, writer.has_assertion || !last.is_empty());
-        let shown = recorded.or(writer.last_command).filter(|_| says_little || outcome.is_empty());
-        let is_silent = shown.as_deref() == Some(GIVES_NOTHING) && effect.is_empty();
-        let outcome = match shown {
-            Some(shown) => shown,
-            None if (says_little || *ty == Ty::UNIT) && !effect.is_empty() => effect.clone(),
-            None if says_little && !is_mere_success => String::new(),
-            None => outcome,
+        let shown = recorded.or(writer.last_command).unwrap_or_else(|| effect.clone());
+        let says_little = outcome.is_empty() || is_mere_success || is_count;
+        let outcome = match shown.is_empty() {
+            false if says_little => shown,
+            // Of all counts, only this one says what became of the input.
+            true if is_count && outcome != "returns 0" => String::new(),
+            _ => outcome,
         };
+        let is_silent = outcome == GIVES_NOTHING && effect.is_empty();
         (shows_effect || has_result_checked || has_steps_checked || panics).then(|| TestBody {
             tokens: destructured(quote!(#statements #last), &writer.tuples),
             outcome,
