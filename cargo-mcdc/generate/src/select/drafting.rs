@@ -18,6 +18,8 @@ use quote::quote;
 use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_BOUNDARIES: usize = 3;
+/// A boundary that this many drafts could not test is probably one that nothing can.
+const MAX_ATTEMPTS: usize = 4;
 
 pub struct Drafter<'a> {
     refiner: Refiner<'a>,
@@ -27,6 +29,8 @@ pub struct Drafter<'a> {
     mutants: BTreeMap<u64, Event>,
     /// The mutants that some draft has caught.
     caught: BTreeSet<u64>,
+    /// How many drafts have tried to catch each boundary mutant in passing.
+    attempts: BTreeMap<u64, usize>,
 }
 
 impl<'a> Drafter<'a> {
@@ -45,7 +49,14 @@ impl<'a> Drafter<'a> {
         let refiner =
             Refiner { problem, corpus, sandbox, checker, built_inputs, failing_follow_ups };
         let mutants = mutants.iter().filter_map(numbered).collect();
-        Ok(Self { refiner, auditor, shorthands, mutants, caught: BTreeSet::new() })
+        Ok(Self {
+            refiner,
+            auditor,
+            shorthands,
+            mutants,
+            caught: BTreeSet::new(),
+            attempts: BTreeMap::new(),
+        })
     }
 
     /// Drafts a test that causes `event`, as the case `original` does.
@@ -56,8 +67,9 @@ impl<'a> Drafter<'a> {
         event: &Event,
     ) -> Result<Result<Draft, DiscardReason>> {
         let problem = self.refiner.problem;
-        let (api, (simplest, constraint)) =
-            (problem.api, self.refiner.refine(original, goal, event, &self.boundaries_near(goal))?);
+        let (api, boundaries) = (problem.api, self.boundaries_near(goal));
+        boundaries.iter().for_each(|&it| *self.attempts.entry(it).or_default() += 1);
+        let (simplest, constraint) = self.refiner.refine(original, goal, event, &boundaries)?;
         let (conditions, shorthands) =
             (&*event.conditions_text(problem.coverage), &self.shorthands);
         let refiner = &mut self.refiner;
@@ -159,6 +171,7 @@ impl<'a> Drafter<'a> {
         let is_near = |(number, event): &(&u64, &Event)| {
             matches!(event, Event::Caught(_, Mutation::Boundary(_)))
                 && !self.caught.contains(number)
+                && self.attempts.get(number).is_none_or(|it| *it < MAX_ATTEMPTS)
                 && function(event.site()) == function(goal.site)
         };
         self.mutants

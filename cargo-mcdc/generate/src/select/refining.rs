@@ -17,6 +17,7 @@ use std::collections::BTreeSet;
 
 /// Of the variations that cause an event, this many are tried against a mutant.
 const MAX_TRIED: usize = 80;
+const FIRST_BATCH: usize = 6;
 const MAX_FALLBACKS: usize = 4;
 const ENOUGH_WRITES: i128 = 100;
 
@@ -207,8 +208,9 @@ impl Refiner<'_> {
         constraint: &ShrinkConstraint<'_>,
     ) -> Result<Vec<Case>> {
         let (problem, api) = (self.problem, self.problem.api);
+        let known = if known[0] == known[1] { &known[..1] } else { &known };
         let mut all =
-            variations(problem, self.corpus, &mut self.sandbox, &known, constraint.event.site())?;
+            variations(problem, self.corpus, &mut self.sandbox, known, constraint.event.site())?;
         all.sort_by_cached_key(|case| case.rank(api));
         all.dedup();
         let watched = constraint.mutants.last().copied().unwrap_or_default();
@@ -269,17 +271,22 @@ impl Refiner<'_> {
     ) -> Result<Option<usize>> {
         // Results are slow to describe, so a case is run for them only once its hits are right.
         let watched = constraint.mutants.last().copied().unwrap_or_default();
-        let trials = Vec::from_iter(
-            cases.iter().map(|it| Trial { watched, ..it.trial(self.problem.api, Detail::Hits) }),
-        );
-        for (index, outcome) in self.sandbox.run(&trials, &|_| false)? {
-            if let TrialOutcome::Reported(report) = outcome
-                && (watched == 0 || !report.infected_by.is_empty())
-                && self.causes(constraint, &cases[index], &report)
-                && (watched == 0 || self.can_catch_all(constraint, &cases[index])?)
-            {
-                return Ok(Some(index));
+        // The first few often hold one that will do, so the batches start small.
+        let (mut start, mut length) = (0, FIRST_BATCH);
+        while start < cases.len() {
+            let batch = &cases[start..cases.len().min(start + length)];
+            let trial = |it: &Case| Trial { watched, ..it.trial(self.problem.api, Detail::Hits) };
+            let trials = Vec::from_iter(batch.iter().map(trial));
+            for (index, outcome) in self.sandbox.run(&trials, &|_| false)? {
+                if let TrialOutcome::Reported(report) = outcome
+                    && (watched == 0 || !report.infected_by.is_empty())
+                    && self.causes(constraint, &batch[index], &report)
+                    && (watched == 0 || self.can_catch_all(constraint, &batch[index])?)
+                {
+                    return Ok(Some(start + index));
+                }
             }
+            (start, length) = (start + length, 4 * length);
         }
         Ok(None)
     }
