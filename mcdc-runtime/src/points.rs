@@ -4,7 +4,7 @@
 //! for each one that the code holds, and `ruled_out` for each that the types here do not allow.
 
 use crate::{flips, hit, watches};
-use core::any::type_name;
+use core::{any::type_name, marker::PhantomData, ops::Deref};
 
 probe! {
     /// For replacements that change something whenever they are reached.
@@ -146,12 +146,13 @@ pub const fn copy_of<T: Copy>(operand: T) -> T {
     operand
 }
 
-/// For a call that returns `!`, two `impl`s leave `Choice` ambiguous, which rustc reports as E0283.
-pub trait Returns<Choice> {}
-impl<T> Returns<()> for T {}
-impl Returns<u8> for <fn() -> ! as Function>::Output {}
+/// `Returned::of(&call()).exists()` compiles only if the call can return.
+pub struct Returned<T>(PhantomData<T>);
 
-/// Stable Rust has no other name for `!`.
+/// Method lookup reaches this through `Deref`, for any type but `!`.
+pub struct Value;
+
+/// Stable Rust has no other name for `!` than the output of a function.
 pub trait Function {
     type Output;
 }
@@ -160,6 +161,28 @@ impl<T> Function for fn() -> T {
     type Output = T;
 }
 
-/// Compiles only if the call that gave `_result` can return.
-#[inline(always)]
-pub const fn returns<T: Returns<Choice>, Choice>(_result: &T) {}
+impl<T> Returned<T> {
+    #[inline(always)]
+    pub fn of(_result: &T) -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl Returned<<fn() -> ! as Function>::Output> {
+    /// The call lacks this argument, which rustc reports as E0061.
+    pub fn exists(&self, _never: ()) {}
+}
+
+impl<T> Deref for Returned<T> {
+    type Target = Value;
+
+    #[inline(always)]
+    fn deref(&self) -> &Value {
+        &Value
+    }
+}
+
+impl Value {
+    #[inline(always)]
+    pub fn exists(&self) {}
+}

@@ -43,7 +43,7 @@ impl Assumed {
             Self::Structs | Self::Domains | Self::Infallible => &["E0004"],
             Self::CompileTime => &["E0716"],
             Self::Viable => &[],
-            Self::Skippable => &["E0283", "E0493"],
+            Self::Skippable => &["E0015", "E0061", "E0493"],
         };
         codes.contains(&code)
     }

@@ -97,7 +97,12 @@ fn arithmetic(walker: &mut Walker, binary: &ExprBinary, walk: impl FnOnce(&mut W
     let (range, sign) = (range_of(binary), sign_of(walker, binary));
     let operands = [&*binary.left, &*binary.right];
     walker.found.mutants.operands.extend(operands.map(spans::range));
-    let Some(id) = point_id(walker, &range, &operands) else { return walk(walker) };
+    let may_be_pattern = sign == "|"
+        && walker.context.in_macro.runs_with_call
+        && operands.iter().all(|it| effects::is_constant(walker, it));
+    let Some(id) = point_id(walker, &range, &operands).filter(|_| !may_be_pattern) else {
+        return walk(walker);
+    };
     // A number is written again, so that no replacement has a say in the type of the written one.
     let [left, right] =
         [(0, "__mcdc_left"), (1, "__mcdc_right")].map(|(side, name)| match operands[side] {
@@ -160,7 +165,7 @@ fn assignment(walker: &mut Walker, binary: &ExprBinary, walk: impl FnOnce(&mut W
             true => (format!("({opening}"), ["", ""], "_=>".into(), format!("{closing})")),
             false => (
                 format!("('__mcdc_{id:x}:{{{opening}"),
-                ["{", &*leaving],
+                ["{let()=", &*leaving],
                 format!("_=>{{}}{closing};"),
                 "})".into(),
             ),

@@ -39,11 +39,12 @@ pub fn statement(walker: &mut Walker, expr: &Expr, end: usize, walk: impl FnOnce
     switch.insert_arms(walker, range.start, ["", ""]);
     let arm = ["_=>{".into(), format!(";}}{}", switch.closing())];
     walker.wrap(range.clone(), arm, switch.id, |walker| {
-        if !(is_call && walker.can_confirm()) {
+        if !is_call || !walker.can_confirm() || walker.context.body.in_const_fn {
             return walk(walker);
         }
-        assumptions::assume(walker, assumption, Assumed::Skippable, &range, assumption);
-        let call = [format!(" {}::returns(&(", walker.context.runtime()), "))".into()];
+        assumptions::assume(walker, assumption, Assumed::Skippable, &(range.end..end), assumption);
+        let call =
+            [format!(" {}::Returned::of(&(", walker.context.runtime()), ")).exists()".into()];
         walker.wrap(range, call, assumption, walk);
     });
 }
