@@ -70,7 +70,7 @@ fn a_verdict_is_reused_until_something_that_it_rests_on_changes() {
     project.set("GITHUB_RUN_ID", "2");
     assert_eq!(verdicts(&project.json(&test)).matches("reused").count(), 3);
     project.set("TZ", "Pacific/Apia");
-    assert_eq!(verdicts(&project.json(&test)), none_reused);
+    project.mcdc(&test).says("no verdict, since the environment of the tests has changed");
 }
 
 #[test]

@@ -16,9 +16,11 @@ pub const PAUSE: usize = 1;
 pub const ATTACHED: usize = 2;
 /// About how many probes were passed.
 pub const PASSED: usize = 3;
+/// Where the paused thread has saved its registers. Its callers' frames follow them.
+pub const REGISTERS: usize = 4;
 /// From here on is a hash set. It gets the id of each probe that reports an empty mask, as that of a
 /// function does. An infection run adds the number of each mutant that would have changed a value.
-pub const TABLE: usize = 4;
+pub const TABLE: usize = 5;
 
 /// No mutant is on, and the run records which ones would have changed a value.
 pub const INFECTION_RUN: u64 = 0;

@@ -2,7 +2,8 @@
 
 use super::{os, TRACE};
 use crate::control::{
-    ACTIVE, ATTACHED, INFECTION_RUN, MARKER_VARIABLE, PASSED, PAUSE, PAUSED, PAUSE_ASKED, TABLE,
+    ACTIVE, ATTACHED, INFECTION_RUN, MARKER_VARIABLE, PASSED, PAUSE, PAUSED, PAUSE_ASKED,
+    REGISTERS, TABLE,
 };
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize};
@@ -41,16 +42,17 @@ pub fn pass_probe() {
         // Threads may lose some of each other's counts, which is cheaper than an atomic addition.
         words[PASSED].store((u64::from_le(words[PASSED].load(Relaxed)) + 1).to_le(), Relaxed);
     } else {
-        pause(&words[PAUSE]);
+        pause(&words[PAUSE], &words[REGISTERS]);
     }
 }
 
 /// Waits with the whole state of this thread in memory, where the tool can compare it with the last.
 #[cold]
 #[inline(never)]
-fn pause(word: &AtomicU64) {
+fn pause(word: &AtomicU64, address: &AtomicU64) {
     let (mut registers, errno) = ([0; 64], os::errno());
     os::save_registers(&mut registers);
+    address.store((registers.as_ptr() as u64).to_le(), Relaxed);
     if word.compare_exchange(PAUSE_ASKED.to_le(), PAUSED.to_le(), Release, Relaxed).is_ok() {
         while word.load(Acquire) == PAUSED.to_le() {
             os::sleep_briefly();

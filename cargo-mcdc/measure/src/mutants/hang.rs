@@ -1,7 +1,7 @@
 //! Tells a test that will never end from one that is only slow.
 
 use super::control::Control;
-use mcdc_runtime::control::{PAUSE, PAUSE_ASKED, PAUSED};
+use mcdc_runtime::control::{PAUSE, PAUSE_ASKED, PAUSED, REGISTERS};
 use mcdc_system::platform::{Activity, MarkerRange, Process};
 use rustc_hash::{FxHashSet, FxHasher};
 use std::hash::Hasher;
@@ -10,9 +10,11 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 /// This many steps are taken however long they last, so that a busy machine hides no hang.
-const MIN_STEPS: usize = 16;
+const MIN_STEPS: usize = 32;
 /// How long one step may take, and when further steps are given up.
 const STEP_TIMEOUT: Duration = Duration::from_secs(1);
+/// So much of the paused thread's stack is compared at each step, and all memory only if that repeats.
+const STACK_BYTES: usize = 8192;
 
 /// Examines the processes of one test that is taking too long.
 pub struct HangDetector<'a> {
@@ -40,26 +42,33 @@ impl HangDetector<'_> {
 
     /// Whether the only thread that runs comes back to a probe with all memory as it was, and with
     /// nothing read or written. It will then do so for ever. A step runs the test to its next probe,
-    /// and a loop with more probes than `max_steps` is not recognised.
+    /// and a loop with more probes than half of `max_steps` is not recognised.
     pub fn repeats_itself(&self, max_steps: usize) -> bool {
         let (processes, start) = (self.processes(), Instant::now());
-        let state_at_next_probe = || {
+        let stack_at_next_probe = || {
             let deadline = Instant::now() + STEP_TIMEOUT;
             self.control.set(PAUSE, PAUSE_ASKED).ok()?;
             while self.control.get(PAUSE).ok()? != PAUSED {
                 (Instant::now() < deadline && self.has_live(&processes)).then_some(())?;
                 thread::sleep(Duration::from_micros(50));
             }
+            let (address, mut hasher) = (self.control.get(REGISTERS).ok()?, FxHasher::default());
+            processes.iter().for_each(|it| it.hash_bytes(address, STACK_BYTES, &mut hasher));
+            Some(hasher.finish())
+        };
+        let state = || {
             (self.busy_threads(&processes) == 1).then_some(())?;
             let mut hasher = FxHasher::default();
             processes.iter().try_for_each(|it| it.hash_state(&mut hasher))?;
             Some(hasher.finish())
         };
-        let mut seen = FxHashSet::default();
+        let (mut stacks, mut states) = (FxHashSet::default(), FxHashSet::default());
         let repeats = (0..max_steps)
             .take_while(|step| *step < MIN_STEPS || start.elapsed() < STEP_TIMEOUT)
-            .map_while(|_| state_at_next_probe())
-            .any(|state| !seen.insert(state));
+            .map_while(|_| stack_at_next_probe())
+            .filter(|stack| !stacks.insert(*stack))
+            .map_while(|_| state())
+            .any(|state| !states.insert(state));
         // If this fails, the test stays paused until its time is up.
         let _ = self.control.set(PAUSE, 0);
         repeats

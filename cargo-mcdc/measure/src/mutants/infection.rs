@@ -49,12 +49,24 @@ impl ProfiledTest {
 
     /// How often in a row it must pass with no mutant before its failure can catch one.
     pub fn passes_to_trust(&self) -> u128 {
-        (1000 / (self.profile.usage.time.as_millis() + 1)).clamp(2, 10)
+        (1000 / (self.milliseconds() + 1)).clamp(2, 10)
     }
 
     /// The logarithm of its time, so that tests that are about as quick have the same cost.
     pub fn cost(&self) -> u32 {
-        (self.profile.usage.time.as_millis() / 32 + 1).ilog2()
+        (self.milliseconds() / 32 + 1).ilog2()
+    }
+
+    /// Its time by the clock counts for little, since a busy machine stretches that.
+    fn milliseconds(&self) -> u128 {
+        let usage = self.profile.usage;
+        usage.processor_time.max(usage.time / 8).as_millis()
+    }
+
+    /// Whether it is worth running both in one process.
+    pub fn can_join(&self, other: &Self) -> bool {
+        let is_light = |it: &Self| it.cost() == 0 && !it.reaches_outside();
+        self.candidate.can_join(&other.candidate) && is_light(self) && is_light(other)
     }
 }
 

@@ -12,16 +12,16 @@ use std::time::{Duration, Instant};
 const GIGABYTE: u64 = 1 << 30;
 /// How often a run's processes are looked at. Most are over before the first time.
 const PERIOD: Duration = Duration::from_millis(40);
-/// How many probes a loop may have, to be recognised under brief limits and under full ones.
-const BRIEF_STEPS: usize = 24;
-const FULL_STEPS: usize = 200;
+/// How many steps the examination for a hang takes, under brief limits and under full ones.
+const BRIEF_STEPS: usize = 40;
+const FULL_STEPS: usize = 400;
 
 /// What a run has taken, or may take.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct ResourceUsage {
     /// Without the time in which it waited for a processor, so that a busy machine stops no test.
     pub time: Duration,
-    processor_time: Duration,
+    pub processor_time: Duration,
     probes: u64,
     /// In bytes.
     memory: u64,

@@ -199,8 +199,10 @@ impl TestSlot {
             true => supervise(supervision, run, &mut allows).flatten(),
             false => run(),
         };
-        let status = status.with_context(|| format!("cannot run the test `{}`", test.test))?;
-        let usage = watchdog.usage();
+        let (status, processor_time) =
+            status.with_context(|| format!("cannot run the test `{}`", test.test))?;
+        let mut usage = watchdog.usage();
+        usage.processor_time = usage.processor_time.max(processor_time);
         // A daemon left behind would have no limits, and be taken for part of the next test.
         let present = FxHashSet::from_iter(Process::all());
         if present.difference(&older).any(|it| marker.is_set_on(*it)) {

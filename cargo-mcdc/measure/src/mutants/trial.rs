@@ -16,6 +16,7 @@ use mcdc_run::MutantOutcome;
 use mcdc_system::interrupt;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
+use std::ops::Add;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError, RwLock};
 
@@ -37,7 +38,8 @@ struct Trust {
     /// How many it has had in this run. A failure is confirmed under this lock, so that no other run
     /// of a test that is not self-contained is beside it.
     failures: RwLock<usize>,
-    /// Whether it caught a mutant in an earlier run, and has not been edited since.
+    /// Whether it has passed often in a batch, or has caught a mutant in an earlier run and has not
+    /// been edited since.
     has_record: AtomicBool,
     /// Whether it has failed with no mutant on.
     is_flaky: AtomicBool,
@@ -195,6 +197,34 @@ impl<'a> Trials<'a> {
         ResourceLimits::full(self.tests[test].profile.usage, self.tests[test].is_self_contained())
     }
 
+    fn batch_limits(&self, batch: &[usize]) -> ResourceLimits {
+        let each = batch.iter().map(|it| self.tests[*it].profile.usage);
+        ResourceLimits::brief(each.fold(ResourceUsage::default(), Add::add), false)
+    }
+
+    /// Has a quick test pass as often as it must, in one process with others that may need that later.
+    fn earn_record(&self, slot: &TestSlot, test: usize) -> Result<()> {
+        let own = &self.tests[test];
+        let fits = |other: &usize| {
+            let is_needy = self.is_sound(*other) && !self.trust[*other].has_record.load(Relaxed);
+            let other = &self.tests[*other];
+            is_needy && own.can_join(other) && other.profile.usage.processor_time.is_zero()
+        };
+        let all = (test..self.tests.len()).chain(0..test);
+        let batch = Vec::from_iter(all.filter(fits).take(MAX_BATCH / 4));
+        if batch.first() != Some(&test) {
+            return Ok(());
+        }
+        for _ in 0..own.passes_to_trust() {
+            let ran = self.run_tests(slot, &batch, NO_MUTANT, self.batch_limits(&batch))?;
+            if ran.exit != TestExit::Passed {
+                return Ok(());
+            }
+        }
+        batch.iter().for_each(|it| self.trust[*it].has_record.store(true, Relaxed));
+        Ok(())
+    }
+
     fn run_tests(
         &self,
         slot: &TestSlot,
@@ -262,18 +292,13 @@ impl MutantTrial<'_> {
     /// rest must run alone. Returns whether another batch is worth its process.
     fn run_batch(&mut self, queue: &[usize]) -> Result<bool> {
         let tests = self.trials.tests;
-        let fits = |test: &usize| {
-            let (first, other) = (&tests[queue[0]], &tests[*test]);
-            let is_quick = other.cost() == 0 && !other.reaches_outside();
-            is_quick && first.candidate.can_join(&other.candidate) && self.is_due(*test)
-        };
+        let fits = |test: &usize| tests[queue[0]].can_join(&tests[*test]) && self.is_due(*test);
         let batch = Vec::from_iter(queue.iter().copied().filter(fits).take(MAX_BATCH));
-        if batch.len() < 2 || batch[0] != queue[0] || self.mutant.is_endless {
+        if batch.len() < 2 || self.mutant.is_endless {
             return Ok(true);
         }
         let members = Vec::from_iter(batch.iter().map(|it| &tests[*it]));
-        let usual = members.iter().fold(ResourceUsage::default(), |sum, it| sum + it.profile.usage);
-        let limits = ResourceLimits::brief(usual, false);
+        let limits = self.trials.batch_limits(&batch);
         let ran = self.trials.run_tests(self.slot, &batch, self.mutant, limits)?;
         self.evidence.note_run(&members, ran.reached);
         let has_passed = |test: &&usize| match (&ran.exit, &tests[**test].candidate.test.name) {
@@ -334,6 +359,9 @@ impl MutantTrial<'_> {
             return Ok(Some(ran));
         }
         let mut failures = trust.failures.write().unwrap_or_else(PoisonError::into_inner);
+        if *failures == 0 && !is_shared {
+            trials.earn_record(slot, test)?;
+        }
         let has_record = !is_shared && trust.has_record.load(Relaxed);
         let passes = match *failures {
             0 if !has_record => profiled.passes_to_trust(),

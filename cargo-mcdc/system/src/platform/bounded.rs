@@ -1,5 +1,6 @@
 //! Runs a process that may never end, and that may leave others behind.
 
+use super::Process;
 use rustix::io::retry_on_intr;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process_group, waitid};
 use std::os::unix::process::CommandExt;
@@ -11,10 +12,11 @@ use std::{io, thread};
 const TICK: Duration = Duration::from_millis(4);
 
 /// Runs `command` until it exits or `is_overdue`, which gives `None`. Then kills its process group.
+/// Also returns its [time on a processor](Process::processor_time).
 pub fn run_bounded(
     command: &mut Command,
     is_overdue: &mut dyn FnMut() -> bool,
-) -> io::Result<Option<ExitStatus>> {
+) -> io::Result<(Option<ExitStatus>, Duration)> {
     let mut child = command.process_group(0).spawn()?;
     let (id, (sender, ended)) = (Pid::from_child(&child), mpsc::channel());
     let is_running = || ended.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout);
@@ -28,7 +30,8 @@ pub fn run_bounded(
         let _ = (kill_process_group(id, Signal::KILL), child.kill());
         was_overdue
     });
-    child.wait().map(|status| (!was_overdue).then_some(status))
+    let time = Process(child.id().cast_signed()).processor_time();
+    child.wait().map(|status| ((!was_overdue).then_some(status), time))
 }
 
 #[cfg(test)]
@@ -39,7 +42,7 @@ mod tests {
     fn a_process_keeps_its_status_unless_it_is_overdue() {
         let run = |script: &str, is_overdue: bool| {
             let status = run_bounded(Command::new("sh").args(["-c", script]), &mut || is_overdue);
-            status.unwrap().map(|it| it.code())
+            status.unwrap().0.map(|it| it.code())
         };
         assert_eq!(run("sleep 1000 & exit 3", false), Some(Some(3)));
         assert_eq!(run("sleep 1000", true), None);

@@ -60,11 +60,11 @@ impl Process {
         open.max(self.number("io", "wchar:").unwrap_or(0))
     }
 
-    /// The time that its threads have spent on a processor.
+    /// The time on a processor of its threads, and of the children that it has waited for.
     pub fn processor_time(self) -> Duration {
         let text = fs::read_to_string(self.path("stat")).unwrap_or_default();
         let after_name = text.rsplit(") ").next().unwrap_or_default().split(' ');
-        let ticks = after_name.skip(11).take(2).flat_map(str::parse::<u64>);
+        let ticks = after_name.skip(11).take(4).flat_map(str::parse::<u64>);
         Duration::from_millis(10 * ticks.sum::<u64>())
     }
 
@@ -87,6 +87,13 @@ impl Process {
             activity_in(number.parse().ok()?, &Vec::from_iter(arguments))
         };
         numbers_in(&self.path("task")).map(|it| activity(it).unwrap_or(Activity::Other)).collect()
+    }
+
+    /// Hashes as much of the `length` bytes at `address` as can be read.
+    pub fn hash_bytes(self, address: u64, length: usize, hasher: &mut impl Hasher) {
+        let mut bytes = vec![0; length];
+        let read = File::open(self.path("mem")).and_then(|it| it.read_at(&mut bytes, address));
+        hasher.write(&bytes[..read.unwrap_or(0)]);
     }
 
     /// Hashes its private memory, and how much it has read and written. `None` if that cannot be

@@ -47,6 +47,8 @@ pub struct Snapshot {
     functions: FxHashMap<u64, Part>,
     /// By its key, each test with its way of being started.
     tests: FxHashMap<u64, Part>,
+    /// The hashes of the environments in which the tests start.
+    starts: FxHashSet<u64>,
     /// For each candidate, what tells it from the others in any run. `None` if nothing does.
     #[serde(skip)]
     pub test_keys: Vec<Option<u64>>,
@@ -218,6 +220,7 @@ impl Snapshot {
             let started = &candidate.started;
             let start = starts.entry(Arc::as_ptr(started));
             let start = *start.or_insert_with(|| hash_of_start(started, &words));
+            self.starts.insert(start);
             let part = match candidate.is_doctest() {
                 true => Part { hash: hash((start, docs)), names: self.names_of(None, ANY_ITEM) },
                 false => Part {
@@ -257,6 +260,9 @@ impl Snapshot {
         if let Some(phrase) = phrases.find(|it| !is_same(self.shared.get(*it), old.shared.get(*it)))
         {
             return Err(phrase.clone());
+        }
+        if self.starts.is_disjoint(&old.starts) {
+            return Err("the environment of the tests".into());
         }
         let same = |new: &FxHashMap<u64, Part>, old: &FxHashMap<u64, Part>| {
             new.keys().copied().filter(|key| is_same(new.get(key), old.get(key))).collect()
