@@ -1,5 +1,5 @@
 //! Time, memory and disk grow no faster than the work, and only time grows with how often a
-//! decision runs. Name `decisions`, `processes` or `evaluations` to run just that part.
+//! decision runs. Name `decisions`, `processes`, `tests` or `evaluations` to run just that part.
 
 use anyhow::{Context, Result, ensure};
 use mcdc_ci::{Limits, Product, Usage, disk_megabytes, generated};
@@ -32,7 +32,7 @@ struct Cost {
     disk: f64,
 }
 
-const SERIES: [Series; 3] = [
+const SERIES: [Series; 4] = [
     Series {
         name: "decisions",
         sizes: [2_000, 20_000],
@@ -50,6 +50,14 @@ const SERIES: [Series; 3] = [
         may_grow: true,
     },
     Series {
+        name: "tests",
+        sizes: [200, 2_000],
+        workspace: many_tests,
+        plain: &["test", "--lib"],
+        ours: &["test", "--lib", "--per-test", "--json=target/all.json"],
+        may_grow: true,
+    },
+    Series {
         name: "evaluations",
         sizes: [1_000_000, 200_000_000],
         workspace: one_long_test,
@@ -59,7 +67,7 @@ const SERIES: [Series; 3] = [
     },
 ];
 
-/// nextest gives each test a process.
+/// nextest and `--per-test` give each test a process.
 fn many_tests(count: usize) -> io::Result<TempDir> {
     let test = |n| format!("#[test] fn t{n}() {{ assert_eq!(brake({n}), brake({n} + 8)); }}\n");
     generated::library(&format!("{BRAKE}{}", (0..count).map(test).collect::<String>()))
