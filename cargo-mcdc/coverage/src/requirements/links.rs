@@ -10,7 +10,7 @@ use mcdc_run::Test;
 use mcdc_source::outline::{OutlineItem, Tokens};
 use mcdc_source::{Extent, ModuleFile, Source, Unit};
 use mcdc_system::exit::Exit;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
@@ -54,8 +54,8 @@ impl TestScope {
 struct Linker<'a> {
     coverage: &'a Coverage,
     links: TagLinks,
-    /// By binary.
-    tests: BTreeMap<&'a str, Vec<&'a Test>>,
+    /// By binary, and then by the parts of the name. A binary without libtest is one test, with none.
+    tests: BTreeMap<&'a str, BTreeMap<Vec<String>, &'a Test>>,
 }
 
 impl TagLinks {
@@ -67,8 +67,10 @@ impl TagLinks {
         syntax: &TagSyntax,
     ) -> Result<Self> {
         let mut linker = Linker { coverage, links: Self::default(), tests: BTreeMap::new() };
-        for result in &coverage.results {
-            linker.tests.entry(&result.test.binary).or_default().push(&result.test);
+        for test in coverage.results.iter().map(|it| &it.test) {
+            let parts = test.name.iter().flat_map(|name| name.split("::"));
+            let path = parts.map(|part| part.trim_start_matches("r#").to_owned()).collect();
+            linker.tests.entry(&test.binary).or_default().insert(path, test);
         }
         let units = [coverage.crates.clone(), test_crates(coverage, root)?].concat();
         let (mut sources, mut tags) = (BTreeMap::new(), BTreeMap::new());
@@ -133,6 +135,12 @@ impl Linker<'_> {
                 tokens.items().into_iter().filter_map(|it| TestScope::of(it, &module_file.module)),
             );
         }
+        let mut namesakes = HashMap::<_, Vec<_>>::new();
+        scopes.iter().for_each(|it| namesakes.entry(&it.path).or_default().push(&it.tokens));
+        let mut tagged = HashSet::new();
+        for tag in tags {
+            tagged.extend(chosen_by(tag, &scopes).into_iter().map(|it| (tag.ids(), &it.tokens)));
+        }
         for tag in tags {
             let (file, chosen) = (&module_file.file, chosen_by(tag, &scopes));
             let extents = self.extents(unit, (file, tokens.extent(tag.subject.clone())), &chosen);
@@ -155,14 +163,8 @@ impl Linker<'_> {
                 continue;
             }
             // Under another `cfg`, the same name may be a test with no such tag.
-            let is_tagged = |same_name: &TestScope| {
-                tags.iter().any(|it| {
-                    it.ids() == tag.ids()
-                        && chosen_by(it, &scopes).iter().any(|it| it.tokens == same_name.tokens)
-                })
-            };
             let is_sure = |scope: &&&TestScope| {
-                scopes.iter().filter(|it| it.path == scope.path).all(is_tagged)
+                namesakes[&scope.path].iter().all(|it| tagged.contains(&(tag.ids(), *it)))
             };
             let tests = Vec::from_iter(
                 chosen.iter().filter(is_sure).flat_map(|scope| self.tests_in(unit, scope)),
@@ -203,35 +205,35 @@ impl Linker<'_> {
 
     fn tests_in(&self, unit: &Unit, scope: &TestScope) -> Vec<Test> {
         let binaries = self.coverage.test_crates.iter().filter(|(_, it)| it.root == unit.root);
-        let tests = binaries.filter_map(|(binary, _)| self.tests.get(binary.as_str())).flatten();
-        let is_in = |test: &&&Test| {
-            // A binary without libtest is one test.
-            let Some(name) = &test.name else {
-                return scope.path.is_empty() || scope.path == ["main"];
+        let mut found = Vec::new();
+        for tests in binaries.filter_map(|(binary, _)| self.tests.get(binary.as_str())) {
+            let later = tests.range(scope.path.clone()..);
+            let within = later.take_while(|(path, _)| path.starts_with(&scope.path));
+            let counts = |path: &[String]| {
+                scope.is_function || !path.iter().any(|it| it == GENERATED_MODULE)
             };
-            let path = Vec::from_iter(
-                name.split("::").map(|part| part.trim_start_matches("r#").to_owned()),
+            found.extend(within.filter(|(path, _)| counts(path)).map(|(_, &test)| test.clone()));
+            found.extend(
+                tests.get(&Vec::new()).filter(|_| scope.path == ["main"]).map(|&it| it.clone()),
             );
-            path.starts_with(&scope.path)
-                && (scope.is_function || !path.iter().any(|it| it == GENERATED_MODULE))
-        };
-        tests.filter(is_in).map(|&test| test.clone()).collect()
+        }
+        found
     }
 }
 
-/// The outermost scopes within the tag's subject, or else the function that it is in.
+/// The outermost scopes within the tag's subject, or else the function that it is in. `scopes` are in
+/// the order of their starts, and none is within a function.
 fn chosen_by<'a>(tag: &Tag, scopes: &'a [TestScope]) -> Vec<&'a TestScope> {
     let holds = |outer: &Range<usize>, inner: &Range<usize>| {
         outer.start <= inner.start && inner.end <= outer.end
     };
     // The one item of a file has the same tokens as the file.
-    let mut within = Vec::from_iter(
-        scopes
-            .iter()
-            .skip(usize::from(!tag.is_on_file))
-            .filter(|it| holds(&tag.subject, &it.tokens)),
-    );
+    let scopes = &scopes[usize::from(!tag.is_on_file)..];
+    let later = &scopes[scopes.partition_point(|it| it.tokens.start < tag.subject.start)..];
+    let near = later.iter().take_while(|it| it.tokens.start <= tag.subject.end);
+    let mut within = Vec::from_iter(near.filter(|it| holds(&tag.subject, &it.tokens)));
     within.dedup_by(|inner, outer| holds(&outer.tokens, &inner.tokens));
-    let enclosing = scopes.iter().filter(|it| it.is_function && holds(&it.tokens, &tag.subject));
-    if within.is_empty() { enclosing.collect() } else { within }
+    let last = scopes[..scopes.partition_point(|it| it.tokens.start <= tag.subject.start)].last();
+    let enclosing = last.filter(|it| it.is_function && holds(&it.tokens, &tag.subject));
+    if within.is_empty() { Vec::from_iter(enclosing) } else { within }
 }

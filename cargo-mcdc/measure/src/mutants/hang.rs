@@ -9,10 +9,11 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
-/// This many steps are taken however long they last, so that a busy machine hides no hang.
-const MIN_STEPS: usize = 32;
-/// How long one step may take, and when further steps are given up.
+/// How long one step may take, and all of them. A quiet machine needs a small part of that.
 const STEP_TIMEOUT: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(8);
+/// All memory is compared at most this often, since that is slow.
+const MAX_STATES: usize = 128;
 /// So much of the paused thread's stack is compared at each step, and all memory only if that repeats.
 const STACK_BYTES: usize = 8192;
 
@@ -64,9 +65,10 @@ impl HangDetector<'_> {
         };
         let (mut stacks, mut states) = (FxHashSet::default(), FxHashSet::default());
         let repeats = (0..max_steps)
-            .take_while(|step| *step < MIN_STEPS || start.elapsed() < STEP_TIMEOUT)
+            .take_while(|_| start.elapsed() < TIMEOUT)
             .map_while(|_| stack_at_next_probe())
             .filter(|stack| !stacks.insert(*stack))
+            .take(MAX_STATES)
             .map_while(|_| state())
             .any(|state| !states.insert(state));
         // If this fails, the test stays paused until its time is up.
