@@ -124,8 +124,16 @@ fn missed_ones_are_reported_gated_justified_and_then_caught() {
         .replace("        self.log", "// mcdc: justify mutants: only kept\nself.log")
         .replace("    pub fn add", "// mcdc: justify mutants operator: see HAZ-1\npub fn add")
         .replace("    pub fn is_", "// mcdc: justify mutants body: see HAZ-2\npub fn is_");
-    project.write("src/lib.rs", commented);
+    project.write("src/lib.rs", &commented);
     project.mcdc(&["report"]).exits(0).says("3 justified");
+
+    // A comment that is taken away brings its own mutants back, and no others.
+    project.write(".gitignore", "target\n*.json\nCargo.lock");
+    project.write("src/lib.rs", commented.replace("mcdc: justify mutants body", "once"));
+    ["init -q", "add -A", "commit -qm one"].iter().for_each(|it| project.git(it));
+    project.mcdc(&["report", "--since=HEAD"]).exits(0);
+    project.write("src/lib.rs", commented.replace("mcdc: justify mutants: only", "only"));
+    project.mcdc(&["report", "--since=HEAD"]).exits(1).says("(0 of 1 mutant)");
 
     project.write("src/lib.rs", METER);
     let found = project.mcdc(&["generate", "--mutants=all", "--seed=1"]).exits(0);

@@ -69,7 +69,7 @@ fn compare(report: &Value, theirs: &Value) -> Result<[usize; 4]> {
     let mut counts = [0; 4];
     for outcome in list(&theirs["outcomes"]).filter(|it| it["summary"] != "Unviable") {
         let mutant = &outcome["scenario"]["Mutant"];
-        if !is_compiled(report, mutant) {
+        if mutant.is_null() || !is_compiled(report, mutant) {
             continue;
         }
         let (ours, is_missed) = (matches(report, mutant), outcome["summary"] == "MissedMutant");
