@@ -25,6 +25,7 @@ impl AdviceCache {
         let (mut shared, program) =
             (DefaultHasher::new(), fs::metadata(env::current_exe().ok()?).ok()?);
         (program.len(), program.modified().ok()?, coverage.criterion as u8).hash(&mut shared);
+        env!("CARGO_PKG_VERSION").hash(&mut shared);
         let files = BTreeSet::from_iter(decisions.iter().map(|it| &it.file));
         let holds_one = |unit: &&Unit| unit.files.iter().any(|it| files.contains(&it.file));
         for unit in coverage.crates.iter().filter(holds_one) {

@@ -140,9 +140,11 @@ where
 {
     let functions = Vec::from_iter(decisions.chunk_by(|one, next| one.shares_function(next)));
     let advisors = functions.len().div_ceil(FUNCTIONS_PER_ADVISOR).min(MAX_ADVISORS);
-    let share = |first: usize| {
+    // Neighbouring functions have callers and fields in common, which an advisor analyses once.
+    let share = |number: usize| {
+        let [start, end] = [number, number + 1].map(|it| it * functions.len() / advisors);
         let (mut results, mut failed, mut advise) = (Vec::new(), Vec::new(), new_advisor());
-        for function in functions.iter().skip(first).step_by(advisors) {
+        for function in &functions[start..end] {
             let advice = || Vec::from_iter(function.iter().flat_map(|one| advise(one)));
             match panic::catch_unwind(AssertUnwindSafe(advice)) {
                 Ok(all) => results.extend(all),

@@ -234,7 +234,9 @@ impl<'a> InputWriter<'a> {
                 let taken = if self.valuation.holds(test) { then } else { otherwise };
                 return self.mark_unsure(taken);
             }
-            ObjectOrigin::Updated(base) => self.mark_unsure(base),
+            ObjectOrigin::Updated(base) | ObjectOrigin::Invalidated(base, _) => {
+                self.mark_unsure(base)
+            }
             ObjectOrigin::Deferred(_, left, right) => {
                 [left, right].into_iter().for_each(|side| self.mark_unsure(side))
             }

@@ -35,6 +35,8 @@ pub struct Solver {
     spent: usize,
     /// The work on earlier decisions.
     earlier: usize,
+    /// What the circuit had cost when the budget was last renewed.
+    paid: usize,
     variables: FxHashMap<Term, Rc<[Term]>>,
     answers: FxHashMap<Query, QueryResult>,
 }
@@ -53,12 +55,18 @@ struct Query {
 impl Solver {
     pub fn new(terms: Terms, budget: SolverBudget) -> Self {
         let (variables, answers) = Default::default();
-        Self { terms, budget, circuit: None, spent: 0, earlier: 0, variables, answers }
+        Self { terms, budget, circuit: None, spent: 0, earlier: 0, paid: 0, variables, answers }
     }
 
     /// Starts on another decision, with the whole budget.
     pub fn reset_budget(&mut self) {
         (self.earlier, self.circuit, self.spent) = (self.steps(), None, 0);
+        self.renew_budget();
+    }
+
+    /// Gives the whole budget to a query that is much like the last, and so keeps the circuit.
+    pub fn renew_budget(&mut self) {
+        self.paid = self.circuit.as_ref().map_or(0, Circuit::cost);
         self.answers.retain(|_, answer| *answer != QueryResult::Unknown);
     }
 
@@ -242,7 +250,7 @@ impl Solver {
     /// Asks the SAT solver, with the usual limit on conflicts divided by `share`.
     fn sat(&mut self, goals: &[Term], test_build: bool, share: usize) -> QueryResult {
         let circuit = self.circuit.get_or_insert_with(Circuit::new);
-        let cost = circuit.cost() + circuit.estimate(&self.terms, goals);
+        let cost = circuit.cost() - self.paid + circuit.estimate(&self.terms, goals);
         let Some(left) = self.budget.propagations.checked_sub(cost) else {
             return QueryResult::Unknown;
         };

@@ -1,7 +1,7 @@
 //! Expressions over bit vectors, each stored once. A Boolean is a vector of one bit.
 
 use super::op::{Op, apply, mask, signed};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term(u32);
@@ -202,13 +202,13 @@ impl Terms {
     /// All subterms of `roots`, operands before their users.
     pub fn subterms(&self, roots: impl IntoIterator<Item = Term>) -> Vec<Term> {
         let mut stack = Vec::from_iter(roots);
-        let mut met = FxHashSet::default();
+        let (mut is_met, mut subterms) = (vec![false; self.count()], Vec::new());
         while let Some(term) = stack.pop() {
-            if met.insert(term) {
-                stack.extend(self.node(term).operands());
+            if !std::mem::replace(&mut is_met[term.index()], true) {
+                subterms.push(term);
+                self.node(term).operands().for_each(|operand| stack.push(operand));
             }
         }
-        let mut subterms = Vec::from_iter(met);
         subterms.sort_unstable();
         subterms
     }

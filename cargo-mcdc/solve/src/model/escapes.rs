@@ -5,9 +5,9 @@
 //! [`Assumptions::Conservative`] allows for this.
 
 use super::places::ChangePoint;
-use super::value::ValueAccess;
-use super::variable::VariablePlace;
-use super::{Assumptions, Interpreter, SymValue, ValueShape};
+use super::value::{Object, ValueAccess, ValueLabel};
+use super::variable::{Change, EscapedPlaces, SymVariable, VariablePlace};
+use super::{Assumptions, Interpreter, ObjectOrigin, ObjectPart, Root, SymValue, ValueShape};
 use crate::program::SymType;
 use mcdc_source::tokens::identifiers;
 use quote::ToTokens;
@@ -20,31 +20,77 @@ impl Interpreter<'_> {
         }
         let escaped = &mut self.variables[place.variable].escaped;
         if !escaped.iter().any(|outer| place.fields.starts_with(outer)) {
-            escaped.retain(|inner| !inner.starts_with(&place.fields));
-            escaped.push(place.fields.clone());
+            let others = escaped.iter().filter(|inner| !inner.starts_with(&place.fields));
+            *escaped = others.chain([&place.fields]).cloned().collect();
         }
         if let Some(hidden) = self.aliased_variable(place.variable) {
             self.escape(&VariablePlace::whole(hidden));
         }
     }
 
-    /// The fields that lead from `place` to each place in it that has escaped.
-    pub(super) fn escaped_within(&self, place: &VariablePlace) -> Vec<Vec<String>> {
-        let inner = |escaped: &Vec<String>| match place.fields.starts_with(escaped) {
-            true => Some(Vec::new()),
-            false => escaped.strip_prefix(&place.fields[..]).map(<[_]>::to_vec),
-        };
-        self.variables[place.variable].escaped.iter().filter_map(inner).collect()
+    pub(super) fn escaped_within(&self, place: &VariablePlace) -> EscapedPlaces {
+        within(&self.variables[place.variable].escaped, &place.fields)
     }
 
     /// Call this where unmodelled code runs, since it may write to any place that has escaped.
     pub(super) fn invalidate_escaped(&mut self) {
         self.unfollowed += 1;
         for variable in 0..self.variables.len() {
-            for fields in self.variables[variable].escaped.clone() {
-                self.invalidate(&VariablePlace { variable, fields }, ChangePoint::Escaped, &[]);
+            self.invalidate_escaped_in(variable);
+        }
+    }
+
+    /// Where calls are followed, this happens thousands of times and few of the new values are ever
+    /// read. So those of a struct's fields are made only when they are.
+    pub(super) fn invalidate_escaped_in(&mut self, variable: usize) {
+        let SymVariable { value, escaped, may_alias_outer, .. } = &self.variables[variable];
+        if escaped.is_empty() {
+            return;
+        }
+        let (escaped, can_wait) = (escaped.clone(), self.follows_calls() && !may_alias_outer);
+        if can_wait && let Some(new) = self.invalidated(*value, &escaped) {
+            self.variables[variable].value = new;
+            return self.changed.push(Change::Escaped(variable));
+        }
+        for fields in escaped.iter().cloned() {
+            self.invalidate(&VariablePlace { variable, fields }, ChangePoint::Escaped, &[]);
+        }
+    }
+
+    /// `None` unless `old` is a struct that has not escaped as a whole.
+    fn invalidated(&mut self, old: SymValue, escaped: &EscapedPlaces) -> Option<SymValue> {
+        let ValueShape::Object(id) = old.shape else { return None };
+        let Object { ty, origin, parts, .. } = self.model.objects.get(id);
+        (matches!(ty, SymType::Struct(_)) && !escaped.iter().any(Vec::is_empty)).then_some(())?;
+        let base = match origin {
+            ObjectOrigin::Invalidated(base, same) if parts.is_empty() && same == escaped => *base,
+            _ => old,
+        };
+        let origin = ObjectOrigin::Invalidated(base, escaped.clone());
+        Some(self.object(ty.clone(), origin, Vec::new()).with(old.access))
+    }
+
+    /// The field `name` of the struct `old`, after its `escaped` places have been invalidated.
+    pub(super) fn invalidated_field(
+        &mut self,
+        (old, escaped): (SymValue, &EscapedPlaces),
+        name: &String,
+        ty: &SymType,
+    ) -> SymValue {
+        let part = ObjectPart::Field(name.clone());
+        let escaped = within(escaped, std::slice::from_ref(name));
+        if !escaped.iter().any(Vec::is_empty) {
+            let field = self.part(old, part.clone(), ty);
+            let field = self.coerce(field, ty);
+            let new =
+                if escaped.is_empty() { Some(field) } else { self.invalidated(field, &escaped) };
+            if let Some(new) = new {
+                return new;
             }
         }
+        let owner =
+            self.unknown_like(old, Root::Computed { label: ValueLabel::Hidden, from: vec![old] });
+        self.part(owner, part, ty)
     }
 
     /// `expression` is borrowed with `&`. Writing through that is undefined, but is done, and works.
@@ -60,7 +106,7 @@ impl Interpreter<'_> {
     /// A closure or a future captures the address of each place that it changed since `mark`.
     pub(super) fn capture_since(&mut self, mark: usize) {
         let captured = self.changed[mark..].to_vec();
-        captured.iter().for_each(|place| self.escape(place));
+        captured.iter().filter_map(Change::place).for_each(|place| self.escape(place));
     }
 
     /// Whether `value`, which comes from `source`, may refer to an escaped place or own its buffer.
@@ -105,4 +151,13 @@ impl Interpreter<'_> {
             && !matches!(self.type_of(value), SymType::Integer | SymType::Decimal)
             && !self.is_unit(value)
     }
+}
+
+/// Those of the `escaped` places that lie in the place to which `fields` lead, as seen from there.
+fn within(escaped: &EscapedPlaces, fields: &[String]) -> EscapedPlaces {
+    let inner = |escaped: &Vec<String>| match fields.starts_with(escaped) {
+        true => Some(Vec::new()),
+        false => escaped.strip_prefix(fields).map(<[_]>::to_vec),
+    };
+    if fields.is_empty() { escaped.clone() } else { escaped.iter().filter_map(inner).collect() }
 }

@@ -7,7 +7,7 @@
 use super::activation::{Activation, Append, CallFrame, CallTarget, FunctionExit, TraitCall};
 use super::places::ChangePoint;
 use super::value::ValueAccess;
-use super::variable::{SymVariable, VariablePlace};
+use super::variable::{Change, EscapedPlaces, SymVariable, VariablePlace};
 use super::{Assumptions, FunctionModel, Interpreter, SymValue};
 use crate::bits::{Term, Terms};
 use crate::program::{ParsedProgram, SymType};
@@ -27,8 +27,7 @@ struct Argument {
     value: SymValue,
     /// The place that it borrows mutably, if what the callee does to that can be copied out.
     place: Option<VariablePlace>,
-    /// The fields that lead to each place in it whose address has escaped.
-    escaped: Vec<Vec<String>>,
+    escaped: EscapedPlaces,
 }
 
 impl FunctionModel {
@@ -98,7 +97,7 @@ impl Interpreter<'_> {
         ty: SymType,
     ) -> Option<SymValue> {
         let value = receiver.with(ValueAccess::Shared);
-        let argument = Argument { value, place: None, escaped: Vec::new() };
+        let argument = Argument { value, place: None, escaped: EscapedPlaces::default() };
         self.can_enter(id).then(|| self.execute(id, &[argument], ty).0)
     }
 
@@ -150,7 +149,8 @@ impl Interpreter<'_> {
         let changes = self.changed.len();
         for (argument, variable) in arguments.iter().zip(variables) {
             let Some(place) = &argument.place else { continue };
-            let changed = changed.iter().filter(|it| it.variable == variable);
+            let changed =
+                changed.iter().filter_map(Change::place).filter(|it| it.variable == variable);
             self.copy_out(place, parameters[variable], changed.map(|it| &it.fields).collect());
             finished[variable].escaped.iter().for_each(|fields| self.escape(&place.inner(fields)));
         }
@@ -218,7 +218,7 @@ impl Interpreter<'_> {
             };
             let has_escaped =
                 access != ValueAccess::Shared && self.may_share_escaped(value, written);
-            let escaped = Vec::from_iter(has_escaped.then(Vec::new));
+            let escaped = EscapedPlaces::from_iter(has_escaped.then(Vec::new));
             arguments.push(Argument { value, place: None, escaped });
         }
         arguments

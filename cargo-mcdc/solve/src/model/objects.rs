@@ -198,6 +198,15 @@ impl Interpreter<'_> {
         }
         let value = match (object.origin.clone(), &part) {
             (ObjectOrigin::Root(_) | ObjectOrigin::Part(..), _) => self.fresh_part(id, &part, ty),
+            (ObjectOrigin::Invalidated(base, escaped), ObjectPart::Field(name)) => {
+                self.invalidated_field((base, &escaped), name, ty)
+            }
+            // Whether it matches a constant may change with any of its fields.
+            (ObjectOrigin::Updated(_), ObjectPart::Is(_))
+                if matches!(object.ty, SymType::Struct(_) | SymType::Tuple(_)) =>
+            {
+                self.fresh_part(id, &part, ty)
+            }
             (ObjectOrigin::Updated(base), _) => {
                 let value = self.part_or_view(base, &part, ty);
                 if part == ObjectPart::Tag { value } else { self.coerce(value, ty) }

@@ -5,7 +5,7 @@
 //! borrow.
 
 use super::value::{ValueAccess, ValueLabel};
-use super::variable::{SymVariable, VariablePlace};
+use super::variable::{Change, SymVariable, VariablePlace};
 use super::{Interpreter, ObjectOrigin, ObjectPart, Root, SymValue, ValueShape, source};
 use crate::bits::{Term, TermNode, Terms};
 use crate::program::{SymType, field_named_by};
@@ -140,7 +140,7 @@ impl Interpreter<'_> {
     /// Whether a variable that `expression` names may have changed since there were `mark` changes.
     pub(super) fn has_changed_since(&self, mark: usize, expression: &Expr) -> bool {
         let changed = self.changed[mark..].iter();
-        let mut changed = changed.filter_map(|place| self.variables.get(place.variable));
+        let mut changed = changed.filter_map(|change| self.variables.get(change.variable()));
         self.has_pointers()
             || changed
                 .any(|variable| identifiers(expression.to_token_stream()).contains(&variable.name))
@@ -224,7 +224,7 @@ impl Interpreter<'_> {
     pub(super) fn store(&mut self, place: &VariablePlace, value: SymValue) {
         let old = self.variables[place.variable].value;
         self.variables[place.variable].value = self.updated(old, &place.fields, value);
-        self.changed.push(place.clone());
+        self.changed.push(Change::Place(place.clone()));
         if let Some(variable) = self.aliased_variable(place.variable) {
             let hidden = self.variables[variable].value;
             let unknown = self.opaque(self.type_of(hidden), &[hidden]).with(hidden.access);
@@ -254,15 +254,17 @@ impl Interpreter<'_> {
         causes: &[SymValue],
     ) {
         let (old, _) = self.contents(place);
-        let name =
-            [&[self.variables[place.variable].name.clone()], &place.fields[..]].concat().join(".");
+        let variable = std::slice::from_ref(&self.variables[place.variable].name);
+        let name = || [variable, &place.fields].concat().join(".");
         let label = match change_point {
+            // Such an execution gives no advice.
+            _ if self.follows_calls() => ValueLabel::Hidden,
             ChangePoint::After(span) => {
-                ValueLabel::Text(format!("({name} after line {})", span.end().line))
+                ValueLabel::Text(format!("({} after line {})", name(), span.end().line))
             }
             ChangePoint::LoopIteration(_) => ValueLabel::Hidden,
             ChangePoint::Escaped => {
-                ValueLabel::Text(format!("({name} after a write through a pointer)"))
+                ValueLabel::Text(format!("({} after a write through a pointer)", name()))
             }
         };
         let from = [&[old], causes].concat();
@@ -306,12 +308,17 @@ impl Interpreter<'_> {
 
     /// Invalidates each place that has changed since there were `mark` changes.
     pub(super) fn invalidate_since(&mut self, mark: usize, change_point: ChangePoint) {
-        let mut places: Vec<VariablePlace> = Vec::new();
-        for place in self.changed.split_off(mark) {
-            if place.variable < self.variables.len() && !places.contains(&place) {
-                places.push(place);
+        let mut changes = Vec::new();
+        for change in self.changed.split_off(mark) {
+            if change.variable() < self.variables.len() && !changes.contains(&change) {
+                changes.push(change);
             }
         }
-        places.iter().for_each(|place| self.invalidate(place, change_point, &[]));
+        for change in changes {
+            match change {
+                Change::Place(place) => self.invalidate(&place, change_point, &[]),
+                Change::Escaped(variable) => self.invalidate_escaped_in(variable),
+            }
+        }
     }
 }

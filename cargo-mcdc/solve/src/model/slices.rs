@@ -71,9 +71,12 @@ impl Interpreter<'_> {
                 };
                 Some(self.some_if(is_inside, slice))
             }
-            // Even an empty slice is split into one piece.
+            // Even an empty slice is split into one piece. But bytes also have the `split` of `BufRead`,
+            // which may give none, and which takes no closure.
             ("split" | "rsplit", Some(separator))
-                if is_sequence || ty == SymType::Str || self.program.means_slices(&ty, name) =>
+                if ty == SymType::Str
+                    || (matches!(separator, Expr::Closure(_))
+                        && (is_sequence || self.program.means_slices(&ty, name))) =>
             {
                 self.expression(separator);
                 self.borrow_shared(&call.receiver);

@@ -3,7 +3,7 @@
 use super::activation::{Activation, Append, CallFrame, Snapshot, TraitCall};
 use super::facts::{FactId, FactTree};
 use super::value::{Objects, SymValue};
-use super::variable::{SymVariable, VariablePlace};
+use super::variable::{Change, SymVariable};
 use crate::bits::{Term, Terms};
 use crate::program::ParsedProgram;
 use mcdc_source::Extent;
@@ -59,7 +59,7 @@ pub(super) struct Interpreter<'a> {
     pub(super) scope: ScopeId,
     pub(super) variables: Vec<SymVariable>,
     /// Every place that may have changed, in order.
-    pub(super) changed: Vec<VariablePlace>,
+    pub(super) changed: Vec<Change>,
     pub(super) path: Option<FactId>,
     /// Whether control cannot reach this point of the current branch.
     pub(super) diverged: bool,

@@ -138,9 +138,14 @@ impl Interpreter<'_> {
             Some((owner, name)) => (self.contents(&owner).0, Some(name)),
             None => (old, None),
         };
-        let (new, capacity) = (self.unknown(self.type_of(like), root), self.capacity(like));
-        let new = self.with_capacity(new, capacity);
+        let new = self.unknown_like(like, root);
         field.map_or(new, |name| self.field(new, name))
+    }
+
+    /// An unknown value with the type and the capacity of `like`.
+    pub(super) fn unknown_like(&mut self, like: SymValue, root: Root) -> SymValue {
+        let (new, capacity) = (self.unknown(self.type_of(like), root), self.capacity(like));
+        self.with_capacity(new, capacity)
     }
 
     /// `owner` is the struct after the write.

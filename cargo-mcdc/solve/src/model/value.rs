@@ -1,5 +1,6 @@
 //! The types of a symbolic value, which is a scalar term or an object with parts.
 
+use super::variable::EscapedPlaces;
 use crate::bits::Term;
 use crate::program::{Int, Scalar, SymType};
 use proc_macro2::Span;
@@ -98,6 +99,8 @@ pub enum ObjectOrigin {
     Built,
     /// A copy of another value, except for the parts that were set.
     Updated(SymValue),
+    /// A copy of a struct, except that these places in it have unknown values.
+    Invalidated(SymValue, EscapedPlaces),
     /// The first value where the term holds, and else the second.
     Merged(Term, SymValue, SymValue),
     Integer(i128),

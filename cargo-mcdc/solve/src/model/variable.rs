@@ -1,6 +1,10 @@
 //! The local variables of a function, and the places within them.
 
 use super::value::SymValue;
+use std::rc::Rc;
+
+/// The fields that lead from a value to each place in it whose address has escaped.
+pub(super) type EscapedPlaces = Rc<[Vec<String>]>;
 
 #[derive(Clone)]
 pub(super) struct SymVariable {
@@ -9,13 +13,12 @@ pub(super) struct SymVariable {
     pub mutable: bool,
     /// Whether it may really be the outer variable of the same name, since a macro declared it.
     pub may_alias_outer: bool,
-    /// The fields that lead to each place in it whose address has escaped.
-    pub escaped: Vec<Vec<String>>,
+    pub escaped: EscapedPlaces,
 }
 
 impl SymVariable {
     pub fn new(name: String, value: SymValue, mutable: bool) -> Self {
-        Self { name, value, mutable, may_alias_outer: false, escaped: Vec::new() }
+        Self { name, value, mutable, may_alias_outer: false, escaped: Rc::default() }
     }
 }
 
@@ -39,5 +42,24 @@ impl VariablePlace {
     pub fn split_last(&self) -> Option<(Self, &str)> {
         let (name, outer) = self.fields.split_last()?;
         Some((Self { variable: self.variable, fields: outer.to_vec() }, name))
+    }
+}
+
+/// What may have got a new value.
+#[derive(Clone, PartialEq, Eq)]
+pub(super) enum Change {
+    Place(VariablePlace),
+    /// Each place in this variable whose address has escaped.
+    Escaped(usize),
+}
+
+impl Change {
+    pub fn variable(&self) -> usize {
+        let (Self::Place(VariablePlace { variable, .. }) | Self::Escaped(variable)) = self;
+        *variable
+    }
+
+    pub fn place(&self) -> Option<&VariablePlace> {
+        if let Self::Place(place) = self { Some(place) } else { None }
     }
 }

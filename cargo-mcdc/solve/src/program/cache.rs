@@ -1,18 +1,30 @@
-//! Remembers the answers about types that an execution asks for again and again.
+//! Remembers the answers about names and types that an execution asks for again and again.
 
+use super::names::SureMeaning;
 use super::ty::SymType;
-use mcdc_source::items::{DefId, ScopeId};
+use mcdc_source::items::{DefId, Namespace, ScopeId, Visibility};
 use rustc_hash::FxHashMap;
-use std::{cell::RefCell, hash::Hash};
+use std::{cell::RefCell, hash::Hash, rc::Rc};
 
 #[derive(Default)]
 pub(super) struct TypeCache {
     /// By the struct or the enum, and the address of the field's syntax there.
     pub fields: Memo<(DefId, *const syn::Field), SymType>,
-    pub field_details: Memo<(DefId, String), FieldDetails>,
+    pub fields_by_name: Memo<DefId, Rc<FxHashMap<String, DeclaredField>>>,
+    pub declared: Memo<DefId, SymType>,
+    pub plain: Memo<SymType, bool>,
+    pub meanings: Memo<(ScopeId, Vec<String>, Namespace), SureMeaning>,
+    pub named_types: Memo<(ScopeId, Vec<String>), SymType>,
     pub own_types: Memo<ScopeId, SymType>,
     pub results: Memo<DefId, SymType>,
     pub capacity_positions: Memo<DefId, Option<usize>>,
+}
+
+pub(super) struct DeclaredField {
+    pub ty: SymType,
+    /// Where its name is sure to mean it. Elsewhere that may be a field of the `Deref` target.
+    pub sure_within: Visibility,
+    pub details: FieldDetails,
 }
 
 /// What a field's declaration says beyond its [`SymType`].

@@ -1,14 +1,15 @@
 //! Resolves the name after `Type::` or after a dot to a constant, a function or a field.
 
-use super::cache::FieldDetails;
+use super::cache::{DeclaredField, FieldDetails};
 use super::read::ParsedProgram;
 use super::ty::SymType;
 use mcdc_source::attributes::has_cfg;
 use mcdc_source::items::{
     Certainty, DefId, DefKind, Definition, Meaning, Namespace, ScopeId, Visibility, is_standard,
 };
-use mcdc_source::tokens::segments_of;
-use syn::ext::IdentExt;
+use mcdc_source::tokens::{segments_of, unraw};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 impl ParsedProgram {
     /// The constant or function of this name in the inherent `impl` blocks of `owner`.
@@ -61,28 +62,40 @@ impl ParsedProgram {
         let SymType::Struct(id) = ty else {
             return self.fields(ty).into_iter().find(|field| field.0 == name).map(|field| field.1);
         };
-        let definition = self.items.get(*id);
-        let DefKind::Struct(fields) = &definition.kind else { return None };
-        let field = declared_field(fields, name)?;
-        // Where a field is private, its name may mean a field of the `Deref` target.
-        let visibility = Visibility::of(&field.vis, self.items.path_of(definition.scope));
-        let may_be_hidden = self.may_deref(ty) && !visibility.admits(self.items.path_of(scope));
-        (!may_be_hidden).then(|| self.field_type(*id, field))
+        let fields = self.fields_by_name(*id);
+        let field = fields.get(name)?;
+        field.sure_within.admits(self.items.path_of(scope)).then(|| field.ty.clone())
     }
 
     pub fn field_details(&self, owner: DefId, name: &str) -> FieldDetails {
+        self.fields_by_name(owner).get(name).map(|it| it.details.clone()).unwrap_or_default()
+    }
+
+    /// The fields of a struct that have their name or number in every build.
+    fn fields_by_name(&self, owner: DefId) -> Rc<FxHashMap<String, DeclaredField>> {
         let Definition { scope, kind, .. } = self.items.get(owner);
-        let details = || {
-            let DefKind::Struct(fields) = kind else { return None };
-            let field = declared_field(fields, name)?;
+        let DefKind::Struct(fields) = kind else { return Rc::default() };
+        let declared = |(position, field): (usize, &syn::Field)| {
+            // One `cfg` renumbers the fields of a tuple.
+            let may_move = field.ident.is_none() && fields.iter().any(|it| has_cfg(&it.attrs));
+            (!has_cfg(&field.attrs) && !may_move).then_some(())?;
             let referent = match &field.ty {
                 syn::Type::Reference(it) => it.mutability.map(|_| self.type_of(*scope, &it.elem)),
                 _ => None,
             };
-            let borrowed = referent.filter(|it| matches!(it, SymType::Struct(_)));
-            Some(FieldDetails { borrowed, capacity: self.capacity_argument(*scope, &field.ty) })
+            let details = FieldDetails {
+                borrowed: referent.filter(|it| matches!(it, SymType::Struct(_))),
+                capacity: self.capacity_argument(*scope, &field.ty),
+            };
+            let sure_within = match self.may_deref(&SymType::Struct(owner)) {
+                true => Visibility::of(&field.vis, self.items.path_of(*scope)),
+                false => Visibility::Public,
+            };
+            let name = field.ident.as_ref().map_or(position.to_string(), unraw);
+            Some((name, DeclaredField { ty: self.field_type(owner, field), sure_within, details }))
         };
-        self.cache.field_details.get((owner, name.into()), || details().unwrap_or_default())
+        let all = || Rc::new(fields.iter().enumerate().filter_map(declared).collect());
+        self.cache.fields_by_name.get(owner, all)
     }
 
     pub fn derefs_to_slice(&self, ty: &SymType) -> bool {
@@ -147,15 +160,4 @@ impl ParsedProgram {
     fn own_type(&self, scope: ScopeId) -> Option<Meaning> {
         self.items.meaning(scope, &["Self".into()], Namespace::Type, Certainty::Sure)
     }
-}
-
-/// The field that has this name or number in every build.
-fn declared_field<'a>(fields: &'a syn::Fields, name: &str) -> Option<&'a syn::Field> {
-    let (_, field) = fields.iter().enumerate().find(|(k, field)| match &field.ident {
-        Some(own) => own.unraw() == name,
-        None => k.to_string() == name,
-    })?;
-    // One `cfg` renumbers the fields of a tuple.
-    let may_move = field.ident.is_none() && fields.iter().any(|one| has_cfg(&one.attrs));
-    (!has_cfg(&field.attrs) && !may_move).then_some(field)
 }

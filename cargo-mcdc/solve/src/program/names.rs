@@ -27,6 +27,11 @@ impl ParsedProgram {
         path: &[String],
         namespace: Namespace,
     ) -> SureMeaning {
+        let find = || self.sure_meaning(scope, path, namespace);
+        self.cache.meanings.get((scope, path.to_vec(), namespace), find)
+    }
+
+    fn sure_meaning(&self, scope: ScopeId, path: &[String], namespace: Namespace) -> SureMeaning {
         let found = self.items.resolve(scope, path, namespace);
         let is_closed = !found.is_open && !found.is_unsure && path.len() == 1;
         let is_followed = |id: DefId| {
@@ -54,7 +59,8 @@ impl ParsedProgram {
     pub fn associated(&self, scope: ScopeId, path: &syn::Path) -> Option<(SymType, String)> {
         let mut names = segments_of(path);
         let last = names.pop().filter(|_| !names.is_empty())?;
-        let owner = self.modelled(&self.items.type_named(scope, &names, Certainty::Sure));
+        let find = || self.modelled(&self.items.type_named(scope, &names, Certainty::Sure));
+        let owner = self.cache.named_types.get((scope, names.clone()), find);
         (owner != SymType::Unknown).then_some((owner, last))
     }
 

@@ -6,7 +6,7 @@ use std::{fmt, rc::Rc};
 
 /// A shared reference has the type of what it refers to. So does a `&mut` that a variable holds,
 /// since the value records its access. Any other `&mut` is unknown.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum SymType {
     Unknown,
     Scalar(Scalar),

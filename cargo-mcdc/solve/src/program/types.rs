@@ -72,24 +72,26 @@ impl ParsedProgram {
                     name => Scalar::named(name).map_or(SymType::Unknown, SymType::Scalar),
                 }
             }
-            Type::Declared(id) => match &self.items.get(*id).kind {
-                DefKind::Struct(_) if self.impls.derefs_to_slice(&self.items.get(*id).name) => {
-                    SymType::Struct(*id)
-                }
-                // With another `Deref`, a name after a dot may belong to some other type.
-                _ if self.impls.may_implement(&self.items.get(*id).name, "Deref") => {
-                    SymType::Unknown
-                }
-                DefKind::Struct(_) => SymType::Struct(*id),
-                // An enum with no variant has no tag that the model could give a value.
-                DefKind::Enum { variants, .. }
-                    if !variants.is_empty() && !self.has_ambiguous_variant(*id, variants) =>
-                {
-                    SymType::Enum(*id)
-                }
-                _ => SymType::Unknown,
-            },
+            Type::Declared(id) => self.cache.declared.get(*id, || self.declared(*id)),
             Type::Unknown | Type::Never | Type::Exclusive(_) => SymType::Unknown,
+        }
+    }
+
+    fn declared(&self, id: DefId) -> SymType {
+        match &self.items.get(id).kind {
+            DefKind::Struct(_) if self.impls.derefs_to_slice(&self.items.get(id).name) => {
+                SymType::Struct(id)
+            }
+            // With another `Deref`, a name after a dot may belong to some other type.
+            _ if self.impls.may_implement(&self.items.get(id).name, "Deref") => SymType::Unknown,
+            DefKind::Struct(_) => SymType::Struct(id),
+            // An enum with no variant has no tag that the model could give a value.
+            DefKind::Enum { variants, .. }
+                if !variants.is_empty() && !self.has_ambiguous_variant(id, variants) =>
+            {
+                SymType::Enum(id)
+            }
+            _ => SymType::Unknown,
         }
     }
 
@@ -227,7 +229,7 @@ impl ParsedProgram {
 
     /// Whether it is sure to hold no `&mut`, so that only its owner can change it.
     pub fn is_plain(&self, ty: &SymType) -> bool {
-        self.holds_only(ty, |_| true)
+        self.cache.plain.get(ty.clone(), || self.holds_only(ty, |_| true))
     }
 
     /// Whether dropping a `ty` is sure to run none of the user's code.

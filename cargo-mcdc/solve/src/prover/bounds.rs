@@ -106,6 +106,7 @@ impl FieldWrites {
     ) -> Option<()> {
         let function = program.function_at(&location.file, location.extent)?;
         let execution = executions.of(program, function)?;
+        execution.solver.borrow_mut().reset_budget();
         let mut met =
             execution.root.writes.iter().filter(|it| it.name == location.extent).peekable();
         met.peek()?;
@@ -189,7 +190,7 @@ impl FieldWrites {
             goals.extend(reads.iter().map(|it| bounds.hold(terms, it.term, it.int, it.capacity)));
             let is_kept = bounds.hold(terms, *value, self.int, *capacity);
             goals.push(terms.not(is_kept));
-            solver.reset_budget();
+            solver.renew_budget();
             for test_build in [true, false] {
                 match solver.check(&goals, test_build) {
                     QueryResult::Impossible => {}

@@ -47,8 +47,14 @@ impl Execution {
 
     /// Whether `goals` can hold in no build. Each such question has a budget of its own.
     pub fn refutes(&self, goals: &[Term]) -> bool {
+        self.solver.borrow_mut().reset_budget();
+        self.refutes_similar(goals)
+    }
+
+    /// The same, and faster if the last question was about much the same terms.
+    pub fn refutes_similar(&self, goals: &[Term]) -> bool {
         let mut solver = self.solver.borrow_mut();
-        solver.reset_budget();
+        solver.renew_budget();
         solver.refutes(goals)
     }
 }

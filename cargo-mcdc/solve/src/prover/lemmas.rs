@@ -256,7 +256,7 @@ fn refute_with(
 ) -> Option<Vec<Lemma>> {
     let suffice = |instances: &[Instance]| {
         let all = goals.iter().copied().chain(instances.iter().map(|it| it.0));
-        !instances.is_empty() && execution.refutes(&Vec::from_iter(all))
+        !instances.is_empty() && execution.refutes_similar(&Vec::from_iter(all))
     };
     suffice(&instances).then_some(())?;
     for lemma in BTreeSet::from_iter(instances.iter().map(|it| it.1[0].clone())) {

@@ -113,6 +113,7 @@ impl FieldRelation {
     ) -> Option<Vec<PairWrite>> {
         let execution =
             executions.of(program, program.function_at(&location.file, location.extent)?)?;
+        execution.solver.borrow_mut().reset_budget();
         let (model, terms) = (&execution.model, &execution.solver.borrow().terms);
         let snapshots = model.snapshots.iter();
         let earlier =
@@ -151,7 +152,7 @@ impl PairWrite {
             goals.push(terms.implies(is_reached, holds));
         }
         goals.extend(&self.path);
-        solver.reset_budget();
+        solver.renew_budget();
         for test_build in [true, false] {
             match solver.check(&goals, test_build) {
                 QueryResult::Impossible => {}
