@@ -2,7 +2,8 @@
 //!
 //! An entry is found by a hash of all that it depends on. No gate and no report file reads it.
 
-use crate::Advice;
+use crate::prefetch::{self, Prefetch};
+use crate::{Advice, AdviceTable};
 use mcdc_coverage::{Coverage, Decision};
 use mcdc_source::Unit;
 use std::collections::{BTreeMap, BTreeSet};
@@ -12,7 +13,34 @@ use std::{env, fs};
 
 const FILE: &str = "last-advice.json";
 
-pub struct AdviceCache {
+impl AdviceTable {
+    /// Like [`Self::new`], with what the last such call has left in `directory`, where that still holds.
+    pub fn cached_in(
+        directory: &Path,
+        coverage: &Coverage,
+        decisions: &[&Decision],
+        prefetch: Option<Prefetch>,
+    ) -> Self {
+        let Some(cache) = AdviceCache::open(directory, coverage, decisions) else {
+            return Self::new(coverage, decisions, None);
+        };
+        let new = Vec::from_iter(decisions.iter().copied().filter(|it| cache.get(it).is_none()));
+        let mut table = match new.is_empty() && !decisions.is_empty() {
+            true => Self::default(),
+            false => prefetch::advise(prefetch, directory, coverage, &new),
+        };
+        for (decision, known) in decisions.iter().filter_map(|it| Some((it, cache.get(it)?))) {
+            table.insert(decision, known.clone());
+        }
+        if !new.is_empty() {
+            cache
+                .replace(decisions.iter().filter(|it| table.has(it)).map(|&it| (it, table.of(it))));
+        }
+        table
+    }
+}
+
+struct AdviceCache {
     path: PathBuf,
     /// Has been given the solver's own program, and the crates of the decisions.
     shared: DefaultHasher,
@@ -21,7 +49,7 @@ pub struct AdviceCache {
 
 impl AdviceCache {
     /// `None` if this program cannot be told from another version of it.
-    pub fn open(directory: &Path, coverage: &Coverage, decisions: &[&Decision]) -> Option<Self> {
+    fn open(directory: &Path, coverage: &Coverage, decisions: &[&Decision]) -> Option<Self> {
         let (mut shared, program) =
             (DefaultHasher::new(), fs::metadata(env::current_exe().ok()?).ok()?);
         (program.len(), program.modified().ok()?, coverage.criterion as u8).hash(&mut shared);
@@ -39,12 +67,12 @@ impl AdviceCache {
         Some(Self { path, shared, entries: entries.unwrap_or_default() })
     }
 
-    pub fn get(&self, decision: &Decision) -> Option<&Advice> {
+    fn get(&self, decision: &Decision) -> Option<&Advice> {
         self.entries.get(&self.key(decision))
     }
 
     /// A failure or a half-written file costs only time, and so is no error.
-    pub fn replace<'a>(&self, all: impl Iterator<Item = (&'a Decision, &'a Advice)>) {
+    fn replace<'a>(&self, all: impl Iterator<Item = (&'a Decision, &'a Advice)>) {
         let entries = BTreeMap::from_iter(all.map(|(decision, it)| (self.key(decision), it)));
         _ = serde_json::to_vec(&entries).map(|bytes| fs::write(&self.path, bytes));
     }

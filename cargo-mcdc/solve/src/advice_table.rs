@@ -4,14 +4,12 @@
 //! can justify what is proved infeasible.
 
 use crate::advice::{Advice, Input, MutantAdvice};
-use crate::advice_cache::AdviceCache;
 use crate::advisor::Advisor;
 use mcdc_coverage::{Coverage, Decision, Mutant, Proof, Proofs};
 use mcdc_system::threads;
 use rayon::prelude::*;
 use std::collections::{BTreeSet, HashMap};
 use std::panic::{self, AssertUnwindSafe};
-use std::path::Path;
 use std::sync::LazyLock;
 
 /// Each advisor parses the sources for itself, so more of them would cost much memory.
@@ -38,19 +36,23 @@ impl AdviceTable {
         Self { by_id, failed, ..Self::default() }
     }
 
-    /// The same, with what the last such call has left in `directory`, where that still holds.
-    pub fn cached_in(directory: &Path, coverage: &Coverage, decisions: &[&Decision]) -> Self {
-        let Some(cache) = AdviceCache::open(directory, coverage, decisions) else {
-            return Self::new(coverage, decisions, None);
-        };
-        let new = Vec::from_iter(decisions.iter().copied().filter(|it| cache.get(it).is_none()));
-        let mut table = Self::new(coverage, &new, None);
-        let known = decisions.iter().filter_map(|it| Some((it.id.clone(), cache.get(it)?.clone())));
-        table.by_id.extend(known);
-        if !new.is_empty() {
-            cache.replace(decisions.iter().filter_map(|&it| Some((it, table.by_id.get(&it.id)?))));
+    /// The same on this thread, for as few `decisions` as one advisor would get.
+    pub(super) fn by_one_advisor(advisor: &mut Advisor, decisions: &[&Decision]) -> Self {
+        let advise = |it: &Decision| vec![(it.id.clone(), advisor.advise(it, None))];
+        let (by_id, failed) = in_turn(&functions_of(decisions), advise);
+        Self {
+            by_id: by_id.into_iter().collect(),
+            failed: failed.into_iter().collect(),
+            ..Self::default()
         }
-        table
+    }
+
+    pub(super) fn needs_one_advisor(decisions: &[&Decision]) -> bool {
+        functions_of(decisions).len() <= FUNCTIONS_PER_ADVISOR
+    }
+
+    pub(super) fn insert(&mut self, decision: &Decision, advice: Advice) {
+        self.by_id.insert(decision.id.clone(), advice);
     }
 
     /// Also marks in `coverage` the mutants that are proved equivalent.
@@ -138,26 +140,38 @@ where
     A: FnMut(&Decision) -> Vec<(String, T)>,
     T: Send,
 {
-    let functions = Vec::from_iter(decisions.chunk_by(|one, next| one.shares_function(next)));
+    let functions = functions_of(decisions);
     let advisors = functions.len().div_ceil(FUNCTIONS_PER_ADVISOR).min(MAX_ADVISORS);
     // Neighbouring functions have callers and fields in common, which an advisor analyses once.
     let share = |number: usize| {
         let [start, end] = [number, number + 1].map(|it| it * functions.len() / advisors);
-        let (mut results, mut failed, mut advise) = (Vec::new(), Vec::new(), new_advisor());
-        for function in &functions[start..end] {
-            let advice = || Vec::from_iter(function.iter().flat_map(|one| advise(one)));
-            match panic::catch_unwind(AssertUnwindSafe(advice)) {
-                Ok(all) => results.extend(all),
-                Err(_) => failed.push(function[0].site.function.clone()),
-            }
-        }
-        (results, failed)
+        in_turn(&functions[start..end], new_advisor())
     };
     let all = || Vec::from_par_iter((0..advisors).into_par_iter().map(share));
     let shares = (advisors > 1).then(|| threads::in_parallel(all).ok()).flatten();
     let (results, failed): (Vec<_>, Vec<_>) =
         shares.unwrap_or_else(|| (0..advisors).map(share).collect()).into_iter().unzip();
     (results.into_iter().flatten().collect(), failed.into_iter().flatten().collect())
+}
+
+fn functions_of<'a, 'd>(decisions: &'a [&'d Decision]) -> Vec<&'a [&'d Decision]> {
+    decisions.chunk_by(|one, next| one.shares_function(next)).collect()
+}
+
+/// The work of one advisor.
+fn in_turn<T>(
+    functions: &[&[&Decision]],
+    mut advise: impl FnMut(&Decision) -> Vec<(String, T)>,
+) -> (Vec<(String, T)>, Vec<String>) {
+    let (mut results, mut failed) = (Vec::new(), Vec::new());
+    for function in functions {
+        let advice = || Vec::from_iter(function.iter().flat_map(|one| advise(one)));
+        match panic::catch_unwind(AssertUnwindSafe(advice)) {
+            Ok(all) => results.extend(all),
+            Err(_) => failed.push(function[0].site.function.clone()),
+        }
+    }
+    (results, failed)
 }
 
 #[cfg(test)]

@@ -14,7 +14,7 @@ use mcdc_coverage::{Coverage, Decision};
 use mcdc_logic::Gap;
 use mcdc_run::Mutation;
 use mcdc_run::site::Role;
-use mcdc_source::items::DefId;
+use mcdc_source::{Unit, items::DefId};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Past this many steps, a function's further decisions get their vectors and no inputs.
@@ -26,7 +26,7 @@ const OUT_OF_BUDGET: &str = "the solver has used up its steps for this function,
     ask `cargo mcdc suggest FILE:LINE` about this decision alone";
 
 pub struct Advisor<'a> {
-    coverage: &'a Coverage,
+    pub(super) coverage: &'a Coverage,
     /// The value that each `cfg!` had in the run, by file.
     cfg_values: BTreeMap<String, CfgValues>,
     /// The cache of parsed crates, by index, with the most recently used last.
@@ -69,6 +69,17 @@ impl<'a> Advisor<'a> {
         }
         let no_program = ParsedProgram::of_file(&syn::parse_quote!());
         Self { coverage, cfg_values, programs: Vec::new(), no_program, crates_of, last: None }
+    }
+
+    /// Starts with these crates, each after its index in the coverage.
+    pub(super) fn with_programs(self, programs: Vec<(usize, ParsedProgram, Prover)>) -> Self {
+        Self { programs, ..self }
+    }
+
+    /// The crates that it has lately worked on.
+    pub(super) fn programs(&self) -> impl Iterator<Item = (&Unit, &ParsedProgram, &Prover)> {
+        let crates = &self.coverage.crates;
+        self.programs.iter().map(|(number, program, prover)| (&crates[*number], program, prover))
     }
 
     /// What it takes to close a decision's gaps. With `fill`, the inputs of the conditions that a

@@ -473,6 +473,38 @@ fn a_split_has_a_first_piece() {
         "line: &str ~> line: impl std::io::BufRead",
     ];
     check(source, &["`all.next()` never fails, given the code above it"], &edits);
+
+    let bytes = "use std::io::BufRead;
+        pub fn name(line: &mut &[u8]) -> Option<()> { let mut all = line.split(|&it| it == 0); all.next()?; None }";
+    check(bytes, &["`all.next()` never fails, given the code above it"], &["|&it| it == 0 ~> 0"]);
+}
+
+#[test]
+fn a_write_to_a_field_changes_whether_the_whole_matches_a_constant() {
+    let source = "#[derive(PartialEq)] pub struct Point { pub x: u8 }
+        const ORIGIN: Point = Point { x: 0 }; const PAIR: (u8, u8) = (0, 0);
+        fn step(it: &mut Point) { it.x += 1 }
+        pub fn f(mut it: Point) { if let ORIGIN = it { /**/ if let ORIGIN = it {} } }";
+    let proof = "the path contradicts it: `let ORIGIN = it` is always true after `let ORIGIN = it`";
+    let tuple = "Point) { if let ORIGIN = it { /**/ if let ORIGIN ~> (u8, u8)) { if let PAIR = it { it.0 = 1; if let PAIR";
+    check(source, &[proof], &["/**/ ~> it.x = 1;", "/**/ ~> step(&mut it);", tuple]);
+}
+
+#[test]
+fn a_call_may_change_the_fields_that_have_escaped_and_no_others() {
+    let source = "pub struct Inner { pub lent: u8, pub kept: u8 } pub struct Outer { pub inner: Inner }
+        fn set(it: &mut Outer) { it.inner.lent = 1; it.inner.kept = 1; }
+        fn call(it: &mut Outer) { other::poll() }
+        pub fn f(it: &mut Outer) { other::keep(&mut it.inner.lent); set(it); call(it); if it.inner.kept == 1 {} }";
+    let proof = "`it.inner.kept == 1` is always true, given what `set` (lib.rs:2) does";
+    let edits = [
+        "if it.inner.kept ~> if it.inner.lent",
+        "&mut it.inner.lent ~> &mut it.inner",
+        "call(it); if it.inner.kept == 1 ~> let old = it.inner.lent; call(it); if it.inner.lent == old",
+        "call(it); if it.inner.kept == 1 ~> call(it); let old = it.inner.lent; for _ in 0..2 { other::poll() } if it.inner.lent == old",
+        "other::poll() } ~> other::keep(&mut it.inner.kept); it.inner.kept = 1; other::poll() }",
+    ];
+    check(source, &[proof], &edits);
 }
 
 #[test]

@@ -49,6 +49,7 @@ impl TestCommand {
         let settings = Settings::load(workspace.root())?;
         let mut options = self.build.options(&settings);
         let loaded = self.report.gate_inputs(&workspace, &settings, options.strict)?;
+        let loaded = loaded.with_prefetch(&workspace, &self.report);
 
         options.statements |= self.report.needs(Level::Statement);
         options.mutants =

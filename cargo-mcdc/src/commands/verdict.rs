@@ -16,7 +16,7 @@ use mcdc_report as report;
 use mcdc_report::{Outputs, ReportInput, Show};
 use mcdc_run::{Evidence, MutantSet, Outcome};
 use mcdc_settings::Settings;
-use mcdc_solve::AdviceTable;
+use mcdc_solve::{AdviceTable, Prefetch};
 use mcdc_system::{exit::Exit, interrupt};
 use std::borrow::Cow;
 use std::path::PathBuf;
@@ -79,6 +79,15 @@ pub struct GateInputs {
     gate: Gate,
     list: Option<RequirementList>,
     history: Option<History>,
+    prefetch: Option<Prefetch>,
+}
+
+impl GateInputs {
+    /// Call this before a build, so that the solver can work meanwhile.
+    pub fn with_prefetch(self, workspace: &Workspace, args: &ReportArgs) -> Self {
+        let start = || Prefetch::start(workspace.root(), &workspace.our_directory());
+        Self { prefetch: if args.outputs.show_advice() { None } else { start() }, ..self }
+    }
 }
 
 impl ReportArgs {
@@ -93,7 +102,7 @@ impl ReportArgs {
         let list = self.requirements(workspace, settings, &gate)?;
         let history =
             self.since.as_ref().map(|it| History::since(it, workspace.root())).transpose()?;
-        Ok(GateInputs { gate, list, history })
+        Ok(GateInputs { gate, list, history, prefetch: None })
     }
 
     /// Whether a flag sets a threshold on `level`, which must then be measured.
@@ -186,6 +195,7 @@ impl ReportArgs {
         whole: &Coverage,
         shown: &Coverage,
         verdict: &Verdict,
+        prefetch: Option<Prefetch>,
     ) -> AdviceTable {
         let mut drawn = match self.outputs.show_advice() {
             true => Vec::from_iter(&shown.decisions),
@@ -197,7 +207,7 @@ impl ReportArgs {
         drawn.sort_by_key(|one| (&one.file, one.site.extent));
         match self.outputs.show_advice() {
             true => AdviceTable::new(whole, &drawn, None),
-            false => AdviceTable::cached_in(&workspace.our_directory(), whole, &drawn),
+            false => AdviceTable::cached_in(&workspace.our_directory(), whole, &drawn, prefetch),
         }
     }
 }
@@ -214,7 +224,7 @@ pub fn conclude(
     let run_saved = args.save_run.iter().try_for_each(|path| evidence.run.save(path));
     ensure_mode(settings, &evidence)?;
     let load = || args.gate_inputs(workspace, settings, evidence.run.is_strict());
-    let GateInputs { mut gate, list, history } = loaded.map_or_else(load, Ok)?;
+    let GateInputs { mut gate, list, history, prefetch } = loaded.map_or_else(load, Ok)?;
     let optional = [
         (Level::Statement, "statements", evidence.run.statements.is_some()),
         (Level::Mutants, "mutants", evidence.run.has_mutants),
@@ -261,7 +271,7 @@ pub fn conclude(
             .to_mut()
             .narrow(&files, paths.iter().map(|path| path.display().to_string()).collect());
     }
-    let advice = args.advice(workspace, &coverage, &shown, &verdict).with(on_mutants);
+    let advice = args.advice(workspace, &coverage, &shown, &verdict, prefetch).with(on_mutants);
     warnings.extend(advice.warnings());
     let packages = &workspace.metadata.packages;
     let results =

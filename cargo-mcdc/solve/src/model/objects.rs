@@ -205,7 +205,7 @@ impl Interpreter<'_> {
             (ObjectOrigin::Updated(_), ObjectPart::Is(_))
                 if matches!(object.ty, SymType::Struct(_) | SymType::Tuple(_)) =>
             {
-                self.fresh_part(id, &part, ty)
+                self.opaque(ty.clone(), &[SymValue::object(id)])
             }
             (ObjectOrigin::Updated(base), _) => {
                 let value = self.part_or_view(base, &part, ty);

@@ -34,6 +34,15 @@ struct Refutation<'a> {
 }
 
 impl Prover {
+    /// Executes a function that a later proof is likely to need.
+    pub fn prepare(&mut self, program: &ParsedProgram, function: DefId) {
+        self.0.executions.of(program, function);
+    }
+
+    pub fn executed(&self) -> impl Iterator<Item = DefId> {
+        self.0.executions.functions()
+    }
+
     /// What shows that the product never gives the decision `site` of `function` this `vector`.
     pub fn rule_out(
         &mut self,
