@@ -16,6 +16,7 @@ impl Meter {
 }
 #[test] fn t() { let mut m = Meter::default(); m.add(3, 1); assert_eq!(m.total, 3); assert!(!m.is_empty()); }
 ";
+const SETTINGS: &str = "mutants = 'all'\nfail-under = { mutants = 100 }";
 
 fn word<'a>(mutant: &'a Value, key: &str) -> &'a str {
     mutant[key].as_str().unwrap()
@@ -88,6 +89,13 @@ fn every_edit_compiles_and_gives_the_same_verdict() {
     ] {
         assert_eq!(replacements(&report, name, kind), expected, "{name}");
     }
+    // The code does not compile without the other statements.
+    let is_meant =
+        |it: &&Value| word(it, "function").contains("needed") && it["kind"] == "statement";
+    assert_eq!(
+        Vec::from_iter(of_points(&report).filter(is_meant).map(|it| word(it, "text"))),
+        ["all.push(word);", "word.push(letter);", "cell.get_mut().clone_from(&0);", "drop(owned);"]
+    );
     assert!(
         replacements(&report, "bump!", "operator").starts_with(&["$place -= $by", "$place *= $by"])
     );
@@ -103,15 +111,15 @@ fn switches_cost_awkward_code_no_probe() {
     let ids = |report| Vec::from_iter(all(report, "decisions").iter().map(|it| &it["id"]));
     assert_eq!((ids(&plain), &plain["unmeasured"]), (ids(&mutated), &mutated["unmeasured"]));
     let refused = of_points(&mutated).filter(|it| it["reason"].to_string().contains("not tried"));
-    // These compile only as long as rustc can see which way the code goes.
+    // This compiles only as long as rustc can see which way the code goes.
     let first_lines = refused.filter_map(|it| word(it, "text").lines().next());
-    assert_eq!(Vec::from_iter(first_lines), ["n = &mut x.0;", "!(a && {"]);
+    assert_eq!(Vec::from_iter(first_lines), ["!(a && {"]);
 }
 
 #[test]
 fn missed_ones_are_reported_gated_justified_and_then_caught() {
     let project = Project::library(METER);
-    project.write("mcdc.toml", "mutants = 'all'\nfail-under = { mutants = 100 }");
+    project.write("mcdc.toml", SETTINGS);
     let said = project.mcdc(&["test", "--lib", "--save-baseline=old.json"]).exits(1);
     let said = said.says("no test tells it from `litres / price`").says("both give the same value");
     said.says("no test fails with `self.log.push(litres);` left out");
@@ -135,7 +143,13 @@ fn missed_ones_are_reported_gated_justified_and_then_caught() {
     project.write("src/lib.rs", commented.replace("mcdc: justify mutants: only", "only"));
     project.mcdc(&["report", "--since=HEAD"]).exits(1).says("(0 of 1 mutant)");
 
+    // Where only decisions have mutants, a comment that names no kind must have one below it.
+    project.write("src/lib.rs", &commented);
+    project.write("mcdc.toml", "");
+    project.mcdc(&["test", "--lib", "--mutants"]).exits(2).says("no decision follows");
+
     project.write("src/lib.rs", METER);
+    project.write("mcdc.toml", SETTINGS);
     let found = project.mcdc(&["generate", "--mutants=all", "--seed=1"]).exits(0);
     found.says("catch 3 of 3 missed mutants");
     project.mcdc(&["accept", "--all"]).exits(0);

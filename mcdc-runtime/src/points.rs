@@ -14,7 +14,8 @@ probe! {
 
 like_probes! {
     /// For a binary operator. `operators` has the written one, and then those of the replacements.
-    #[inline(always)]
+    /// Inlined in a debug build, it would make the caller's frame much larger.
+    #[inline]
     fn operator_choice[<L: ?Sized, R: ?Sized>(
         point: u64,
         built: u64,
@@ -145,6 +146,9 @@ fn result(operator: &str, left: Number, right: Number) -> Option<i128> {
 pub const fn copy_of<T: Copy>(operand: T) -> T {
     operand
 }
+
+#[inline(always)]
+pub fn is_send<T: Send + ?Sized>(_variable: &T) {}
 
 /// `Returned::of(&call()).exists()` compiles only if the call can return.
 pub struct Returned<T>(PhantomData<T>);

@@ -98,14 +98,6 @@ impl Coverage {
                     Some(found) => targets.find_quoted(comment, found.map(|it| it.0.site.extent)),
                     None => targets.find(comment),
                 };
-                // It may be for mutation points, which this run does not have.
-                if target.is_err()
-                    && directive.is_for_points()
-                    && points.is_none()
-                    && comment.next.is_some()
-                {
-                    continue;
-                }
                 let target = target.unwrap_or_else(|problem| {
                     mistakes.add(name, comment.extent.start, problem);
                     CommentTarget::Excluded

@@ -11,7 +11,8 @@ use crate::edits::{Edits, Rewritten, Splice};
 use crate::entry::Content;
 use crate::walk::{self, Collected, Context, Walker};
 use crate::{Entry, Options, RUNTIME, Slots};
-use mcdc_run::site::Cause;
+use mcdc_run::MutantKind;
+use mcdc_run::site::{Cause, Function};
 use mcdc_source::cfg::Reach;
 use mcdc_source::{Extent, ModuleFile, Parsed, Unit};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -103,17 +104,7 @@ impl Instrumenter {
         else {
             return Default::default();
         };
-        let at = rewritten.original_offset(bytes.start).min(source.text.len());
-        let place = source.extent(&(at..at));
-        let function =
-            self.walker.found.entries.iter().rev().find_map(|entry| match &entry.content {
-                Content::Function(function)
-                    if entry.file == source.name && function.extent.contains(place) =>
-                {
-                    Some(function.extent)
-                }
-                _ => None,
-            });
+        let function = self.function_at(file, bytes.start).map(|it| it.extent);
         let mut groups: [BTreeSet<u64>; 3] = Default::default();
         for splice in &rewritten.splices {
             let touches = splice.range.start <= bytes.end && bytes.start <= splice.range.end;
@@ -139,6 +130,32 @@ impl Instrumenter {
             groups[2].insert(assumption.id);
         }
         groups
+    }
+
+    /// The innermost function at this byte of a rewritten file.
+    fn function_at(&self, file: &Path, byte: usize) -> Option<&Function> {
+        let source = self.walker.sources.get(file)?;
+        let at = self.rewritten.get(file)?.original_offset(byte).min(source.text.len());
+        let place = source.extent(&(at..at));
+        self.walker.found.entries.iter().rev().find_map(|entry| match &entry.content {
+            Content::Function(it) if entry.file == source.name && it.extent.contains(place) => {
+                Some(it)
+            }
+            _ => None,
+        })
+    }
+
+    /// The ids of the switches that leave out a statement, in the function at this byte of a
+    /// rewritten file.
+    pub fn statements_around(&self, file: &Path, byte: usize) -> Vec<u64> {
+        let Some(function) = self.function_at(file, byte) else { return Vec::new() };
+        let is_own = |entry: &&Entry| {
+            matches!(&entry.content, Content::Point(point)
+                if point.kind == MutantKind::Statement
+                    && point.function == function.name
+                    && function.extent.contains(point.extent))
+        };
+        self.walker.found.entries.iter().filter(is_own).map(|entry| entry.id).collect()
     }
 
     fn probed(&self) -> impl Iterator<Item = (&Entry, Extent)> {

@@ -26,6 +26,13 @@ impl Instrumenter {
         is_news
     }
 
+    /// Has later walks give no mutant to the statements with these ids, which rustc has shown to be
+    /// needed.
+    pub fn rule_out_statements(&mut self, ids: &[u64]) {
+        // The one mutant of each has the next number, as has the assumption that it is viable.
+        self.walker.feedback.refuted.extend(ids.iter().map(|id| id + 1));
+    }
+
     /// The assumptions that the next compilation of this crate should try last.
     pub fn unlikely(&self) -> BTreeSet<u64> {
         let confirmed = self.walker.found.assumptions.iter().map(|one| one.id).collect();

@@ -2,6 +2,7 @@
 
 use super::compile::Compiled;
 use super::instrumented::{DroppedProbes, InstrumentedCrate};
+use super::needed_statements;
 use crate::cargo::with_call_sites;
 use anyhow::Result;
 use cargo_metadata::diagnostic::Diagnostic;
@@ -16,13 +17,18 @@ pub fn probes_to_drop(
     instrumented: &mut InstrumentedCrate,
     mut failed: Compiled,
 ) -> Result<DroppedProbes> {
-    let mut dropped = DroppedProbes::new();
+    let (mut dropped, mut functions) = (DroppedProbes::new(), BTreeSet::new());
     loop {
-        let nearest: DroppedProbes = failed
-            .errors()
-            .iter()
-            .flat_map(|error| nearest_probes(instrumented, &failed, error, &dropped))
-            .collect();
+        let mut nearest = DroppedProbes::new();
+        for error in failed.errors() {
+            let suspects = needed_statements::suspects(instrumented, &failed, &error);
+            if suspects.iter().all(|id| dropped.contains_key(id)) {
+                nearest.extend(nearest_probes(instrumented, &failed, &error, &dropped));
+            } else {
+                nearest.extend(suspects.iter().map(|id| (*id, error.message.clone())));
+                functions.insert(suspects);
+            }
+        }
         drop(failed);
         if nearest.is_empty() {
             return Ok(dropped);
@@ -35,7 +41,11 @@ pub fn probes_to_drop(
     }
     drop(failed);
 
-    let groups = Vec::from_iter(dropped.keys().map(|id| vec![*id]));
+    let is_other = |id: &&u64| !functions.iter().any(|it| it.contains(id));
+    let groups = Vec::from_iter(dropped.keys().filter(is_other).map(|id| vec![*id]));
+    if !instrumented.is_for_search() {
+        needed_statements::put_back(instrumented, &mut dropped, functions)?;
+    }
     put_back(instrumented, dropped, &groups, InstrumentedCrate::check)
 }
 

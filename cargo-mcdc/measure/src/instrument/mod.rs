@@ -16,6 +16,7 @@ mod instrumented;
 mod invocation;
 mod lints;
 mod mirror;
+mod needed_statements;
 mod nested_cargo;
 mod overlay;
 mod record;

@@ -2,6 +2,7 @@
 //! lists the replacements, and places the `switch` that chooses among them.
 
 pub mod bodies;
+mod futures;
 pub mod operators;
 pub mod statements;
 pub mod switch;

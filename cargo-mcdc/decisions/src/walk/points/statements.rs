@@ -1,7 +1,7 @@
 //! The mutant that leaves out a call or an assignment which stands as a statement.
 
 use super::switch::{self, Replacement};
-use super::unnoticed;
+use super::{futures, unnoticed};
 use crate::assumption::Assumed;
 use crate::spans;
 use crate::walk::record::assumptions;
@@ -29,7 +29,12 @@ pub fn statement(walker: &mut Walker, expr: &Expr, end: usize, walk: impl FnOnce
         _ => !walker.context.source.text[end..].trim_start().starts_with(['}', ')', ']', '/']),
     };
     let id = can_skip.then(|| switch::point_id(walker, Statement, &(range.start..end))).flatten();
-    let left_out = vec![Replacement::sure(String::new(), "{}".into())];
+    let (moved, runtime) = (futures::moved_variables(walker, expr, end), walker.context.runtime());
+    let checks = String::from_iter(moved.iter().map(|it| format!("{runtime}::is_send(&{it});")));
+    let left_out = vec![Replacement {
+        is_sure: moved.is_empty() || walker.can_confirm(),
+        ..Replacement::sure(String::new(), format!("{{{checks}}}"))
+    }];
     let Some(switch) =
         id.and_then(|id| switch::record(walker, (id, Statement), range.start..end, left_out))
     else {

@@ -80,6 +80,15 @@ pub(crate) struct EnclosingBody {
     pub is_macro_input: bool,
     /// Where probes declare their variables.
     pub declarations: Option<Placeholder>,
+    pub future: Option<EnclosingFuture>,
+}
+
+/// The body of an async function, block or closure.
+#[derive(Clone, Copy)]
+pub(crate) struct EnclosingFuture {
+    /// How many variables are in scope at its start.
+    pub outer_variables: usize,
+    pub end: usize,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! The state of the walk, and the few operations that all of its parts need.
 
 use super::collected::Collected;
-use super::context::{Context, EvaluationTime};
+use super::context::{Context, EnclosingFuture, EvaluationTime};
 use super::feedback::CompilerFeedback;
 use crate::Options;
 use crate::edits::Edits;
@@ -115,6 +115,12 @@ impl Walker {
 
     pub fn variable(&self, name: &str) -> Option<&LocalVariable> {
         self.variables.iter().rfind(|variable| variable.name == name)
+    }
+
+    /// Notes that the body just entered is async, and stops at `end`.
+    pub fn enter_future(&mut self, end: usize) {
+        let outer_variables = self.variables.len();
+        self.context.body.future = Some(EnclosingFuture { outer_variables, end });
     }
 
     /// Whether decisions here are to be counted.

@@ -96,6 +96,9 @@ pub fn closure(walker: &mut Walker, closure: &syn::ExprClosure) {
             }
         }
         walker.visit_return_type(&closure.output);
+        if closure.asyncness.is_some() {
+            walker.enter_future(spans::range(&closure.body).end);
+        }
         body(walker, &closure.body);
     };
     walker.within(Context::enter_closure, |walker| walker.with_scope(walk));

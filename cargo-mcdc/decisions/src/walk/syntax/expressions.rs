@@ -111,9 +111,10 @@ pub fn walk(walker: &mut Walker, expr: &Expr) {
         }
         Expr::Call(_) | Expr::MethodCall(_) if walker.wants_points() => call(walker, expr),
         Expr::Closure(closure) => bodies::closure(walker, closure),
-        Expr::Async(block) => {
-            walker.within(Context::enter_closure, |walker| walker.visit_block(&block.block))
-        }
+        Expr::Async(block) => walker.within(Context::enter_closure, |walker| {
+            walker.enter_future(spans::range(expr).end);
+            walker.visit_block(&block.block)
+        }),
         Expr::Const(block) => walker.at_compile_time(|walker| walker.visit_block(&block.block)),
         Expr::Repeat(array) => {
             walker.visit_expr(&array.expr);

@@ -225,6 +225,9 @@ fn walk_function(walker: &mut Walker, signature: &Signature, body: &Block) {
 
     let range = spans::start(signature.fn_token.span)..spans::end(body.brace_token.span.close());
     walker.context.item.start = walker.context.source.written_range(&range).0.start;
+    if signature.asyncness.is_some() {
+        walker.enter_future(range.end);
+    }
     let id = entries::assign_id(walker, "fn", &signature.fn_token.span.byte_range());
     let function = Function {
         name: walker.context.item.name.to_string(),
