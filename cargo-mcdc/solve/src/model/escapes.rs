@@ -5,8 +5,8 @@
 //! [`Assumptions::Conservative`] allows for this.
 
 use super::places::ChangePoint;
-use super::value::{Object, ValueAccess, ValueLabel};
-use super::variable::{Change, EscapedPlaces, SymVariable, VariablePlace};
+use super::value::{EscapedPlaces, Object, ValueAccess, ValueLabel};
+use super::variable::{Change, SymVariable, VariablePlace};
 use super::{Assumptions, Interpreter, ObjectOrigin, ObjectPart, Root, SymValue, ValueShape};
 use crate::program::SymType;
 use mcdc_source::tokens::identifiers;

@@ -6,8 +6,8 @@
 
 use super::activation::{Activation, Append, CallFrame, CallTarget, FunctionExit, TraitCall};
 use super::places::ChangePoint;
-use super::value::ValueAccess;
-use super::variable::{Change, EscapedPlaces, SymVariable, VariablePlace};
+use super::value::{EscapedPlaces, ValueAccess};
+use super::variable::{Change, SymVariable, VariablePlace};
 use super::{Assumptions, FunctionModel, Interpreter, SymValue};
 use crate::bits::{Term, Terms};
 use crate::program::{ParsedProgram, SymType};

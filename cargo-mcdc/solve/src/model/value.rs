@@ -1,11 +1,14 @@
 //! The types of a symbolic value, which is a scalar term or an object with parts.
 
-use super::variable::EscapedPlaces;
 use crate::bits::Term;
 use crate::program::{Int, Scalar, SymType};
 use proc_macro2::Span;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
+use std::rc::Rc;
+
+/// The fields that lead from a value to each place in it whose address has escaped.
+pub(super) type EscapedPlaces = Rc<[Vec<String>]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Arithmetic {

@@ -1,10 +1,7 @@
 //! The local variables of a function, and the places within them.
 
-use super::value::SymValue;
+use super::value::{EscapedPlaces, SymValue};
 use std::rc::Rc;
-
-/// The fields that lead from a value to each place in it whose address has escaped.
-pub(super) type EscapedPlaces = Rc<[Vec<String>]>;
 
 #[derive(Clone)]
 pub(super) struct SymVariable {

@@ -1,7 +1,6 @@
 //! Remembers the answers about names and types that an execution asks for again and again.
 
-use super::names::SureMeaning;
-use super::ty::SymType;
+use super::ty::{SureMeaning, SymType};
 use mcdc_source::items::{DefId, Namespace, ScopeId, Visibility};
 use rustc_hash::FxHashMap;
 use std::{cell::RefCell, hash::Hash, rc::Rc};

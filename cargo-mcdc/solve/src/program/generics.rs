@@ -1,9 +1,8 @@
 //! Reads generic parameters: a struct's `const` parameter, and the bounds on a parameter's type.
 
 use super::cache::CapacityArgument;
-use super::names::SureMeaning;
 use super::read::ParsedProgram;
-use super::ty::SymType;
+use super::ty::{SureMeaning, SymType};
 use mcdc_source::items::{Certainty, Container, DefId, DefKind, Meaning, Namespace, ScopeId};
 use mcdc_source::tokens::{segments_of, unraw};
 use syn::{GenericArgument, GenericParam, Type, TypeParamBound};

@@ -1,20 +1,9 @@
 //! Resolves a path, if its meaning is the same in every build.
 
 use super::read::ParsedProgram;
-use super::ty::SymType;
+use super::ty::{SureMeaning, SymType};
 use mcdc_source::items::{Certainty, DefId, DefKind, Meaning, Namespace, ScopeId};
 use mcdc_source::tokens::segments_of;
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum SureMeaning {
-    Defined(DefId),
-    Variant(DefId, usize),
-    /// Something in the standard library, by its last name.
-    Std(String),
-    /// Nothing has this name.
-    Absent,
-    Unknown,
-}
 
 impl ParsedProgram {
     pub fn resolve(&self, scope: ScopeId, path: &syn::Path, namespace: Namespace) -> SureMeaning {

@@ -1,4 +1,4 @@
-//! The types that the model tells apart.
+//! The types, and the meanings of a name, that the model tells apart.
 
 use crate::bits::mask;
 use mcdc_source::items::DefId;
@@ -26,6 +26,17 @@ pub enum SymType {
     Collection,
     /// One of the standard library's iterators.
     Iterator(Rc<SymType>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum SureMeaning {
+    Defined(DefId),
+    Variant(DefId, usize),
+    /// Something in the standard library, by its last name.
+    Std(String),
+    /// Nothing has this name.
+    Absent,
+    Unknown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
