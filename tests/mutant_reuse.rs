@@ -73,6 +73,102 @@ fn a_verdict_is_reused_until_something_that_it_rests_on_changes() {
     project.mcdc(&test).says("no verdict, since the environment of the tests has changed");
 }
 
+/// Each function `f` has a mutant that is caught while something which its body does not name is 1.
+#[test]
+fn an_edit_is_followed_through_code_that_has_no_probes_or_is_read_as_text() {
+    let function = |name: &str, value: &str| {
+        format!(
+            "pub fn {name}(by_{name}: bool) -> u8 {{ if by_{name} {{ {value} }} else {{ 0 }} }}
+            #[test] fn checks_{name}() {{ assert_eq!({name}(false), 0) }}\n"
+        )
+    };
+    let functions = [
+        ("foreign", "helper::first!()"),
+        ("text", "shown::second()"),
+        ("included", r#"include!("third.in")"#),
+        ("generated", r#"include!(concat!(env!("OUT_DIR"), "/fourth.rs"))"#),
+    ];
+    let project = Project::library(&format!(
+        r#"mod shown; const SHOWN: &str = include_str!("shown.rs");
+        const A: u8 = 1; const B: u8 = 1; const C: u8 = 1; const D: u8 = 1; {}
+        pub fn gated(by_cfg: bool) -> u8 {{ if by_cfg {{ 1 }} else {{ 0 }} }}
+        #[cfg(test)] mod tests {{
+            #[cfg_attr(all(), test)] fn maybe() {{ assert!(crate::gated(false) < 1) }}
+        }}"#,
+        String::from_iter(functions.map(|(name, value)| function(name, value)))
+    ));
+    let helper = Project::library("#[macro_export] macro_rules! first { () => { crate::A } }");
+    helper.write("Cargo.toml", "[package]\nname = 'helper'\nedition = '2021'");
+    let dependency = format!("[dependencies]\nhelper.path = {:?}", helper.path(""));
+    let package = "[workspace]\n[package]\nname = 'subject'\nedition = '2021'";
+    project.write("Cargo.toml", format!("{package}\n{dependency}"));
+    project.write("src/shown.rs", "pub fn second() -> u8 { crate::B }");
+    project.write("src/third.in", "C");
+    project.write(
+        "build.rs",
+        r#"fn main() {
+            println!("cargo:rerun-if-changed=build.rs");
+            std::fs::write(std::env::var("OUT_DIR").unwrap() + "/fourth.rs", "D").unwrap()
+        }"#,
+    );
+    let run = || verdicts(&project.json(&["test", "--lib", "--mutants"]));
+    assert_eq!(run().matches("caught").count(), 5);
+    edit(&project, "src/lib.rs", "< 1", "< 2");
+    assert_eq!(run().matches("caught reused").count(), 4);
+    for (constant, name) in [("B", "text"), ("C", "included"), ("D", "generated"), ("A", "foreign")]
+    {
+        let old = format!("{constant}: u8 = 1");
+        edit(&project, "src/lib.rs", &old, &old.replace('1', "0"));
+        let verdicts = run();
+        assert!(verdicts.contains(&format!("by_{name} missed")), "{verdicts}");
+    }
+}
+
+#[test]
+fn a_verdict_rests_on_what_a_mutant_lists_and_on_the_tests_in_its_process() {
+    let mut project = Project::library(
+        r#"use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+        static IS_READY: AtomicBool = AtomicBool::new(false);
+        pub fn start(lazy: bool) { if lazy { return } IS_READY.store(true, SeqCst) }
+        fn size() -> u64 {
+            std::fs::read_dir("src").unwrap().flatten().flat_map(|it| it.metadata()).map(|it| it.len()).sum()
+        }
+        pub fn weight(lists: bool) -> u64 { if lists { size() } else { 0 } }
+        #[test] fn a() { start(false) }
+        #[test] fn b() { IS_READY.store(true, SeqCst); start(false) }
+        #[test] fn c() { start(false); assert!(IS_READY.load(SeqCst)) }
+        #[test] fn light() { assert!(weight(false) < 2000) }"#,
+    );
+    project.set("API_TOKEN", "hunter2");
+    let run = || verdicts(&project.json(&["test", "--lib", "--mutants"]));
+    assert!(run().ends_with("lists missed"));
+    edit(&project, "src/lib.rs", "b() { IS_READY.store(true, SeqCst);", "b() {");
+    edit(&project, "src/lib.rs", "fn size", &format!("// {}\nfn size", "-".repeat(2000)));
+    assert_eq!(run(), "lazy caught, lists caught");
+    assert!(!project.read("target/mcdc/verdicts.json").contains("hunter2"));
+}
+
+#[test]
+fn no_verdict_is_reused_for_a_program_with_other_features_or_values_of_cfg() {
+    let project = Project::empty();
+    project.write("Cargo.toml", "[workspace]\n[package]\nname = 'subject'\n[features]\nflat = []");
+    project.write(
+        "src/main.rs",
+        r#"const STEP: u8 = 1 - cfg!(any(feature = "flat", shape = "flat")) as u8;
+        fn step(up: bool) -> u8 { if up { STEP } else { 0 } }
+        fn main() {}
+        #[test] fn level() { assert_eq!(step(false), 0) }"#,
+    );
+    let run = |shape: &str, features: &str| {
+        let flags = format!(r#"--config=build.rustflags=['--cfg', 'shape="{shape}"']"#);
+        verdicts(&project.json(&["test", "--mutants", &flags, "--features", features]))
+    };
+    assert_eq!(
+        [run("flat", ""), run("steep", ""), run("steep", "flat")],
+        ["up missed", "up caught", "up missed"]
+    );
+}
+
 #[test]
 fn a_macro_call_that_moves_does_not_take_the_verdict_of_another() {
     let project = Project::library(

@@ -125,7 +125,7 @@ pub fn sources_mention(workspace: &Workspace, words: &[&str]) -> bool {
 
 /// Finds the dependency files of a package outside the workspace, which the wrapper does not see.
 /// If the artifact's name has no hash, all with the crate's name are taken, which may be too many.
-fn dependency_files_beside(artifact: &Artifact) -> BTreeSet<PathBuf> {
+pub fn dependency_files_beside(artifact: &Artifact) -> BTreeSet<PathBuf> {
     let Some(output) = artifact.filenames.first() else { return BTreeSet::new() };
     let stem = output.file_stem().unwrap_or_default();
     let own = output.with_file_name(format!("{}.d", stem.strip_prefix("lib").unwrap_or(stem)));

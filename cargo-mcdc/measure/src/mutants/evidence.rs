@@ -9,6 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 pub struct MutantEvidence {
     pub caught_by: Option<usize>,
     pub passed: BTreeSet<usize>,
+    /// The tests that have shared a process. One of them may have passed only for what another did.
+    pub batched: BTreeSet<usize>,
     /// The tests that confinement has stopped, each with what it tried to do.
     pub refused: BTreeMap<usize, String>,
     /// The tests that take too long. Only one has run up to a limit, and this says which and how.
@@ -52,10 +54,14 @@ impl MutantEvidence {
         };
         let overrun = Some(renumber(&self.overrun)).filter(|it| it.len() == self.overrun.len());
         let caught_by = self.caught_by.and_then(&index_of);
+        let batched: Option<BTreeSet<_>> = self.batched.iter().map(|it| index_of(*it)).collect();
+        let passed =
+            self.passed.iter().filter(|it| batched.is_some() || !self.batched.contains(it));
         Self {
             is_reused: self.is_reused && caught_by.is_some() == self.caught_by.is_some(),
             caught_by,
-            passed: self.passed.iter().filter_map(|it| index_of(*it)).collect(),
+            passed: passed.filter_map(|it| index_of(*it)).collect(),
+            batched: batched.unwrap_or_default(),
             refused: renumber(&self.refused),
             overrun: overrun.unwrap_or_default(),
             ..self

@@ -301,6 +301,7 @@ impl MutantTrial<'_> {
         let limits = self.trials.batch_limits(&batch);
         let ran = self.trials.run_tests(self.slot, &batch, self.mutant, limits)?;
         self.evidence.note_run(&members, ran.reached);
+        self.evidence.batched.extend(&batch);
         let has_passed = |test: &&usize| match (&ran.exit, &tests[**test].candidate.test.name) {
             (TestExit::Passed, _) if ran.passed.is_empty() => true,
             (TestExit::Refused(_), _) | (_, None) => false,

@@ -88,6 +88,36 @@ impl Tokens {
         divider.found
     }
 
+    /// The words with which a macro that this source defines, or the code that it quotes, may name an
+    /// item of the crate that calls it.
+    pub fn names_in_macros(&self) -> Vec<&str> {
+        let quotes = |at| self.macro_name(at).is_some_and(|name| name.contains("quote"));
+        let is_template =
+            |&at: &usize| quotes(at) || self.class(at) == TokenClass::Open && self.opens_rules(at);
+        let may_be_callers = |&at: &usize| {
+            let mut root = at;
+            while self.text_before(root, 1) == "::" && self.follows_word(root - 1) {
+                root -= 2;
+            }
+            match (self.text_before(root, 1), self.text(root)) {
+                ("$", "crate") => false,
+                ("$" | "#", _) => root < at,
+                (_, first) => !["alloc", "core", "std"].contains(&first),
+            }
+        };
+        let code = self.all().filter(is_template).flat_map(|at| self.inside(at));
+        code.filter(may_be_callers).flat_map(|at| self.words_of(at)).collect()
+    }
+
+    fn words_of(&self, at: usize) -> impl Iterator<Item = &str> {
+        let text = match self.class(at) {
+            TokenClass::Word => self.text(at),
+            TokenClass::Literal if self.text(at).contains('"') => self.text(at),
+            _ => "",
+        };
+        text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
+    }
+
     /// The doc comments that may be part of an example, in order.
     pub fn examples(&self) -> impl Iterator<Item = &str> {
         self.code_in_docs().into_iter().map(|(_, bytes)| &self.source()[bytes])
@@ -119,7 +149,10 @@ impl<'a> Divider<'a> {
                     let variants = tokens.nodes(body + 1).map(|it| tokens.text(it.code.start));
                     Influence::Named(variants.chain([name]).collect())
                 }
-                ("mod", None) if !acts_unnamed => Influence::Named(vec![name]),
+                // An attribute can change which crates hold the file, and with it their methods.
+                ("mod", None) if node.whole.start == node.code.start => {
+                    Influence::Named(vec![name])
+                }
                 ("const" | "static" | "struct" | "type", _)
                     if is_plain
                         && name != "_"
@@ -221,14 +254,9 @@ impl<'a> Divider<'a> {
         let is_field = |at: usize| {
             tokens.text(at + 1) == ":" && tokens.text(at).starts_with(char::is_lowercase)
         };
-        let has_words = |&at: &usize| match tokens.class(at) {
-            TokenClass::Word => !(has_fields && is_field(at)),
-            TokenClass::Literal => tokens.text(at).contains('"'),
-            _ => false,
-        };
-        let split =
-            |at: usize| tokens.text(at).split(|it: char| !it.is_alphanumeric() && it != '_');
-        code.filter(has_words).flat_map(split).filter(|word| !word.is_empty()).collect()
+        code.filter(|&at| !(has_fields && is_field(at)))
+            .flat_map(|at| tokens.words_of(at))
+            .collect()
     }
 
     /// Whether a body holds an item that acts outside it.
@@ -274,9 +302,21 @@ mod tests {
             ("#[traced] fn f() {} #[tokio::test] fn t() {}", "f/f, test t", "*, test t"),
             ("#![no_std] use a::B; m! { fn f() {} } macro_rules! m {}", "*, *, *, *", "*, *, *, *"),
             ("mod a; #[macro_use] mod b; mod c { fn f() {} }", "a, *, c, f/f", "a, *, c, */f"),
+            ("/// A.\npub mod a; #[cfg(test)] mod b;", "a, *", "a, *"),
         ] {
             assert_eq!(influences(source, false), plain, "{source}");
             assert_eq!(influences(source, true), with_macros, "{source}");
+        }
+    }
+
+    #[test]
+    fn a_macro_may_name_whatever_is_not_its_own_or_an_argument() {
+        for (source, names) in [
+            ("macro_rules! m { ($a:ty) => { crate::A + B + $a::C + $a.d() } }", "ty crate A B C d"),
+            ("macro_rules! m { () => { $crate::a::A + ::std::B + f!(\"{C}\") } }", "f C"),
+            ("fn a() { b(); quote!(#c + #d::E + F) }", "E F"),
+        ] {
+            assert_eq!(Tokens::new(source).names_in_macros().join(" "), names);
         }
     }
 

@@ -38,7 +38,7 @@ pub use items::OutlineItem;
 pub(crate) use lexer::{TokenClass, lex};
 pub(crate) use node::{NodeKind, SyntaxNode};
 pub use reachability::{Reachability, UNREACHABLE};
-pub use reflection::Reflection;
+pub use reflection::{LISTERS, Reflection};
 pub use relocation::Relocation;
 pub use surroundings::Outline;
 pub use tokens::Tokens;

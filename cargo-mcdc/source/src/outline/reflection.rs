@@ -7,6 +7,19 @@ use super::tokens::Tokens;
 use std::collections::HashSet;
 use std::path::{Component, Path};
 
+/// With one of these words, code may list a directory and so find sources. `glob` may be a mere name.
+pub const LISTERS: [&str; 9] = [
+    "RustEmbed",
+    "WalkBuilder",
+    "WalkDir",
+    "glob",
+    "globwalk",
+    "include_dir",
+    "jwalk",
+    "read_dir",
+    "walkdir",
+];
+
 /// What the code of one file can learn about the text of sources.
 #[derive(Debug, Default)]
 pub struct Reflection<'a> {
@@ -17,7 +30,9 @@ pub struct Reflection<'a> {
     /// Whether it includes a text whose name is put together, and may be that of a Rust file.
     includes_any: bool,
     /// Whether it lists the files of a directory, among which may be sources.
-    lists_files: bool,
+    pub lists_files: bool,
+    /// Whether it may compile a file whose name does not end in `.rs`.
+    pub compiles_any_file: bool,
     sees_own_lines: bool,
     sees_any_lines: bool,
     stringifies: bool,
@@ -35,11 +50,18 @@ impl<'a> Reflection<'a> {
                 }
                 "Location" => found.sees_any_lines |= tokens.reads(at + 1, &["::", "caller"]),
                 "set_hook" => found.sees_any_lines |= tokens.has_any(&["location"]),
-                "read_dir" | "walkdir" | "WalkDir" | "WalkBuilder" | "jwalk" | "globwalk"
-                | "include_dir" | "RustEmbed" => found.lists_files = true,
                 "glob" => {
                     found.lists_files |=
                         ["(", "!", "::"].iter().any(|it| tokens.reads(at + 1, &[it]))
+                }
+                word if LISTERS.contains(&word) => found.lists_files = true,
+                "include" if tokens.macro_name(at + 2).is_some() => {
+                    let last = tokens.inside(at + 2).rev().find_map(|at| tokens.string(at));
+                    found.compiles_any_file |= last.is_none_or(|it| !it.ends_with(".rs"));
+                }
+                "path" if tokens.text(at + 1) == "=" && tokens.text(at + 3) == "]" => {
+                    let path = tokens.string(at + 2);
+                    found.compiles_any_file |= path.is_some_and(|it| !it.ends_with(".rs"));
                 }
                 "stringify" => found.stringifies = true,
                 "include_str" | "include_bytes" if tokens.macro_name(at + 2).is_some() => {

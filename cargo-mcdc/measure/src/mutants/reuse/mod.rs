@@ -178,7 +178,10 @@ impl VerdictCache {
                 })
             };
         let test = |(index, test): (usize, &ProfiledTest)| {
-            let is_followed = trials.is_sound(index) && !test.profile.inputs.is_open;
+            // Cargo reads no source that it has built before, and builds code without probes.
+            let TestInputs { files, is_open } = &test.profile.inputs;
+            let starts_cargo = files.iter().any(|it| it.ends_with("cargo"));
+            let is_followed = trials.is_sound(index) && !is_open && !starts_cargo;
             let profile = is_followed.then(|| profile(&test.profile)).flatten();
             SavedTest { key: snapshot.test_keys[index], profile }
         };

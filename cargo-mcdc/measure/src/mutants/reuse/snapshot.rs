@@ -4,15 +4,15 @@
 //! the rest of the code, a part depends on each definition whose name it holds, and so on from there.
 
 use super::super::candidates::CandidateTest;
-use super::sources::{CompiledSource, compiled_sources};
+use super::sources::{CompiledSource, compiled_sources, foreign_macros};
 use super::surroundings::{hash, hash_of_start, shared_inputs};
 use crate::build::FinishedBuild;
 use crate::cargo::Workspace;
 use crate::catalog::Catalog;
 use mcdc_decisions::{Content, Entry};
 use mcdc_run::Provenance;
-use mcdc_source::Position;
-use mcdc_source::outline::{Influence, Passage};
+use mcdc_source::outline::{Influence, LISTERS, Passage};
+use mcdc_source::{Position, has_word};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -95,13 +95,18 @@ impl Snapshot {
         let metadata = &workspace.metadata;
         let builds = metadata.build_directory.iter().chain([&metadata.target_directory]);
         left_out.extend(builds.flat_map(|it| it.canonicalize()));
-        left_out.extend(sources.iter().map(|it| it.path.clone()));
+        left_out.extend(sources.iter().filter(|it| it.is_only_code).map(|it| it.path.clone()));
         let shared = shared_inputs(ended, provenance, &left_out).into_iter();
         let shared = shared.map(|(name, hash)| (name, Part { hash, ..Part::default() }));
         let mut snapshot = Self { shared: shared.collect(), ..Self::default() };
-        // A test may start any program, and nothing names its `main`.
-        let main = Part { hash: 0, names: [hash("main")].into_iter().collect() };
-        snapshot.shared.insert("a `main` function".into(), main);
+        // A test may start any program, and nothing names its `main`. `write!` calls `write_fmt`.
+        let mut names = FxHashSet::from_iter(["main", "write_fmt"].map(hash));
+        for tokens in foreign_macros(&ended.artifacts, &ended.session.workspace_root) {
+            names.extend(tokens.names_in_macros().into_iter().map(hash));
+        }
+        let phrase = "a `main` function, or an item that a dependency's macro may name";
+        snapshot.shared.insert(phrase.into(), Part { hash: 0, names });
+        snapshot.add_listers(&sources);
 
         let (probed, mut of_binaries) = (snapshot.find_probed(catalog), FxHashMap::default());
         for source in &sources {
@@ -113,6 +118,21 @@ impl Snapshot {
         let docs = hash((Vec::from_iter(examples), ended.arguments.split().1));
         snapshot.add_tests(tests, &of_binaries, docs);
         Some(snapshot)
+    }
+
+    /// Code that lists a directory may read any source, so its name for doing so stands for them all.
+    fn add_listers(&mut self, sources: &[CompiledSource]) {
+        let texts = || sources.iter().map(|it| (&it.name, it.tokens.source()));
+        for lister in LISTERS.iter().filter(|it| texts().any(|(_, text)| has_word(text, it))) {
+            let part = Part { hash: hash(Vec::from_iter(texts())), ..Part::default() };
+            self.define(hash(lister), ANY_ITEM, &part);
+        }
+    }
+
+    /// `any` is the name that stands for all of its kind.
+    fn define(&mut self, name: u64, any: &str, part: &Part) {
+        self.named.entry(name).or_default().add(part);
+        self.named.entry(hash(any)).or_default().names.insert(name);
     }
 
     fn find_probed<'a>(&mut self, catalog: &'a Catalog) -> FxHashMap<&'a str, Probed> {
@@ -175,13 +195,11 @@ impl Snapshot {
                     (whole, &definition.whole.influence)
                 }
             };
-            let mut define = |name: u64, any: &str| {
-                self.named.entry(name).or_default().add(&part);
-                self.named.entry(hash(any)).or_default().names.insert(name);
-            };
             match influence {
-                Influence::Named(names) => names.iter().for_each(|it| define(hash(it), ANY_ITEM)),
-                Influence::Test(name) => define(test_name(name), ANY_TEST),
+                Influence::Named(names) => {
+                    names.iter().for_each(|it| self.define(hash(it), ANY_ITEM, &part))
+                }
+                Influence::Test(name) => self.define(test_name(name), ANY_TEST, &part),
                 Influence::Anywhere if source.holders.is_shared => {
                     let phrase = format!("code in `{}` that any test may depend on", source.name);
                     self.shared.entry(phrase).or_default().add(&part);
@@ -215,7 +233,9 @@ impl Snapshot {
         for candidate in tests {
             let (test, key) = (&candidate.test, key(candidate));
             let rank = *ranks.entry(key).and_modify(|it| *it += 1).or_insert(0);
-            let key = (test.name.is_some() || counts[&key] == 1).then(|| hash((key, rank)));
+            // A doctest that fails is no candidate, and so changes the ranks of its item's others.
+            let count = counts[&key];
+            let key = (test.name.is_some() || count == 1).then(|| hash((key, rank, count)));
             self.test_keys.push(key);
             let started = &candidate.started;
             let start = starts.entry(Arc::as_ptr(started));
@@ -238,9 +258,12 @@ impl Snapshot {
         let segments = test.into_iter().flat_map(|it| it.split("::"));
         let mut names =
             FxHashSet::from_iter(segments.map(|it| test_name(it.trim_start_matches("r#"))));
-        if test.is_some() && !names.iter().any(|it| self.named.contains_key(it)) {
-            names.insert(hash(ANY_TEST));
+        if !names.iter().any(|it| self.named.contains_key(it)) {
+            names.insert(hash(if test.is_some() { ANY_TEST } else { ANY_ITEM }));
         }
+        // A function that `cfg_attr` or `#[bench]` makes a test is defined under its plain name.
+        let function = test.and_then(|it| it.rsplit("::").next());
+        names.extend(function.map(|it| hash(it.trim_start_matches("r#"))));
         names.insert(hash(other));
         names
     }

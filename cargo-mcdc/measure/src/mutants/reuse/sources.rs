@@ -1,21 +1,26 @@
-//! Reads the workspace's Rust files that the build compiled, and says which programs hold each.
+//! Reads the Rust files that the build compiled, and says which programs hold each.
 
+use crate::artifacts::Artifacts;
 use crate::build::FinishedBuild;
 use crate::cargo::{Workspace, dep_info, is_product};
+use crate::inputs::dependency_files_beside;
 use cargo_metadata::{DependencyKind, Package};
 use mcdc_source::outline::{Reflection, Sensitivity, Tokens};
 use mcdc_source::{normalise, relative_name, sha256};
+use memchr::memmem;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// A file that matters only as the code of some programs.
+/// A file that is code of some of the workspace's crates.
 pub struct CompiledSource {
     pub path: PathBuf,
     pub name: String,
     pub tokens: Tokens,
     pub sensitivity: Sensitivity,
     pub holders: Holders,
+    /// Whether it matters only as the code of the tests' programs. If not, every byte of it counts.
+    pub is_only_code: bool,
 }
 
 /// The crates that have compiled a file.
@@ -36,29 +41,76 @@ pub fn compiled_sources(
     workspace: &Workspace,
     ended: &FinishedBuild,
 ) -> Option<Vec<CompiledSource>> {
-    let root = &ended.session.workspace_root;
-    let has_procedural_macros = ended.artifacts.built.iter().any(|it| it.target.is_proc_macro());
-    let mut sources = Vec::new();
-    for (path, holders) in holders(workspace, ended) {
-        let Some(compiled) = ended.inputs.files.get(&path) else { continue };
-        let bytes = fs::read(&path).ok().filter(|it| sha256(it) == *compiled)?;
-        let tokens = Tokens::new(&normalise(&String::from_utf8_lossy(&bytes)));
-        let (name, sensitivity) = (relative_name(&path, root), Sensitivity::default());
-        sources.push(CompiledSource { path, name, tokens, sensitivity, holders });
-    }
-    let reflections = Vec::from_iter(sources.iter().map(|it| Reflection::of(&it.tokens)));
-    let seen = |(index, source): (usize, &CompiledSource)| {
-        let any = |sees: &dyn Fn(&Reflection) -> bool| reflections.iter().any(sees);
-        let is_text = !source.tokens.is_rust() || any(&|it| it.may_read(&source.name));
-        (!is_text && !source.holders.runs_in_build).then(|| Sensitivity {
-            to_spacing: any(&|it| it.sees_spacing()),
-            to_lines: reflections[index].sees_lines(true) || any(&|it| it.sees_lines(false)),
-            has_procedural_macros,
-        })
+    let FinishedBuild { artifacts, inputs, session, .. } = ended;
+    let has_procedural_macros = artifacts.built.iter().any(|it| it.target.is_proc_macro());
+    let generated =
+        Vec::from_iter(artifacts.scripts.iter().flat_map(|it| it.out_dir.canonicalize()));
+    let is_input = |path: &PathBuf| {
+        inputs.files.contains_key(path) || generated.iter().any(|it| path.starts_with(it))
     };
-    let seen = Vec::from_iter(sources.iter().enumerate().map(seen));
-    let code = sources.into_iter().zip(seen);
-    Some(code.filter_map(|(it, seen)| Some(CompiledSource { sensitivity: seen?, ..it })).collect())
+    let read = |(path, holders): (PathBuf, Holders)| {
+        let is_as_compiled =
+            |it: &Vec<u8>| inputs.files.get(&path).is_none_or(|old| sha256(it) == *old);
+        let tokens = tokens_of(&fs::read(&path).ok().filter(is_as_compiled)?);
+        let (name, sensitivity) =
+            (relative_name(&path, &session.workspace_root), Sensitivity::default());
+        Some(CompiledSource { path, name, tokens, sensitivity, holders, is_only_code: false })
+    };
+    let files = holders(workspace, ended).into_iter().filter(|it| is_input(&it.0));
+    let (rust, others): (Vec<_>, Vec<_>) = files.partition(|it| is_named_as_rust(&it.0));
+    let mut sources = rust.into_iter().map(read).collect::<Option<Vec<_>>>()?;
+    let reflections = Vec::from_iter(sources.iter().map(|it| Reflection::of(&it.tokens)));
+    let any = |sees: &dyn Fn(&Reflection) -> bool| reflections.iter().any(sees);
+    let all = || sources.iter().zip(&reflections);
+    let build_lists_files =
+        all().any(|(source, it)| source.holders.runs_in_build && it.lists_files);
+    let seen = |(source, own): (&CompiledSource, &Reflection)| {
+        let is_text =
+            !source.tokens.is_rust() || build_lists_files || any(&|it| it.may_read(&source.name));
+        let sensitivity = Sensitivity {
+            to_spacing: any(&|it| it.sees_spacing()),
+            to_lines: own.sees_lines(true) || any(&|it| it.sees_lines(false)),
+            has_procedural_macros,
+        };
+        (sensitivity, !is_text && !source.holders.runs_in_build)
+    };
+    let (seen, others_may_be_code) =
+        (Vec::from_iter(all().map(seen)), any(&|it| it.compiles_any_file));
+    for (source, seen) in sources.iter_mut().zip(seen) {
+        (source.sensitivity, source.is_only_code) = seen;
+    }
+    for other in others.into_iter().filter(|_| others_may_be_code) {
+        sources.push(read(other)?);
+    }
+    Some(sources)
+}
+
+/// The files of the crates outside the workspace that may define a macro for it.
+pub fn foreign_macros(artifacts: &Artifacts, root: &Path) -> impl Iterator<Item = Tokens> {
+    let is_foreign = |source| !artifacts.dependency_files.contains_key(source);
+    let crates = artifacts.built.iter().filter(|it| {
+        it.target.is_proc_macro() || !it.target.is_custom_build() && is_foreign(&it.target.src_path)
+    });
+    let mut signs = BTreeMap::new();
+    for artifact in crates {
+        let sign = if artifact.target.is_proc_macro() { "quote" } else { "macro_export" };
+        let lists = dependency_files_beside(artifact).into_iter().flat_map(fs::read_to_string);
+        for list in lists {
+            signs.extend(dep_info::files(&list).map(|file| (root.join(file), sign)));
+        }
+    }
+    signs.into_iter().filter(|it| is_named_as_rust(&it.0)).filter_map(|(file, sign)| {
+        let bytes = fs::read(file).ok()?;
+        memmem::find(&bytes, sign.as_bytes()).map(|_| tokens_of(&bytes))
+    })
+}
+
+fn is_named_as_rust(file: &Path) -> bool {
+    file.extension().is_some_and(|it| it == "rs")
+}
+
+fn tokens_of(bytes: &[u8]) -> Tokens {
+    Tokens::new(&normalise(&String::from_utf8_lossy(bytes)))
 }
 
 fn holders(workspace: &Workspace, ended: &FinishedBuild) -> BTreeMap<PathBuf, Holders> {
@@ -69,7 +121,6 @@ fn holders(workspace: &Workspace, ended: &FinishedBuild) -> BTreeMap<PathBuf, Ho
         let lists = artifacts.dependency_files.get(&target.src_path).into_iter().flatten();
         let lists = Vec::from_iter(lists.flat_map(fs::read_to_string));
         let files = lists.iter().flat_map(|text| dep_info::files(text));
-        let files = files.filter(|file| file.extension().is_some_and(|it| it == "rs"));
         let is_test = target.is_test() || target.is_bench();
         let runs_in_build = target.is_custom_build()
             || (is_product(target) && of_the_build.iter().any(|it| it.id == *package));

@@ -33,7 +33,7 @@ pub fn hash_of_file(path: &Path) -> u64 {
         let entries = fs::read_dir(path).into_iter().flatten().flatten();
         hash(BTreeSet::from_iter(entries.map(|it| it.file_name())))
     } else if file.is_file() && file.len() <= MAX_BYTES_READ {
-        hash(fs::read(path).ok())
+        hash((fs::read(path).ok(), format!("{:?}", file.permissions())))
     } else {
         hash((file.len(), file.modified().ok()))
     }
@@ -58,13 +58,19 @@ pub fn shared_inputs(
     provenance: &Provenance,
     left_out: &BTreeSet<PathBuf>,
 ) -> BTreeMap<String, u64> {
-    let FinishedBuild { session, artifacts, inputs, .. } = ended;
+    let FinishedBuild { session, artifacts, inputs, arguments, .. } = ended;
     let Provenance { toolchain, target, configuration, .. } = provenance;
     let options = serde_json::to_string(&session.options).ok();
+    // The `configuration` has neither the features of programs nor the values of some flags.
+    let features =
+        BTreeSet::from_iter(artifacts.built.iter().map(|it| (&it.package_id, &it.features)));
+    let settings = Vec::from_iter(arguments.config().files().map(|it| hash_of_file(it)));
+    let flags =
+        hash((target, configuration, options, features, settings, arguments.values("--config")));
     let mut all = BTreeMap::from([
         ("the compiler".into(), hash(toolchain)),
         ("`cargo mcdc` itself".into(), hash(&session.tool)),
-        ("a flag of the build".into(), hash((target, configuration, options))),
+        ("a flag of the build".into(), flags),
         ("a dependency or what a build script gives".into(), hash_of_dependencies(artifacts)),
     ]);
     let root = &session.workspace_root;
