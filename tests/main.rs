@@ -20,6 +20,7 @@ mod mutant_kinds;
 mod mutant_reuse;
 mod mutants;
 mod nextest;
+mod per_test;
 mod project;
 mod reports;
 mod setups;

@@ -42,6 +42,8 @@ pub mod trace;
 
 pub use assumptions::*;
 pub use expansions::{expansion_key, in_expansion};
+#[cfg(all(not(mcdc_lines), target_os = "linux", target_env = "gnu"))]
+pub use file::fork_server::serve;
 #[cfg(not(mcdc_lines))]
 pub use file::{introduce, Id};
 #[cfg(mcdc_lines)]
@@ -73,5 +75,5 @@ pub const SOURCES: &[(&str, &str)] = sources!(
     "switches.rs" "threads.rs" "trace.rs" "file/mod.rs" "file/mutant.rs" "file/os.rs" "file/seen.rs"
     "lines/mod.rs" "lines/console.rs" "lines/interrupts.rs" "lines/semihosting.rs"
     "lines/senders.rs" "lines/shared.rs" "lines/naming.rs" "lines/vector.rs"
-    "lines/crate_slots.rs" "lines/writer.rs" "change.rs" "points.rs"
+    "lines/crate_slots.rs" "lines/writer.rs" "change.rs" "points.rs" "file/fork_server.rs"
 );

@@ -33,12 +33,30 @@ macro_rules! test_binary {
     };
 }
 
-/// The same with libtest, where `std` is at hand and each thread is named after its test.
+/// Lets a test binary act as a fork server. Only glibc runs code of ours before all constructors.
+#[cfg(all(not(mcdc_lines), target_os = "linux", target_env = "gnu"))]
+#[macro_export]
+macro_rules! fork_server {
+    () => {
+        #[used]
+        #[link_section = ".preinit_array"]
+        static SERVE: unsafe extern "C" fn(i32, *mut *const u8, *mut *const u8) = $crate::serve;
+    };
+}
+
+#[cfg(not(all(not(mcdc_lines), target_os = "linux", target_env = "gnu")))]
+#[macro_export]
+macro_rules! fork_server {
+    () => {};
+}
+
+/// Like [`test_binary`], with libtest, where `std` is at hand and each thread is named after its test.
 #[macro_export]
 macro_rules! libtest_binary {
     () => {
         extern crate std;
 
+        $crate::fork_server!();
         $crate::test_binary!($crate::name_threads_with(|take| {
             // It panics in the very last destructors of a thread.
             let thread = std::panic::catch_unwind(std::thread::current).ok();

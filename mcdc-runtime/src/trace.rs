@@ -9,6 +9,12 @@
 
 /// Names the one test that a process runs. Like the other names here, it ends in a zero.
 pub const TEST_VARIABLE: &str = "__MCDC_TEST\0";
+/// Makes a test binary a fork server, whose standard input is a socket. A request is the path of a
+/// file for the output and then `__MCDC_TEST=NAME`, each ended by a zero. The child has that setting
+/// in place of this one, and `NAME` as its last argument. The answer is its status from `waitpid`.
+pub const FORK_SERVER_VARIABLE: &str = "__MCDC_FORK_SERVER\0";
+/// In bytes. So few arrive in one piece.
+pub const MAX_FORK_REQUEST: usize = 2048;
 pub const NEXTEST_VARIABLE: &str = "NEXTEST_TEST_NAME\0";
 /// Counts from 1 the attempts at a test that nextest tries again after a failure.
 pub const ATTEMPT_VARIABLE: &str = "NEXTEST_ATTEMPT\0";

@@ -150,6 +150,7 @@ impl Build<'_> {
                 .filter_map(|target| fs::canonicalize(&target.src_path).ok())
                 .collect(),
             transports: known.collect(),
+            runs_each_test: self.per_test && self.runner == Runner::Cargo,
             resends_for_each_test: self.per_test && built_for.may_send_lines(),
             // From Rust 1.93 an allocator may ask for the current thread, so a probe in one may too.
             names_threads: toolchain.is_at_least(93) || !mentions(&["global_allocator"]),

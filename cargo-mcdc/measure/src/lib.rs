@@ -10,6 +10,7 @@ mod catalog;
 mod cross_check;
 pub mod device;
 mod doctests;
+mod fork_server;
 mod freshness;
 mod git_status;
 mod infallible;

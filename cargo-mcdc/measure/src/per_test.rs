@@ -4,6 +4,7 @@
 //! One process would not do: it reports each vector once, and a thread that a test spawns has no name.
 
 use super::doctests::{is_doctest, wrapper_symbol};
+use super::fork_server::ForkServer;
 use super::launch::RecordedStart;
 use super::runners::{RunnerTask, TestBinary};
 use crate::cargo::flag_values;
@@ -78,12 +79,15 @@ pub fn run_test_binary(binary: &TestBinary, arguments: &[String]) -> Result<bool
     let pending = Mutex::new(tests.iter());
     let next = || pending.lock().unwrap_or_else(PoisonError::into_inner).next();
     let work = || {
+        // A server's children have one file for both streams, which would spoil a report.
+        let server =
+            (shown != OutputMode::Report).then(|| ForkServer::start(binary, arguments)).flatten();
         std::iter::from_fn(next)
-            .map(|test| run_one(binary, test, arguments, shown))
+            .map(|test| run_one(binary, server.as_ref(), test, arguments, shown))
             .collect::<Vec<_>>()
     };
     let summaries = thread::scope(|scope| {
-        let workers: Vec<_> = (0..workers).map(|_| scope.spawn(work)).collect();
+        let workers: Vec<_> = (0..workers.min(tests.len())).map(|_| scope.spawn(work)).collect();
         let results = workers.into_iter().flat_map(|worker| or_resume_panic(worker.join()));
         results.collect::<Result<Vec<SuiteSummary>>>()
     })?;
@@ -102,18 +106,22 @@ pub fn run_test_binary(binary: &TestBinary, arguments: &[String]) -> Result<bool
 
 fn run_one(
     binary: &TestBinary,
+    server: Option<&ForkServer>,
     test: &str,
     arguments: &[String],
     shown: OutputMode,
 ) -> Result<SuiteSummary> {
     // A file, since a process that the test leaves running would keep a pipe open.
     let mut capture = tempfile::tempfile()?;
-    let mut command = binary.command();
-    command.args(libtest::only(test, arguments)).env(variable(TEST_VARIABLE), test);
-    if shown != OutputMode::Report {
-        command.stderr(capture.try_clone()?);
-    }
-    let status = command.stdin(Stdio::null()).stdout(capture.try_clone()?).status()?;
+    let start = || {
+        let mut command = binary.command();
+        command.args(libtest::only(test, arguments)).env(variable(TEST_VARIABLE), test);
+        if shown != OutputMode::Report {
+            command.stderr(capture.try_clone()?);
+        }
+        command.stdin(Stdio::null()).stdout(capture.try_clone()?).status()
+    };
+    let status = server.and_then(|it| it.run(test, &capture)).map_or_else(start, Ok)?;
     let mut output = Vec::new();
     capture.rewind().and_then(|()| capture.read_to_end(&mut output))?;
     let output = String::from_utf8_lossy(&output);

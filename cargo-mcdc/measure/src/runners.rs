@@ -128,6 +128,10 @@ impl<'a> TestBinary<'a> {
         !self.relay.is_empty()
     }
 
+    pub fn is_started_directly(&self) -> bool {
+        self.relay.is_empty() && self.runner.is_empty()
+    }
+
     pub fn command(&self) -> Command {
         self.behind(&self.relay)
     }

@@ -3,6 +3,8 @@
 //!
 //! Every first build waits for this module to compile, so it has few generics and no iterators.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+pub mod fork_server;
 #[cfg(mcdc_mutants)]
 pub mod mutant;
 mod os;

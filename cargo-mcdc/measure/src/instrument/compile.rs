@@ -3,6 +3,7 @@
 use super::attribute::Server;
 use super::debug_info::{pass_to_doctests, without_script};
 use super::invocation::Invocation;
+use super::libtest_shim::with_shim;
 use super::mirror::Mirror;
 use super::session::{Appendix, FINGERPRINT_VARIABLE, Session};
 use crate::cargo::{dep_info, with_call_sites};
@@ -63,7 +64,15 @@ impl Compilation<'_> {
         routes: &[PathBuf],
         mut attribute: Option<&mut Instrumenter>,
     ) -> Result<Compiled> {
-        let compiled = self.attempt(routes, attribute.as_deref_mut())?;
+        let shimmed = self.is_final.then(|| with_shim(self.session, self.invocation)).flatten();
+        let first = shimmed.as_ref().unwrap_or(self.invocation);
+        let mut compiled = self.attempt(first, routes, attribute.as_deref_mut())?;
+        // The shim brings the name `test` into scope, where it may clash with one of the user's.
+        if shimmed.is_some() && !compiled.succeeded {
+            drop(compiled);
+            attribute.iter_mut().for_each(|it| it.restart());
+            compiled = self.attempt(self.invocation, routes, attribute.as_deref_mut())?;
+        }
         if compiled.succeeded && self.is_final {
             pass_to_doctests(self.session, self.invocation)?;
         }
@@ -71,7 +80,7 @@ impl Compilation<'_> {
             Some(ref invocation) => {
                 drop(compiled);
                 attribute.iter_mut().for_each(|it| it.restart());
-                Compilation { invocation, ..self }.attempt(routes, attribute)
+                self.attempt(invocation, routes, attribute)
             }
             None => Ok(compiled),
         }
@@ -79,6 +88,7 @@ impl Compilation<'_> {
 
     fn attempt(
         &self,
+        invocation: &Invocation,
         routes: &[PathBuf],
         attribute: Option<&mut Instrumenter>,
     ) -> Result<Compiled> {
@@ -89,7 +99,7 @@ impl Compilation<'_> {
             &[routes, std::slice::from_ref(&directory)].concat(),
         )
         .with_context(|| format!("cannot write `{}`", self.mirror.display()))?;
-        let mut rustc = self.invocation.command(&self.mirrored(&mirror))?;
+        let mut rustc = invocation.command(&Self::mirrored(invocation, &mirror))?;
         rustc.envs(self.variables.iter().map(|name| (name, "")));
         rustc.current_dir(mirror.of(&directory)).stderr(Stdio::piped());
         let server = attribute.is_some().then(|| Server::open_for(&mut rustc)).transpose()?;
@@ -110,18 +120,15 @@ impl Compilation<'_> {
     }
 
     /// The command line for the mirror, whose path is remapped so that no output contains it.
-    fn mirrored(&self, mirror: &Mirror) -> Vec<String> {
-        let mut invocation = self.invocation.clone();
+    fn mirrored(given: &Invocation, mirror: &Mirror) -> Vec<String> {
+        let mut invocation = given.clone();
         if let Some(source) =
             invocation.source_index().map(|index| &mut invocation.arguments[index])
             && Path::new(source).is_absolute()
         {
             *source = mirror.of(source.as_ref()).display().to_string();
         }
-        let users = self
-            .invocation
-            .values("--remap-path-prefix")
-            .filter(|mapping| mapping.starts_with('/'));
+        let users = given.values("--remap-path-prefix").filter(|mapping| mapping.starts_with('/'));
         let root = mirror.root().display();
         invocation.arguments.extend(
             ["=/"]

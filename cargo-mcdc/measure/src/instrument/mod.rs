@@ -14,6 +14,7 @@ mod expanded_source;
 mod fallback;
 mod instrumented;
 mod invocation;
+mod libtest_shim;
 mod lints;
 mod mirror;
 mod needed_statements;

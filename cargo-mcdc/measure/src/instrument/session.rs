@@ -95,6 +95,8 @@ pub struct Session {
     pub toolchain: RustcVersion,
     /// By the name of the target. Any other target has its default transport.
     pub transports: BTreeMap<String, Transport>,
+    /// Whether each test will have a process of its own. A build without this is only slower then.
+    pub runs_each_test: bool,
     /// Whether a test on a device sends a vector that an earlier test has sent.
     pub resends_for_each_test: bool,
     /// Whether a probe may ask `std` for the name of its thread.
@@ -143,9 +145,14 @@ impl Session {
     pub fn hand_to(&self, cargo: &mut Command) -> Result<()> {
         let (path, text) = (self.directory.join("session.json"), serde_json::to_string(self)?);
         fs::write(&path, &text).with_context(|| format!("cannot write `{}`", path.display()))?;
-        // The fingerprint omits the list of targets, so that adding one rebuilds no other.
-        let stable =
-            Self { product_roots: BTreeSet::new(), members: BTreeSet::new(), ..self.clone() };
+        // The fingerprint omits the list of targets, so that adding one rebuilds no other, and
+        // what only saves time.
+        let stable = Self {
+            product_roots: BTreeSet::new(),
+            members: BTreeSet::new(),
+            runs_each_test: false,
+            ..self.clone()
+        };
         cargo
             .env(VARIABLE, path)
             .env(FINGERPRINT_VARIABLE, source_hash(&serde_json::to_string(&stable)?));

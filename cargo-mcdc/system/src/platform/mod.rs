@@ -21,11 +21,12 @@ pub use std::os::unix::fs::symlink;
 pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
 pub use supervisor::{Effect, FileAccess, Supervision, supervise};
 
+use std::fs::File;
 use std::io;
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Stdio};
 
 /// The file that discards what is written to it.
 pub const NULL_DEVICE: &str = "/dev/null";
@@ -45,6 +46,21 @@ pub fn allow_huge_pages() {
 /// Whether we have the right to write the file, or to add to and remove from the directory.
 pub fn is_writable(path: &Path) -> bool {
     rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
+}
+
+/// The socket as a child's standard input.
+pub fn as_input(socket: Stream) -> Stdio {
+    OwnedFd::from(socket).into()
+}
+
+/// The path by which another process can open a file that has no name, on Linux.
+pub fn path_of(file: &File) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
+}
+
+/// `status` is as `waitpid` gives it.
+pub fn exit_status(status: i32) -> ExitStatus {
+    ExitStatus::from_raw(status)
 }
 
 pub fn was_interrupted(status: ExitStatus) -> bool {
