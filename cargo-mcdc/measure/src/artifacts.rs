@@ -78,6 +78,11 @@ impl Artifacts {
         self.test_binaries().find(|it| name(it).as_deref() == executable.file_name())
     }
 
+    /// Whether it is from outside the workspace, so that the wrapper has not seen it.
+    pub fn is_foreign(&self, artifact: &Artifact) -> bool {
+        !self.dependency_files.contains_key(&artifact.target.src_path)
+    }
+
     pub fn test_binaries(&self) -> impl Iterator<Item = &Artifact> {
         self.built.iter().filter(|one| one.profile.test && one.executable.is_some())
     }

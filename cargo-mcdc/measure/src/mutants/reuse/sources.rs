@@ -87,9 +87,8 @@ pub fn compiled_sources(
 
 /// The files of the crates outside the workspace that may define a macro for it.
 pub fn foreign_macros(artifacts: &Artifacts, root: &Path) -> impl Iterator<Item = Tokens> {
-    let is_foreign = |source| !artifacts.dependency_files.contains_key(source);
     let crates = artifacts.built.iter().filter(|it| {
-        it.target.is_proc_macro() || !it.target.is_custom_build() && is_foreign(&it.target.src_path)
+        it.target.is_proc_macro() || !it.target.is_custom_build() && artifacts.is_foreign(it)
     });
     let mut signs = BTreeMap::new();
     for artifact in crates {
@@ -103,6 +102,14 @@ pub fn foreign_macros(artifacts: &Artifacts, root: &Path) -> impl Iterator<Item 
         let bytes = fs::read(file).ok()?;
         memmem::find(&bytes, sign.as_bytes()).map(|_| tokens_of(&bytes))
     })
+}
+
+/// Whether a test may leave something in its process for the next. A dependency may hold any state.
+pub fn may_share_state(sources: &[CompiledSource], artifacts: &Artifacts) -> bool {
+    const SIGNS: [&str; 6] =
+        ["remove_var", "set_current_dir", "set_hook", "set_var", "static", "unsafe"];
+    artifacts.built.iter().any(|it| artifacts.is_foreign(it))
+        || sources.iter().any(|it| it.tokens.has_any(&SIGNS))
 }
 
 fn is_named_as_rust(file: &Path) -> bool {

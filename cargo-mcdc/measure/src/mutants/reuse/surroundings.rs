@@ -88,7 +88,7 @@ pub fn shared_inputs(
 
 fn hash_of_dependencies(artifacts: &Artifacts) -> u64 {
     let built = artifacts.built.iter().filter(|it| !it.profile.test && it.executable.is_none());
-    let outside = built.filter(|it| !artifacts.dependency_files.contains_key(&it.target.src_path));
+    let outside = built.filter(|it| artifacts.is_foreign(it));
     let crates = outside.map(|it| hash((&it.package_id, &it.profile, &it.features)));
     let scripts = artifacts.scripts.iter().map(|script| {
         let mut files = BTreeSet::new();
