@@ -9,6 +9,8 @@ use crate::program::{Int, Scalar, SymType};
 use proc_macro2::Span;
 
 const TAG_WIDTH: u32 = 16;
+/// Ties grow with the square of the elements, and a parser's callees read thousands of them.
+const MAX_TIED_ELEMENTS: usize = 8;
 
 impl Interpreter<'_> {
     pub(super) fn object(
@@ -289,7 +291,11 @@ impl Interpreter<'_> {
         else {
             return;
         };
-        for (other, value) in &self.model.objects.all[id.0].parts {
+        let parts = &self.model.objects.all[id.0].parts;
+        if self.follows_calls() && parts.len() > MAX_TIED_ELEMENTS {
+            return;
+        }
+        for (other, value) in parts {
             if let (&ObjectPart::Element(other), ValueShape::Scalar(old, old_scalar)) =
                 (other, value.shape)
                 && old_scalar == scalar
