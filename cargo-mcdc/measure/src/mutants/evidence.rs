@@ -38,10 +38,11 @@ impl MutantEvidence {
             || self.overrun.contains_key(&test)
     }
 
-    /// Notes what a run of `tests` has `reached`.
+    /// Notes what a run of `tests` has `reached`. What one test of a batch enters anyway is left out,
+    /// since a change there costs that test its profile, and so all of the batch their results.
     pub fn note_run(&mut self, tests: &[&ProfiledTest], reached: Option<Vec<u64>>) {
         let is_usual =
-            |probe: &u64| tests.iter().all(|it| it.profile.entered.binary_search(probe).is_ok());
+            |probe: &u64| tests.iter().any(|it| it.profile.entered.binary_search(probe).is_ok());
         self.is_reused = false;
         self.is_incomplete |= reached.is_none();
         self.entered.extend(reached.into_iter().flatten().filter(|it| !is_usual(it)));

@@ -191,7 +191,6 @@ impl VerdictCache {
         let mutant = |(number, identity): (&u64, &snapshot::MutantIdentity)| {
             let mut evidence = all.remove(number).unwrap_or_default();
             evidence.entered.retain(|it| snapshot.has_function(*it));
-            evidence.batched.retain(|_| snapshot.may_share_state);
             let last_catcher = evidence.caught_by.or(evidence.last_catcher);
             let is_kept = (evidence.is_reused || evidence.is_new) && !evidence.is_incomplete;
             let last_catcher = last_catcher.filter(|it| !trials.is_flaky(*it));

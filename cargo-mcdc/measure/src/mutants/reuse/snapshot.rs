@@ -4,7 +4,7 @@
 //! the rest of the code, a part depends on each definition whose name it holds, and so on from there.
 
 use super::super::candidates::CandidateTest;
-use super::sources::{CompiledSource, compiled_sources, foreign_macros, may_share_state};
+use super::sources::{CompiledSource, compiled_sources, foreign_macros};
 use super::surroundings::{hash, hash_of_start, shared_inputs};
 use crate::build::FinishedBuild;
 use crate::cargo::Workspace;
@@ -52,8 +52,6 @@ pub struct Snapshot {
     /// For each candidate, what tells it from the others in any run. `None` if nothing does.
     #[serde(skip)]
     pub test_keys: Vec<Option<u64>>,
-    #[serde(skip)]
-    pub may_share_state: bool,
     /// By number.
     #[serde(skip)]
     pub mutants: BTreeMap<u64, MutantIdentity>,
@@ -109,7 +107,6 @@ impl Snapshot {
         let phrase = "a `main` function, or an item that a dependency's macro may name";
         snapshot.shared.insert(phrase.into(), Part { hash: 0, names });
         snapshot.add_listers(&sources);
-        snapshot.may_share_state = may_share_state(&sources, &ended.artifacts);
 
         let (probed, mut of_binaries) = (snapshot.find_probed(catalog), FxHashMap::default());
         for source in &sources {

@@ -104,14 +104,6 @@ pub fn foreign_macros(artifacts: &Artifacts, root: &Path) -> impl Iterator<Item 
     })
 }
 
-/// Whether a test may leave something in its process for the next. A dependency may hold any state.
-pub fn may_share_state(sources: &[CompiledSource], artifacts: &Artifacts) -> bool {
-    const SIGNS: [&str; 6] =
-        ["remove_var", "set_current_dir", "set_hook", "set_var", "static", "unsafe"];
-    artifacts.built.iter().any(|it| artifacts.is_foreign(it))
-        || sources.iter().any(|it| it.tokens.has_any(&SIGNS))
-}
-
 fn is_named_as_rust(file: &Path) -> bool {
     file.extension().is_some_and(|it| it == "rs")
 }
