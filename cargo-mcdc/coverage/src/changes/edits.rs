@@ -68,10 +68,9 @@ impl<'a> FileEdits<'a> {
 
     /// Whether the macro call at `call` is as it was, and is excused as it was.
     pub fn is_call_unchanged(&self, call: Extent) -> bool {
-        let has_points = self.file.mutant_set == MutantSet::All;
-        !self.has_changed(call)
-            && !self.unexcused.contains(&call)
-            && !(has_points && self.has_lost_comment(call))
+        let has_lost_excuse = self.unexcused.contains(&call)
+            || (self.file.mutant_set == MutantSet::All && self.has_lost_comment(call));
+        !self.has_changed(call) && !has_lost_excuse
     }
 
     /// The justification of mutants that an old comment has become, if it still stands where it did.
