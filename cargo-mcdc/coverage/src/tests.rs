@@ -400,9 +400,12 @@ fn a_comment_justifies_the_points_of_its_statement_or_all_of_one_kind() {
         assert_eq!(String::from_iter(statuses), expected, "{comment} above {below}");
         assert_eq!(coverage.justifications[0].needed, expected.contains('j'));
 
-        let mut without_points = with_points(comment, below);
-        without_points.0.run.points = None;
-        assert!(without_points.coverage().justifications.is_empty());
+        // A comment that names no kind is a mistake in a run without points.
+        if comment != "justify mutants" {
+            let mut without_points = with_points(comment, below);
+            without_points.0.run.points = None;
+            assert!(without_points.coverage().justifications.is_empty());
+        }
     }
     let gate = gate("fail-under = { mcdc = 0, mutants = 100 }");
     let below = ["mutant coverage is 50.0% (2 of 4 mutants), under 100%"];
