@@ -78,3 +78,21 @@ unsafe fn is_server_variable(setting: *const u8) -> bool {
     }
     name[at] == 0 && *setting.add(at) == b'='
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_whole_name_makes_a_server() {
+        for (setting, expected) in [
+            ("__MCDC_FORK_SERVER=1\0", true),
+            ("__MCDC_FORK_SERVERS=1\0", false),
+            ("__MCDC_FORK=1\0", false),
+            ("\0", false),
+        ] {
+            // SAFETY: each setting ends in a zero.
+            assert_eq!(unsafe { is_server_variable(setting.as_ptr()) }, expected, "{setting}");
+        }
+    }
+}
