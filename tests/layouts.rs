@@ -2,6 +2,7 @@
 
 use crate::measuring::{all, assert_vectors, snapshot, vectors};
 use crate::project::{Outcome, Project};
+use mcdc_system::paths::canonical;
 use serde_json::Value;
 use std::fs;
 use std::os::unix::fs::symlink;
@@ -93,7 +94,7 @@ fn members_outside_the_root_and_dependencies_outside_the_workspace() {
     project.write("far/Cargo.toml", package("far", "workspace = \"../root\""));
     let place = format!(
         "#[test] fn place() {{ assert_eq!(file!(), {:?}); }}",
-        fs::canonicalize(project.path("far")).unwrap().join("src/lib.rs")
+        canonical(project.path("far")).unwrap().join("src/lib.rs")
     );
     project.write("far/src/lib.rs", format!("{LIBRARY}{place}"));
     project.write("foreign/Cargo.toml", package("foreign", ""));

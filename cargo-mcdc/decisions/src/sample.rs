@@ -8,6 +8,7 @@ use crate::instrumenter::{Findings, Instrumenter};
 use crate::options::Options;
 use mcdc_run::{self as run, Evidence, Provenance, Run, Test, Witnesses};
 use mcdc_source::Source;
+use mcdc_system::paths::canonical;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 pub fn cases(directory: &str) -> Vec<PathBuf> {
     let files = fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path());
     let cases = files.filter(|file| file.extension().is_some_and(|it| it == "rs"));
-    let mut cases = Vec::from_iter(cases.map(|file| fs::canonicalize(file).unwrap()));
+    let mut cases = Vec::from_iter(cases.map(|file| canonical(file).unwrap()));
     assert!(!cases.is_empty(), "no case in {directory}");
     cases.sort();
     cases

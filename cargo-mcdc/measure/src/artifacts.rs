@@ -7,9 +7,9 @@ use cargo_metadata::camino::Utf8PathBuf;
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId, Target};
 use mcdc_system::exit::Exit;
+use mcdc_system::paths::canonical;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
 
 #[derive(Default)]
@@ -120,7 +120,7 @@ impl Artifacts {
 
     /// Each program that was built, keyed by its canonical path.
     pub fn by_executable(&self) -> FxHashMap<PathBuf, &Artifact> {
-        let path = |one: &Artifact| fs::canonicalize(one.executable.as_ref()?).ok();
+        let path = |one: &Artifact| canonical(one.executable.as_ref()?).ok();
         self.built.iter().filter_map(|one| Some((path(one)?, one))).collect()
     }
 

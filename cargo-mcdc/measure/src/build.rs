@@ -16,6 +16,7 @@ use anyhow::{Context, Result, ensure};
 use cargo_metadata::PackageId;
 use mcdc_run::{Transports, VerdictWords};
 use mcdc_system::exit::Exit;
+use mcdc_system::paths::canonical;
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
@@ -138,8 +139,8 @@ impl Build<'_> {
         let mentions = |words: &[&str]| inputs::sources_mention(self.workspace, words);
         Ok(Session {
             options: self.options.clone(),
-            workspace_root: fs::canonicalize(self.workspace.root())?,
-            directory: fs::canonicalize(directory)?,
+            workspace_root: canonical(self.workspace.root())?,
+            directory: canonical(directory)?,
             members: targets
                 .clone()
                 .filter(|target| is_product(target) && !target.is_bin())
@@ -147,7 +148,7 @@ impl Build<'_> {
                 .collect(),
             product_roots: targets
                 .filter(|target| is_product(target))
-                .filter_map(|target| fs::canonicalize(&target.src_path).ok())
+                .filter_map(|target| canonical(&target.src_path).ok())
                 .collect(),
             transports: known.collect(),
             runs_each_test: self.per_test && self.runner == Runner::Cargo,

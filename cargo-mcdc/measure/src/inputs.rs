@@ -7,6 +7,7 @@ use cargo_metadata::camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::{Artifact, BuildScript};
 use mcdc_source::{has_word, sha256};
 use mcdc_system::git;
+use mcdc_system::paths::canonical;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -55,14 +56,14 @@ impl HashedInputs {
             let all = read.chain(MANIFESTS.map(|name| root.join(name)));
             // A script may watch git's own files for the commit. They differ from clone to clone.
             let is_of_git = |file: &PathBuf| file.iter().any(|part| part == ".git");
-            BTreeSet::from_iter(all.flat_map(fs::canonicalize).filter(|it| !is_of_git(it)))
+            BTreeSet::from_iter(all.flat_map(canonical).filter(|it| !is_of_git(it)))
         };
         let (mut needed, mut all) = (files(&|_| Vec::new()), files(&tracked));
         let documents = needed.iter().flat_map(|source| named_for_doctests(source));
         needed.extend(Vec::from_iter(documents.filter(|file| file.starts_with(root))));
         all.extend(needed.iter().cloned());
         let settings = SETTINGS.map(|it| root.join(it)).into_iter().chain(config.files().cloned());
-        all.extend(settings.flat_map(fs::canonicalize).filter(|file| file.starts_with(root)));
+        all.extend(settings.flat_map(canonical).filter(|file| file.starts_with(root)));
         let incidental = &all - &needed;
         let hashed = |file: PathBuf| fs::read(&file).ok().map(|bytes| (file, sha256(&bytes)));
         Self { files: all.into_iter().filter_map(hashed).collect(), incidental }
@@ -75,7 +76,7 @@ fn named_for_doctests(source: &Path) -> Vec<PathBuf> {
     let is_rust = source.extension().is_some_and(|it| it == "rs");
     let text = is_rust.then(|| fs::read_to_string(source).ok()).flatten();
     let text = text.filter(|it| has_word(it, "doctest")).unwrap_or_default();
-    let named = text.split('"').flat_map(|name| fs::canonicalize(source.with_file_name(name)));
+    let named = text.split('"').flat_map(|name| canonical(source.with_file_name(name)));
     named.filter(|file| file.is_file()).collect()
 }
 

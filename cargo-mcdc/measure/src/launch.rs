@@ -5,6 +5,7 @@
 
 use crate::cargo::libtest;
 use anyhow::{Context, Result};
+use mcdc_system::paths::canonical;
 use mcdc_system::platform::{Listener, Stream};
 use mcdc_system::threads::or_resume_panic;
 use serde::{Deserialize, Serialize};
@@ -43,9 +44,9 @@ impl Launch {
 
     /// The launch of `executable`, in a build for [`Runner::Recorder`](crate::Runner::Recorder).
     pub fn find(starts: &[RecordedStart], executable: &Path) -> Result<Self> {
-        let executable = fs::canonicalize(executable)?;
+        let executable = canonical(executable)?;
         let is_its =
-            |it: &&RecordedStart| fs::canonicalize(&it.executable).is_ok_and(|it| it == executable);
+            |it: &&RecordedStart| canonical(&it.executable).is_ok_and(|it| it == executable);
         let started = starts.iter().find(is_its).context("cargo did not start the unit tests")?;
         Ok(started.launch.clone())
     }

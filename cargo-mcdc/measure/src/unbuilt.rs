@@ -7,6 +7,7 @@ use cargo_metadata::{PackageId, Target};
 use mcdc_run::site::{self, Cause, Kind, WHOLE_TARGET};
 use mcdc_run::{NotCompiled, Run, Unmeasured};
 use mcdc_source::{Unit, source_hash};
+use mcdc_system::paths::canonical;
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -34,7 +35,7 @@ pub fn report(
         |target: &Target| artifacts.built.iter().any(|one| one.target.src_path == target.src_path);
     let members = workspace.metadata.packages.iter().filter(|one| packages.contains(&one.id));
     let targets = members.flat_map(|package| &package.targets);
-    let (root, mut warnings) = (fs::canonicalize(workspace.root())?, Vec::new());
+    let (root, mut warnings) = (canonical(workspace.root())?, Vec::new());
     let measured = BTreeSet::from_iter(run.sources.keys().cloned());
     for target in targets.filter(|target| is_product(target) && !is_built(target)) {
         let name = format!("the {} `{}`", target.kind[0], target.name);

@@ -4,9 +4,10 @@
 //! harmless. No hash is kept either, since a short secret could be guessed from one.
 
 use crate::Provenance;
+use mcdc_system::paths::canonical;
 use regex_lite::{Captures, Regex, escape};
 use std::sync::LazyLock;
-use std::{env, fs, mem};
+use std::{env, mem};
 use toml::{Table, Value};
 
 /// Stands for a value that is not recorded.
@@ -138,7 +139,7 @@ const BEFORE_PATH: &str = r#"(^|[\s=,:@"']|-[A-Za-z])"#;
 pub fn without_home(text: &str) -> String {
     static HOME: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let home = env::home_dir().filter(|home| home.parent().is_some())?;
-        let spellings = [fs::canonicalize(&home).ok(), Some(home.components().collect())];
+        let spellings = [canonical(&home).ok(), Some(home.components().collect())];
         let spellings = spellings.iter().flatten().map(|it| escape(&it.to_string_lossy()));
         let homes = Vec::from_iter(spellings).join("|");
         Regex::new(&format!(r#"{BEFORE_PATH}(?:\.\.(?:/\.\.)*)?(?:{homes})($|[/\s=,:"'])"#)).ok()

@@ -96,7 +96,7 @@ mod tests {
     #[test]
     fn advice_is_kept_until_the_crate_the_vectors_or_the_criterion_change() {
         let directory = tempfile::tempdir().unwrap();
-        let directory = directory.path().canonicalize().unwrap();
+        let directory = mcdc_system::paths::canonical(directory.path()).unwrap();
         let coverage = |argument: u8, criterion: Criterion| {
             let source =
                 format!("fn f(a: u8) {{ if a > 1 {{}} }} //~ F\npub fn g() {{ f({argument}) }}");

@@ -134,7 +134,7 @@ mod tests {
     #[test]
     fn the_advice_is_for_the_text_that_was_measured() {
         let directory = tempfile::tempdir().unwrap();
-        let root = directory.path().canonicalize().unwrap();
+        let root = mcdc_system::paths::canonical(directory.path()).unwrap();
         let write = |argument: u8| {
             let source = format!("fn f(a: u8) {{ if a > 5 {{}} }} pub fn g() {{ f({argument}) }}");
             fs::write(root.join("lib.rs"), source).unwrap();

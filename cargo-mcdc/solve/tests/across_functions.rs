@@ -4,11 +4,12 @@ use mcdc_coverage::Coverage;
 use mcdc_decisions::sample;
 use mcdc_logic::Criterion;
 use mcdc_solve::AdviceTable;
+use mcdc_system::paths::canonical;
 
 /// The reason for each infeasible condition of a crate that no test has run.
 fn proofs(source: &str) -> Vec<String> {
     let directory = tempfile::tempdir().unwrap();
-    let file = directory.path().canonicalize().unwrap().join("lib.rs");
+    let file = canonical(directory.path()).unwrap().join("lib.rs");
     std::fs::write(&file, source).unwrap();
     let coverage =
         Coverage::new(sample::evidence(&file), Criterion::Masking, &Default::default()).unwrap();

@@ -6,6 +6,7 @@ use mcdc_coverage::{Coverage, Decision};
 use mcdc_decisions::sample;
 use mcdc_logic::Criterion;
 use mcdc_solve::{Advice, AdviceTable};
+use mcdc_system::paths::canonical;
 use std::fs;
 use std::path::Path;
 
@@ -44,7 +45,7 @@ fn each_case_gets_its_advice() {
 #[test]
 fn a_function_has_a_budget_and_past_it_gets_vectors_alone() {
     let directory = tempfile::tempdir().unwrap();
-    let case = directory.path().canonicalize().unwrap().join("lib.rs");
+    let case = canonical(directory.path()).unwrap().join("lib.rs");
     let steps = String::from_iter((0..2000).map(|k| format!("if n == {k} {{ return; }}\n")));
     fs::write(&case, format!("fn long(n: u32) {{ {steps} }} fn short(a: bool) {{ if a {{}} }}"))
         .unwrap();

@@ -6,12 +6,13 @@ use mcdc_logic::Criterion::{self, Masking, UniqueCause};
 use mcdc_run::{Mutant, MutantOutcome, Mutation, Statement};
 use mcdc_solve::AdviceTable;
 use mcdc_source::{Extent, Position};
+use mcdc_system::paths::canonical;
 
 /// For `if test { g() }` with the vectors that were `seen`, whether the rule justifies the unreached
 /// `g()`, and whether the missed mutant that forces the first condition to `forced`.
 fn justified(test: &str, seen: &str, forced: bool, criterion: Criterion) -> [bool; 2] {
     let directory = tempfile::tempdir().unwrap();
-    let root = directory.path().canonicalize().unwrap().join("lib.rs");
+    let root = canonical(directory.path()).unwrap().join("lib.rs");
     let seen = if seen.is_empty() { String::new() } else { format!("//~ {seen}") };
     std::fs::write(&root, format!("pub fn f(a: u8, b: u8) {{ if {test} {{ {seen}\ng()\n}} }}"))
         .unwrap();
@@ -53,7 +54,7 @@ fn a_proof_answers_for_nothing_that_a_test_can_show() {
 #[test]
 fn a_decision_that_no_test_reaches_stays_a_gap_unless_none_can() {
     let directory = tempfile::tempdir().unwrap();
-    let root = directory.path().canonicalize().unwrap().join("lib.rs");
+    let root = canonical(directory.path()).unwrap().join("lib.rs");
     let source = "pub fn f(a: u8, b: u8) { if a < 0 { if b > 1 && b < 9 {} } g(1, b) }
         fn g(a: u8, b: u8) { if a > 1 { if b > 1 && b < 9 {} } }";
     std::fs::write(&root, source).unwrap();

@@ -3,6 +3,7 @@
 use crate::directory::ModuleDirectory;
 use crate::outline::Tokens;
 use crate::text::normalise;
+use mcdc_system::paths::canonical;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
@@ -20,7 +21,7 @@ pub fn module_tree(root: &Path) -> Vec<ModuleText> {
     let mut pending = vec![(ModuleDirectory::of(root.into()), Vec::new())];
     let (mut met, mut found) = (BTreeSet::new(), Vec::new());
     while let Some((directory, module)) = pending.pop() {
-        let path = fs::canonicalize(&directory.file).ok().filter(|it| met.insert(it.clone()));
+        let path = canonical(&directory.file).ok().filter(|it| met.insert(it.clone()));
         let text = path.and_then(|path| fs::read_to_string(path).ok());
         let tokens = text.map(|text| Tokens::new(&normalise(&text)));
         let Some(tokens) = tokens.filter(Tokens::is_rust) else { continue };

@@ -5,9 +5,9 @@ use crate::cfg::Cfg;
 use crate::directory::{ModuleDirectory, path_choices};
 use crate::parsed::{Parsed, Syntax};
 use crate::tokens::unraw;
+use mcdc_system::paths::canonical;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::Path;
 
 /// For each name under which code knows another crate, that crate's own name. A member of the
@@ -61,7 +61,7 @@ impl Unit {
         let root = ModuleDirectory::of(workspace_root.join(&self.root));
         let (mut pending, mut met) = (vec![(root, Vec::new())], BTreeSet::new());
         while let Some((directory, module)) = pending.pop() {
-            let path = fs::canonicalize(&directory.file).ok();
+            let path = canonical(&directory.file).ok();
             let parsed = path.and_then(|path| Parsed::read(&path, workspace_root, self.edition));
             let Some(parsed) = parsed.filter(|parsed| compiled(&parsed.name)) else { continue };
             if let Syntax::Items(file) = &parsed.syntax

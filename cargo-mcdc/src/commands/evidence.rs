@@ -5,7 +5,7 @@ use mcdc_measure::cargo::Workspace;
 use mcdc_run::{Evidence, Project};
 use mcdc_settings::Settings;
 use mcdc_source::Unit;
-use std::fs;
+use mcdc_system::paths::canonical;
 use std::path::PathBuf;
 
 /// The targets and settings that a run records. It is stale once they change.
@@ -27,7 +27,7 @@ pub fn load(workspace: &Workspace, settings: &Settings, files: &[PathBuf]) -> Re
         if sources.contains_key(&root) && run.units.iter().all(|unit| unit.root != root) {
             let (name, edition) = (target.name.replace('-', "_"), target.edition.as_str().parse()?);
             let mut unit = Unit { name, root, edition, ..Unit::default() };
-            unit.find_files(&fs::canonicalize(workspace.root())?, &|it| sources.contains_key(it));
+            unit.find_files(&canonical(workspace.root())?, &|it| sources.contains_key(it));
             run.units.insert(unit);
         }
     }

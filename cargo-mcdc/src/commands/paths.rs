@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use mcdc_coverage::Coverage;
 use mcdc_measure::cargo::Workspace;
 use mcdc_system::exit::{Exit, ExitError};
+use mcdc_system::paths::canonical;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
@@ -36,7 +37,7 @@ fn not_measured(path: &Path) -> ExitError {
 
 /// Whether one of `paths` names or holds `file`, or there are none.
 pub fn is_under_any(paths: &[PathBuf], workspace: &Workspace, file: &str) -> bool {
-    let real = |path: &Path| path.canonicalize().ok();
+    let real = |path: &Path| canonical(path).ok();
     let holds = |path: &PathBuf| {
         real(&workspace.root().join(file))
             .zip(real(path))

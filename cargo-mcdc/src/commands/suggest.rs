@@ -12,6 +12,7 @@ use mcdc_report::{CombinedFunction, CombinedSuggestions, ExpansionGroup, Suggest
 use mcdc_settings::Settings;
 use mcdc_solve::{AdviceTable, Advisor};
 use mcdc_system::exit::Exit;
+use mcdc_system::paths::canonical;
 use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
@@ -86,7 +87,7 @@ fn narrow(
     {
         (name, line) = (before, Some(number));
     }
-    let from_here = Path::new(name).canonicalize().ok().zip(root.canonicalize().ok());
+    let from_here = canonical(Path::new(name)).ok().zip(canonical(root).ok());
     let from_here =
         from_here.and_then(|(path, root)| Some(path.strip_prefix(root).ok()?.to_owned()));
     let path = from_here.unwrap_or_else(|| name.into());

@@ -1,6 +1,7 @@
 //! Writes a file whole or not at all, whatever kills us or fills the disk.
 
 use crate::exit::Exit;
+use crate::paths::canonical;
 use anyhow::{Context, Result};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -21,7 +22,7 @@ pub fn replace(
         return fill(&File::create(path)?);
     }
     // Renaming onto a link would replace the link.
-    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let path = canonical(path).or_else(|_| std::path::absolute(path))?;
     let directory = path.parent().unwrap_or(&path);
     fs::create_dir_all(directory)?;
     let mut draft = tempfile::Builder::new();

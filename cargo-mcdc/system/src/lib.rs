@@ -4,6 +4,7 @@ pub mod exit;
 pub mod files;
 pub mod git;
 pub mod interrupt;
+pub mod paths;
 pub mod platform;
 pub mod status;
 pub mod stored;

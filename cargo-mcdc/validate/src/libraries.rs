@@ -4,6 +4,7 @@ use crate::suite::ValidationCase;
 use anyhow::{Context, Result};
 use mcdc_measure::cargo::Workspace;
 use mcdc_measure::instrument::ValidationLibrary;
+use mcdc_system::paths::canonical;
 use std::fs;
 use std::path::PathBuf;
 
@@ -39,7 +40,7 @@ impl Libraries {
                     format!("{SUPPORT}\n{modules}\npub fn run() {{\n{calls}}}\n"),
                 )?;
             }
-            fs::canonicalize(&directory)
+            canonical(&directory)
         };
         let directory =
             write().with_context(|| format!("cannot write in `{}`", directory.display()))?;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use mcdc_source::{normalise, relative_name};
 use mcdc_system::exit::{Exit, ExitError};
 use mcdc_system::git;
+use mcdc_system::paths::canonical;
 use std::collections::BTreeMap;
 use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
@@ -53,7 +54,7 @@ impl History {
         let refusal = |why: &str| Exit::BadInput.because(format!("`--since {revision}` {why}"));
         let top = git::line(root, &["rev-parse", "--show-toplevel"])
             .context(refusal("needs git, and a git repository"))?;
-        let top = fs::canonicalize(top)?;
+        let top = canonical(top)?;
         // In two steps, since a suffix would become a part of a search such as `:/text`.
         let resolve =
             |name: &str| git::line(&top, &["rev-parse", "--verify", "--end-of-options", name]);
@@ -67,7 +68,7 @@ impl History {
                  help: in a shallow clone, fetch back to where they part, as with `git fetch --unshallow`",
             )
         })?;
-        Ok(Self { revision: revision.into(), root: fs::canonicalize(root)?, top, base })
+        Ok(Self { revision: revision.into(), root: canonical(root)?, top, base })
     }
 
     /// Reads the measured sources and the `others`. If a source is new, each Rust file that has
@@ -131,7 +132,7 @@ impl History {
 
     /// Resolves symbolic links, since git stores a link as the name of its target.
     fn real(&self, name: &str) -> PathBuf {
-        fs::canonicalize(self.root.join(name)).unwrap_or_else(|_| self.root.join(name))
+        canonical(self.root.join(name)).unwrap_or_else(|_| self.root.join(name))
     }
 
     /// The trees of the repository and its submodules. A submodule without measured sources may

@@ -10,6 +10,7 @@ use mcdc_run::Test;
 use mcdc_source::outline::{OutlineItem, Tokens};
 use mcdc_source::{Extent, ModuleFile, Source, Unit};
 use mcdc_system::exit::Exit;
+use mcdc_system::paths::canonical;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::ops::Range;
@@ -100,7 +101,7 @@ impl TagLinks {
 /// The integration tests, with the files that their builds read.
 fn test_crates(coverage: &Coverage, root: &Path) -> Result<Vec<Unit>> {
     let (root, mut units) =
-        (fs::canonicalize(root)?, Vec::from_iter(coverage.test_crates.values().cloned()));
+        (canonical(root)?, Vec::from_iter(coverage.test_crates.values().cloned()));
     units.retain(|unit| coverage.crates.iter().all(|measured| measured.root != unit.root));
     for unit in &mut units {
         unit.find_files(&root, &|file| {

@@ -9,8 +9,8 @@ use mcdc_run::site;
 use mcdc_run::stable_hash;
 use mcdc_runtime::expansion_key;
 use mcdc_source::{Extent, Position};
+use mcdc_system::paths::canonical;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::fs;
 use std::path::PathBuf;
 
 /// One line of the dependency file, as `expansion_marker!` of the runtime has made it.
@@ -154,7 +154,7 @@ impl Instrumenter {
         };
         let nearest =
             || self.rewritten.keys().filter(|it| shared_end(it) > 0).max_by_key(shared_end);
-        fs::canonicalize(spelled).ok().or_else(|| nearest().cloned())
+        canonical(spelled).ok().or_else(|| nearest().cloned())
     }
 
     /// Whether a position of the compiled text is in test code, in an assertion that does not count, or

@@ -15,10 +15,11 @@ use mcdc_run::MutantKind;
 use mcdc_run::site::{Cause, Function};
 use mcdc_source::cfg::Reach;
 use mcdc_source::{Extent, ModuleFile, Parsed, Unit};
+use mcdc_system::paths::canonical;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::{fs, mem, rc::Rc};
+use std::{mem, rc::Rc};
 
 pub struct Instrumenter {
     walker: Walker,
@@ -39,7 +40,7 @@ impl Instrumenter {
     /// `root` is the absolute path of the crate's first file. `None` if that cannot be read.
     pub fn new(root: &Path, options: Options) -> Option<Self> {
         let source =
-            Parsed::read(&fs::canonicalize(root).ok()?, &options.workspace_root, options.edition)?;
+            Parsed::read(&canonical(root).ok()?, &options.workspace_root, options.edition)?;
         let mut walker = Walker::new(options, Rc::new(source));
         walk::walk_root(&mut walker, root);
         walker.is_indexing = false;

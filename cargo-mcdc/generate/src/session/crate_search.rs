@@ -28,6 +28,7 @@ use mcdc_solve::AdviceTable;
 use mcdc_source::{Literals, usage::async_test_attribute};
 use mcdc_system::exit::Exit;
 use mcdc_system::interrupt;
+use mcdc_system::paths::canonical;
 use mcdc_system::status::{Bar, say, warn};
 use mcdc_system::wording::count;
 use std::cell::Cell;
@@ -196,7 +197,7 @@ impl CrateSearch<'_> {
         });
         let (existing_tests, mut debug_info) = (existing_tests?, DebugInfo::default());
         let mut program = Program::read(
-            &std::fs::canonicalize(workspace.root())?,
+            &canonical(workspace.root())?,
             &subject.with_versions_apart(existing_tests.unit),
             &existing_tests.expanded,
             self.builds.overlay,

@@ -8,6 +8,7 @@ use crate::types::Ty;
 use cargo_metadata::Artifact;
 use mcdc_source::Unit;
 use mcdc_source::items::Visibility;
+use mcdc_system::paths::canonical;
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
@@ -59,7 +60,7 @@ impl Program {
         let is_it = |it: &&Artifact| it.target.name.replace('-', "_") == name && !it.profile.test;
         let artifact = built.iter().filter(is_it).max_by_key(|it| &it.package_id)?;
         let root = &artifact.target.src_path;
-        let directory = fs::canonicalize(root.parent()?).ok()?;
+        let directory = canonical(root.parent()?).ok()?;
         let unit = Unit {
             name: name.into(),
             root: root.file_name()?.into(),

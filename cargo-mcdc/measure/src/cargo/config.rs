@@ -5,6 +5,7 @@
 //! since cargo reads them too and reports the error.
 
 use cargo_metadata::cargo_platform::Platform;
+use mcdc_system::paths::canonical;
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -210,7 +211,7 @@ impl Layer {
 }
 
 fn read(file: &Path, seen: &mut BTreeSet<PathBuf>) -> Vec<Layer> {
-    let is_new = fs::canonicalize(file).is_ok_and(|file| seen.insert(file));
+    let is_new = canonical(file).is_ok_and(|file| seen.insert(file));
     let text = fs::read_to_string(file).ok().filter(|_| is_new).unwrap_or_default();
     let folder = file.parent().unwrap_or(file);
     let mut all = layers(&text, folder, folder.parent().unwrap_or(folder), seen);

@@ -5,6 +5,7 @@
 
 use mcdc_source::sha256;
 use mcdc_system::files;
+use mcdc_system::paths::canonical;
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -25,7 +26,7 @@ pub struct ToolDirectory {
 
 impl ToolDirectory {
     pub fn new(root: &Path, target: &Path) -> Self {
-        let root = fs::canonicalize(root).unwrap_or_else(|_| root.to_owned());
+        let root = canonical(root).unwrap_or_else(|_| root.to_owned());
         Self { root, top: target.join("mcdc") }
     }
 
@@ -66,7 +67,7 @@ impl ToolDirectory {
     /// If the list cannot be written, a later run only reuses less.
     pub fn add_reports(&self, paths: impl Iterator<Item = PathBuf>) {
         let known = self.reports();
-        let own = paths.flat_map(fs::canonicalize).filter(|it| it.starts_with(&self.root));
+        let own = paths.flat_map(canonical).filter(|it| it.starts_with(&self.root));
         let all = &known | &own.collect();
         if all != known && self.path().exists() {
             let write = |out: &mut dyn Write| Ok(serde_json::to_writer(out, &all)?);
@@ -98,7 +99,7 @@ impl ToolDirectory {
     }
 
     fn enclosing_package(&self) -> Option<PathBuf> {
-        let real = self.top.ancestors().find_map(|path| fs::canonicalize(path).ok())?;
+        let real = self.top.ancestors().find_map(|path| canonical(path).ok())?;
         real.ancestors().find(|path| path.join("Cargo.toml").exists()).map(Path::to_owned)
     }
 }

@@ -4,6 +4,7 @@ use super::directory::ToolDirectory;
 use anyhow::Result;
 use cargo_metadata::{Metadata, MetadataCommand, Package, Target};
 use mcdc_system::exit::Exit;
+use mcdc_system::paths::canonical;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::{env, process::Command};
@@ -42,7 +43,7 @@ impl Workspace {
 
     /// The name of a source file in runs and reports: its path from the workspace root.
     pub fn name_of(&self, file: &Path) -> String {
-        let real = |path: &Path| std::fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let real = |path: &Path| canonical(path).unwrap_or_else(|_| path.to_owned());
         mcdc_source::relative_name(&real(file), &real(self.root()))
     }
 

@@ -15,6 +15,7 @@ use anyhow::{Context, Result};
 use mcdc_run::{DOCTESTS, Test, VerdictWords};
 use mcdc_runtime::trace::{ATTEMPT_VARIABLE, NEXTEST_VARIABLE, TEST_VARIABLE, variable};
 use mcdc_system::exit::Exit;
+use mcdc_system::paths::canonical;
 use mcdc_system::platform::ChildOutput;
 use mcdc_system::threads::or_resume_panic;
 use serde::{Deserialize, Serialize};
@@ -74,7 +75,7 @@ pub fn relay(inbox: &Path, executable: &Path, command: &[String]) -> Result<bool
     let attempt = env::var(variable(ATTEMPT_VARIABLE)).ok().and_then(|it| it.parse().ok());
     let (has_runner, has_libtest) = (Path::new(&command[0]) != executable, is_libtest(executable));
     let words = &serde_json::from_slice(&fs::read(inbox.join(WORDS))?)?;
-    let (executable, started) = (fs::canonicalize(executable)?, SystemTime::now());
+    let (executable, started) = (canonical(executable)?, SystemTime::now());
     write_line(
         records,
         &RelayHeader { executable, only_test, attempt: attempt.unwrap_or(1), started },

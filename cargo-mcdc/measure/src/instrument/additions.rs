@@ -8,6 +8,7 @@ use anyhow::{Context, Result};
 use mcdc_decisions::{RUNTIME, Slots, with_test_names};
 use mcdc_source::cfg::Reach;
 use mcdc_source::{ModuleFile, Unit, inline_module, relative_name};
+use mcdc_system::paths::canonical;
 use sha2::{Digest, Sha256};
 use std::collections::{BTreeMap, btree_map::Entry};
 use std::fs;
@@ -73,7 +74,7 @@ pub(super) fn named_tests(
     let mut unit = Unit { root: relative_name(root, workspace), edition, ..Unit::default() };
     unit.find_files(workspace, &|_| true);
     let named = |one: &ModuleFile| {
-        let path = fs::canonicalize(workspace.join(&one.file)).ok()?;
+        let path = canonical(workspace.join(&one.file)).ok()?;
         let text = with_test_names(&fs::read_to_string(&path).ok()?, edition)?;
         Some((path, text))
     };
@@ -126,7 +127,7 @@ fn text_of<'a>(
     file: &str,
     texts: &'a mut BTreeMap<PathBuf, String>,
 ) -> Result<&'a mut String> {
-    Ok(match texts.entry(fs::canonicalize(session.workspace_root.join(file))?) {
+    Ok(match texts.entry(canonical(session.workspace_root.join(file))?) {
         Entry::Occupied(known) => known.into_mut(),
         Entry::Vacant(new) => {
             let text = fs::read_to_string(new.key())?;

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use mcdc_source::normalise;
 use mcdc_source::outline::{ElidedBodies, Tokens};
+use mcdc_system::paths::canonical;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::fs;
@@ -24,7 +25,7 @@ impl Elision {
         texts: &mut BTreeMap<PathBuf, String>,
     ) -> Result<()> {
         for file in &self.files {
-            let path = fs::canonicalize(workspace_root.join(file))?;
+            let path = canonical(workspace_root.join(file))?;
             let read = || fs::read_to_string(&path).map(|text| normalise(&text));
             let text = texts.remove(&path).map_or_else(read, Ok)?;
             texts.insert(path, Tokens::new(&text).eliding(self.bodies));

@@ -4,6 +4,7 @@
 //! original. rustc runs in the mirror's copy of its working directory, so `file!()`, `#[path]`,
 //! `include!` and cargo's own freshness checks see the paths that they always see.
 
+use mcdc_system::paths::canonical;
 use mcdc_system::platform::symlink;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -26,7 +27,7 @@ impl Mirror {
         let spelled: BTreeSet<&Path> =
             routes.iter().chain(texts.keys()).flat_map(|path| path.ancestors()).collect();
         let resolved: Vec<PathBuf> =
-            spelled.into_iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
+            spelled.into_iter().filter_map(|path| canonical(path).ok()).collect();
         let directories: BTreeSet<&Path> = resolved
             .iter()
             .flat_map(|path| path.ancestors())
@@ -41,7 +42,7 @@ impl Mirror {
                 let path = entry.path();
                 let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
                 let target = is_link
-                    .then(|| fs::canonicalize(&path).ok())
+                    .then(|| canonical(&path).ok())
                     .flatten()
                     .filter(|target| is_ours(target));
                 if !is_ours(&path) {
@@ -70,7 +71,7 @@ impl Mirror {
         let outside = path
             .strip_prefix(&self.0)
             .map_or_else(|_| working_directory.join(path), |rest| Path::new("/").join(rest));
-        fs::canonicalize(outside).ok()
+        canonical(outside).ok()
     }
 
     fn remove(&self) {

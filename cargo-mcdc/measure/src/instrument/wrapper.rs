@@ -20,6 +20,7 @@ use anyhow::{Result, anyhow, ensure};
 use mcdc_decisions::Findings;
 use mcdc_run::redaction;
 use mcdc_source::source_hash;
+use mcdc_system::paths::canonical;
 use mcdc_system::platform::replace_process;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
@@ -59,8 +60,8 @@ fn report_error(error: &anyhow::Error) -> Result<Option<bool>> {
 /// A build script may call the wrapper too: directly, which lacks cargo's `--json`, or through a
 /// cargo of its own, which finds the wrapper in an environment variable.
 fn is_for_our_cargo(invocation: &Invocation) -> bool {
-    let inherited = env::var_os(WRAPPER_VARIABLE).and_then(|path| fs::canonicalize(path).ok());
-    let ourselves = env::current_exe().and_then(fs::canonicalize).ok();
+    let inherited = env::var_os(WRAPPER_VARIABLE).and_then(|path| canonical(path).ok());
+    let ourselves = env::current_exe().and_then(canonical).ok();
     invocation.value("--json").is_some() && inherited != ourselves
 }
 
@@ -72,7 +73,7 @@ fn compile(session: &Session, invocation: &Invocation) -> Result<Option<bool>> {
     let Some(source) = invocation.source_index() else { return Ok(None) };
     let root = env::current_dir()?.join(&invocation.arguments[source]);
     let calls_validation = invocation.is_test() && !session.options.validation_libraries.is_empty();
-    match fs::canonicalize(&root) {
+    match canonical(&root) {
         Ok(real) if session.product_roots.contains(&real) && !calls_validation => {
             compile_product(session, invocation, &root, real)
         }
@@ -114,8 +115,7 @@ fn compile_test(
     let libraries = &session.options.validation_libraries;
     for cases in libraries {
         let (session, library) = cases.build(session, plain);
-        let built =
-            compile_product(&session, &library, &cases.root, fs::canonicalize(&cases.root)?)?;
+        let built = compile_product(&session, &library, &cases.root, canonical(&cases.root)?)?;
         ensure!(built == Some(true), "cannot compile `{}`", cases.root.display());
         invocation.arguments.push(cases.extern_flag(&library));
     }

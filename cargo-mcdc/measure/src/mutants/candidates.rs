@@ -7,8 +7,8 @@ use crate::instrument::is_libtest;
 use crate::launch::RecordedStart;
 use anyhow::{Context, Result};
 use mcdc_run::{DOCTESTS, Outcome, Test, TestResult};
+use mcdc_system::paths::canonical;
 use std::collections::BTreeMap;
-use std::fs;
 use std::sync::Arc;
 
 pub struct CandidateTest {
@@ -48,7 +48,7 @@ pub fn candidates(
 ) -> Result<Vec<CandidateTest>> {
     let (executables, mut all) = (artifacts.by_executable(), BTreeMap::new());
     for started in starts.iter().cloned().map(Arc::new) {
-        let path = fs::canonicalize(&started.executable).unwrap_or_default();
+        let path = canonical(&started.executable).unwrap_or_default();
         let Some(artifact) = executables.get(&path) else { continue };
         let names = match is_libtest(&started.executable) {
             true => {

@@ -4,6 +4,7 @@
 //! in that, and those that it has created, which are removed afterwards. Anything else stops it.
 
 use mcdc_system::files;
+use mcdc_system::paths::canonical;
 use mcdc_system::platform::{
     Effect, FileAccess, FileStamp, MarkerRange, Process, is_writable, link_stamp,
 };
@@ -205,7 +206,7 @@ impl<'a> Journal<'a> {
     fn refusal(&self, verb: &str, path: &Path) -> String {
         let in_workspace = self.policy.and_then(|it| path.strip_prefix(&it.workspace).ok());
         let in_home = || {
-            let home = fs::canonicalize(env::home_dir()?).ok()?;
+            let home = canonical(env::home_dir()?).ok()?;
             Some(Path::new("~").join(path.strip_prefix(home).ok()?))
         };
         let shown = in_workspace.map(PathBuf::from).or_else(in_home).unwrap_or(path.into());

@@ -25,6 +25,7 @@ use infection::{InfectionRun, ProfiledTest};
 use mcdc_decisions::Switch;
 use mcdc_logic::Formula;
 use mcdc_run::{Mutant, MutantOutcome, Mutation, Run, TestResult, merge_mutants};
+use mcdc_system::paths::canonical;
 use mcdc_system::platform::{NULL_DEVICE, Supervision, supervise};
 use mcdc_system::status::say;
 use mcdc_system::wording::count;
@@ -34,7 +35,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use slot::TestSlots;
 use std::collections::BTreeMap;
 use std::env;
-use std::fs::{self, File};
+use std::fs::File;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use trial::Trials;
@@ -177,7 +178,7 @@ impl Mutants {
         let mut footprint = Footprint::default();
         tests.iter().for_each(|it| footprint.add(&it.profile.footprint));
         let open_trees = [session.target(), env::temp_dir()];
-        let open_trees = open_trees.iter().flat_map(fs::canonicalize).collect();
+        let open_trees = open_trees.iter().flat_map(canonical).collect();
         let policy =
             WritePolicy { footprint, workspace: session.workspace_root.clone(), open_trees };
         let trials = Trials::new(&tests, policy, evidence, &trusted);

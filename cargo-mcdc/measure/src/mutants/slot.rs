@@ -13,13 +13,14 @@ use mcdc_run::Outcome;
 use mcdc_runtime::control::{ATTACHED, INFECTION_RUN, MARKER_VARIABLE};
 use mcdc_runtime::trace::variable;
 use mcdc_system::interrupt;
+use mcdc_system::paths::canonical;
 use mcdc_system::platform::{
     MarkerRange, NULL_DEVICE, Process, ProcessGuard, Supervision, run_bounded, supervise,
 };
 use mcdc_system::status::Bar;
 use mcdc_system::threads::or_resume_panic;
 use rustc_hash::FxHashSet;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -174,7 +175,7 @@ impl TestSlot {
         };
         let control = Control::create(&self.control, active, table_length)?;
         let scratch = tempfile::tempdir()?;
-        let temporary = fs::canonicalize(&scratch)?;
+        let temporary = canonical(&scratch)?;
         let output = (tests.len() > 1).then(tempfile::tempfile).transpose()?;
         let mut command = self.command(tests, &temporary, output.as_ref())?;
         let mut older = self.older.lock().unwrap_or_else(PoisonError::into_inner);

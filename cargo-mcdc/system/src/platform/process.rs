@@ -1,5 +1,6 @@
 //! What `/proc` shows of a running process. Where there is no `/proc`, no process is found.
 
+use crate::paths::canonical;
 use rustix::process::{Pid, Signal, kill_process};
 use std::fs::{self, File};
 use std::hash::Hasher;
@@ -39,7 +40,7 @@ impl Process {
     }
 
     pub fn runs(self, executable: &Path) -> bool {
-        fs::canonicalize(executable)
+        canonical(executable)
             .is_ok_and(|it| fs::read_link(self.path("exe")).is_ok_and(|own| own == it))
     }
 

@@ -14,6 +14,7 @@ use mcdc_source::tokens::{last_literal, string_literal};
 use mcdc_source::{
     ModuleDirectory, ModuleFile, Parsed, PathChoice, Syntax, normalise, path_choices,
 };
+use mcdc_system::paths::canonical;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -111,7 +112,7 @@ fn walk_file(
     at: &Range<usize>,
     is_included: bool,
 ) -> Option<Rc<Parsed>> {
-    let (reach, path) = (walker.context.build.reach, fs::canonicalize(&directory.file).ok()?);
+    let (reach, path) = (walker.context.build.reach, canonical(&directory.file).ok()?);
     if reach == Reach::Removed || walker.context.build.is_discarded {
         scan_removed_file(walker, path);
         return None;

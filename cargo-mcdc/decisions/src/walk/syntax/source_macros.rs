@@ -3,8 +3,8 @@
 use crate::spans;
 use crate::walk::state::Walker;
 use mcdc_source::tokens::{last_literal, string_literal, visit_calls};
+use mcdc_system::paths::canonical;
 use proc_macro2::{Group, Ident, Literal, TokenStream};
-use std::fs;
 
 /// Gives `column!()` the value that it had, and points `include_str!` at the user's own file.
 pub fn rewrite_calls(walker: &mut Walker) {
@@ -42,7 +42,7 @@ fn redirect(walker: &mut Walker, arguments: TokenStream) -> Option<()> {
     }
     let written =
         walker.context.module.directory.file.with_file_name(string_literal(arguments.clone())?);
-    let path = fs::canonicalize(written).ok()?;
+    let path = canonical(written).ok()?;
     if walker.sources.contains_key(&path) {
         let range = arguments.into_iter().next()?.span().byte_range();
         walker.edits.replace(range, Literal::string(path.to_str()?).to_string(), None);

@@ -15,6 +15,7 @@ use super::trial::Trials;
 use crate::cargo::Workspace;
 use anyhow::{Context, Result};
 use mcdc_system::files;
+use mcdc_system::paths::canonical;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 pub use snapshot::Snapshot;
@@ -85,7 +86,7 @@ impl VerdictCache {
     pub fn new(workspace: &Workspace, snapshot: Snapshot) -> Self {
         let path = workspace.our_directory().join("verdicts.json");
         let builds = &workspace.metadata.target_directory;
-        let builds = builds.canonicalize().unwrap_or_else(|_| builds.into());
+        let builds = canonical(builds).unwrap_or_else(|_| builds.into());
         Self { path, snapshot, builds, files: BTreeMap::new() }
     }
 

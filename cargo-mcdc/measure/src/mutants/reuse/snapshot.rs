@@ -13,6 +13,7 @@ use mcdc_decisions::{Content, Entry};
 use mcdc_run::Provenance;
 use mcdc_source::outline::{Influence, LISTERS, Passage};
 use mcdc_source::{Position, has_word};
+use mcdc_system::paths::canonical;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -94,7 +95,7 @@ impl Snapshot {
         let mut left_out = workspace.directory().reports();
         let metadata = &workspace.metadata;
         let builds = metadata.build_directory.iter().chain([&metadata.target_directory]);
-        left_out.extend(builds.flat_map(|it| it.canonicalize()));
+        left_out.extend(builds.flat_map(canonical));
         left_out.extend(sources.iter().filter(|it| it.is_only_code).map(|it| it.path.clone()));
         let shared = shared_inputs(ended, provenance, &left_out).into_iter();
         let shared = shared.map(|(name, hash)| (name, Part { hash, ..Part::default() }));

@@ -7,6 +7,7 @@ use crate::inputs::dependency_files_beside;
 use cargo_metadata::{DependencyKind, Package};
 use mcdc_source::outline::{Reflection, Sensitivity, Tokens};
 use mcdc_source::{normalise, relative_name, sha256};
+use mcdc_system::paths::canonical;
 use memchr::memmem;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -43,8 +44,7 @@ pub fn compiled_sources(
 ) -> Option<Vec<CompiledSource>> {
     let FinishedBuild { artifacts, inputs, session, .. } = ended;
     let has_procedural_macros = artifacts.built.iter().any(|it| it.target.is_proc_macro());
-    let generated =
-        Vec::from_iter(artifacts.scripts.iter().flat_map(|it| it.out_dir.canonicalize()));
+    let generated = Vec::from_iter(artifacts.scripts.iter().flat_map(|it| canonical(&it.out_dir)));
     let is_input = |path: &PathBuf| {
         inputs.files.contains_key(path) || generated.iter().any(|it| path.starts_with(it))
     };
@@ -123,7 +123,7 @@ fn holders(workspace: &Workspace, ended: &FinishedBuild) -> BTreeMap<PathBuf, Ho
         let is_test = target.is_test() || target.is_bench();
         let runs_in_build = target.is_custom_build()
             || (is_product(target) && of_the_build.iter().any(|it| it.id == *package));
-        for file in files.flat_map(|it| fs::canonicalize(session.workspace_root.join(it))) {
+        for file in files.flat_map(|it| canonical(session.workspace_root.join(it))) {
             let holders = all.entry(file).or_default();
             holders.tests.extend(is_test.then(|| artifacts.name_of(artifact)));
             holders.is_shared |= !is_test;

@@ -155,7 +155,7 @@ mod tests {
     #[test]
     fn each_effect_names_its_real_file_and_a_refused_one_does_not_happen() {
         let scratch = tempfile::tempdir().unwrap();
-        let root = fs::canonicalize(scratch.path()).unwrap();
+        let root = crate::paths::canonical(scratch.path()).unwrap();
         fs::create_dir(root.join("folder")).unwrap();
         fs::write(root.join("folder/file"), "kept").unwrap();
         std::os::unix::fs::symlink("folder", root.join("link")).unwrap();
