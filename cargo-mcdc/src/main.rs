@@ -6,9 +6,11 @@ use mcdc_measure::{self as measure, device, instrument};
 use mcdc_system::threads::STACK_BYTES;
 use mcdc_system::{exit::Exit, interrupt, platform};
 use std::io::Write;
-use std::{env, path::Path, process::ExitCode, thread};
+use std::{env, path::PathBuf, process::ExitCode, thread};
 
 /// Syntax trees are many small allocations, which took a third of our time with the system allocator.
+/// It is written in C, so it is used only where a C compiler is sure to be at hand.
+#[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -28,15 +30,13 @@ fn run() -> anyhow::Result<Exit> {
     let words: Vec<String> =
         env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     // Cargo also starts this program in place of rustdoc, rustc and a test binary.
-    if env::args_os().next().is_some_and(|name| Path::new(&name).ends_with(measure::RUSTDOC_LINK)) {
+    let program = PathBuf::from(env::args_os().next().unwrap_or_default());
+    if program.file_stem().is_some_and(|name| name == measure::RUSTDOC_LINK) {
         return Err(measure::run_rustdoc(words));
     }
     let succeeded = match &words[..] {
-        [flag, numbers @ ..] if flag == platform::GUARD_FLAG => {
-            platform::run_guard(
-                &numbers.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?,
-            );
-            true
+        [flag, arguments @ ..] if flag == platform::HELPER_FLAG => {
+            platform::run_helper(arguments).map(|()| true)?
         }
         [flag, runner, test, arguments @ ..] if flag == measure::RUNNER_FLAG => {
             let binary = measure::TestBinary::new(runner.parse()?, test.as_ref())?;

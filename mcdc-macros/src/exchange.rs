@@ -48,7 +48,10 @@ fn exchange(address: &OsStr, request: &[u8]) -> io::Result<String> {
     io::read_to_string(stream)
 }
 
+/// The address is a named pipe. That cannot be closed in one direction, so a byte ends the request.
 #[cfg(not(unix))]
-fn exchange(_: &OsStr, _: &[u8]) -> io::Result<String> {
-    Err(io::ErrorKind::Unsupported.into())
+fn exchange(address: &OsStr, request: &[u8]) -> io::Result<String> {
+    let mut pipe = std::fs::File::options().read(true).write(true).open(address)?;
+    pipe.write_all(&[request, &[0xff]].concat())?;
+    io::read_to_string(pipe)
 }

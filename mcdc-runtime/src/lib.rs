@@ -35,7 +35,7 @@ mod search;
 mod strict;
 #[cfg(any(mcdc_mutants, mcdc_search))]
 mod switches;
-#[cfg(unix)]
+#[cfg(any(unix, windows))]
 mod threads;
 #[cfg(not(mcdc_lines))]
 pub mod trace;
@@ -57,7 +57,7 @@ pub use search::{observe, observe_operands, observe_switches, tap};
 pub use strict::*;
 #[cfg(any(mcdc_mutants, mcdc_search))]
 pub use switches::*;
-#[cfg(unix)]
+#[cfg(any(unix, windows))]
 pub use threads::name_threads_with;
 
 #[cfg(feature = "tool")]
@@ -72,7 +72,8 @@ macro_rules! sources {
 #[cfg(feature = "tool")]
 pub const SOURCES: &[(&str, &str)] = sources!(
     "lib.rs" "assumptions.rs" "control.rs" "expansions.rs" "line.rs" "macros.rs" "probes.rs" "search.rs" "strict.rs"
-    "switches.rs" "threads.rs" "trace.rs" "file/mod.rs" "file/mutant.rs" "file/os.rs" "file/seen.rs"
+    "switches.rs" "threads.rs" "trace.rs" "file/mod.rs" "file/mutant.rs" "file/os/mod.rs" "file/os/unix.rs" "file/os/windows.rs"
+    "file/seen.rs"
     "lines/mod.rs" "lines/console.rs" "lines/interrupts.rs" "lines/semihosting.rs"
     "lines/senders.rs" "lines/shared.rs" "lines/naming.rs" "lines/vector.rs"
     "lines/crate_slots.rs" "lines/writer.rs" "change.rs" "points.rs" "file/fork_server.rs"

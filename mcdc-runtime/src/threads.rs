@@ -9,7 +9,9 @@ type Namer = fn(&mut dyn FnMut(&str));
 static NAMER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
 static MAIN: AtomicUsize = AtomicUsize::new(0);
 
-extern "C" {
+#[cfg_attr(windows, link(name = "kernel32"))]
+extern "system" {
+    #[cfg_attr(windows, link_name = "GetCurrentThreadId")]
     fn pthread_self() -> usize;
 }
 

@@ -2,7 +2,7 @@
 //!
 //! | Kind | First part | Second part | Third part | Fourth part |
 //! | --- | --- | --- | --- | --- |
-//! | process | its id, its parent's, its group's, its marker limit, its attempt | executable | test | package |
+//! | process | its id, its parent's, its group's, its marker, its attempt | executable | test | package |
 //! | hit | probe id | mask | thread name | |
 //!
 //! Numbers are little-endian. A trace lasts for one build, so the format has no version.

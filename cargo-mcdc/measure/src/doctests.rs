@@ -13,7 +13,7 @@ const WRAPPER: &[u8] = b"_doctest_main_";
 const MERGED: &[u8] = b"doctest_runner_";
 
 pub fn is_doctest(executable: &Path) -> bool {
-    executable.ends_with("rust_out")
+    executable.file_stem().is_some_and(|name| name == "rust_out")
 }
 
 /// The rest of the wrapper's symbol, which starts like `src_lib_rs_12_`.

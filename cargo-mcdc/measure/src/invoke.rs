@@ -15,7 +15,6 @@ use std::io::{self, IsTerminal, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs};
-use tempfile::TempDir;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Runner {
@@ -85,7 +84,7 @@ impl CargoInvocation<'_> {
         artifacts: &mut Artifacts,
         when_built: &mut (dyn FnMut(&Artifacts) + Send),
     ) -> Result<(CargoResult, String)> {
-        let (mut cargo, _runners) = self.command()?;
+        let mut cargo = self.command()?;
         let mut capture = (output == TestOutput::Captured)
             .then(|| tempfile::tempfile_in(&self.session.directory))
             .transpose()?;
@@ -130,7 +129,7 @@ impl CargoInvocation<'_> {
     }
 
     /// The build is configured by flags and not variables, which a test that runs cargo would inherit.
-    fn command(&self) -> Result<(Command, Option<TempDir>)> {
+    fn command(&self) -> Result<Command> {
         let mut cargo = cargo::command();
         cargo.args(self.runner.subcommand());
         if self.asks_for_events() {
@@ -157,7 +156,7 @@ impl CargoInvocation<'_> {
         }
         if self.purpose == Purpose::CrossChecking {
             cargo.args(for_tests);
-            return Ok((cargo, None));
+            return Ok(cargo);
         }
         cargo.arg(format!("--config=build.rustc-workspace-wrapper={}", quoted(&self.wrapper()?)));
         cargo.env_remove(WRAPPER_VARIABLE);
@@ -173,9 +172,9 @@ impl CargoInvocation<'_> {
         let keeps_doctests = self.runner == Runner::Cargo && self.starts.is_some();
         let doctests = keeps_doctests.then(|| self.session.empty_doctests()).transpose()?;
         let paths = [self.inbox, self.starts, doctests.as_deref()];
-        let runners = (task != RunnerTask::RunWhole || self.inbox.or(self.starts).is_some())
-            .then(|| runners::replace(self.config, &mut cargo, task, paths))
-            .transpose()?;
+        if task != RunnerTask::RunWhole || self.inbox.or(self.starts).is_some() {
+            runners::replace(self.config, &mut cargo, &self.link("mcdc-runner")?, task, paths)?;
+        }
         if self.purpose == Purpose::Generating {
             // The generator's harness is built against the toolchain's own `std`.
             cargo.env_remove("CARGO_UNSTABLE_BUILD_STD");
@@ -185,7 +184,7 @@ impl CargoInvocation<'_> {
             cargo.env_remove(variable(name));
         }
         self.session.hand_to(cargo.args(for_tests))?;
-        Ok((cargo, runners))
+        Ok(cargo)
     }
 
     /// Whether we ask nextest for its JSON events, which alone say how each test ended.
@@ -211,12 +210,12 @@ impl CargoInvocation<'_> {
         }
     }
 
-    /// Makes a symbolic link to this program.
+    /// Gives this program another name.
     fn link(&self, name: &str) -> Result<PathBuf> {
-        let link = self.session.directory.join(name);
+        let link = self.session.directory.join(name).with_extension(env::consts::EXE_EXTENSION);
         // It may be left from another copy of this program.
         let _ = fs::remove_file(&link);
-        platform::symlink(env::current_exe()?, &link)?;
+        platform::link_program(&env::current_exe()?, &link)?;
         Ok(link)
     }
 

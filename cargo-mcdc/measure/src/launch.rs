@@ -1,12 +1,12 @@
 //! How cargo starts a test binary, recorded so that it can be started again in the same way.
 //!
 //! The record holds the whole environment, which may hold secrets. So it is never put in a file:
-//! our runner sends it through a socket.
+//! our runner sends it through a socket or a named pipe.
 
 use crate::cargo::libtest;
 use anyhow::{Context, Result};
 use mcdc_system::paths::canonical;
-use mcdc_system::platform::{Listener, Stream};
+use mcdc_system::platform::{Listener, connect};
 use mcdc_system::threads::or_resume_panic;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -16,7 +16,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread::{self, JoinHandle};
 use std::{env, fs};
-use tempfile::TempDir;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Launch {
@@ -51,11 +50,14 @@ impl Launch {
         Ok(started.launch.clone())
     }
 
-    /// With only the variables that cargo set, and those that finding a program needs.
+    /// With only the variables that cargo set, and those that finding and loading a program need.
     pub fn without_inherited_variables(&self) -> Self {
         let mut bare = self.clone();
         bare.variables.retain(|(name, value)| {
-            name.as_encoded_bytes().ends_with(b"PATH") || env::var_os(name).as_ref() != Some(value)
+            let in_capitals = name.to_string_lossy().to_uppercase();
+            in_capitals.ends_with("PATH")
+                || in_capitals == "SYSTEMROOT"
+                || env::var_os(name).as_ref() != Some(value)
         });
         bare
     }
@@ -87,7 +89,7 @@ impl RecordedStart {
 
     /// `address` is that of a [`StartListener`].
     pub(super) fn send(&self, address: &Path) -> Result<()> {
-        Ok(Stream::connect(address)?.write_all(&serde_json::to_vec(self)?)?)
+        Ok(connect(address)?.write_all(&serde_json::to_vec(self)?)?)
     }
 
     /// The same start of a copy of the binary, which is made under `directory`.
@@ -129,27 +131,23 @@ impl RecordedStart {
 pub(super) struct StartListener {
     address: PathBuf,
     thread: JoinHandle<io::Result<Vec<RecordedStart>>>,
-    _directory: TempDir,
 }
 
 impl StartListener {
     pub fn open() -> Result<Self> {
-        let directory = tempfile::tempdir()?;
-        let address = directory.path().join("mcdc");
-        let listener = Listener::bind(&address).with_context(|| {
-            format!("cannot make a socket in TMPDIR, at `{}`", address.display())
-        })?;
+        let listener = Listener::open()?;
+        let address = listener.address().to_owned();
         let thread = thread::spawn(move || {
             let mut starts = Vec::new();
             loop {
-                let message = io::read_to_string(listener.accept()?.0)?;
+                let message = io::read_to_string(listener.accept()?)?;
                 if message.is_empty() {
                     return Ok(starts);
                 }
                 starts.push(serde_json::from_str(&message)?);
             }
         });
-        Ok(Self { address, thread, _directory: directory })
+        Ok(Self { address, thread })
     }
 
     pub fn address(&self) -> &Path {
@@ -158,9 +156,8 @@ impl StartListener {
 
     pub fn close(self) -> Result<Vec<RecordedStart>> {
         // An empty message ends the thread, after all that were sent before it.
-        let starts = Stream::connect(&self.address)
-            .map(drop)
-            .and_then(|()| or_resume_panic(self.thread.join()));
+        let starts =
+            connect(&self.address).map(drop).and_then(|()| or_resume_panic(self.thread.join()));
         starts.context("cannot learn how cargo started the tests")
     }
 }

@@ -25,7 +25,7 @@ impl Build<'_> {
         let hashed =
             inputs.files.iter().map(|(file, hash)| (relative_name(file, root), hash.clone()));
         let runner = config.runner_for(target, || Compiler::of(&config).printed_cfg(target));
-        let within = format!("{}/", self.workspace.root().display());
+        let within = self.workspace.root().join("").display().to_string();
         let runner = runner.iter().map(|word| word.strip_prefix(&within).unwrap_or(word).into());
         let mut provenance = Provenance {
             tool_version: env!("CARGO_PKG_VERSION").to_owned(),

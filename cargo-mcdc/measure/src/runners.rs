@@ -7,13 +7,11 @@ use crate::cargo::config::{Config, RunnerKey};
 use crate::device::RELAY_FLAG;
 use anyhow::{Context, Result};
 use cargo_metadata::cargo_platform::Platform;
-use mcdc_system::platform::symlink;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::{env, process::Command};
-use tempfile::TempDir;
 use toml::Value;
 
 pub const RUNNER_FLAG: &str = "--mcdc-runner";
@@ -39,20 +37,16 @@ struct ReplacedRunners {
     doctests: Option<PathBuf>,
 }
 
-/// Sets our runners on `cargo`. They work for as long as the result is kept. With an `inbox`, each
+/// Sets our runners on `cargo`, which start the program `ourselves`. With an `inbox`, each
 /// test binary runs behind a relay. With `starts`, its start is sent to that socket, and the program
 /// of a doctest is kept in the directory `doctests`.
 pub fn replace(
     config: &Config,
     cargo: &mut Command,
+    ourselves: &Path,
     task: RunnerTask,
     [inbox, starts, doctests]: [Option<&Path>; 3],
-) -> Result<TempDir> {
-    // Cargo splits a string at its spaces, and our own path may have some.
-    let directory = tempfile::tempdir()?;
-    let ourselves = directory.path().join("cargo-mcdc");
-    symlink(env::current_exe()?, &ourselves)?;
-
+) -> Result<()> {
     let mut runners: Vec<_> =
         config.runners().into_iter().map(|it| (it.location, it.words)).collect();
     runners.push((fallback_cfg(runners.iter().map(|(location, _)| location)), Vec::new()));
@@ -61,24 +55,38 @@ pub fn replace(
         ReplacedRunners { task, inbox, starts, doctests, ..ReplacedRunners::default() };
     for (number, (location, words)) in runners.into_iter().enumerate() {
         let ours = [ourselves.display().to_string(), RUNNER_FLAG.into(), number.to_string()];
+        let mut as_string =
+            || anyhow::Ok(format!("{} {RUNNER_FLAG} {number}", without_spaces(ourselves, cargo)?));
         replaced.runners.push(words);
         match location {
             RunnerKey::Table { keys, is_list } => {
                 let keys: Vec<_> =
                     keys.into_iter().map(|key| Value::from(key).to_string()).collect();
                 // Cargo refuses to override a string with a list, or a list with a string.
-                let value =
-                    if is_list { Value::from(ours.to_vec()) } else { ours.join(" ").into() };
+                let value = if is_list { Value::from(ours.to_vec()) } else { as_string()?.into() };
                 cargo.arg(format!("--config=target.{}.runner={value}", keys.join(".")));
             }
             RunnerKey::Variable(name) => {
-                cargo.env(&name, ours.join(" "));
+                let value = as_string()?;
+                cargo.env(&name, value);
                 replaced.variables.insert(name.clone(), env::var(name)?);
             }
         }
     }
     cargo.env(VARIABLE, serde_json::to_string(&replaced)?);
-    Ok(directory)
+    Ok(())
+}
+
+/// Cargo splits a string at its spaces. If the path of `program` has any, `PATH` must find it.
+fn without_spaces(program: &Path, cargo: &mut Command) -> Result<String> {
+    let path = program.display().to_string();
+    if !path.contains(char::is_whitespace) {
+        return Ok(path);
+    }
+    let searched = env::var_os("PATH").unwrap_or_default();
+    let searched = env::split_paths(&searched).chain([program.with_file_name("")]);
+    cargo.env("PATH", env::join_paths(searched)?);
+    Ok(program.file_name().unwrap_or_default().display().to_string())
 }
 
 /// The `cfg` that holds where none of the user's does. A triple overrides it anyway.

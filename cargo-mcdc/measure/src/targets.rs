@@ -55,7 +55,12 @@ pub fn usual_transport(cfg: &Cfg) -> Transport {
     let is_known_linux = cfg.has("target_os", &["linux"])
         && cfg.has("target_arch", &WITH_A_TRACE_FILE)
         && cfg.has("target_has_atomic", &["64"]);
-    if is_known_linux || cfg.has("target_vendor", &["apple"]) {
+    // A program must understand the path of the trace, which is spelled for this machine.
+    let has_file = match cfg!(windows) {
+        true => cfg.has("target_os", &["windows"]),
+        false => is_known_linux || cfg.has("target_vendor", &["apple"]),
+    };
+    if has_file {
         Transport::File
     } else if cfg.has("target_os", &["none"]) {
         let has_it = cfg.has("target_arch", &WITH_SEMIHOSTING);
@@ -107,9 +112,14 @@ mod tests {
 
     #[test]
     fn each_kind_of_target_has_its_transport() {
+        let (on_windows, on_unix) = match cfg!(windows) {
+            true => (Transport::File, Transport::Console),
+            false => (Transport::Console, Transport::File),
+        };
         for (target, expected) in [
-            ("i686-unknown-linux-musl", Transport::File),
-            ("aarch64-apple-darwin", Transport::File),
+            ("i686-unknown-linux-musl", on_unix),
+            ("aarch64-apple-darwin", on_unix),
+            ("x86_64-pc-windows-msvc", on_windows),
             ("mips64-unknown-linux-gnuabi64", Transport::Console),
             ("sparc64-unknown-linux-gnu", Transport::Console),
             ("armv5te-unknown-linux-gnueabi", Transport::Console),

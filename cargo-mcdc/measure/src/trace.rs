@@ -4,7 +4,7 @@ use crate::instrument::Session;
 use anyhow::{Context, Result, ensure};
 use mcdc_runtime::trace::{self, TraceRecord};
 use mcdc_system::exit::{Exit, ExitError};
-use mcdc_system::platform::RunMarker;
+use mcdc_system::{paths::canonical, platform::RunMarker};
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -32,7 +32,8 @@ pub struct TracedHit {
 
 impl TracedProcess {
     pub fn is_compiler(&self) -> bool {
-        ["rustc", "rustdoc", "clippy-driver"].iter().any(|name| self.executable.ends_with(name))
+        let name = self.executable.file_stem().unwrap_or_default();
+        ["rustc", "rustdoc", "clippy-driver"].iter().any(|it| name == *it)
     }
 }
 
@@ -43,7 +44,7 @@ impl Trace {
         session.empty_trace()?;
         let intact = session.intact();
         fs::write(&intact, "").with_context(|| format!("cannot write `{}`", intact.display()))?;
-        Ok(Self(RunMarker::renew()))
+        Ok(Self(RunMarker::renew(&session.trace())))
     }
 
     /// The processes of this run, in the order in which they introduced themselves.
@@ -75,7 +76,8 @@ pub fn read(path: &Path) -> Result<Vec<TracedProcess>> {
                 indexes.insert(process, processes.len());
                 processes.push(TracedProcess {
                     process_ids,
-                    executable: text(executable).into(),
+                    // Only Linux gives the canonical path. A doctest's program is gone by now.
+                    executable: canonical(text(executable)).unwrap_or(text(executable).into()),
                     test: text(test),
                     attempt: attempt.max(1),
                     package: text(package),

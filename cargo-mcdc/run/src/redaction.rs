@@ -6,8 +6,8 @@
 use crate::Provenance;
 use mcdc_system::paths::canonical;
 use regex_lite::{Captures, Regex, escape};
-use std::sync::LazyLock;
 use std::{env, mem};
+use std::{path::Path, sync::LazyLock};
 use toml::{Table, Value};
 
 /// Stands for a value that is not recorded.
@@ -93,7 +93,8 @@ fn is_no_secret(key: &str, value: &Value) -> bool {
 
 /// Keeps the program, the names of its options, and what says which machine it is.
 fn runner(words: &[String]) -> Vec<String> {
-    let is_qemu = |word: &String| word.rsplit('/').next().is_some_and(|it| it.starts_with("qemu-"));
+    let is_qemu =
+        |word: &String| word.rsplit(['/', '\\']).next().is_some_and(|it| it.starts_with("qemu-"));
     let word = |(at, word): (usize, &String)| {
         let names_machine =
             |word: &str| MACHINE_OPTIONS.iter().any(|it| word.split('=').next() == Some(it));
@@ -140,19 +141,37 @@ pub fn without_home(text: &str) -> String {
     static HOME: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let home = env::home_dir().filter(|home| home.parent().is_some())?;
         let spellings = [canonical(&home).ok(), Some(home.components().collect())];
-        let spellings = spellings.iter().flatten().map(|it| escape(&it.to_string_lossy()));
-        let homes = Vec::from_iter(spellings).join("|");
-        Regex::new(&format!(r#"{BEFORE_PATH}(?:\.\.(?:/\.\.)*)?(?:{homes})($|[/\s=,:"'])"#)).ok()
+        let homes = Vec::from_iter(spellings.iter().flatten().map(|it| pattern_of(it))).join("|");
+        let climb = r"(?:\.\.(?:[/\\]\.\.)*)?";
+        Regex::new(&format!(r#"{BEFORE_PATH}{climb}(?:{homes})($|[/\\\s=,:"'])"#)).ok()
     });
     HOME.as_ref().map_or(text.into(), |home| home.replace_all(text, "${1}~${2}").into())
+}
+
+/// Matches each spelling of an absolute path. On Windows they differ in case and in their separators,
+/// and a path that climbs to it has no drive.
+fn pattern_of(path: &Path) -> String {
+    let text = path.to_string_lossy();
+    match text.split_once(r":\") {
+        Some((drive, rest)) => {
+            let names =
+                String::from_iter(rest.split('\\').map(|it| format!(r"[/\\]+{}", escape(it))));
+            format!(r"(?i:(?:\\\\\?\\)?(?:{}:)?{names})", escape(drive))
+        }
+        None => escape(&text),
+    }
 }
 
 /// Gives a recorded argument its home directory back.
 pub fn with_home(text: &str) -> String {
     static TILDE: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(&format!("{BEFORE_PATH}~/")).unwrap());
+        LazyLock::new(|| Regex::new(&format!(r"{BEFORE_PATH}~([/\\])")).unwrap());
     let Some(home) = env::home_dir() else { return text.into() };
-    TILDE.replace_all(text, |found: &Captures| format!("{}{}/", &found[1], home.display())).into()
+    TILDE
+        .replace_all(text, |found: &Captures| {
+            format!("{}{}{}", &found[1], home.display(), &found[2])
+        })
+        .into()
 }
 
 #[cfg(test)]
@@ -213,6 +232,15 @@ mod tests {
         ] {
             assert_eq!(rustc_flag(flag).replace(HIDDEN, "_"), expected);
         }
+    }
+
+    #[test]
+    fn a_home_on_windows_is_found_however_it_is_spelled() {
+        let home = Regex::new(&format!("^{}$", pattern_of(r"C:\Users\Ann".as_ref()))).unwrap();
+        for spelling in [r"c:\users\ANN", "C:/Users/Ann", r"C:\\Users\\Ann", r"\\?\C:\Users\Ann"] {
+            assert!(home.is_match(spelling), "{spelling}");
+        }
+        assert!(!home.is_match(r"D:\Users\Ann"));
     }
 
     #[test]

@@ -396,7 +396,7 @@ impl<'a> InputWriter<'a> {
         if *ty != SymType::Str {
             return Some(format!("[{}]", all.collect::<Vec<_>>().join(", ")));
         }
-        let bytes = all.map(|byte| byte.parse().ok()).collect::<Option<_>>()?;
+        let bytes = all.map(|byte| byte.parse::<u8>().ok()).collect::<Option<_>>()?;
         String::from_utf8(bytes).ok().map(|text| format!("{text:?}"))
     }
 

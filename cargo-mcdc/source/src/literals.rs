@@ -90,7 +90,7 @@ fn byte_list(group: &Group) -> Option<Vec<u8>> {
     let items = group.stream().into_iter().filter(|it| !is_punct(it, ','));
     let byte = |tree: TokenTree| match tree {
         TokenTree::Literal(it) if let syn::Lit::Int(number) = syn::Lit::new(it.clone()) => {
-            number.base10_parse().ok()
+            number.base10_parse::<u8>().ok()
         }
         _ => None,
     };

@@ -52,9 +52,12 @@ pub fn normalise(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n")
 }
 
-/// `path` relative to `root`, with `/`. Both are absolute.
+/// `path` relative to `root`, with `/`. Both are absolute, and one on another drive stays so.
 pub fn relative_name(path: &Path, root: &Path) -> String {
     let shared = path.components().zip(root.components()).take_while(|(a, b)| a == b).count();
+    if shared == 0 && path.is_absolute() && root.is_absolute() {
+        return path.to_string_lossy().replace('\\', "/");
+    }
     let up = root.components().skip(shared).map(|_| Component::ParentDir);
     let parts = up.chain(path.components().skip(shared));
     parts.map(|part| part.as_os_str().to_string_lossy()).collect::<Vec<_>>().join("/")

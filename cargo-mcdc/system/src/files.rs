@@ -2,10 +2,10 @@
 
 use crate::exit::Exit;
 use crate::paths::canonical;
+use crate::platform::{inherit_access, rename_over};
 use anyhow::{Context, Result};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::Path;
 
 /// Has `content` write a temporary file beside `path`, and renames it to `path`. An existing file
@@ -28,16 +28,11 @@ pub fn replace(
     let mut draft = tempfile::Builder::new();
     let draft = draft.prefix(".mcdc-").make_in(directory, |name| File::create_new(name))?;
     let (new, old) = (draft.as_file(), fs::metadata(&path).ok());
-    if let Some(old) = &old {
-        // Only root may give a file to another user, while any member may give it to a group.
-        let _ = (fchown(new, None, Some(old.gid())), fchown(new, Some(old.uid()), None));
-        new.set_permissions(old.permissions())?;
-    }
+    old.iter().try_for_each(|old| inherit_access(new, old))?;
     fill(new)?;
     // Syncing reveals a full disk, and ensures that a power cut leaves the old file or the new one.
     old.map_or(Ok(()), |_| new.sync_all())?;
-    draft.persist(&path)?;
-    Ok(())
+    rename_over(draft.into_temp_path(), &path)
 }
 
 /// The same, for content that is at hand.
@@ -87,7 +82,6 @@ fn is_stream(path: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use std::os::unix::fs::{PermissionsExt, symlink};
 
     #[test]
     fn a_write_that_fails_half_way_leaves_the_old_file_and_no_draft() {
@@ -103,7 +97,20 @@ mod tests {
     }
 
     #[test]
+    fn a_file_that_is_held_open_is_replaced() {
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory.path().join("file");
+        write(&path, "the old text").unwrap();
+        let _held = File::open(&path).unwrap();
+        write(&path, "new").unwrap();
+        assert_eq!(fs::read_to_string(&path).unwrap(), "new");
+        assert_eq!(fs::read_dir(directory.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    #[cfg(unix)]
     fn a_link_stays_a_link_and_its_file_keeps_its_permissions() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
         let directory = tempfile::tempdir().unwrap();
         let [file, link] = ["file", "link"].map(|name| directory.path().join(name));
         write(&file, "old").unwrap();

@@ -14,16 +14,15 @@ use crate::threads;
 use crate::trace::{self, RecordHeader};
 use core::ptr;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use core::sync::atomic::{AtomicBool, AtomicU64};
+use core::sync::atomic::{AtomicPtr, AtomicU64};
 use os::Bytes;
 
 pub type Id = u64;
 
 /// The key that ties this process's records together. It is 0 until the first record is written.
 static PROCESS: AtomicU64 = AtomicU64::new(0);
-/// Whether this is a procedural macro inside rustc, which has a trace of its own. Only then is the
-/// environment read for each record, since a test may be changing it.
-static IN_COMPILER: AtomicBool = AtomicBool::new(false);
+/// The trace of a procedural macro inside rustc, which has one of its own. Otherwise it is null.
+static COMPILER_TRACE: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
 
 /// Paths are compiled in, since a test may clear its child's environment.
 #[cfg(mcdc_transport = "file")]
@@ -96,11 +95,14 @@ pub fn introduce() {
 #[inline(never)]
 fn process() -> u64 {
     if PROCESS.load(Acquire) == 0 {
-        IN_COMPILER.store(os::variable(trace::COMPILER_TRACE_VARIABLE).length > 0, Relaxed);
+        let other_trace = os::variable(trace::COMPILER_TRACE_VARIABLE);
+        if other_trace.length > 0 {
+            COMPILER_TRACE.store(other_trace.start.cast_mut(), Relaxed);
+        }
         let [id, parent, group] = os::process_ids();
         // The address tells apart processes that got the same id, and libraries in one process.
-        let process = seen::key(os::seconds(), &[ptr::addr_of!(PROCESS) as u64, id as u64]);
-        let (marker, attempt) = (os::marker(), os::number(trace::ATTEMPT_VARIABLE));
+        let process = seen::key(os::clock(), &[ptr::addr_of!(PROCESS) as u64, id as u64]);
+        let (marker, attempt) = (os::marker(TRACE), os::number(trace::ATTEMPT_VARIABLE));
         let numbers = [id.to_le(), parent.to_le(), group.to_le(), marker.to_le(), attempt.to_le()];
         let mut test = os::variable(trace::TEST_VARIABLE);
         if test.length == 0 {
@@ -121,11 +123,8 @@ fn append(kind: u8, process: u64, [a, b, c, d]: [Bytes; 4]) {
         return;
     }
     let header = RecordHeader::new(kind, [a.length, b.length, c.length, d.length], process);
-    let mut path = TRACE.as_ptr();
-    if IN_COMPILER.load(Relaxed) {
-        let other = os::variable(trace::COMPILER_TRACE_VARIABLE);
-        path = if other.length > 0 { other.start } else { path };
-    }
+    let other_trace = COMPILER_TRACE.load(Relaxed);
+    let path = if other_trace.is_null() { TRACE.as_ptr() } else { other_trace };
     // SAFETY: both paths end in a zero, and the callers keep their parts alive.
     unsafe {
         if !os::append(path, &[Bytes::of(&header, RecordHeader::BYTES), a, b, c, d]) {

@@ -50,9 +50,9 @@ pub fn pass_probe() {
 #[cold]
 #[inline(never)]
 fn pause(word: &AtomicU64, address: &AtomicU64) {
-    let (mut registers, errno) = ([0; 64], os::errno());
+    let (mut registers, errno) = (os::Registers([0; 1280]), os::errno());
     os::save_registers(&mut registers);
-    address.store((registers.as_ptr() as u64).to_le(), Relaxed);
+    address.store((registers.0.as_ptr() as u64).to_le(), Relaxed);
     if word.compare_exchange(PAUSE_ASKED.to_le(), PAUSED.to_le(), Release, Relaxed).is_ok() {
         while word.load(Acquire) == PAUSED.to_le() {
             os::sleep_briefly();
@@ -97,13 +97,11 @@ fn control() -> Option<&'static [AtomicU64]> {
 #[cold]
 #[inline(never)]
 fn attach() {
-    let (errno, marker) = (os::errno(), given_marker().unwrap_or_else(os::marker));
+    let (errno, marker) = (os::errno(), given_marker().unwrap_or_else(|| os::marker(TRACE)));
     let mut path = [0; TRACE.len() + 11];
     path[..TRACE.len()].copy_from_slice(TRACE.as_bytes());
     path[TRACE.len() - 1] = b'-';
-    for digit in 0..10 {
-        path[TRACE.len() + 9 - digit] = b'0' + (marker / 10_u32.pow(digit as u32) % 10) as u8;
-    }
+    path[TRACE.len()..][..10].copy_from_slice(&os::digits(marker));
     // SAFETY: the last byte of the path is still zero.
     if let Some(words) = unsafe { os::map_shared(path.as_ptr()) }.filter(|it| it.len() > TABLE) {
         os::set_marker(marker);

@@ -39,9 +39,9 @@ pub fn test_key() -> usize {
 pub fn with_name(mut take: impl FnMut(&str)) {
     match RUNNING.get() {
         Some(name) => take(name),
-        #[cfg(unix)]
+        #[cfg(any(unix, windows))]
         None => crate::threads::with_name(&mut take),
-        #[cfg(not(unix))]
+        #[cfg(not(any(unix, windows)))]
         None => take(""),
     }
 }

@@ -57,7 +57,7 @@ impl Respeller<'_> {
     fn in_style_of(&self, written: &Expr, now: &Expr) -> Option<String> {
         Some(match (written, now) {
             (Expr::Lit(ExprLit { lit: Lit::ByteStr(_), .. }), Expr::Array(list)) => {
-                let bytes = list.elems.iter().map(|it| text(it).parse().ok());
+                let bytes = list.elems.iter().map(|it| text(it).parse::<u8>().ok());
                 Literal::byte_string(&bytes.collect::<Option<Vec<u8>>>()?).to_string()
             }
             (Expr::Lit(_), Expr::Lit(_)) => {

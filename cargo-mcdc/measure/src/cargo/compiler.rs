@@ -95,10 +95,11 @@ pub fn tool(config: &Config, name: &str) -> PathBuf {
 /// `PATH` has the same size as rustup itself.
 fn behind_rustup(tool: &str) -> Option<PathBuf> {
     let paths = env::var_os("PATH")?;
+    let file = |name: &str| format!("{name}{}", env::consts::EXE_SUFFIX);
     let size = |name: &str| {
-        env::split_paths(&paths).find_map(|path| Some(fs::metadata(path.join(name)).ok()?.len()))
+        env::split_paths(&paths).find_map(|it| Some(fs::metadata(it.join(file(name))).ok()?.len()))
     };
     let toolchains = PathBuf::from(env::var_os("RUSTUP_HOME")?).join("toolchains");
-    let program = toolchains.join(env::var_os("RUSTUP_TOOLCHAIN")?).join("bin").join(tool);
+    let program = toolchains.join(env::var_os("RUSTUP_TOOLCHAIN")?).join("bin").join(file(tool));
     (size(tool)? == size("rustup")? && program.exists()).then_some(program)
 }

@@ -240,7 +240,7 @@ fn variable_name(key: &str) -> String {
 
 /// A bare name is left for `PATH` to find.
 fn program(name: &str, base: &Path) -> PathBuf {
-    if name.contains('/') { base.join(name) } else { name.into() }
+    if name.contains(std::path::is_separator) { base.join(name) } else { name.into() }
 }
 
 fn words(value: &Value, base: &Path) -> Option<Vec<String>> {

@@ -3,7 +3,7 @@
 use super::libtest::{SuiteSummary, TestLine};
 use mcdc_run::{Outcome, redaction::without_home};
 use std::collections::BTreeMap;
-use std::mem::replace;
+use std::{mem::replace, path::MAIN_SEPARATOR};
 
 /// What one test binary printed. libtest does not say which binary that was.
 #[derive(Debug, Default)]
@@ -48,16 +48,21 @@ impl LibtestSuite {
             self.listed = Some(Vec::new());
         }
         if let Some(listed) = &mut self.listed {
-            return listed.extend(line.strip_prefix("    ").map(without_home));
+            return listed.extend(line.strip_prefix("    ").map(portable_name));
         }
         let Some(test) = TestLine::of(line).filter(|_| !line.starts_with("    ")) else { return };
-        // A doctest is named by the path of its file, which an `include!` may make absolute.
-        let name = without_home(test.name);
+        let name = portable_name(test.name);
         match test.outcome {
             Some(outcome) => drop(self.results.insert(name, outcome)),
             None => self.unfinished.push(name),
         }
     }
+}
+
+/// A doctest is named by the path of its file, which an `include!` may make absolute.
+fn portable_name(name: &str) -> String {
+    let name = without_home(name);
+    if name.contains(" (line ") { name.replace(MAIN_SEPARATOR, "/") } else { name }
 }
 
 impl SuiteParser {

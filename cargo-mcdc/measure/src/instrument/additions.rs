@@ -30,8 +30,9 @@ pub(super) fn footer(
     );
     let sends_lines = runtime.transport.sends_lines();
     let module = if invocation.has("--test") && session.names_threads {
-        let is_unix = !sends_lines || cfg(session, invocation)?.has("target_family", &["unix"]);
-        is_unix.then_some(TestModule::Libtest)
+        let has_threads =
+            !sends_lines || cfg(session, invocation)?.has("target_family", &["unix", "windows"]);
+        has_threads.then_some(TestModule::Libtest)
     } else {
         (invocation.is_test() && !sends_lines).then_some(TestModule::Plain)
     };

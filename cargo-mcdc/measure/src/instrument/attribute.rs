@@ -3,49 +3,39 @@
 use super::mirror::Mirror;
 use mcdc_decisions::{Instrumenter, MarkedToken};
 use mcdc_source::Position;
-use mcdc_system::platform::{Listener, Stream};
+use mcdc_system::platform::{Listener, connect};
 use std::collections::HashMap;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::io::{self, BufRead, BufReader, Write};
+use std::path::PathBuf;
 use std::process::Command;
-use tempfile::TempDir;
 
 const VARIABLE: &str = "__MCDC_ATTRIBUTE_1";
+/// Ends a request on Windows, whose pipes cannot be closed in one direction. No UTF-8 has this byte.
+const END: u8 = 0xff;
 
-pub struct Server {
-    listener: Listener,
-    address: PathBuf,
-    /// A socket's path must be short, which one in the target directory may not be.
-    _directory: TempDir,
-}
+pub struct Server(Listener);
 
 impl Server {
     pub fn open_for(rustc: &mut Command) -> io::Result<Self> {
-        let directory = tempfile::tempdir()?;
-        let address = directory.path().join("mcdc");
-        rustc.env(VARIABLE, &address);
-        Ok(Self { listener: Listener::bind(&address)?, address, _directory: directory })
+        Listener::open().inspect(|it| _ = rustc.env(VARIABLE, it.address())).map(Self)
     }
 
     /// Ends [`Self::serve`], with an empty request.
     pub fn close(&self) -> io::Result<()> {
-        Stream::connect(&self.address).map(drop)
+        connect(self.0.address()).map(drop)
     }
 
-    pub fn serve(
-        &self,
-        instrumenter: &mut Instrumenter,
-        mirror: &Mirror,
-        directory: &Path,
-    ) -> io::Result<()> {
+    pub fn serve(&self, instrumenter: &mut Instrumenter, mirror: &Mirror) -> io::Result<()> {
         let mut files: HashMap<String, Option<PathBuf>> = HashMap::new();
         loop {
-            let (mut stream, _) = self.listener.accept()?;
-            let request = io::read_to_string(&stream)?;
+            let mut stream = self.0.accept()?;
+            let request = BufReader::new(&stream).split(END).next().transpose()?;
+            let request =
+                String::from_utf8(request.unwrap_or_default()).map_err(io::Error::other)?;
             let mut locate = |file: &str| {
                 files
                     .entry(file.to_owned())
-                    .or_insert_with(|| mirror.original(directory, file.as_ref()))
+                    .or_insert_with(|| mirror.original(file.as_ref()))
                     .clone()
             };
             let mut rest = request.as_str();

@@ -13,7 +13,7 @@ use mcdc_decisions::{CompileError, Entry, Instrumenter};
 use mcdc_system::threads::or_resume_panic;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Stdio};
 use std::sync::Mutex;
 use std::{env, fs, thread};
@@ -38,7 +38,6 @@ pub struct Compiled {
     /// Held back, since an attempt that fails may not be the last.
     pub stderr: Vec<u8>,
     pub mirror: Mirror,
-    pub directory: PathBuf,
 }
 
 /// What rustc's dependency file says that it read.
@@ -90,18 +89,12 @@ impl Compilation<'_> {
         &self,
         invocation: &Invocation,
         routes: &[PathBuf],
-        attribute: Option<&mut Instrumenter>,
+        mut attribute: Option<&mut Instrumenter>,
     ) -> Result<Compiled> {
-        let directory = env::current_dir()?;
-        let mirror = Mirror::build(
-            self.mirror.clone(),
-            &self.texts,
-            &[routes, std::slice::from_ref(&directory)].concat(),
-        )
-        .with_context(|| format!("cannot write `{}`", self.mirror.display()))?;
-        let mut rustc = invocation.command(&Self::mirrored(invocation, &mirror))?;
-        rustc.envs(self.variables.iter().map(|name| (name, "")));
-        rustc.current_dir(mirror.of(&directory)).stderr(Stdio::piped());
+        let mirror = Mirror::build(self.mirror.clone(), invocation, &self.texts, routes)
+            .with_context(|| format!("cannot write `{}`", self.mirror.display()))?;
+        let mut rustc = mirror.rustc(invocation)?;
+        rustc.envs(self.variables.iter().map(|name| (name, ""))).stderr(Stdio::piped());
         let server = attribute.is_some().then(|| Server::open_for(&mut rustc)).transpose()?;
         let child = rustc.spawn().context("cannot run rustc")?;
 
@@ -111,32 +104,17 @@ impl Compilation<'_> {
                 let outcome = watch(child, is_final);
                 server.iter().try_for_each(Server::close).and(outcome)
             });
-            if let Some((server, instrumenter)) = server.as_ref().zip(attribute) {
-                server.serve(instrumenter, &mirror, &directory)?;
+            if let Some((server, instrumenter)) = server.as_ref().zip(attribute.as_deref_mut()) {
+                server.serve(instrumenter, &mirror)?;
             }
             or_resume_panic(watcher.join())
         })?;
-        Ok(Compiled { succeeded, stderr, mirror, directory })
-    }
-
-    /// The command line for the mirror, whose path is remapped so that no output contains it.
-    fn mirrored(given: &Invocation, mirror: &Mirror) -> Vec<String> {
-        let mut invocation = given.clone();
-        if let Some(source) =
-            invocation.source_index().map(|index| &mut invocation.arguments[index])
-            && Path::new(source).is_absolute()
-        {
-            *source = mirror.of(source.as_ref()).display().to_string();
+        if !succeeded && mirror.lacks_a_file(invocation)? {
+            drop(mirror);
+            attribute.iter_mut().for_each(|it| it.restart());
+            return self.attempt(invocation, routes, attribute);
         }
-        let users = given.values("--remap-path-prefix").filter(|mapping| mapping.starts_with('/'));
-        let root = mirror.root().display();
-        invocation.arguments.extend(
-            ["=/"]
-                .into_iter()
-                .chain(users)
-                .map(|mapping| format!("--remap-path-prefix={root}{mapping}")),
-        );
-        invocation.arguments
+        Ok(Compiled { succeeded, stderr, mirror })
     }
 }
 
@@ -185,7 +163,7 @@ impl Compiled {
     /// The errors that have a code, from which the instrumenter learns which assumptions were wrong.
     pub fn coded_errors(&self) -> Vec<CompileError> {
         let start = |span: &DiagnosticSpan| {
-            let file = self.mirror.original(&self.directory, span.file_name.as_ref())?;
+            let file = self.mirror.original(span.file_name.as_ref())?;
             Some((file, span.byte_start as usize))
         };
         let coded = |mut error: Diagnostic| {
@@ -203,11 +181,11 @@ impl Compiled {
         let path = invocation.output("d");
         let text = fs::read_to_string(&path)
             .with_context(|| format!("cannot read `{}`", path.display()))?;
-        let text = text.replace(&format!("{}/", dep_info::escaped(self.mirror.root())), "/");
+        let text = self.mirror.restore_paths(&text);
         let files = dep_info::files(&text);
         let variables = dep_info::variables(&text).filter(|name| name.starts_with(VARIABLE_PREFIX));
         let inputs = RustcInputs {
-            files: files.filter_map(|file| self.mirror.original(&self.directory, &file)).collect(),
+            files: files.filter_map(|file| self.mirror.original(&file)).collect(),
             variables: variables.collect(),
         };
         // Cargo would not see a change to the flags in these.

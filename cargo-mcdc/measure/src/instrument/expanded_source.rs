@@ -6,8 +6,8 @@ use super::mirror::Mirror;
 use super::session::Session;
 use anyhow::Result;
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 
 const EXTENSION: &str = "expanded";
 
@@ -16,16 +16,20 @@ pub(super) fn expand(session: &Session, plain: &Invocation, routes: &[PathBuf]) 
     let scratch = tempfile::tempdir_in(plain.out_directory())?;
     let mut printing = plain.only_checking(scratch.path());
     printing.allow_unstable("-Zunpretty=expanded");
-    let mut rustc = printing.command(&printing.arguments)?;
-    let mut mirror = None;
-    if !session.options.overlay.is_empty() {
-        let (mut texts, directory) = (BTreeMap::new(), env::current_dir()?);
-        apply_overlay(session, &mut texts)?;
-        let routes = [routes, std::slice::from_ref(&directory)].concat();
-        let built = Mirror::build(scratch.path().join("mirror"), &texts, &routes)?;
-        rustc.current_dir(mirror.insert(built).of(&directory));
-    }
-    let output = rustc.output()?;
+    let output = match session.options.overlay.is_empty() {
+        true => printing.command(&printing.arguments)?.output()?,
+        false => {
+            let mut texts = BTreeMap::new();
+            apply_overlay(session, &mut texts)?;
+            loop {
+                let mirror = Mirror::build(plain.output("mirror"), plain, &texts, routes)?;
+                let output = mirror.rustc(&printing)?.output()?;
+                if output.status.success() || !mirror.lacks_a_file(plain)? {
+                    break output;
+                }
+            }
+        }
+    };
     let text = if output.status.success() { output.stdout } else { Vec::new() };
     Ok(fs::write(plain.output(EXTENSION), text)?)
 }

@@ -107,7 +107,7 @@ fn nearest_probes(
     let mut ranges: [BTreeSet<u64>; 3] = Default::default();
     let spans = error.spans.iter().chain(error.children.iter().flat_map(|child| &child.spans));
     for span in spans.flat_map(with_call_sites) {
-        let Some(file) = failed.mirror.original(&failed.directory, span.file_name.as_ref()) else {
+        let Some(file) = failed.mirror.original(span.file_name.as_ref()) else {
             continue;
         };
         let found = instrumented

@@ -3,12 +3,10 @@
 use crate::cargo::flag_values;
 use mcdc_decisions::RUNTIME;
 use mcdc_runtime::trace::{COMPILER_TRACE_VARIABLE, variable};
+use mcdc_system::platform::{LONGEST_COMMAND, NULL_DEVICE};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{fs, io};
-
-/// A longer command line goes in an `@` file, since Linux limits the size of arguments.
-const LONGEST_COMMAND: usize = 100_000;
 
 /// The `-Z` option by which cargo has a library's metadata written to a second file.
 pub const EMBED_METADATA: &str = "embed-metadata";
@@ -36,7 +34,7 @@ pub struct Invocation {
 
 impl Invocation {
     pub fn new(program: Vec<PathBuf>, arguments: Vec<String>) -> Self {
-        let (argument_files, trace) = (Vec::new(), "/dev/null".into());
+        let (argument_files, trace) = (Vec::new(), NULL_DEVICE.into());
         Self { program, arguments, flags: Vec::new(), argument_files, trace, is_unstable: false }
     }
 
@@ -74,7 +72,7 @@ impl Invocation {
         self.is_unstable = true;
     }
 
-    /// rustc with `arguments` in place of its own.
+    /// rustc with `arguments` in place of its own. If they are too long, they go in an `@` file.
     pub fn command(&self, arguments: &[String]) -> io::Result<Command> {
         let (mut command, lines) = (self.bare(), arguments.join("\n"));
         if lines.len() > LONGEST_COMMAND && lines.split('\n').count() == arguments.len() {
@@ -105,8 +103,9 @@ impl Invocation {
         self.values("--extern").filter_map(|given| {
             let (name, library) = given.split_once('=')?;
             let stem = Path::new(library).file_stem()?.to_str()?.split('-').next()?;
+            let own = if library.ends_with(".dll") { stem } else { stem.strip_prefix("lib")? };
             // Options such as `priv:` stand before the name.
-            Some((name.rsplit(':').next()?.into(), stem.strip_prefix("lib")?.into()))
+            Some((name.rsplit(':').next()?.into(), own.into()))
         })
     }
 
@@ -116,6 +115,11 @@ impl Invocation {
         let after = self.arguments.iter().position(|argument| argument == "--crate-name")? + 2;
         let index = after + usize::from(self.arguments.get(after)?.starts_with("--edition="));
         Some(index).filter(|index| *index < self.arguments.len())
+    }
+
+    /// The crate root, as cargo spells it.
+    pub fn source(&self) -> &Path {
+        Path::new(self.source_index().map_or("", |index| &self.arguments[index]))
     }
 
     pub fn edition(&self) -> u16 {

@@ -29,7 +29,7 @@ pub fn suspects(
     let is_of_flow = error.code.as_ref().is_some_and(|it| FLOW_ERRORS.contains(&&*it.code));
     let primary = error.spans.iter().filter(|it| is_of_flow && it.is_primary);
     let mut by_span = primary.flat_map(with_call_sites).filter_map(|span| {
-        let file = failed.mirror.original(&failed.directory, span.file_name.as_ref())?;
+        let file = failed.mirror.original(span.file_name.as_ref())?;
         Some(instrumented.instrumenter.statements_around(&file, span.byte_start as usize))
     });
     by_span.find(|it| !it.is_empty()).unwrap_or_default()

@@ -176,9 +176,11 @@ impl BuiltRuntime {
         let name = format!("lib{RUNTIME}-{}.rlib", home.file_name().unwrap_or_default().display());
         let library = invocation.out_directory().join(&name);
         if !library.exists() {
-            let copy = tempfile::NamedTempFile::new_in(invocation.out_directory())?;
+            let copy =
+                tempfile::NamedTempFile::new_in(invocation.out_directory())?.into_temp_path();
             fs::copy(home.join(name), &copy)?;
-            copy.persist(&library)?;
+            // Another wrapper may have been quicker, and its rustc may have the file open.
+            copy.persist(&library).or_else(|error| library.exists().then_some(()).ok_or(error))?;
         }
         Ok(Self { library, is_const: fs::read(home.join("const"))? == b"true", transport, home })
     }

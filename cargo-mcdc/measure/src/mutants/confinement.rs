@@ -6,17 +6,13 @@
 use mcdc_system::files;
 use mcdc_system::paths::canonical;
 use mcdc_system::platform::{
-    Effect, FileAccess, FileStamp, MarkerRange, Process, is_writable, link_stamp,
+    Effect, FileAccess, FileStamp, Marker, Process, is_writable, link_stamp,
 };
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Permissions;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::{env, fs};
-
-/// Writing to these changes no file.
-const DEVICES: [&str; 7] =
-    ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/urandom"];
 
 /// What unchanged tests do outside their own `TMPDIR`.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -69,7 +65,7 @@ impl WritePolicy {
 pub struct Journal<'a> {
     /// `None` in the infection run, where everything is allowed.
     policy: Option<&'a WritePolicy>,
-    marker: MarkerRange,
+    marker: &'a Marker,
     control: &'a Path,
     temporary: &'a Path,
     created: BTreeSet<PathBuf>,
@@ -86,7 +82,7 @@ pub struct Journal<'a> {
 impl<'a> Journal<'a> {
     pub fn new(
         policy: Option<&'a WritePolicy>,
-        marker: MarkerRange,
+        marker: &'a Marker,
         control: &'a Path,
         temporary: &'a Path,
     ) -> Self {
@@ -103,9 +99,8 @@ impl<'a> Journal<'a> {
             Effect::File(access, path) => self.change(access, &path),
             Effect::Rename { from, to } => self.rename(from, to),
             Effect::Read(path) => {
-                let is_live = ["/proc", "/sys", "/dev"].iter().any(|it| path.starts_with(it));
                 let is_made = path.ancestors().any(|it| self.created.contains(it));
-                if !(is_live || is_made || path.starts_with(self.temporary)) {
+                if !(is_made || path.starts_with(self.temporary)) {
                     self.inputs.files.insert(path);
                 }
                 Ok(())
@@ -210,7 +205,11 @@ impl<'a> Journal<'a> {
             Some(Path::new("~").join(path.strip_prefix(home).ok()?))
         };
         let shown = in_workspace.map(PathBuf::from).or_else(in_home).unwrap_or(path.into());
-        format!("{verb} `{}`, which the unchanged tests leave alone", shown.display())
+        let shown = shown.to_string_lossy();
+        format!(
+            "{verb} `{}`, which the unchanged tests leave alone",
+            shown.replace(MAIN_SEPARATOR, "/")
+        )
     }
 
     /// Undoes what a mutant has left behind, and returns what the run changed and what it used.
@@ -245,16 +244,11 @@ fn copy_of(path: &Path) -> Option<(Vec<u8>, Permissions)> {
 fn has_no_effect(access: FileAccess, path: &Path) -> bool {
     let can_change_directory = || path.parent().is_some_and(is_writable);
     let Ok(file) = fs::symlink_metadata(path) else {
-        // A pipe that is opened again, as `/dev/stdout`, leads to no file under `/proc`.
-        return access != FileAccess::Create
-            || !can_change_directory()
-            || path.starts_with("/proc");
+        return access != FileAccess::Create || !can_change_directory();
     };
     match access {
         FileAccess::Create => true,
-        FileAccess::Write => {
-            file.is_dir() || !is_writable(path) || DEVICES.iter().any(|it| path.starts_with(it))
-        }
+        FileAccess::Write => file.is_dir() || !is_writable(path),
         FileAccess::Metadata => false,
         FileAccess::RemoveFile => file.is_dir() || !can_change_directory(),
         FileAccess::RemoveDirectory => {

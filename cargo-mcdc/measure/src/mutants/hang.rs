@@ -2,7 +2,7 @@
 
 use super::control::Control;
 use mcdc_runtime::control::{PAUSE, PAUSE_ASKED, PAUSED, REGISTERS};
-use mcdc_system::platform::{Activity, MarkerRange, Process};
+use mcdc_system::platform::{Activity, Marker, Process};
 use rustc_hash::{FxHashSet, FxHasher};
 use std::hash::Hasher;
 use std::path::Path;
@@ -19,24 +19,18 @@ const STACK_BYTES: usize = 8192;
 
 /// Examines the processes of one test that is taking too long.
 pub struct HangDetector<'a> {
-    pub marker: MarkerRange,
-    /// The processes that were there before the test. Checking all costs as much as a quick test.
-    pub older: &'a FxHashSet<Process>,
+    pub marker: &'a Marker,
     pub control: &'a Control<'a>,
     /// The test binary, if it has libtest.
     pub libtest: Option<&'a Path>,
 }
 
 impl HangDetector<'_> {
-    pub fn processes(&self) -> Vec<Process> {
-        Process::all().filter(|it| !self.older.contains(it) && self.marker.is_set_on(*it)).collect()
-    }
-
     /// Whether every thread waits for another, and goes on doing so.
     pub fn is_deadlocked(&self) -> bool {
         (0..5).all(|_| {
             thread::sleep(Duration::from_millis(10));
-            let processes = self.processes();
+            let processes = self.marker.processes();
             !processes.is_empty() && self.busy_threads(&processes) == 0
         })
     }
@@ -45,7 +39,7 @@ impl HangDetector<'_> {
     /// nothing read or written. It will then do so for ever. A step runs the test to its next probe,
     /// and a loop with more probes than half of `max_steps` is not recognised.
     pub fn repeats_itself(&self, max_steps: usize) -> bool {
-        let (processes, start) = (self.processes(), Instant::now());
+        let (processes, start) = (self.marker.processes(), Instant::now());
         let stack_at_next_probe = || {
             let deadline = Instant::now() + STEP_TIMEOUT;
             self.control.set(PAUSE, PAUSE_ASKED).ok()?;
@@ -82,7 +76,7 @@ impl HangDetector<'_> {
 
     fn busy_threads(&self, processes: &[Process]) -> usize {
         let in_one = |process: &Process| {
-            let activities = process.activities();
+            let activities = self.marker.activities(*process);
             // libtest's main thread wakes only to say that the test is taking long.
             let has_timer = matches!(activities[..], [Activity::TimedWait, _, ..])
                 && self.libtest.is_some_and(|it| process.runs(it));

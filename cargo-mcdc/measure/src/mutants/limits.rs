@@ -149,7 +149,7 @@ impl<'a> Watchdog<'a> {
     }
 
     fn look(&mut self) -> ResourceUsage {
-        let (processes, last) = (self.detector.processes(), self.usage);
+        let (processes, last) = (self.detector.marker.processes(), self.usage);
         let each = || processes.iter();
         self.queued = each().map(|it| it.time_queued()).fold(self.queued, Duration::max);
         self.last_look = Instant::now();

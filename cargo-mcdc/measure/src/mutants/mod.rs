@@ -26,7 +26,7 @@ use mcdc_decisions::Switch;
 use mcdc_logic::Formula;
 use mcdc_run::{Mutant, MutantOutcome, Mutation, Run, TestResult, merge_mutants};
 use mcdc_system::paths::canonical;
-use mcdc_system::platform::{NULL_DEVICE, Supervision, supervise};
+use mcdc_system::platform::check_supervision;
 use mcdc_system::status::say;
 use mcdc_system::wording::count;
 use reuse::Recalled;
@@ -155,8 +155,15 @@ impl Mutants {
     ) -> Result<Verdicts> {
         let Self { session, candidates, time, mut cache, is_fresh, _lock } = self;
         let is_confined = env::var_os(UNCONFINED_VARIABLE).is_none_or(|it| it != "1");
-        if let Some(obstacle) = is_confined.then(obstacle_to_confinement).flatten() {
-            warnings.push(obstacle);
+        let switches = catalog.entries.iter().flat_map(|it| &it.switches);
+        let mutants = FxHashSet::from_iter(switches.flat_map(|it| &it.number).copied());
+        let sizes = [catalog.entries.len(), mutants.len()];
+        let slots = &TestSlots::new(&session, &candidates, sizes, is_confined, is_quiet)?;
+        if let Some(Err(error)) = is_confined.then(|| check_supervision(&slots.first().marker)) {
+            warnings.push(format!(
+                "no mutant was tried, since {UNCONFINED}: {error}\n\
+                 help: on a machine that has nothing to lose, such as a container in CI, set {UNCONFINED_VARIABLE}=1"
+            ));
             let untried = wanted.keys().map(|it| (*it, MutantOutcome::Untried(UNCONFINED.into())));
             return Ok(Verdicts { outcomes: untried.collect(), ..Verdicts::default() });
         }
@@ -166,10 +173,6 @@ impl Mutants {
             say("Reusing", &format!("no verdict, since {change} has changed"));
         }
 
-        let switches = catalog.entries.iter().flat_map(|it| &it.switches);
-        let mutants = FxHashSet::from_iter(switches.flat_map(|it| &it.number).copied());
-        let sizes = [catalog.entries.len(), mutants.len()];
-        let slots = &TestSlots::new(&session, &candidates, sizes, is_confined, is_quiet)?;
         let known = candidates.into_iter().zip(0..).map(|(it, at)| (it, profiles.remove(&at)));
         let tests =
             InfectionRun { slots, mutants, time, results }.run(known.collect(), warnings)?;
@@ -201,15 +204,4 @@ impl Mutants {
         let reused = outcomes.keys().filter(is_reused).copied().collect();
         Ok(Verdicts { infected_tests: trials.infected_tests, tests, outcomes, reused })
     }
-}
-
-/// A warning, unless the kernel lets us supervise processes.
-fn obstacle_to_confinement() -> Option<String> {
-    // Opening a file for writing makes the supervisor answer, which fails before Linux 5.5.
-    let open = || File::options().write(true).open(NULL_DEVICE);
-    let error = supervise(Supervision::Changes, open, &mut |_| true).flatten().err()?;
-    Some(format!(
-        "no mutant was tried, since {UNCONFINED}: {error}\n\
-         help: on a machine that has nothing to lose, such as a container in CI, set {UNCONFINED_VARIABLE}=1"
-    ))
 }

@@ -14,9 +14,7 @@ use mcdc_runtime::control::{ATTACHED, INFECTION_RUN, MARKER_VARIABLE};
 use mcdc_runtime::trace::variable;
 use mcdc_system::interrupt;
 use mcdc_system::paths::canonical;
-use mcdc_system::platform::{
-    MarkerRange, NULL_DEVICE, Process, ProcessGuard, Supervision, run_bounded, supervise,
-};
+use mcdc_system::platform::{Marker, Supervision, Supervisor, TEMPORARY_VARIABLES, run_bounded};
 use mcdc_system::status::Bar;
 use mcdc_system::threads::or_resume_panic;
 use rustc_hash::FxHashSet;
@@ -24,9 +22,9 @@ use std::fs::File;
 use std::io::{self, Read, Seek};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock, PoisonError};
 use std::{iter, thread};
 
 /// A failure is expected here, so the libraries that would record it in the user's tree must not.
@@ -41,19 +39,15 @@ const VARIABLES: [(&str, &str); 5] = [
 pub struct TestSlots {
     all: Vec<TestSlot>,
     is_quiet: bool,
-    /// Kills every process that has one of the slots' markers, however this process ends.
-    _guard: ProcessGuard,
 }
 
-/// Runs one test at a time. Its processes are known by the value of their marker limit.
+/// Runs one test at a time. Its processes are known by their marker.
 pub struct TestSlot {
-    marker: MarkerRange,
+    pub marker: Marker,
     control: PathBuf,
     /// How many numbers a run may store in the control file: without the mutants', and with them.
     table_lengths: [usize; 2],
     pub is_confined: bool,
-    /// Every process, as of the end of the last run.
-    older: Mutex<FxHashSet<Process>>,
 }
 
 #[derive(Clone, Copy)]
@@ -103,21 +97,20 @@ impl TestSlots {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let number =
             tests.iter().filter_map(|it| it.started.threads()).fold(cores, usize::min).max(1);
-        let markers = MarkerRange::new(number as u32);
-        let slot = |marker: MarkerRange| {
+        let markers =
+            Marker::several(number as u32, &session.trace()).context("cannot start a process")?;
+        let slot = |marker: Marker| {
             let mut control = session.trace().into_os_string();
-            control.push(format!("-{:010}", marker.first()));
+            control.push(format!("-{:010}", marker.number()));
             TestSlot {
                 marker,
                 control: control.into(),
                 table_lengths: [probes + 256, 2 * (probes + mutants) + 1024]
                     .map(usize::next_power_of_two),
                 is_confined,
-                older: Mutex::new(Process::all().collect()),
             }
         };
-        let _guard = ProcessGuard::of_markers(markers).context("cannot start a process")?;
-        Ok(Self { all: markers.each().map(slot).collect(), is_quiet, _guard })
+        Ok(Self { all: markers.into_iter().map(slot).collect(), is_quiet })
     }
 
     pub fn first(&self) -> &TestSlot {
@@ -177,39 +170,27 @@ impl TestSlot {
         let scratch = tempfile::tempdir()?;
         let temporary = canonical(&scratch)?;
         let output = (tests.len() > 1).then(tempfile::tempfile).transpose()?;
-        let mut command = self.command(tests, &temporary, output.as_ref())?;
-        let mut older = self.older.lock().unwrap_or_else(PoisonError::into_inner);
 
         let libtest = test.has_libtest().then_some(&*test.started.executable);
-        let marker = self.marker;
-        let detector = HangDetector { marker, older: &older, control: &control, libtest };
+        let (command, marker) = (self.command(tests, &temporary), &self.marker);
+        let detector = HangDetector { marker, control: &control, libtest };
         let mut watchdog = Watchdog::start(detector, limits, is_endless);
         let mut journal = Journal::new(policy, marker, &self.control, &temporary);
         let (refusal, mut overrun) = (OnceLock::new(), None);
-        let mut run = || {
-            run_bounded(&mut command, &mut || {
-                overrun = watchdog.overrun();
-                overrun.is_some() || refusal.get().is_some() || interrupt::is_requested()
-            })
-        };
-        let mut allows = |effect| {
+        let allows = &mut |effect| {
             refusal.get().is_none() && journal.admit(effect).map_err(|it| refusal.set(it)).is_ok()
         };
         let supervision = policy.map_or(Supervision::ChangesAndInputs, |_| Supervision::Changes);
-        let status = match self.is_confined {
-            true => supervise(supervision, run, &mut allows).flatten(),
-            false => run(),
-        };
+        let own_files = &[&*temporary, &*self.control];
+        let supervisor = self.is_confined.then_some(Supervisor { supervision, own_files, allows });
+        let status = run_bounded(command, output.as_ref(), marker, supervisor, &mut || {
+            overrun = watchdog.overrun();
+            overrun.is_some() || refusal.get().is_some() || interrupt::is_requested()
+        });
         let (status, processor_time) =
             status.with_context(|| format!("cannot run the test `{}`", test.test))?;
         let mut usage = watchdog.usage();
         usage.processor_time = usage.processor_time.max(processor_time);
-        // A daemon left behind would have no limits, and be taken for part of the next test.
-        let present = FxHashSet::from_iter(Process::all());
-        if present.difference(&older).any(|it| marker.is_set_on(*it)) {
-            marker.kill_processes();
-        }
-        *older = present;
         let exit = match (refusal.into_inner(), status, overrun) {
             (Some(effect), ..) => TestExit::Refused(effect),
             (_, Some(status), _) if status.success() != test.started.should_fail => {
@@ -232,12 +213,7 @@ impl TestSlot {
         })
     }
 
-    fn command(
-        &self,
-        tests: &[&CandidateTest],
-        temporary: &Path,
-        output: Option<&File>,
-    ) -> io::Result<Command> {
+    fn command(&self, tests: &[&CandidateTest], temporary: &Path) -> Command {
         let started = &tests[0].started;
         let mut command = started.command();
         command.args(tests[0].arguments()).args(tests[1..].iter().flat_map(|it| &it.test.name));
@@ -245,12 +221,10 @@ impl TestSlot {
         {
             command.arg(libtest::ONE_THREAD);
         }
-        command.env(variable(MARKER_VARIABLE), self.marker.first().to_string());
-        command.envs(VARIABLES).env_remove("UPDATE_EXPECT").env("TMPDIR", temporary);
-        // With `Stdio::null()`, the supervised thread would open it, and wait for leave to do so.
-        let null = File::options().write(true).open(NULL_DEVICE)?;
-        command.stdin(Stdio::null()).stdout(output.unwrap_or(&null).try_clone()?).stderr(null);
-        Ok(command)
+        command.env(variable(MARKER_VARIABLE), self.marker.number().to_string());
+        command.envs(VARIABLES).env_remove("UPDATE_EXPECT");
+        command.envs(TEMPORARY_VARIABLES.iter().map(|name| (name, temporary)));
+        command
     }
 }
 

@@ -1,74 +1,66 @@
-//! What differs between operating systems, apart from the runtime and the generator's confinement.
+//! Every call that differs between operating systems, apart from those of the runtime.
+//!
+//! `unix` and `windows` each define the names that are listed here.
 
-mod bounded;
-mod guard;
-mod marker_limit;
-mod output;
-mod process;
 mod stamp;
-mod supervisor;
+mod supervision;
+#[cfg(unix)]
+mod unix;
+#[cfg(windows)]
+mod windows;
 
-#[cfg(not(unix))]
-compile_error!("cargo mcdc runs only on Unix-like systems; on Windows, use WSL");
+#[cfg(unix)]
+use unix as os;
+#[cfg(windows)]
+use windows as os;
 
-pub use bounded::run_bounded;
-pub use guard::{GUARD_FLAG, ProcessGuard, run_guard};
-pub use marker_limit::{MarkerRange, RunMarker};
-pub use output::ChildOutput;
-pub use process::{Activity, Process};
-pub use stamp::{FileStamp, link_stamp, stamp};
-pub use std::os::unix::fs::symlink;
-pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
-pub use supervisor::{Effect, FileAccess, Supervision, supervise};
+pub use os::bounded::run_bounded;
+pub use os::channel::{Listener, connect};
+pub use os::files::{SYMLINK, is_writable, link_program, link_stamp, stamp, stdout_is_stderr};
+pub(crate) use os::files::{inherit_access, rename_over};
+pub use os::guard::ProcessGuard;
+pub use os::marker::{Marker, RunMarker};
+pub use os::output::ChildOutput;
+pub use os::{ForkServer, Process, allow_huge_pages, replace_process, was_interrupted};
+pub use os::{LONGEST_COMMAND, NULL_DEVICE, TEMPORARY_VARIABLES};
+pub use stamp::FileStamp;
+pub use supervision::{Activity, Effect, FileAccess, Supervision, Supervisor};
 
-use std::fs::File;
-use std::io;
-use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use crate::paths::canonical;
+use std::process::Command;
+use std::{env, fs, io};
 
-/// The file that discards what is written to it.
-pub const NULL_DEVICE: &str = "/dev/null";
+/// Starts this program as [`run_helper`].
+pub const HELPER_FLAG: &str = "--mcdc-helper";
 
-/// Becomes `command`. Returns only if that fails.
-pub fn replace_process(command: &mut Command) -> io::Error {
-    command.exec()
+/// The `main` of the processes that this module starts. `arguments` follow [`HELPER_FLAG`].
+pub fn run_helper(arguments: &[String]) -> io::Result<()> {
+    match arguments {
+        [task, file] if task == "create" => fs::write(file, ""),
+        #[cfg(unix)]
+        [task, numbers @ ..] if task == "guard" => os::guard::run(numbers),
+        _ => Err(io::ErrorKind::InvalidInput.into()),
+    }
 }
 
-/// Turns huge pages back on. Our allocator turns them off, and rustc and the tests would inherit that.
-pub fn allow_huge_pages() {
-    // A kernel that refuses this has refused the allocator too.
-    #[cfg(target_os = "linux")]
-    let _ = rustix::thread::disable_transparent_huge_pages(false);
-}
-
-/// Whether we have the right to write the file, or to add to and remove from the directory.
-pub fn is_writable(path: &Path) -> bool {
-    rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok()
-}
-
-/// The socket as a child's standard input.
-pub fn as_input(socket: Stream) -> Stdio {
-    OwnedFd::from(socket).into()
-}
-
-/// The path by which another process can open a file that has no name, on Linux.
-pub fn path_of(file: &File) -> String {
-    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
-}
-
-/// `status` is as `waitpid` gives it.
-pub fn exit_status(status: i32) -> ExitStatus {
-    ExitStatus::from_raw(status)
-}
-
-pub fn was_interrupted(status: ExitStatus) -> bool {
-    status.signal() == Some(rustix::process::Signal::INT.as_raw())
-}
-
-pub fn stdout_is_stderr() -> bool {
-    let identity =
-        |stream: &dyn AsFd| rustix::fs::fstat(stream).map(|file| (file.st_dev, file.st_ino));
-    identity(&io::stdout()).is_ok_and(|stdout| Ok(stdout) == identity(&io::stderr()))
+/// Fails unless a [`Supervisor`] on this machine is told of a write, and can prevent it.
+pub fn check_supervision(marker: &Marker) -> io::Result<()> {
+    let directory = tempfile::tempdir()?;
+    let (file, mut was_told) = (canonical(&directory)?.join("forbidden"), false);
+    let mut writer = Command::new(env::current_exe()?);
+    writer.args([HELPER_FLAG, "create"]).arg(&file).envs(env::vars_os());
+    let allows = &mut |effect| {
+        let is_the_write = match effect {
+            Effect::File(_, path) => path == file,
+            other => matches!(other, Effect::Unknown(_)),
+        };
+        was_told |= is_the_write;
+        !is_the_write
+    };
+    let supervisor = Supervisor { supervision: Supervision::Changes, own_files: &[], allows };
+    run_bounded(writer, None, marker, Some(supervisor), &mut || false)?;
+    match was_told && !file.exists() {
+        true => Ok(()),
+        false => Err(io::Error::other("a write that we forbade was not stopped")),
+    }
 }

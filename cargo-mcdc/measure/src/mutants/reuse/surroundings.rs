@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 /// The variables that differ from one terminal, CI job or run to the next. A name here that ends
 /// in `_` is a prefix.
-const VOLATILE: &str = "OLDPWD PWD SHLVL TMPDIR HOSTNAME COLUMNS LINES SSH_ TERM_ TMUX TMUX_ STY \
+const VOLATILE: &str = "OLDPWD PWD SHLVL TMPDIR TMP TEMP SESSIONNAME WT_ HOSTNAME COLUMNS LINES SSH_ TERM_ TMUX TMUX_ STY \
     WINDOWID VSCODE_ XDG_SESSION_ INVOCATION_ID JOURNAL_STREAM SYSTEMD_EXEC_PID \
     ACTIONS_ BUILDKITE_ CI_ CIRCLE_ GITHUB_ GITLAB_ RUNNER_ \
     CARGO_MAKEFLAGS MAKEFLAGS MFLAGS NEXTEST_ __NEXTEST_ RUSTDOC_DOCTEST_BIN_PATH __MCDC_";
@@ -46,7 +46,8 @@ pub fn hash_of_start(start: &RecordedStart, words: &FxHashSet<u64>) -> u64 {
         let fits = |it: &str| if it.ends_with('_') { name.starts_with(it) } else { name == it };
         let is_volatile = VOLATILE.split_whitespace().any(fits);
         // A shell keeps its last command in `_`, which every source has as a word.
-        name != "_" && (!is_volatile || words.contains(&hash(&*name)))
+        // Windows's keeps its last exit code and its directories in names that start with `=`.
+        name != "_" && !name.starts_with('=') && (!is_volatile || words.contains(&hash(&*name)))
     };
     hash((Vec::from_iter(start.variables().iter().filter(counts)), start.surroundings()))
 }

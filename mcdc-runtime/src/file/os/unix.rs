@@ -1,8 +1,9 @@
-//! The C library calls that the transport `file` needs.
+//! The calls of the C library, on Linux and macOS.
 //!
 //! The constants are those of macOS, and of Linux on the architectures for which the tool chooses
 //! this transport. Others, such as MIPS and SPARC, have their own.
 
+use super::Bytes;
 use core::ffi::{c_int, c_long};
 use core::ptr;
 
@@ -19,22 +20,6 @@ const MARKER_LIMIT: c_int = if cfg!(target_os = "linux") { 10 } else { 0 };
 type Size = i64;
 #[cfg(not(any(target_env = "musl", target_env = "ohos", target_arch = "x86_64")))]
 type Size = c_long;
-
-/// C's `iovec`. Its length fits a record's header.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct Bytes {
-    pub start: *const u8,
-    pub length: usize,
-}
-
-impl Bytes {
-    pub const NONE: Self = Self { start: ptr::null(), length: 0 };
-
-    pub fn of<T: ?Sized>(start: *const T, length: usize) -> Self {
-        Self { start: start as *const u8, length: if length > 0xffff { 0xffff } else { length } }
-    }
-}
 
 // Named, since a `no_std` crate may link no C library of its own accord.
 #[cfg_attr(not(target_feature = "crt-static"), link(name = "c"))]
@@ -118,17 +103,6 @@ pub fn variable(name: &str) -> Bytes {
     }
 }
 
-/// The decimal value of a variable, or 0 if it is not set.
-pub fn number(name: &str) -> u32 {
-    let (digits, mut number, mut at) = (variable(name), 0u32, 0);
-    while at < digits.length {
-        // SAFETY: it is within the value.
-        let digit = unsafe { *digits.start.add(at) } & 15;
-        (number, at) = (number.wrapping_mul(10).wrapping_add(digit as u32), at + 1);
-    }
-    number
-}
-
 /// The ids of this process, its parent and its group.
 pub fn process_ids() -> [u32; 3] {
     // SAFETY: these calls take nothing and cannot fail.
@@ -136,7 +110,7 @@ pub fn process_ids() -> [u32; 3] {
 }
 
 /// The value of the marker limit, inherited from the run that started this process.
-pub fn marker() -> u32 {
+pub fn marker(_trace: &str) -> u32 {
     let mut limits = [0; 2];
     // SAFETY: there is room for both limits.
     unsafe { getrlimit(MARKER_LIMIT, &mut limits) };
@@ -148,6 +122,7 @@ pub use for_mutants::{map_shared, save_registers, set_marker, sleep_briefly};
 
 #[cfg(mcdc_mutants)]
 mod for_mutants {
+    use super::super::Registers;
     use super::*;
     use core::sync::atomic::AtomicU64;
 
@@ -159,7 +134,7 @@ mod for_mutants {
     extern "C" {
         fn lseek(file: c_int, offset: Size, from: c_int) -> Size;
         fn setrlimit(resource: c_int, limits: *const [Size; 2]) -> c_int;
-        fn _setjmp(registers: *mut [u128; 64]) -> c_int;
+        fn _setjmp(registers: *mut Registers) -> c_int;
         fn usleep(microseconds: u32) -> c_int;
     }
 
@@ -188,7 +163,7 @@ mod for_mutants {
 
     /// Saves the callee-saved registers, in which an optimised loop may keep its counter.
     #[inline(always)]
-    pub fn save_registers(room: &mut [u128; 64]) {
+    pub fn save_registers(room: &mut Registers) {
         // SAFETY: the room is larger than any `jmp_buf`. Nothing jumps to it, so this returns once.
         unsafe { _setjmp(room) };
     }
@@ -199,7 +174,8 @@ mod for_mutants {
     }
 }
 
-pub fn seconds() -> u64 {
+/// It differs between two processes that get the same id.
+pub fn clock() -> u64 {
     // SAFETY: null is allowed.
     unsafe { time(ptr::null_mut()) as u64 }
 }

@@ -3,14 +3,14 @@
 //! The guard is a second process of ours. It waits on a pipe, which the kernel closes however we
 //! die. The child stays in our process group, so the terminal treats it as it treats plain cargo.
 
-use super::marker_limit::MarkerRange;
+use super::Process;
+use crate::platform::HELPER_FLAG;
 use rustix::process::{Pid, Signal, kill_process};
+use std::env;
 use std::io::{self, Read, Write};
+use std::ops::Range;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
-use std::{env, fs};
-
-pub const GUARD_FLAG: &str = "--mcdc-guard";
 
 /// Dropping it ends the guarded processes.
 pub struct ProcessGuard(Child);
@@ -21,13 +21,16 @@ impl ProcessGuard {
     }
 
     /// Guards the processes that have these markers, whenever they start.
-    pub fn of_markers(MarkerRange { first, count }: MarkerRange) -> io::Result<Self> {
-        Self::start(&[first, count])
+    pub(super) fn of_markers(markers: &Range<u32>) -> io::Result<Self> {
+        Self::start(&[markers.start, markers.end])
     }
 
     fn start(numbers: &[u32]) -> io::Result<Self> {
         let mut guard = Command::new(env::current_exe()?);
-        guard.arg(GUARD_FLAG).args(numbers.iter().map(u32::to_string)).process_group(0);
+        guard
+            .args([HELPER_FLAG, "guard"])
+            .args(numbers.iter().map(u32::to_string))
+            .process_group(0);
         guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Self)
     }
 
@@ -45,39 +48,42 @@ impl Drop for ProcessGuard {
     }
 }
 
-/// The guard's `main`. `numbers` are a process id, or the start and length of a range of markers.
-pub fn run_guard(numbers: &[u32]) {
-    let is_dismissed = matches!(io::stdin().read(&mut [0]), Ok(1));
-    match *numbers {
-        [child] if !is_dismissed => kill_tree(child.cast_signed()),
-        [first, count] => MarkerRange { first, count }.kill_processes(),
+/// The guard's `main`. `arguments` are a process id, or the start and the end of a range of markers.
+pub fn run(arguments: &[String]) -> io::Result<()> {
+    let is_dismissed = io::stdin().read(&mut [0])? == 1;
+    match Vec::from_iter(arguments.iter().flat_map(|it| it.parse()))[..] {
+        [child] if !is_dismissed => kill_tree(Process(child)),
+        [start, end] => kill_marked(start..end),
         _ => {}
+    }
+    Ok(())
+}
+
+pub(super) fn kill_marked(markers: Range<u32>) {
+    /// A process may start another before its signal arrives.
+    const ROUNDS: usize = 8;
+    for _ in 0..ROUNDS {
+        let marked =
+            Process::all().filter(|it| it.marker().is_some_and(|it| markers.contains(&it)));
+        if marked.filter(|it| signal(*it, Signal::KILL)).count() == 0 {
+            break;
+        }
     }
 }
 
-fn kill_tree(child: i32) {
+fn kill_tree(child: Process) {
     // Each is stopped before its children are listed, so that it can start no more.
     let mut family = vec![child];
     let mut next = 0;
     while let Some(&parent) = family.get(next) {
         signal(parent, Signal::STOP);
-        family.extend(children(parent));
+        family.extend(Process::all().filter(|it| it.parent() == Some(parent)));
         next += 1;
     }
-    family.into_iter().for_each(|process| signal(process, Signal::KILL));
+    family.into_iter().for_each(|process| _ = signal(process, Signal::KILL));
 }
 
-fn signal(process: i32, signal: Signal) {
-    // It may have ended meanwhile.
-    let _ = Pid::from_raw(process).map(|process| kill_process(process, signal));
-}
-
-/// Empty where there is no `/proc`.
-fn children(parent: i32) -> Vec<i32> {
-    let child = |entry: fs::DirEntry| {
-        let status = fs::read_to_string(entry.path().join("stat")).ok()?;
-        let its_parent: i32 = status.rsplit_once(") ")?.1.split(' ').nth(1)?.parse().ok()?;
-        entry.file_name().to_str()?.parse().ok().filter(|_| its_parent == parent)
-    };
-    fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(child).collect()
+/// False if it has ended meanwhile.
+fn signal(Process(id): Process, signal: Signal) -> bool {
+    Pid::from_raw(id.cast_signed()).is_some_and(|process| kill_process(process, signal).is_ok())
 }

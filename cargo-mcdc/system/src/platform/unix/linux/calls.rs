@@ -1,7 +1,7 @@
 //! The system calls that use files or reach other processes, and how to read their arguments.
 
-use super::Effect;
-use super::FileAccess::{self, Create, Metadata, RemoveDirectory, RemoveFile, Write};
+use crate::platform::Effect;
+use crate::platform::FileAccess::{self, Create, Metadata, RemoveDirectory, RemoveFile, Write};
 use LinkHandling::{Followed, FollowedIf, FollowedUnless, Kept};
 use PathArgument::{At, Descriptor, Plain};
 use Syscall::{Alter, Bind, Creat, Execute, HardLink, Kill, Open, OpenHow, Rename, Socket};
@@ -14,6 +14,10 @@ use std::path::{Component, Path, PathBuf};
 
 /// The flags with which opening a file may change it.
 pub const WRITING: c_int = libc::O_WRONLY | libc::O_RDWR | libc::O_CREAT | libc::O_TRUNC;
+
+/// Writing to these changes no file.
+const DEVICES: [&str; 7] =
+    ["/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/urandom"];
 
 /// What a system call does. Each number here, in [`PathArgument`] and in [`LinkHandling`] is the
 /// index of an argument.
@@ -166,10 +170,21 @@ pub fn effects(thread: u32, number: c_long, arguments: [u64; 6]) -> Option<Vec<E
         }
         // Signal 0 only tests that a process exists, and process 0 is the caller's own group.
         Kill if flags(0) == 0 || flags(1) == 0 => Some(Vec::new()),
-        Kill => Some(vec![Effect::Signal(flags(0).saturating_abs())]),
+        Kill => Some(vec![Effect::Signal(flags(0).unsigned_abs())]),
         Execute(name) => Some(vec![Effect::Read(caller.file(name, Followed)?)]),
         Socket => Some(vec![Effect::Socket]),
         Unknown(what) => Some(vec![Effect::Unknown(what)]),
+    }
+}
+
+/// Whether it is on something that only looks like a file.
+pub fn is_on_no_file(effect: &Effect) -> bool {
+    match effect {
+        Effect::Read(path) => ["/proc", "/sys", "/dev"].iter().any(|it| path.starts_with(it)),
+        Effect::File(Write, path) => DEVICES.iter().any(|it| path.starts_with(it)),
+        // A pipe that is opened again, as `/dev/stdout`, leads to no file under `/proc`.
+        Effect::File(Create, path) => path.starts_with("/proc"),
+        _ => false,
     }
 }
 

@@ -1,7 +1,7 @@
 //! What `/proc` shows of a running process. Where there is no `/proc`, no process is found.
 
 use crate::paths::canonical;
-use rustix::process::{Pid, Signal, kill_process};
+use crate::platform::Activity;
 use std::fs::{self, File};
 use std::hash::Hasher;
 use std::os::unix::fs::{FileExt, MetadataExt};
@@ -9,30 +9,23 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::time::Duration;
 
-static PAGE_BYTES: LazyLock<Option<u64>> = LazyLock::new(|| {
-    Some(1024 * Process(std::process::id().cast_signed()).number("smaps", "KernelPageSize:")?)
-});
+static PAGE_BYTES: LazyLock<Option<u64>> =
+    LazyLock::new(|| Some(1024 * Process(std::process::id()).number("smaps", "KernelPageSize:")?));
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Process(pub i32);
-
-/// What a thread is doing.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Activity {
-    /// It waits with no time limit for another thread or process, or it has ended.
-    Blocked,
-    /// It waits for another thread, but not for ever.
-    TimedWait,
-    Other,
-}
+pub struct Process(pub u32);
 
 impl Process {
     pub fn all() -> impl Iterator<Item = Self> {
         numbers_in("/proc".as_ref()).map(Self)
     }
 
-    pub(super) fn kill(self) -> bool {
-        Pid::from_raw(self.0).is_some_and(|process| kill_process(process, Signal::KILL).is_ok())
+    pub fn parent(self) -> Option<Self> {
+        Some(Self(self.number("status", "\nPPid:")?.try_into().ok()?))
+    }
+
+    pub fn marker(self) -> Option<u32> {
+        self.number("limits", "Max file locks")?.try_into().ok()
     }
 
     pub fn exists(self) -> bool {
@@ -52,7 +45,7 @@ impl Process {
 
     /// The bytes that it has written, or if that is more, that its open files take up on disk.
     pub fn output(self) -> u64 {
-        let on_disk = |descriptor: i32| {
+        let on_disk = |descriptor: u32| {
             let link = self.path(&format!("fd/{descriptor}"));
             let is_writable = fs::symlink_metadata(&link).ok()?.mode() & 0o200 != 0;
             Some(512 * fs::metadata(link).ok().filter(|_| is_writable)?.blocks())
@@ -71,13 +64,13 @@ impl Process {
 
     /// The longest that one of its threads has waited for a processor, in all.
     pub fn time_queued(self) -> Duration {
-        let of = |thread: i32| self.number(&format!("task/{thread}/schedstat"), " ");
+        let of = |thread: u32| self.number(&format!("task/{thread}/schedstat"), " ");
         Duration::from_nanos(numbers_in(&self.path("task")).filter_map(of).max().unwrap_or(0))
     }
 
     /// What each thread is doing, with the main one first.
     pub fn activities(self) -> Vec<Activity> {
-        let activity = |thread: i32| {
+        let activity = |thread: u32| {
             let read = |name| fs::read_to_string(self.path(&format!("task/{thread}/{name}"))).ok();
             if read("status")?.contains("(zombie)") {
                 return Some(Activity::Blocked);
@@ -131,7 +124,7 @@ impl Process {
     }
 
     /// The number after `label`, in one of its files in `/proc`.
-    pub(super) fn number(self, file: &str, label: &str) -> Option<u64> {
+    fn number(self, file: &str, label: &str) -> Option<u64> {
         let text = fs::read_to_string(self.path(file)).ok()?;
         text.split_once(label)?.1.split_whitespace().next()?.parse().ok()
     }
@@ -141,7 +134,7 @@ impl Process {
     }
 }
 
-fn numbers_in(directory: &Path) -> impl Iterator<Item = i32> + use<> {
+fn numbers_in(directory: &Path) -> impl Iterator<Item = u32> + use<> {
     let entries = fs::read_dir(directory).into_iter().flatten().flatten();
     entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
 }

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use super::calls::{self, CALLS, Syscall, WRITING};
-use super::{Effect, Supervision};
+use crate::platform::{Effect, Supervision};
 use crate::threads::or_resume_panic;
 use libc::{seccomp_notif, seccomp_notif_resp, sock_filter, sock_fprog};
 use rustix::event::{PollFd, PollFlags, poll};
@@ -124,10 +124,11 @@ fn answer(listener: &OwnedFd, allows: &mut dyn FnMut(Effect) -> bool) -> io::Res
     if unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &raw const id) } != 0 {
         return unless_caller_is_gone();
     }
-    let (error, flags) = match effects.into_iter().all(allows) {
-        true => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
-        false => (-libc::EPERM, 0),
-    };
+    let (error, flags) =
+        match effects.into_iter().filter(|it| !calls::is_on_no_file(it)).all(allows) {
+            true => (0, libc::SECCOMP_USER_NOTIF_FLAG_CONTINUE as u32),
+            false => (-libc::EPERM, 0),
+        };
     let response = seccomp_notif_resp { id, val: 0, error, flags };
     // SAFETY: this request reads a `seccomp_notif_resp`.
     match unsafe { libc::ioctl(listener, libc::SECCOMP_IOCTL_NOTIF_SEND, &raw const response) } {
@@ -148,8 +149,8 @@ fn unless_caller_is_gone() -> io::Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::FileAccess::{self, Create, Metadata, RemoveDirectory, RemoveFile, Write};
     use super::*;
+    use crate::platform::FileAccess::{self, Create, Metadata, RemoveDirectory, RemoveFile, Write};
     use std::{fs, process::Command};
 
     #[test]

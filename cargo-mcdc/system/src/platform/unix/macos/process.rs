@@ -1,0 +1,80 @@
+//! What macOS shows of a running process. Its threads and its memory are only for a signed debugger,
+//! so no test is ever known to hang by those.
+
+use crate::paths::canonical;
+use crate::platform::Activity;
+use std::{hash::Hasher, path::Path, time::Duration};
+use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
+
+/// Another process's limits cannot be read, so this goes by the variable from which they are set.
+const MARKER_SETTING: &str = "__MCDC_MUTANTS=";
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Process(pub u32);
+
+impl Process {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let all = look_at(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
+        Vec::from_iter(all.processes().keys().map(|id| Self(id.as_u32()))).into_iter()
+    }
+
+    pub fn parent(self) -> Option<Self> {
+        self.ask(|it| Some(Self(it.parent()?.as_u32())))?
+    }
+
+    pub fn marker(self) -> Option<u32> {
+        self.ask(|it| {
+            it.environ()
+                .iter()
+                .find_map(|it| it.to_str()?.strip_prefix(MARKER_SETTING)?.parse().ok())
+        })?
+    }
+
+    pub fn exists(self) -> bool {
+        self.ask(|_| ()).is_some()
+    }
+
+    pub fn runs(self, executable: &Path) -> bool {
+        let own = self.ask(|it| canonical(it.exe()?).ok()).flatten();
+        own.is_some() && own == canonical(executable).ok()
+    }
+
+    pub fn memory(self) -> u64 {
+        self.ask(sysinfo::Process::memory).unwrap_or(0)
+    }
+
+    pub fn output(self) -> u64 {
+        self.ask(|it| it.disk_usage().total_written_bytes).unwrap_or(0)
+    }
+
+    pub fn processor_time(self) -> Duration {
+        Duration::from_millis(self.ask(sysinfo::Process::accumulated_cpu_time).unwrap_or(0))
+    }
+
+    pub fn time_queued(self) -> Duration {
+        Duration::ZERO
+    }
+
+    pub fn activities(self) -> Vec<Activity> {
+        vec![Activity::Other]
+    }
+
+    pub fn hash_bytes(self, _address: u64, _length: usize, _hasher: &mut impl Hasher) {}
+
+    pub fn hash_state(self, _hasher: &mut impl Hasher) -> Option<()> {
+        None
+    }
+
+    fn ask<T>(self, question: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
+        let (id, usage) = (Pid::from_u32(self.0), ProcessRefreshKind::nothing().with_cpu());
+        let usage = usage.with_memory().with_disk_usage();
+        let details = usage.with_environ(UpdateKind::Always).with_exe(UpdateKind::Always);
+        look_at(ProcessesToUpdate::Some(&[id]), details).process(id).map(question)
+    }
+}
+
+fn look_at(processes: ProcessesToUpdate, details: ProcessRefreshKind) -> System {
+    let mut system = System::new();
+    system.refresh_processes_specifics(processes, true, details);
+    system
+}

@@ -1,0 +1,97 @@
+//! Links and times of files, and replacing one that another program holds open.
+
+use super::handles::{checked, size};
+use crate::platform::FileStamp;
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
+use std::os::windows::{fs::OpenOptionsExt, io::AsRawHandle};
+use std::path::{Path, PathBuf};
+use std::{thread, time::Duration};
+use tempfile::TempPath;
+use windows_sys::Win32::Storage::FileSystem::{
+    BY_HANDLE_FILE_INFORMATION, FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS,
+    FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES, FileBasicInfo, GetFileInformationByHandle,
+    GetFileInformationByHandleEx,
+};
+
+/// An ordinary account may make no symbolic link.
+pub const SYMLINK: Option<fn(PathBuf, PathBuf) -> io::Result<()>> = None;
+
+/// A virus scanner or an indexer lets go of a file within so many tries.
+const RENAME_TRIES: u32 = 20;
+const RENAME_PERIOD: Duration = Duration::from_millis(25);
+
+/// Gives a program a second name.
+pub fn link_program(program: &Path, name: &Path) -> io::Result<()> {
+    // A hard link cannot cross volumes.
+    fs::hard_link(program, name).or_else(|_| fs::copy(program, name).map(drop))
+}
+
+/// False only for a file that is marked read-only.
+pub fn is_writable(path: &Path) -> bool {
+    !fs::metadata(path).is_ok_and(|it| it.is_file() && it.permissions().readonly())
+}
+
+/// A new file has the access rules of its directory.
+pub fn inherit_access(_new: &File, _old: &Metadata) -> io::Result<()> {
+    Ok(())
+}
+
+/// A file that a program holds open cannot be replaced, but most programs let it be written. The
+/// draft is kept if that fails half way.
+pub fn rename_over(mut draft: TempPath, path: &Path) -> io::Result<()> {
+    for _ in 0..RENAME_TRIES {
+        if fs::rename(&draft, path).is_ok() {
+            return Ok(());
+        }
+        thread::sleep(RENAME_PERIOD);
+    }
+    let (bytes, mut file) = (fs::read(&draft)?, File::options().write(true).open(path)?);
+    let written = file.write_all(&bytes).and_then(|()| file.set_len(bytes.len() as u64));
+    written.and_then(|()| file.sync_all()).map_err(|error| {
+        draft.disable_cleanup(true);
+        io::Error::other(format!("{error}; what it should hold is in `{}`", draft.display()))
+    })
+}
+
+/// A shell that joins them gives both one handle, or two handles to one file.
+pub fn stdout_is_stderr() -> bool {
+    let (stdout, stderr) = (io::stdout(), io::stderr());
+    stdout.as_raw_handle() == stderr.as_raw_handle()
+        || identity(&stdout).is_some_and(|it| it.1 != 0 && Some(it) == identity(&stderr))
+}
+
+pub fn stamp(file: &Path) -> Option<FileStamp> {
+    stamp_with(file, 0)
+}
+
+/// Like [`stamp`], but does not follow a symbolic link.
+pub fn link_stamp(file: &Path) -> Option<FileStamp> {
+    stamp_with(file, FILE_FLAG_OPEN_REPARSE_POINT)
+}
+
+fn stamp_with(path: &Path, flags: u32) -> Option<FileStamp> {
+    /// From 1601 to 1970, in units of 100 ns.
+    const UNIX_EPOCH: i64 = 116_444_736_000_000_000;
+    let mut options = File::options();
+    options.access_mode(FILE_READ_ATTRIBUTES).custom_flags(FILE_FLAG_BACKUP_SEMANTICS | flags);
+    let (file, mut times) = (options.open(path).ok()?, FILE_BASIC_INFO::default());
+    let (room, length) = ((&raw mut times).cast(), size(&times));
+    // SAFETY: the class takes this structure.
+    checked(unsafe {
+        GetFileInformationByHandleEx(file.as_raw_handle(), FileBasicInfo, room, length)
+    })
+    .ok()?;
+    let time = |ticks: i64| Duration::from_nanos((ticks - UNIX_EPOCH).max(0) as u64) * 100;
+    let (modified, replaced) = (time(times.LastWriteTime), time(times.ChangeTime));
+    Some(FileStamp { inode: identity(&file)?.1, modified, replaced })
+}
+
+/// The numbers of its volume, and of the file there.
+fn identity(file: &impl AsRawHandle) -> Option<(u32, u64)> {
+    let mut about = BY_HANDLE_FILE_INFORMATION::default();
+    // SAFETY: there is room for the structure.
+    checked(unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut about) }).ok()?;
+    let index = u64::from(about.nFileIndexHigh) << 32 | u64::from(about.nFileIndexLow);
+    Some((about.dwVolumeSerialNumber, index))
+}

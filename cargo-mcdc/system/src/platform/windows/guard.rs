@@ -1,0 +1,27 @@
+//! Ends a child and all its descendants if we end first, however that happens.
+
+use super::job::Job;
+use std::os::windows::io::AsRawHandle;
+use std::{io, process::Child};
+use windows_sys::Win32::System::JobObjects::{
+    JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+};
+
+/// Dropping it ends the guarded processes, and so does Windows when it closes our handles.
+pub struct ProcessGuard(Job);
+
+impl ProcessGuard {
+    pub fn of(child: &Child) -> io::Result<Self> {
+        let job =
+            Job::new(None, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_BREAKAWAY_OK)?;
+        // This fails if the child has ended already.
+        let _ = job.add(child.as_raw_handle());
+        Ok(Self(job))
+    }
+
+    /// Ends the guard without killing anything, once the child has exited by itself.
+    pub fn dismiss(self) {
+        // If this fails, a server such as sccache's ends with us.
+        let _ = self.0.set_limits(0);
+    }
+}

@@ -1,0 +1,79 @@
+//! The marker: a number that tells the processes of one run from those of another.
+//!
+//! It is the name of a job that holds them, so it stays with a child that clears its environment. A
+//! process cannot list its jobs. The runtime therefore tries each marker of a range, whose start and
+//! end are in a file beside the trace.
+
+use super::{job::Job, process::Process, threads::Threads};
+use crate::platform::Activity;
+use std::{fs, io, ops::Range, path::Path};
+use windows_sys::Win32::System::JobObjects::{
+    JOB_OBJECT_LIMIT, JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
+    JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
+};
+use windows_sys::Win32::System::Threading::GetCurrentProcess;
+
+/// The runtime gives 0 for a process that is in none of the jobs.
+const MARKERS: Range<u32> = 1 << 30..1 << 31;
+
+/// This run's marker. `None` if it could not be set.
+pub struct RunMarker(Option<Marker>);
+
+impl RunMarker {
+    /// Gives a new marker to every process that we start from here on.
+    pub fn renew(trace: &Path) -> Self {
+        let marker = Marker::with_limits(1, trace, JOB_OBJECT_LIMIT_BREAKAWAY_OK);
+        // SAFETY: it takes nothing and cannot fail.
+        let ourselves = unsafe { GetCurrentProcess() };
+        Self(marker.ok().and_then(|mut it| it.pop()).filter(|it| it.job.add(ourselves).is_ok()))
+    }
+
+    pub fn is_of_another_run(&self, marker: u32) -> bool {
+        self.0.as_ref().is_some_and(|ours| ours.number != marker)
+    }
+}
+
+/// The marker of one test process and its children. They end when this is dropped, or we are killed.
+pub struct Marker {
+    number: u32,
+    pub(super) job: Job,
+    pub(super) threads: Threads,
+}
+
+impl Marker {
+    /// Makes `count` markers, for programs that append to `trace`.
+    pub fn several(count: u32, trace: &Path) -> io::Result<Vec<Self>> {
+        // A crash must not wait for someone to close a dialog.
+        let limits =
+            JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION;
+        Self::with_limits(count, trace, limits)
+    }
+
+    fn with_limits(count: u32, trace: &Path, limits: JOB_OBJECT_LIMIT) -> io::Result<Vec<Self>> {
+        let first = fastrand::u32(MARKERS.start..MARKERS.end - count);
+        let range = [first, first + count].map(u32::to_le_bytes);
+        fs::write(trace.with_added_extension("markers"), range.as_flattened())?;
+        let marker = |number| {
+            let job = Job::new(Some(&format!("mcdc-{number:010}")), limits)?;
+            Ok(Self { number, job, threads: Threads::default() })
+        };
+        (first..first + count).map(marker).collect()
+    }
+
+    pub fn number(&self) -> u32 {
+        self.number
+    }
+
+    pub fn is_set_on(&self, process: Process) -> bool {
+        self.processes().contains(&process)
+    }
+
+    pub fn processes(&self) -> Vec<Process> {
+        self.job.processes()
+    }
+
+    /// What each thread of one of its processes is doing, with the main one first.
+    pub fn activities(&self, process: Process) -> Vec<Activity> {
+        self.threads.activities(process)
+    }
+}
