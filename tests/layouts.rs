@@ -175,17 +175,6 @@ fn a_target_that_is_not_built_is_named() {
 }
 
 #[test]
-fn a_test_that_runs_cargo_builds_without_probes() {
-    let project = Project::library(LIBRARY);
-    let build =
-        "std::process::Command::new(env!(\"CARGO\")).arg(\"build\").status().unwrap().success()";
-    project.write("tests/builds.rs", format!("#[test] fn builds() {{ assert!({build}); }}"));
-    project.mcdc(&["test", "--tests"]).exits(0).says("`tests/builds.rs` seems to start cargo");
-    let library = fs::read(project.path("target/debug/libsubject.rlib")).unwrap();
-    assert!(!library.windows(6).any(|bytes| bytes == b"__mcdc"));
-}
-
-#[test]
 fn the_users_flags_features_and_wrappers() {
     let guarded = "#[cfg(all(chosen, feature = \"extra\"))] pub fn either(p: bool, q: bool) -> bool { p || q }\n";
     let project = Project::library(&format!("{guarded}{LIBRARY}"));

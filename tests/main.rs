@@ -25,6 +25,7 @@ mod project;
 mod reports;
 mod setups;
 mod solving;
+mod suites;
 mod targets;
 mod tutorial;
 mod what_counts;

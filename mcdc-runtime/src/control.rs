@@ -1,8 +1,8 @@
 //! The layout of the control file, which tells a test which mutant is on, and records what it reached.
 //!
-//! It is an array of little-endian words, which each process of the test maps. Its path is the
-//! trace's, a hyphen, and the ten digits of the test's marker: a number that identifies a run, and
-//! that children inherit even if they clear their environment.
+//! It is an array of little-endian words, which each process of the test maps. Its path is one that
+//! is compiled in, a hyphen, and the ten digits of the test's marker: a number that identifies a run,
+//! and that children inherit even if they clear their environment.
 
 /// Gives a test binary its marker.
 pub const MARKER_VARIABLE: &str = "__MCDC_MUTANTS\0";

@@ -22,6 +22,9 @@ pub const ATTEMPT_VARIABLE: &str = "NEXTEST_ATTEMPT\0";
 /// Names the trace for procedural macros in one run of the compiler, in place of the tests' trace.
 pub const COMPILER_TRACE_VARIABLE: &str = "__MCDC_COMPILER_TRACE\0";
 
+/// Cargo sets this for build scripts alone. A process that has it reports no executable.
+pub const BUILD_SCRIPT_VARIABLE: &str = "CARGO_CFG_TARGET_ARCH\0";
+
 /// The widest mask, in words of 64 conditions.
 pub const MAX_WORDS: usize = 16;
 

@@ -23,6 +23,7 @@ pub struct Artifacts {
     /// The dependency files of each target in the workspace, keyed by its crate root.
     pub dependency_files: BTreeMap<Utf8PathBuf, BTreeSet<PathBuf>>,
     records: BTreeMap<PathBuf, (PackageId, Target)>,
+    nested_records: Vec<(PathBuf, (PackageId, Target))>,
     /// The package name of each target whose name another package also uses.
     namesakes: BTreeMap<(PackageId, String), String>,
 }
@@ -34,6 +35,8 @@ pub struct CompiledCrate {
     pub target: Target,
     /// Whether its code is measured.
     pub is_measured: bool,
+    /// Whether a cargo that a test started has compiled it.
+    pub is_nested: bool,
 }
 
 fn target_name(target: &Target) -> String {
@@ -118,6 +121,20 @@ impl Artifacts {
         None
     }
 
+    /// Records what a nested build has compiled, with the list of its inputs and its record.
+    pub fn add_nested(&mut self, artifact: Artifact, inputs: PathBuf, record: Option<PathBuf>) {
+        self.dependency_files.entry(artifact.target.src_path.clone()).or_default().insert(inputs);
+        let owner = (artifact.package_id.clone(), artifact.target.clone());
+        self.nested_records.extend(record.map(|path| (path, owner)));
+        self.built.push(artifact);
+    }
+
+    /// Whether every build of the package had the same features.
+    pub fn has_one_feature_set(&self, package: &PackageId) -> bool {
+        let own = self.built.iter().filter(|it| it.package_id == *package);
+        BTreeSet::from_iter(own.map(|it| BTreeSet::from_iter(&it.features))).len() == 1
+    }
+
     /// Each program that was built, keyed by its canonical path.
     pub fn by_executable(&self) -> FxHashMap<PathBuf, &Artifact> {
         let path = |one: &Artifact| canonical(one.executable.as_ref()?).ok();
@@ -137,7 +154,8 @@ impl Artifacts {
             let is_it = |(package, other): &(PackageId, Target)| {
                 package == package_id && other.src_path == target.src_path
             };
-            if is_expected && !self.records.values().any(is_it) {
+            let nested = self.nested_records.iter().map(|(_, owner)| owner);
+            if is_expected && !self.records.values().chain(nested).any(is_it) {
                 let message = format!(
                     "`{}` was built without probes, perhaps by a compiler cache\n{remedy}",
                     target.name
@@ -153,6 +171,7 @@ impl Artifacts {
                 package: package.clone(),
                 target: target.clone(),
                 is_measured: packages.contains(package),
+                is_nested: false,
             })
         };
         let mut crates = self.records.iter().map(load).collect::<Result<Vec<_>>>()?;
@@ -161,6 +180,9 @@ impl Artifacts {
             for one in &mut crates {
                 one.is_measured &= one.record.target.is_some() || one.target.is_proc_macro();
             }
+        }
+        for (path, owner) in &self.nested_records {
+            crates.push(CompiledCrate { is_nested: true, ..load((path, owner))? });
         }
         Ok(crates)
     }

@@ -86,9 +86,7 @@ impl<'a> Attributor<'a> {
         let name = process.executable.file_name().unwrap_or_default().to_string_lossy();
         let binary = match artifact {
             Some(artifact) => self.artifacts.name_of(artifact),
-            None if name.is_empty() || name.replace('_', "-").starts_with("build-script-") => {
-                return;
-            }
+            None if process.is_of_build_script() => return,
             None if is_doctest(&process.executable) => DOCTESTS.to_owned(),
             None => name.into_owned(),
         };

@@ -7,6 +7,8 @@ use super::git_status::GitStatus;
 use super::inputs::{self, HashedInputs};
 use super::invoke::{CargoInvocation, Purpose, Runner, TestOutput};
 use super::launch::{RecordedStart, StartListener};
+use super::nested::NestedBuilds;
+use super::suite::Suite;
 use super::targets::TargetTransports;
 use super::trace::Trace;
 use crate::cargo::{self, CargoArguments, Compiler, MessageFormat, Workspace, is_product};
@@ -16,6 +18,7 @@ use anyhow::{Context, Result, ensure};
 use cargo_metadata::PackageId;
 use mcdc_run::{Transports, VerdictWords};
 use mcdc_system::exit::Exit;
+use mcdc_system::interrupt;
 use mcdc_system::paths::canonical;
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
@@ -55,6 +58,7 @@ pub(super) struct FinishedBuild {
     pub inbox: Option<Inbox>,
     /// How cargo started each test binary. Empty unless they are to be started again.
     pub starts: Vec<RecordedStart>,
+    pub nested: Option<NestedBuilds>,
     pub lock: File,
 }
 
@@ -62,8 +66,17 @@ impl Build<'_> {
     pub(super) fn run_cargo(&self, format: &MessageFormat) -> Result<FinishedBuild> {
         let Self { workspace, purpose, runner, per_test, .. } = *self;
         let config = &self.arguments.config();
-        let targets =
-            TargetTransports::of(&self.arguments, config, &self.transports, runner == Runner::Rig)?;
+        let targets = match runner {
+            // A misspelt package is reported before the command runs.
+            Runner::Command => cargo::selected_packages(workspace, &self.arguments, &[])
+                .map(|_| TargetTransports::default())?,
+            _ => TargetTransports::of(
+                &self.arguments,
+                config,
+                &self.transports,
+                runner == Runner::Rig,
+            )?,
+        };
         let tries_mutants = self.options.mutants.is_any() && runner != Runner::Recorder;
         ensure!(!(tries_mutants && targets.may_send_lines()), Exit::BadInput.because(NO_MUTANTS));
         let starts =
@@ -73,23 +86,38 @@ impl Build<'_> {
         let directory = workspace.our_directory().join("build");
         let lock = lock(&directory)
             .with_context(|| format!("cannot write in `{}`", directory.display()))?;
-        let session = self.session(&directory, config, &targets)?;
+        let mut session = self.session(&directory, config, &targets)?;
         let freshness = Freshness::check(directory.join("inputs.json"), &session.target())?;
-        let trace = Trace::start(&session)?;
         let runs_tests = matches!(runner, Runner::Cargo | Runner::Nextest);
         let has_relays = targets.may_send_lines() || (runs_tests && !config.runners().is_empty());
         let inbox =
             has_relays.then(|| Inbox::new(&session.directory, &self.verdict_words)).transpose()?;
+        let probes_nested = runner == Runner::Command
+            || (runs_tests && purpose == Purpose::Measuring && self.options.nested_builds);
+        let mut nested = probes_nested
+            .then(|| NestedBuilds::open(workspace, &mut session, config, runner == Runner::Command))
+            .transpose()
+            .with_context(|| format!("cannot write in `{}`", directory.display()))?;
+        let trace = Trace::start(&session)?;
+        // After Ctrl-C too, no program with probes may stay in the user's target directory.
+        let deferral = nested.is_some().then(interrupt::Deferral::start);
 
         let (mut artifacts, mut inputs) = (Artifacts::new(workspace), HashedInputs::default());
         let (finished, log, git_status) = thread::scope(|scope| {
             let (session, inbox) = (&session, inbox.as_ref().map(Inbox::path));
+            let git_status = scope.spawn(|| GitStatus::of(&session.workspace_root));
+            if let Some(suite) = self.suite(nested.as_ref()) {
+                return Ok((
+                    suite.run(self.output)?,
+                    String::new(),
+                    git_status.join().ok().flatten(),
+                ));
+            }
             if targets.transports.is_empty() {
                 scope.spawn(|| {
                     instrument::prepare_runtime(session, &|| Compiler::of(config).command())
                 });
             }
-            let git_status = scope.spawn(|| GitStatus::of(&session.workspace_root));
             let cargo = CargoInvocation {
                 purpose,
                 workspace,
@@ -101,28 +129,47 @@ impl Build<'_> {
                 format,
                 inbox,
                 starts: starts.as_ref().map(StartListener::address),
+                nested: nested.as_ref(),
             };
             let mut hash =
                 |built: &Artifacts| inputs = HashedInputs::now(built, workspace, config, session);
             let (finished, log) = cargo.run(self.output, &mut artifacts, &mut hash)?;
             anyhow::Ok((finished, log, git_status.join().ok().flatten()))
         })?;
+        deferral.map(interrupt::Deferral::end).transpose()?;
+        let packages = cargo::selected_packages(workspace, arguments, &artifacts.built);
+        if let Some(nested) = &mut nested
+            && nested.collect(workspace, &mut artifacts)?
+        {
+            let earlier = inputs.files;
+            inputs = HashedInputs::now(&artifacts, workspace, config, &session);
+            inputs.files.extend(earlier);
+        }
         freshness.record(inputs::read_by(&artifacts, workspace, &session.directory))?;
-        let packages = cargo::selected_packages(workspace, arguments, &artifacts.built)?;
         Ok(FinishedBuild {
             session,
             artifacts,
             finished,
             log,
-            packages,
+            packages: packages?,
             git_status,
             inputs,
             arguments: arguments.clone(),
             trace,
             inbox,
             starts: starts.map(StartListener::close).transpose()?.unwrap_or_default(),
+            nested,
             lock,
         })
+    }
+
+    /// The command of `cargo mcdc exec`, if this is a run of that.
+    pub(super) fn suite<'a>(&'a self, nested: Option<&'a NestedBuilds>) -> Option<Suite<'a>> {
+        Suite::new(
+            self.workspace,
+            nested.filter(|_| self.runner == Runner::Command)?,
+            &self.arguments,
+        )
     }
 
     fn session(
@@ -141,6 +188,8 @@ impl Build<'_> {
             options: self.options.clone(),
             workspace_root: canonical(self.workspace.root())?,
             directory: canonical(directory)?,
+            nested: None,
+            control: canonical(directory)?.join("trace"),
             members: targets
                 .clone()
                 .filter(|target| is_product(target) && !target.is_bin())
@@ -183,17 +232,7 @@ pub(super) fn has_product(crates: &[CompiledCrate]) -> bool {
 }
 
 pub(super) fn warnings(crates: &[CompiledCrate]) -> Vec<String> {
-    let unprobed = |file: &String| {
-        format!(
-            "`{file}` seems to start cargo, and what that builds runs without probes: code that \
-             only it runs is reported as never entered\n\
-             help: run a binary as `env!(\"CARGO_BIN_EXE_<name>\")`, and expand a macro in an \
-             integration test or a doctest"
-        )
-    };
-    let records = crates.iter().map(|one| &one.record);
-    let all = records
-        .flat_map(|record| record.start_cargo.iter().map(unprobed).chain(record.warnings.clone()));
+    let all = crates.iter().flat_map(|one| one.record.warnings.clone());
     Vec::from_iter(all.collect::<BTreeSet<_>>())
 }
 

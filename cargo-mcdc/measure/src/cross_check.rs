@@ -12,6 +12,9 @@ use std::io::{self, Write};
 impl Build<'_> {
     /// Describes each result that differs. If there are any, the second run's output is shown.
     pub(super) fn differences(&self, ended: &FinishedBuild) -> Result<Vec<String>> {
+        if let Some(suite) = self.suite(ended.nested.as_ref()) {
+            return suite.differences(ended.finished.status);
+        }
         say("Running", "the tests again, without probes");
         let cargo = CargoInvocation {
             purpose: Purpose::CrossChecking,
@@ -24,6 +27,7 @@ impl Build<'_> {
             format: &MessageFormat::default(),
             inbox: None,
             starts: None,
+            nested: None,
         };
         let mut artifacts = Artifacts::default();
         let (plain, log) = cargo.run(TestOutput::Captured, &mut artifacts, &mut |_| {})?;

@@ -79,6 +79,25 @@ fn forget_builds(manifest: &Path, target: &Path) -> io::Result<()> {
     let table: Option<toml::Table> =
         fs::read_to_string(manifest).ok().and_then(|it| it.parse().ok());
     let package = table.as_ref().and_then(|table| table.get("package")?.get("name")?.as_str());
+    let fingerprints = fingerprints(package, target);
+    if fingerprints.is_empty() && target.exists() {
+        return fs::remove_dir_all(target);
+    }
+    let mut own = fingerprints.into_iter().filter(|(is_its, _)| *is_its);
+    own.try_for_each(|(_, path)| fs::remove_dir_all(path))
+}
+
+/// Makes cargo compile the package's library in `target` again, if it can.
+pub fn forget_library(package: &str, target: &Path) {
+    let own = fingerprints(Some(package), target).into_iter().filter(|(is_its, _)| *is_its);
+    let files = own.flat_map(|(_, path)| fs::read_dir(path)).flatten().flatten();
+    for file in files.filter(|it| it.file_name().as_encoded_bytes().starts_with(b"lib-")) {
+        let _ = fs::remove_file(file.path());
+    }
+}
+
+/// Each directory of fingerprints in `target`, and whether it is one of `package`.
+fn fingerprints(package: Option<&str>, target: &Path) -> Vec<(bool, PathBuf)> {
     let children = |directory: PathBuf| {
         fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
     };
@@ -96,9 +115,5 @@ fn forget_builds(manifest: &Path, target: &Path) -> io::Result<()> {
             fingerprints.extend(paths.filter(|path| path.exists()).map(|path| (is_its, path)));
         }
     }
-    if fingerprints.is_empty() && target.exists() {
-        return fs::remove_dir_all(target);
-    }
-    let mut own = fingerprints.into_iter().filter(|(is_its, _)| *is_its);
-    own.try_for_each(|(_, path)| fs::remove_dir_all(path))
+    fingerprints
 }

@@ -46,7 +46,12 @@ impl Build<'_> {
                     && (entry.presence == Presence::Certain || compiled.contains(&entry.probe));
             }
         }
-        let entries = crates.iter_mut().flat_map(|one| &mut one.record.entries);
+        // The check says nothing of other features, which a nested build may have chosen.
+        let is_alike = |one: &CompiledCrate| {
+            !one.is_nested || ended.artifacts.has_one_feature_set(&one.package)
+        };
+        let entries =
+            crates.iter_mut().filter(|it| is_alike(it)).flat_map(|it| &mut it.record.entries);
         for entry in entries.filter(|entry| verdicts.get(&entry.id) == Some(&true)) {
             if let Content::Decision(site, _) = &mut entry.content {
                 site.conditions[0].role = CANNOT_FAIL;
@@ -74,6 +79,7 @@ impl Build<'_> {
             format: &MessageFormat::default(),
             inbox: None,
             starts: None,
+            nested: None,
         };
         let mut artifacts = Artifacts::new(self.workspace);
         cargo.run(TestOutput::Captured, &mut artifacts, &mut |_| {})?;

@@ -1,11 +1,12 @@
 //! Builds cargo's command line, with our wrapper and runners, and runs it.
 
 use super::artifacts::Artifacts;
+use super::nested::NestedBuilds;
 use super::runners::{self, RunnerTask};
 use super::rustdoc::{self, RUSTDOC_LINK};
 use crate::cargo::output::{CargoResult, OutputHandling};
 use crate::cargo::{self, CargoArguments, MessageFormat, Workspace, config::Config};
-use crate::instrument::{Announcement, Session, WRAPPER_VARIABLE, doctest_flag};
+use crate::instrument::{Announcement, NESTED_WRAPPER, Session, WRAPPER_VARIABLE, doctest_flag};
 use anyhow::Result;
 use cargo_metadata::Message;
 use mcdc_runtime::trace::{ATTEMPT_VARIABLE, NEXTEST_VARIABLE, TEST_VARIABLE, variable};
@@ -26,6 +27,8 @@ pub enum Runner {
     Recorder,
     /// Cargo only checks the product, without its tests.
     Check,
+    /// The command after `--` is one test, and starts any cargo itself.
+    Command,
 }
 
 impl Runner {
@@ -35,6 +38,7 @@ impl Runner {
             Self::Nextest => &["nextest", "run"],
             Self::Rig => &["build"],
             Self::Check => &["check", "--keep-going"],
+            Self::Command => &[],
         }
     }
 }
@@ -73,6 +77,7 @@ pub struct CargoInvocation<'a> {
     pub inbox: Option<&'a Path>,
     /// The socket that records how each test binary is started, if it is to be started again.
     pub starts: Option<&'a Path>,
+    pub nested: Option<&'a NestedBuilds>,
 }
 
 impl CargoInvocation<'_> {
@@ -143,16 +148,11 @@ impl CargoInvocation<'_> {
         cargo.arg(self.format.value()).arg("--target-dir").arg(&target);
         // Of two values of `--config` the later wins, so ours come after the user's.
         cargo.args(for_cargo);
-        let metadata = &self.workspace.metadata;
-        if metadata
-            .build_directory
-            .as_ref()
-            .is_some_and(|directory| *directory != metadata.target_directory)
-        {
+        if self.workspace.has_build_directory() {
             cargo.arg(format!("--config=build.build-dir={}", quoted(&target)));
         }
         if self.runner == Runner::Cargo {
-            rustdoc::replace(&mut cargo, self.config, &self.link(RUSTDOC_LINK)?);
+            rustdoc::replace(&mut cargo, self.config, &link(self.session, RUSTDOC_LINK)?);
         }
         if self.purpose == Purpose::CrossChecking {
             cargo.args(for_tests);
@@ -160,6 +160,9 @@ impl CargoInvocation<'_> {
         }
         cargo.arg(format!("--config=build.rustc-workspace-wrapper={}", quoted(&self.wrapper()?)));
         cargo.env_remove(WRAPPER_VARIABLE);
+        if let Some(nested) = self.nested {
+            nested.hand_to_tests(&mut cargo, &link(self.session, NESTED_WRAPPER)?);
+        }
         if cfg!(target_os = "linux") && self.has_plain_doctests() {
             let flag = toml::Value::from(doctest_flag(self.session)?);
             cargo.arg(format!("--config=build.rustdocflags=[{flag}]"));
@@ -173,7 +176,13 @@ impl CargoInvocation<'_> {
         let doctests = keeps_doctests.then(|| self.session.empty_doctests()).transpose()?;
         let paths = [self.inbox, self.starts, doctests.as_deref()];
         if task != RunnerTask::RunWhole || self.inbox.or(self.starts).is_some() {
-            runners::replace(self.config, &mut cargo, &self.link("mcdc-runner")?, task, paths)?;
+            runners::replace(
+                self.config,
+                &mut cargo,
+                &link(self.session, "mcdc-runner")?,
+                task,
+                paths,
+            )?;
         }
         if self.purpose == Purpose::Generating {
             // The generator's harness is built against the toolchain's own `std`.
@@ -203,20 +212,11 @@ impl CargoInvocation<'_> {
     /// Cargo keeps apart what it builds through wrappers of different paths.
     fn wrapper(&self) -> Result<PathBuf> {
         match self.purpose {
-            Purpose::Generating => self.link("generating-wrapper"),
-            Purpose::Validating => self.link("validating-wrapper"),
-            Purpose::Checking => self.link("checking-wrapper"),
+            Purpose::Generating => link(self.session, "generating-wrapper"),
+            Purpose::Validating => link(self.session, "validating-wrapper"),
+            Purpose::Checking => link(self.session, "checking-wrapper"),
             _ => Ok(env::current_exe()?),
         }
-    }
-
-    /// Gives this program another name.
-    fn link(&self, name: &str) -> Result<PathBuf> {
-        let link = self.session.directory.join(name).with_extension(env::consts::EXE_EXTENSION);
-        // It may be left from another copy of this program.
-        let _ = fs::remove_file(&link);
-        platform::link_program(&env::current_exe()?, &link)?;
-        Ok(link)
     }
 
     fn check_accepted(&self, finished: &CargoResult) -> Result<()> {
@@ -239,4 +239,13 @@ impl CargoInvocation<'_> {
         };
         Err(Exit::BadInput.because(refusal).into())
     }
+}
+
+/// Gives this program another name.
+pub(super) fn link(session: &Session, name: &str) -> Result<PathBuf> {
+    let link = session.directory.join(name).with_extension(env::consts::EXE_EXTENSION);
+    // It may be left from another copy of this program.
+    let _ = fs::remove_file(&link);
+    platform::link_program(&env::current_exe()?, &link)?;
+    Ok(link)
 }

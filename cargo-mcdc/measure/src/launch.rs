@@ -87,6 +87,16 @@ impl RecordedStart {
         Ok(Self { executable, arguments: arguments.to_vec(), should_fail: false, launch })
     }
 
+    /// The start of a whole command line, which is no test binary.
+    pub(super) fn of_command(command: &Command) -> Result<Self> {
+        Ok(Self {
+            executable: command.get_program().into(),
+            arguments: command.get_args().map(|it| it.to_string_lossy().into_owned()).collect(),
+            should_fail: false,
+            launch: Launch { runner: Vec::new(), ..Launch::of(command)? },
+        })
+    }
+
     /// `address` is that of a [`StartListener`].
     pub(super) fn send(&self, address: &Path) -> Result<()> {
         Ok(connect(address)?.write_all(&serde_json::to_vec(self)?)?)

@@ -9,9 +9,9 @@ use super::catalog::Catalog;
 use super::device::Inbox;
 use super::invoke::{Purpose, Runner};
 use super::launch::RecordedStart;
-use super::mutants::{Mutants, Snapshot, VerdictCache, candidates};
+use super::mutants::{CandidateTest, Mutants, Snapshot, VerdictCache, candidates};
 use super::trace::TracedProcess;
-use super::{proc_macros, results, unbuilt};
+use super::{proc_macros, results, suite, unbuilt};
 use crate::cargo::{MessageFormat, output::CargoResult};
 use anyhow::{Result, ensure};
 use mcdc_run::{Outcome, Run, Test, TestResult, Transport};
@@ -48,7 +48,13 @@ impl Build<'_> {
         }
         let mut crates = artifacts.load_crates(packages)?;
         let mut warnings = warnings(&crates);
-        let (hits, results) = self.observe(&ended, &crates, &mut warnings)?;
+        let suite = self.suite(ended.nested.as_ref());
+        let (hits, results) = match &suite {
+            Some(suite) => suite.observe(finished.status, &ended.trace, artifacts, &crates)?,
+            None => self.observe(&ended, &crates, &mut warnings)?,
+        };
+        let is_idle = suite.is_some() && !hits.has_reported && !results.any_failed();
+        ensure!(!is_idle, Exit::NoData.because(suite::NO_VECTORS));
         if self.purpose == Purpose::Measuring {
             self.mark_infallible(&ended, &mut crates, Some(&hits))?;
         }
@@ -70,7 +76,9 @@ impl Build<'_> {
         (run.provenance, run.results) = (vec![provenance], results.all);
         run.test_crates = self.test_crates(&ended);
         let is_chosen = self.options.only_marked || unbuilt::are_targets_chosen(&self.arguments);
-        warnings.extend(unbuilt::report(self.workspace, is_chosen, artifacts, packages, &mut run)?);
+        let reason = if suite.is_some() { unbuilt::NOT_BY_COMMAND } else { unbuilt::NOT_FOR_TESTS };
+        let reason = (!is_chosen).then_some(reason);
+        warnings.extend(unbuilt::report(self.workspace, reason, artifacts, packages, &mut run)?);
         ensure!(
             has_product || run.tests_failed || !run.unmeasured.is_empty(),
             Exit::NoData.because(NO_PRODUCT)
@@ -86,21 +94,28 @@ impl Build<'_> {
             warnings.push(no_vectors_message(transport));
         }
         let tries_mutants = self.options.mutants.is_any() && self.runner != Runner::Recorder;
-        let candidates = tries_mutants
-            .then(|| candidates(&ended.starts, artifacts, &run.results))
-            .transpose()?;
-        // With an overlay, the tests are not the user's.
-        let keeps_verdicts = self.purpose == Purpose::Measuring && self.options.overlay.is_empty();
+        let candidates = tries_mutants.then(|| match &suite {
+            Some(suite) => {
+                Ok(vec![CandidateTest { test: suite.test(), started: suite.start()?.into() }])
+            }
+            None => candidates(&ended.starts, artifacts, &run.results),
+        });
+        let candidates = candidates.transpose()?;
+        // With an overlay, the tests are not the user's. A command may depend on anything.
+        let keeps_verdicts = self.purpose == Purpose::Measuring
+            && self.options.overlay.is_empty()
+            && suite.is_none();
         let snapshot = candidates.as_ref().filter(|_| keeps_verdicts).and_then(|tests| {
             Snapshot::take(self.workspace, &ended, &run.provenance[0], &catalog, tests)
         });
-        let FinishedBuild { artifacts, log, session, starts, lock: _lock, .. } = ended;
+        let FinishedBuild { artifacts, log, session, starts, nested, lock: _lock, .. } = ended;
         let mutants = candidates.map(|candidates| Mutants {
             session,
             candidates,
             time: start.elapsed(),
             cache: snapshot.map(|it| VerdictCache::new(self.workspace, it)),
             is_fresh: self.options.strict,
+            _nested: nested,
             _lock,
         });
         Ok(Measurement { artifacts, log, result: Some((catalog, run)), mutants, starts, warnings })
@@ -116,7 +131,14 @@ impl Build<'_> {
         let FinishedBuild { finished, artifacts, inbox, .. } = ended;
         let processes = ended.trace.processes(&ended.session)?;
         let printed = self.printed_results(ended, &processes)?;
-        let (compilers, tests) = processes.into_iter().partition(TracedProcess::is_compiler);
+        let (mut compilers, mut tests): (Vec<_>, Vec<_>) =
+            processes.into_iter().partition(TracedProcess::is_compiler);
+        if let Some(nested) = &ended.nested {
+            for process in nested.processes(&ended.trace)? {
+                if process.is_compiler() { &mut compilers } else { &mut tests }.push(process);
+            }
+            tests.extend(nested.expanders()?);
+        }
         let mut hits = Hits::of(tests, artifacts, &printed);
         let lost_failures =
             inbox.as_ref().map(|it| it.add_hits(artifacts, crates, &mut hits, warnings));
@@ -136,7 +158,7 @@ impl Build<'_> {
             _ => TestResults { all: printed, ..TestResults::default() },
         };
         results.runner_failed = match self.runner {
-            Runner::Cargo | Runner::Rig => !finished.status.success(),
+            Runner::Cargo | Runner::Rig | Runner::Command => !finished.status.success(),
             Runner::Nextest => !matches!(finished.status.code(), Some(0 | NEXTEST_NO_TESTS)),
             Runner::Recorder | Runner::Check => false,
         };

@@ -37,7 +37,9 @@ pub fn add_hits(
     };
     add(DOCTESTS, compilers);
     for test in crates.iter().filter(|one| one.target.is_test()) {
-        if let Some(path) = &test.record.macro_trace
+        // A nested build may have removed its directory.
+        if let Some(path) =
+            test.record.macro_trace.as_ref().filter(|it| !test.is_nested || it.exists())
             && macros().any(|one| one.package == test.package)
         {
             add(&artifacts.name(&test.package, &test.target), trace::read(path)?);

@@ -17,8 +17,9 @@ impl Build<'_> {
             let package = &self.workspace.metadata[&artifact.package_id].name;
             artifact.features.iter().map(move |feature| format!("{package}/{feature}"))
         });
-        let cross_compiled =
-            crates.iter().map(|one| &one.record).find(|record| record.target.is_some());
+        let suite = self.suite(ended.nested.as_ref());
+        let own = crates.iter().filter(|one| suite.is_some() || !one.is_nested);
+        let cross_compiled = own.map(|one| &one.record).find(|record| record.target.is_some());
         let target = cross_compiled.and_then(|record| record.target.as_deref());
         let target = target.unwrap_or(session.toolchain.host());
         let (root, config) = (&session.workspace_root, self.arguments.config());
@@ -47,6 +48,15 @@ impl Build<'_> {
             configuration: self.configuration(ended, crates),
             ..Provenance::default()
         };
+        if let Some((suite, nested)) = suite.zip(ended.nested.as_ref()) {
+            let listed = |all: &BTreeSet<String>| Vec::from_iter(all.clone()).join(", ");
+            provenance.arguments = self.arguments.split().0.to_vec();
+            (provenance.command, provenance.runner) = (Some(suite.name), Vec::new());
+            provenance.profile = Some(listed(&nested.profiles)).filter(|it| !it.is_empty());
+            if !nested.toolchains.is_empty() {
+                provenance.toolchain = listed(&nested.toolchains);
+            }
+        }
         provenance.redact();
         provenance
     }

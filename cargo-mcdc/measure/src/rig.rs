@@ -31,7 +31,7 @@ impl Build<'_> {
         let mut warnings = warnings(&crates);
         warnings.extend(unbuilt::report(
             self.workspace,
-            true,
+            None,
             artifacts,
             packages,
             &mut Run::default(),

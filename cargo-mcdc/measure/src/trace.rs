@@ -31,6 +31,11 @@ pub struct TracedHit {
 }
 
 impl TracedProcess {
+    /// The runtime names no executable for a build script, or for what one has started.
+    pub fn is_of_build_script(&self) -> bool {
+        self.executable.as_os_str().is_empty()
+    }
+
     pub fn is_compiler(&self) -> bool {
         let name = self.executable.file_stem().unwrap_or_default();
         ["rustc", "rustdoc", "clippy-driver"].iter().any(|it| name == *it)
@@ -41,10 +46,8 @@ pub struct Trace(RunMarker);
 
 impl Trace {
     pub fn start(session: &Session) -> Result<Self> {
-        session.empty_trace()?;
-        let intact = session.intact();
-        fs::write(&intact, "").with_context(|| format!("cannot write `{}`", intact.display()))?;
-        Ok(Self(RunMarker::renew(&session.trace())))
+        create(session)?;
+        Ok(Self(RunMarker::renew(&session.control)))
     }
 
     /// The processes of this run, in the order in which they introduced themselves.
@@ -55,6 +58,13 @@ impl Trace {
         processes.retain(|process| !self.0.is_of_another_run(process.marker));
         Ok(processes)
     }
+}
+
+/// Makes an empty trace, and the file that shows that it has lost nothing.
+pub fn create(session: &Session) -> Result<()> {
+    session.empty_trace()?;
+    let intact = session.intact();
+    fs::write(&intact, "").with_context(|| format!("cannot write `{}`", intact.display()))
 }
 
 /// Reads a trace. A process whose first record was lost when the trace was emptied is left out.

@@ -15,18 +15,21 @@ use std::fs;
 const CHOICES: &str =
     "--lib --bin --bins --test --tests --bench --benches --example --examples --doc";
 
-const REASON: &str = "cargo does not build this target for tests; remove its `test = false`, or \
+pub const NOT_FOR_TESTS: &str = "cargo does not build this target for tests; remove its `test = false`, or \
     exclude its files in mcdc.toml";
+
+pub const NOT_BY_COMMAND: &str = "the command did not build this target with probes; merge a run \
+    that does, choose packages with `-p`, or exclude its files in mcdc.toml";
 
 pub fn are_targets_chosen(arguments: &CargoArguments) -> bool {
     CHOICES.split(' ').any(|flag| arguments.has(flag))
 }
 
-/// Returns a warning for each unbuilt target, and lists it in `run` as unmeasured. If the user chose
-/// the targets, only a `--strict` run lists it, as not compiled, which merging another run can undo.
+/// Returns a warning for each unbuilt target, and lists it in `run` as unmeasured for this `reason`.
+/// There is none if the user chose the targets. Only a `--strict` run then lists it, as not compiled.
 pub fn report(
     workspace: &Workspace,
-    is_chosen: bool,
+    reason: Option<&str>,
     artifacts: &Artifacts,
     packages: &BTreeSet<PackageId>,
     run: &mut Run,
@@ -41,7 +44,7 @@ pub fn report(
         let name = format!("the {} `{}`", target.kind[0], target.name);
         warnings.push(format!("{name} is not measured, since this run does not build it"));
         let file = workspace.name_of(target.src_path.as_ref());
-        if is_chosen || !target.required_features.is_empty() {
+        let Some(reason) = reason.filter(|_| target.required_features.is_empty()) else {
             if run.is_strict() && run.provenance.iter().all(|it| !it.only_marked) {
                 let text = fs::read_to_string(&target.src_path)?;
                 run.sources.insert(file.clone(), source_hash(&text));
@@ -49,7 +52,7 @@ pub fn report(
                 run.not_compiled.sort();
             }
             continue;
-        }
+        };
         let edition = target.edition.as_str().parse()?;
         let mut unit = Unit { root: file.clone(), edition, ..Unit::default() };
         unit.find_files(&root, &|_| true);
@@ -67,7 +70,7 @@ pub fn report(
             extent: WHOLE_TARGET,
             function: target.name.clone(),
             cause: Cause::Unsupported,
-            reason: REASON.into(),
+            reason: reason.into(),
         };
         let index = run.unmeasured.partition_point(|other| other.file < file);
         run.unmeasured

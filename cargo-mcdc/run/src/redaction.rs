@@ -110,6 +110,14 @@ fn runner(words: &[String]) -> Vec<String> {
     words.iter().enumerate().map(word).collect()
 }
 
+/// A command line, redacted as a runner is. The names of files, such as a script's, are kept too.
+pub fn command(words: &[String]) -> String {
+    let kept = |(word, redacted): (&String, String)| {
+        without_home(if Path::new(word).exists() { word } else { &redacted })
+    };
+    Vec::from_iter(words.iter().zip(runner(words)).map(kept)).join(" ")
+}
+
 /// The name of an option or of a variable, without its value.
 fn name_alone(word: &str) -> String {
     static NAME: LazyLock<Regex> =
@@ -197,6 +205,12 @@ mod tests {
             (&format!("timeout 20 {qemu}"), &format!("timeout _ {qemu}")),
         ];
         assert_redacts(runner, &cases);
+    }
+
+    #[test]
+    fn a_command_keeps_the_names_of_files_too() {
+        let words = ["pytest", "src/lib.rs", "--token", "S", "S"].map(String::from);
+        assert_eq!(command(&words).replace(HIDDEN, "_"), "pytest src/lib.rs --token _ _");
     }
 
     #[test]

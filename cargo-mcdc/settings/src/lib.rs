@@ -36,6 +36,8 @@ pub struct Settings {
     /// Also true when there is a list of requirements.
     pub per_test: bool,
     pub cross_check: bool,
+    /// Whether a cargo that a test starts builds with probes. `None` means that it does.
+    pub nested_builds: Option<bool>,
     pub transport: Transports,
     pub log: VerdictWords,
     pub path: Vec<PathThresholds>,

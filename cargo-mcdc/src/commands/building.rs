@@ -20,7 +20,7 @@ pub struct BuildArgs {
     pub strict: bool,
     /// How vectors leave the tests
     #[arg(long, value_name = "WAY")]
-    transport: Option<Transport>,
+    pub transport: Option<Transport>,
     #[arg(last = true, hide = true)]
     pub passed_on: Vec<String>,
 }
@@ -34,6 +34,7 @@ impl BuildArgs {
             strict,
             enter: settings.macros.enter.clone(),
             ignore: settings.macros.ignore.clone(),
+            nested_builds: settings.nested_builds != Some(false),
             ..WrapperOptions::default()
         }
     }

@@ -108,7 +108,7 @@ impl FullRun<'_> {
         let mut flags = BuildArgs::default();
         flags.strict = last.is_some_and(|last| last.strict);
         let command = last.and_then(|last| last.command.as_ref());
-        let is_nextest = command.is_some_and(|command| command.contains("nextest"));
+        let is_nextest = command.is_some_and(|command| command == "cargo nextest run");
         let transports = last.map(|last| Transports::Everywhere(last.transport));
         Build {
             workspace,

@@ -8,6 +8,7 @@ mod clean;
 mod completions;
 mod decide;
 mod evidence;
+mod exec;
 mod full_run;
 mod generate;
 mod justify;
@@ -44,6 +45,8 @@ pub enum Command {
     Test(test::TestCommand),
     /// The same with `cargo nextest run`
     Nextest(test::TestCommand),
+    /// The same with any command, such as a script or pytest, that builds with cargo and runs the result
+    Exec(exec::ExecCommand),
     /// Run `cargo build` with probes, for a rig that runs the image and captures a log
     Build(build::BuildCommand),
     /// Report and gate without building, from the last run, saved runs or logs
@@ -93,6 +96,7 @@ impl Command {
         match self {
             Self::Test(command) => command.run(Runner::Cargo),
             Self::Nextest(command) => command.run(Runner::Nextest),
+            Self::Exec(command) => command.run(),
             Self::Build(command) => command.run(),
             Self::Report(command) => command.run(),
             Self::Generate(command) => command.run(generate::Start::FromLastRun),

@@ -18,7 +18,7 @@ use mcdc_system::{exit::Exit, interrupt};
 )]
 pub struct TestCommand {
     #[command(flatten)]
-    build: BuildArgs,
+    pub build: BuildArgs,
     /// Record every test behind every vector, by running each test in its own process
     #[arg(long)]
     per_test: bool,
@@ -45,6 +45,10 @@ impl TestCommand {
             arguments.0.remove(0);
         }
         refuse_unmeasurable(&arguments, runner)?;
+        self.run_with(arguments, runner)
+    }
+
+    pub fn run_with(self, mut arguments: CargoArguments, runner: Runner) -> Result<Exit> {
         let workspace = building::workspace(&mut arguments)?;
         let settings = Settings::load(workspace.root())?;
         let mut options = self.build.options(&settings);

@@ -2,7 +2,7 @@
 
 use crate::exit::Exit;
 use crate::platform::ProcessGuard;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use std::process::{self, Child, ExitStatus};
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Mutex, PoisonError};
@@ -27,6 +27,24 @@ pub fn watch() -> Result<()> {
 /// From now on the first Ctrl-C only sets [`is_requested`], and ends a child that is waited for.
 pub fn defer() {
     DEFERRED.store(true, SeqCst);
+}
+
+/// Has the effect of [`defer`] until it is ended.
+pub struct Deferral {
+    was_deferred: bool,
+}
+
+impl Deferral {
+    pub fn start() -> Self {
+        Self { was_deferred: DEFERRED.swap(true, SeqCst) }
+    }
+
+    /// Fails if Ctrl-C has come meanwhile, and would otherwise have ended the program.
+    pub fn end(self) -> Result<()> {
+        DEFERRED.store(self.was_deferred, SeqCst);
+        ensure!(self.was_deferred || !is_requested(), Exit::Interrupted.because("interrupted"));
+        Ok(())
+    }
 }
 
 pub fn is_requested() -> bool {

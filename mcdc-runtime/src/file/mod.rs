@@ -26,13 +26,18 @@ static COMPILER_TRACE: AtomicPtr<u8> = AtomicPtr::new(ptr::null_mut());
 
 /// Paths are compiled in, since a test may clear its child's environment.
 #[cfg(mcdc_transport = "file")]
-const PATHS: [&str; 2] =
-    [concat!(env!("__MCDC_TRACE"), "\0"), concat!(env!("__MCDC_INTACT"), "\0")];
+const PATHS: [&str; 3] = [
+    concat!(env!("__MCDC_TRACE"), "\0"),
+    concat!(env!("__MCDC_INTACT"), "\0"),
+    concat!(env!("__MCDC_CONTROL"), "\0"),
+];
 #[cfg(not(mcdc_transport = "file"))]
-const PATHS: [&str; 2] = ["\0"; 2];
+const PATHS: [&str; 3] = ["\0"; 3];
 const TRACE: &str = PATHS[0];
 /// An empty file that is removed when a record is lost: that works even on a full disk.
 const INTACT: &str = PATHS[1];
+/// The start of the path of each file that the tool writes for us to read.
+const CONTROL: &str = PATHS[2];
 
 #[inline(always)]
 pub fn hit(id: Id, mask: u64) {
@@ -102,14 +107,17 @@ fn process() -> u64 {
         let [id, parent, group] = os::process_ids();
         // The address tells apart processes that got the same id, and libraries in one process.
         let process = seen::key(os::clock(), &[ptr::addr_of!(PROCESS) as u64, id as u64]);
-        let (marker, attempt) = (os::marker(TRACE), os::number(trace::ATTEMPT_VARIABLE));
+        let (marker, attempt) = (os::marker(CONTROL), os::number(trace::ATTEMPT_VARIABLE));
         let numbers = [id.to_le(), parent.to_le(), group.to_le(), marker.to_le(), attempt.to_le()];
         let mut test = os::variable(trace::TEST_VARIABLE);
         if test.length == 0 {
             test = os::variable(trace::NEXTEST_VARIABLE);
         }
         let (package, mut buffer) = (os::variable("CARGO_PKG_NAME\0"), [0; 1024]);
-        let parts = [Bytes::of(&numbers, 20), os::executable(&mut buffer), test, package];
+        let mut parts = [Bytes::of(&numbers, 20), os::executable(&mut buffer), test, package];
+        if os::variable(trace::BUILD_SCRIPT_VARIABLE).length > 0 {
+            parts[1] = Bytes::NONE;
+        }
         append(trace::PROCESS, process, parts);
         PROCESS.store(process, Release);
     }

@@ -1,6 +1,6 @@
 //! Learns from the [control file](crate::control) which mutant is on, and records infections there.
 
-use super::{os, TRACE};
+use super::{os, CONTROL};
 use crate::control::{
     ACTIVE, ATTACHED, INFECTION_RUN, MARKER_VARIABLE, PASSED, PAUSE, PAUSED, PAUSE_ASKED,
     REGISTERS, TABLE,
@@ -97,11 +97,11 @@ fn control() -> Option<&'static [AtomicU64]> {
 #[cold]
 #[inline(never)]
 fn attach() {
-    let (errno, marker) = (os::errno(), given_marker().unwrap_or_else(|| os::marker(TRACE)));
-    let mut path = [0; TRACE.len() + 11];
-    path[..TRACE.len()].copy_from_slice(TRACE.as_bytes());
-    path[TRACE.len() - 1] = b'-';
-    path[TRACE.len()..][..10].copy_from_slice(&os::digits(marker));
+    let (errno, marker) = (os::errno(), given_marker().unwrap_or_else(|| os::marker(CONTROL)));
+    let mut path = [0; CONTROL.len() + 11];
+    path[..CONTROL.len()].copy_from_slice(CONTROL.as_bytes());
+    path[CONTROL.len() - 1] = b'-';
+    path[CONTROL.len()..][..10].copy_from_slice(&os::digits(marker));
     // SAFETY: the last byte of the path is still zero.
     if let Some(words) = unsafe { os::map_shared(path.as_ptr()) }.filter(|it| it.len() > TABLE) {
         os::set_marker(marker);

@@ -22,6 +22,10 @@ impl Compiler {
         Self(tool(config, "rustc"))
     }
 
+    pub fn at(path: PathBuf) -> Self {
+        Self(path)
+    }
+
     pub fn command(&self) -> Command {
         Command::new(&self.0)
     }

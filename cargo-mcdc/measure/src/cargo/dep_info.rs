@@ -10,6 +10,12 @@ pub fn files(text: &str) -> impl Iterator<Item = PathBuf> {
     rules.filter_map(|line| Some(line.strip_suffix(':')?.replace("\\ ", " ").into()))
 }
 
+/// The files in the one rule of the list that cargo itself writes beside a program or a library.
+pub fn prerequisites(text: &str) -> Vec<PathBuf> {
+    let files = text.split_once(": ").map_or("", |(_, files)| files).replace("\\ ", "\0");
+    files.split_whitespace().map(|file| file.replace('\0', " ").into()).collect()
+}
+
 /// The environment variables that the code read, each as `NAME` or `NAME=VALUE`.
 pub fn variables(text: &str) -> impl Iterator<Item = String> {
     let unescaped = |line: &str| {

@@ -21,6 +21,19 @@ pub struct CargoResult {
     pub events: Events,
 }
 
+impl CargoResult {
+    /// Of a command that is no cargo of ours, and counts as one test.
+    pub fn of_one_test(status: ExitStatus) -> Self {
+        Self {
+            status,
+            built: Some(true),
+            tests_run: 1,
+            suites: Vec::new(),
+            events: Events::default(),
+        }
+    }
+}
+
 #[derive(Default)]
 struct ParsedOutput {
     built: Option<bool>,

@@ -56,6 +56,14 @@ impl Workspace {
         self.metadata.packages.iter().map(of).collect()
     }
 
+    /// Whether `build.build-dir` has cargo compile elsewhere than in its target directory.
+    pub fn has_build_directory(&self) -> bool {
+        self.metadata
+            .build_directory
+            .as_ref()
+            .is_some_and(|it| *it != self.metadata.target_directory)
+    }
+
     pub fn directory(&self) -> ToolDirectory {
         ToolDirectory::new(self.root(), self.metadata.target_directory.as_std_path())
     }

@@ -13,10 +13,10 @@ pub fn cached(
     key: &str,
     make: impl FnOnce(&Path, &str) -> Result<()>,
 ) -> Result<PathBuf> {
-    let Session { tool, toolchain, directory, options, .. } = session;
+    let (Session { tool, toolchain, options, .. }, directory) = (session, session.run_directory());
     let variant = (options.taps, options.mutants, options.strict);
     let key = &source_hash(&format!("{tool} {toolchain:?} {directory:?} {variant:?} {key}"))[..16];
-    let home = directory.join("toolchain").join(key);
+    let home = session.cache().join(key);
     let done = home.join("done");
     if !done.exists() {
         fs::create_dir_all(&home)?;

@@ -64,8 +64,6 @@ pub struct CrateRecord {
     pub warnings: Vec<String>,
     /// The trace of the procedural macros that ran while this test was compiled, if any did.
     pub macro_trace: Option<PathBuf>,
-    /// The files whose tests start a cargo of their own.
-    pub start_cargo: Vec<String>,
 }
 
 impl CrateRecord {
@@ -89,6 +87,9 @@ pub(super) fn diagnostic(level: &str, message: &str, rendered: &str) -> String {
     });
     format!("{diagnostic}\n")
 }
+
+/// The extension of the [`CrateRecord`] among a crate's outputs.
+pub(super) const RECORD_EXTENSION: &str = "mcdc";
 
 /// The extension of an empty file beside each executable that has libtest's command line.
 pub(super) const LIBTEST: &str = "libtest";

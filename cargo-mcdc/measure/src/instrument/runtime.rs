@@ -138,6 +138,7 @@ fn build(
             );
             command.args((mutants == MutantSet::All).then_some("--cfg=mcdc_points"));
             command.env("__MCDC_TRACE", session.trace()).env("__MCDC_INTACT", session.intact());
+            command.env("__MCDC_CONTROL", &session.control);
             if is_const {
                 command.env("RUSTC_BOOTSTRAP", RUNTIME).arg("--cfg=mcdc_const");
             }

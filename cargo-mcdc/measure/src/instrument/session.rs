@@ -9,7 +9,7 @@ use mcdc_run::{MutantSet, Transport};
 use mcdc_source::source_hash;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -26,6 +26,8 @@ pub struct WrapperOptions {
     pub strict: bool,
     pub enter: Vec<String>,
     pub ignore: Vec<String>,
+    /// Whether a cargo that a test starts is to build with probes too.
+    pub nested_builds: bool,
     /// Whether to add the generator's taps, which show it the operands of comparisons. Probes may
     /// then unwind.
     pub taps: bool,
@@ -88,6 +90,10 @@ pub struct Session {
     pub workspace_root: PathBuf,
     /// Holds the build, the runtime and the trace.
     pub directory: PathBuf,
+    /// For a nested build: the directory of this run, which holds its runtime and its trace.
+    pub nested: Option<PathBuf>,
+    /// The start of the path of each file that the probes read, such as the one that names a mutant.
+    pub control: PathBuf,
     /// The roots of the libraries and binaries. Tests, examples and build scripts get no probes.
     pub product_roots: BTreeSet<PathBuf>,
     /// The names of the workspace's libraries, as crates.
@@ -114,8 +120,17 @@ pub struct Session {
 }
 
 impl Session {
+    pub fn run_directory(&self) -> &Path {
+        self.nested.as_ref().unwrap_or(&self.directory)
+    }
+
+    /// Holds what the wrapper has had rustc make, such as the runtime.
+    pub fn cache(&self) -> PathBuf {
+        self.run_directory().join("toolchain")
+    }
+
     pub fn trace(&self) -> PathBuf {
-        self.directory.join("trace")
+        self.run_directory().join("trace")
     }
 
     pub fn empty_trace(&self) -> Result<()> {
@@ -138,7 +153,7 @@ impl Session {
 
     /// The runtime removes this file if it loses a record.
     pub fn intact(&self) -> PathBuf {
-        self.directory.join("trace-is-intact")
+        self.run_directory().join("trace-is-intact")
     }
 
     /// Makes `cargo` pass this session on to the wrapper.

@@ -11,8 +11,7 @@ use super::fallback::{probes_to_drop, probes_to_drop_blindly};
 use super::instrumented::{DroppedProbes, InstrumentedCrate};
 use super::invocation::{Invocation, Lints};
 use super::lints;
-use super::nested_cargo::files_that_start_cargo;
-use super::record::{Announcement, CrateRecord, LIBTEST, diagnostic};
+use super::record::{Announcement, CrateRecord, LIBTEST, RECORD_EXTENSION, diagnostic};
 use super::runtime::BuiltRuntime;
 use super::session::{Appendix, Session, WRAPPER_VARIABLE};
 use super::validation_libraries;
@@ -41,7 +40,10 @@ pub fn wrap(mut arguments: Vec<String>) -> Result<bool> {
             if !session.needs_types && invocation.value("--target").is_none() {
                 debug_info::limit(&session, &mut invocation)?;
             }
-            compile(&session, &invocation).or_else(|error| report_error(&error))?
+            // No test starts before the last compilation, and one follows every build script. So
+            // this discards what build scripts and their children have recorded, and nothing else.
+            let compiled = session.empty_trace().and_then(|()| compile(&session, &invocation));
+            compiled.or_else(|error| report_error(&error))?
         }
         _ => None,
     };
@@ -51,7 +53,7 @@ pub fn wrap(mut arguments: Vec<String>) -> Result<bool> {
 }
 
 /// Reports our own error as rustc would, so that cargo shows it and not our command line.
-fn report_error(error: &anyhow::Error) -> Result<Option<bool>> {
+pub(super) fn report_error(error: &anyhow::Error) -> Result<Option<bool>> {
     let line = diagnostic("error", &format!("{error:#}"), &format!("error: {error:#}\n\n"));
     io::stderr().write_all(line.as_bytes())?;
     Ok(Some(false))
@@ -66,10 +68,7 @@ fn is_for_our_cargo(invocation: &Invocation) -> bool {
 }
 
 /// Returns whether the crate compiled, or `None` to leave it to plain rustc.
-fn compile(session: &Session, invocation: &Invocation) -> Result<Option<bool>> {
-    // No test starts before the last compilation, and one follows every build script. So this
-    // discards what build scripts and their children have recorded, and nothing else.
-    session.empty_trace()?;
+pub(super) fn compile(session: &Session, invocation: &Invocation) -> Result<Option<bool>> {
     let Some(source) = invocation.source_index() else { return Ok(None) };
     let root = env::current_dir()?.join(&invocation.arguments[source]);
     let calls_validation = invocation.is_test() && !session.options.validation_libraries.is_empty();
@@ -138,20 +137,26 @@ fn compile_test(
         compiled_probes: inputs.compiled_probes(true),
         transport: runtime.transport,
         macro_trace: (fs::metadata(&invocation.trace)?.len() > 0).then_some(invocation.trace),
-        start_cargo: files_that_start_cargo(&inputs.files, false, &session.workspace_root),
         ..CrateRecord::default()
     };
-    deliver(plain, &compiled, record).map(Some)
+    deliver(session, plain, &compiled, record).map(Some)
 }
 
 /// Passes rustc's messages on to cargo, followed by the announcement of the crate's record.
-fn deliver(invocation: &Invocation, compiled: &Compiled, mut record: CrateRecord) -> Result<bool> {
+fn deliver(
+    session: &Session,
+    invocation: &Invocation,
+    compiled: &Compiled,
+    mut record: CrateRecord,
+) -> Result<bool> {
     if invocation.has("--test") {
         fs::write(invocation.output(LIBTEST), "")?;
     }
     record.target = invocation.value("--target").map(String::from);
     record.flags = invocation.flags.iter().map(|flag| redaction::rustc_flag(flag)).collect();
-    let announcement = record.save(&invocation.output("mcdc"))?;
+    let announcement = record.save(&invocation.output(RECORD_EXTENSION))?;
+    // A nested cargo would show it to the user.
+    let announcement = if session.nested.is_some() { "" } else { &announcement };
     io::stderr().write_all(&[&compiled.stderr, announcement.as_bytes()].concat())?;
     Ok(true)
 }
@@ -221,8 +226,11 @@ fn compile_product(
 
     let inputs = compiled.rewrite_dep_info(plain)?;
     let expansions = instrumented.instrumenter.expansions(&inputs.variables);
+    // A nested build may be anywhere, and so may the files that its build scripts write.
+    let generated = session.nested.as_ref().and_then(|_| canonical(env::var_os("OUT_DIR")?).ok());
+    let generated = generated.as_ref().unwrap_or(&session.directory);
     let Findings { entries, sources, mut unit } =
-        instrumented.instrumenter.finish(&inputs.files, &session.directory);
+        instrumented.instrumenter.finish(&inputs.files, generated);
     unit.cfg.keep_values_in(&Vec::from_iter(sources.values().map(|text| &**text)));
     let sources = sources.into_iter().map(|(name, text)| (name, source_hash(&text))).collect();
     let warning = |entry: &mcdc_decisions::Entry| {
@@ -249,10 +257,7 @@ fn compile_product(
     (record.transport, record.slots) = (instrumented.runtime.transport, instrumented.slots.take());
     // Cargo is waiting, and exiting is quicker than freeing the syntax trees.
     std::mem::forget(instrumented);
-    if plain.is_test() {
-        record.start_cargo = files_that_start_cargo(&inputs.files, true, &session.workspace_root);
-    }
-    deliver(plain, &compiled, record).map(Some)
+    deliver(session, plain, &compiled, record).map(Some)
 }
 
 const NO_WRITER: &str = "the transport `function` needs `mcdc_write`, and this program has none\n\

@@ -95,6 +95,7 @@ impl<'a> Journal<'a> {
         match effect {
             Effect::File(access, path) if has_no_effect(access, &path) => Ok(()),
             Effect::File(FileAccess::Write, path) if path == self.control => Ok(()),
+            Effect::File(_, path) if is_cargos_usage_log(&path) => Ok(()),
             Effect::File(FileAccess::Create, path) => self.create(&path),
             Effect::File(access, path) => self.change(access, &path),
             Effect::Rename { from, to } => self.rename(from, to),
@@ -238,6 +239,11 @@ fn copy_of(path: &Path) -> Option<(Vec<u8>, Permissions)> {
     let file =
         fs::symlink_metadata(path).ok().filter(|it| it.is_file() && it.len() <= MAX_BYTES)?;
     Some((fs::read(path).ok()?, file.permissions()))
+}
+
+/// Every cargo opens its database of when it last used each download, and writes it now and then.
+fn is_cargos_usage_log(path: &Path) -> bool {
+    [".global-cache", ".global-cache-journal"].iter().any(|name| path.ends_with(name))
 }
 
 /// Whether the call will fail, or do nothing, as a test of an error path may well intend.

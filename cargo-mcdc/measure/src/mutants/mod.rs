@@ -18,6 +18,7 @@ mod trial;
 
 use crate::catalog::Catalog;
 use crate::instrument::Session;
+use crate::nested::NestedBuilds;
 use anyhow::Result;
 pub(super) use candidates::{CandidateTest, candidates};
 use confinement::{Footprint, WritePolicy};
@@ -57,6 +58,7 @@ pub struct Mutants {
     pub(super) cache: Option<VerdictCache>,
     /// Whether to reuse no earlier verdict.
     pub is_fresh: bool,
+    pub(super) _nested: Option<NestedBuilds>,
     pub(super) _lock: File,
 }
 
@@ -153,7 +155,7 @@ impl Mutants {
         is_quiet: bool,
         warnings: &mut Vec<String>,
     ) -> Result<Verdicts> {
-        let Self { session, candidates, time, mut cache, is_fresh, _lock } = self;
+        let Self { session, candidates, time, mut cache, is_fresh, _nested, _lock } = self;
         let is_confined = env::var_os(UNCONFINED_VARIABLE).is_none_or(|it| it != "1");
         let switches = catalog.entries.iter().flat_map(|it| &it.switches);
         let mutants = FxHashSet::from_iter(switches.flat_map(|it| &it.number).copied());

@@ -98,9 +98,9 @@ impl TestSlots {
         let number =
             tests.iter().filter_map(|it| it.started.threads()).fold(cores, usize::min).max(1);
         let markers =
-            Marker::several(number as u32, &session.trace()).context("cannot start a process")?;
+            Marker::several(number as u32, &session.control).context("cannot start a process")?;
         let slot = |marker: Marker| {
-            let mut control = session.trace().into_os_string();
+            let mut control = session.control.clone().into_os_string();
             control.push(format!("-{:010}", marker.number()));
             TestSlot {
                 marker,

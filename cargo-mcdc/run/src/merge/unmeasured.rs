@@ -16,6 +16,8 @@ fn any_within(starts: &StartPositions, file: &str, extent: Extent) -> bool {
 impl Run {
     /// Call this before the decisions are merged.
     pub(super) fn merge_unmeasured(&mut self, other: &mut Self) {
+        self.forget_built_by(other);
+        other.forget_built_by(self);
         let (ours, theirs) = (mem::take(&mut self.unmeasured), mem::take(&mut other.unmeasured));
         let location = |one: &Unmeasured| {
             (one.file.clone(), one.site.extent, one.site.expansion.as_ref().map(|it| it.id.clone()))
@@ -38,6 +40,13 @@ impl Run {
         };
         let kept = ours.into_iter().filter(stays).chain(theirs.into_iter().filter(is_new));
         self.unmeasured = Vec::from_iter(kept);
+    }
+
+    /// Stops listing the libraries and binaries that this run did not build, and `other` did.
+    fn forget_built_by(&mut self, other: &Self) {
+        let is_built = |root: &String| other.units.iter().any(|unit| unit.root == *root);
+        self.unmeasured.retain(|one| !(one.site.extent == WHOLE_TARGET && is_built(&one.file)));
+        self.unbuilt.retain(|root, _| !is_built(root));
     }
 
     /// Call this before the decisions and functions are merged.

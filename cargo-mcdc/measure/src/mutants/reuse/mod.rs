@@ -179,7 +179,7 @@ impl VerdictCache {
                 })
             };
         let test = |(index, test): (usize, &ProfiledTest)| {
-            // Cargo reads no source that it has built before, and builds code without probes.
+            // Cargo reads no source that it has built before.
             let TestInputs { files, is_open } = &test.profile.inputs;
             let starts_cargo = files.iter().any(|it| it.ends_with("cargo"));
             let is_followed = trials.is_sound(index) && !is_open && !starts_cargo;

@@ -1,0 +1,177 @@
+//! Has each cargo that a test starts build the workspace with probes, and gathers what those built.
+
+use super::artifacts::Artifacts;
+use super::freshness;
+use super::trace::{self, Trace, TracedProcess};
+use crate::cargo::{Workspace, config::Config, dep_info};
+use crate::instrument::{CrateRecord, NestedSession, NestedUnit, Session, restore_outputs};
+use anyhow::{Context, Result, ensure};
+use cargo_metadata::{Artifact, Package, Target};
+use mcdc_system::exit::Exit;
+use mcdc_system::paths::canonical;
+use serde_json::json;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+/// The variables that name our wrapper to a cargo.
+const WRAPPERS: [&str; 2] = ["RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WORKSPACE_WRAPPER"];
+
+/// Dropping it removes all that the nested builds have left with probes.
+pub struct NestedBuilds {
+    shared: NestedSession,
+    /// Of what was compiled, once [`Self::collect`] has been called.
+    pub toolchains: BTreeSet<String>,
+    pub profiles: BTreeSet<String>,
+}
+
+impl NestedBuilds {
+    /// If all the run's builds are nested, `outer` is changed so that no mutant reaches an older program.
+    pub fn open(
+        workspace: &Workspace,
+        outer: &mut Session,
+        config: &Config,
+        are_all: bool,
+    ) -> Result<Self> {
+        let (metadata, parent) = (&workspace.metadata, outer.directory.join("nested"));
+        // A run that was killed has not tidied up.
+        let earlier = fs::read_dir(&parent).into_iter().flatten().flatten();
+        earlier.filter_map(|it| NestedSession::load(&it.path())).for_each(|it| close(&it));
+        fs::create_dir_all(&parent)?;
+        let directory =
+            tempfile::Builder::new().prefix("run-").rand_bytes(12).tempdir_in(parent)?;
+        if are_all {
+            outer.control = directory.path().join("control");
+        }
+        let real = |path: &Path| canonical(path).unwrap_or_else(|_| path.into());
+        let target = metadata.target_directory.as_std_path();
+        let shared = NestedSession {
+            session: Session {
+                nested: Some(directory.keep()),
+                transports: BTreeMap::new(),
+                runs_each_test: false,
+                ..outer.clone()
+            },
+            members: metadata.packages.iter().flat_map(directory_of).collect(),
+            outer_wrapper: config.tool("rustc-wrapper"),
+            build_directory: real(
+                metadata.build_directory.as_ref().map_or(target, |it| it.as_ref()),
+            ),
+            target_directory: real(target),
+        };
+        shared.save()?;
+        trace::create(&shared.session)?;
+        // trybuild's cargo takes our libraries for dependencies, and would find an ordinary build fresh.
+        for package in &metadata.packages {
+            freshness::forget_library(&package.name, &target.join("tests").join("trybuild"));
+        }
+        Ok(Self { shared, toolchains: BTreeSet::new(), profiles: BTreeSet::new() })
+    }
+
+    pub fn session(&self) -> &Session {
+        &self.shared.session
+    }
+
+    /// Makes each cargo that descends from `command` use `wrapper`.
+    pub fn hand_to(&self, command: &mut Command, wrapper: &Path) {
+        self.shared.hand_to(command.envs(WRAPPERS.map(|name| (name, wrapper))));
+    }
+
+    /// The same for the tests that `cargo` runs, and not for `cargo` itself.
+    pub fn hand_to_tests(&self, cargo: &mut Command, wrapper: &Path) {
+        let quoted = |path: &Path| toml::Value::from(path.to_string_lossy().as_ref());
+        for name in WRAPPERS {
+            // Cargo sets only the variables that it has not inherited.
+            cargo.arg(format!("--config=env.{name}={}", quoted(wrapper))).env_remove(name);
+        }
+        let users = self.shared.outer_wrapper.as_deref().map(quoted);
+        cargo.args(users.map(|it| format!("--config=build.rustc-wrapper={it}")));
+        self.shared.hand_to(cargo);
+    }
+
+    /// Adds what was compiled to `artifacts`, as if our own cargo had reported it. Returns whether
+    /// there was anything.
+    pub fn collect(&mut self, workspace: &Workspace, artifacts: &mut Artifacts) -> Result<bool> {
+        let (units, mut sources) = (self.shared.units()?, BTreeMap::new());
+        for (number, unit) in units.iter().enumerate() {
+            let mut packages = workspace.metadata.packages.iter();
+            let package = packages.find(|it| directory_of(it).as_ref() == Some(&unit.package));
+            let is_it = |it: &&Target| canonical(&it.src_path).is_ok_and(|it| it == unit.root);
+            let found = package.and_then(|it| Some((it, it.targets.iter().find(is_it)?)));
+            let (package, target) =
+                found.with_context(|| changed(&workspace.name_of(&unit.root)))?;
+            // A probe keeps its number through most edits, so all programs must be of one text.
+            for record in unit.record.iter().map(|it| CrateRecord::load(it)) {
+                for (file, hash) in record?.sources {
+                    ensure!(
+                        *sources.entry(file.clone()).or_insert(hash.clone()) == hash,
+                        changed(&file)
+                    );
+                }
+            }
+            let list = self.shared.directory().join(format!("{number}.d"));
+            let lines = inputs(unit, package, target).map(|it| dep_info::escaped(&it) + ":\n");
+            fs::write(&list, String::from_iter(lines))?;
+            artifacts.add_nested(artifact(unit, package, target)?, list, unit.record.clone());
+            self.toolchains.insert(unit.toolchain.clone());
+            let profile = unit.profile_directory.as_ref().and_then(|it| it.file_name()?.to_str());
+            self.profiles.extend(profile.map(|it| if it == "debug" { "dev" } else { it }.into()));
+        }
+        Ok(!units.is_empty())
+    }
+
+    pub fn processes(&self, trace: &Trace) -> Result<Vec<TracedProcess>> {
+        trace.processes(self.session())
+    }
+
+    /// The compilers in which our procedural macros have expanded code from outside the workspace.
+    pub fn expanders(&self) -> Result<Vec<TracedProcess>> {
+        trace::read(&self.shared.macro_trace())
+    }
+}
+
+impl Drop for NestedBuilds {
+    fn drop(&mut self) {
+        close(&self.shared);
+    }
+}
+
+fn close(nested: &NestedSession) {
+    restore_outputs(nested);
+    // The next run tries again.
+    let _ = fs::remove_dir_all(nested.directory());
+}
+
+fn directory_of(package: &Package) -> Option<PathBuf> {
+    canonical(package.manifest_path.parent()?).ok()
+}
+
+fn changed(file: &str) -> mcdc_system::exit::ExitError {
+    Exit::NoData.because(format!("`{file}` has changed during the run, between two of its builds"))
+}
+
+/// What rustc read, and what cargo lists beside a program or a library. That list also has the files
+/// of path dependencies and build scripts, which may have been compiled in an earlier run.
+fn inputs(unit: &NestedUnit, package: &Package, target: &Target) -> impl Iterator<Item = PathBuf> {
+    let name = target.name.replace('-', "_");
+    let names = [format!("{}.d", target.name), format!("{name}.d"), format!("lib{name}.d")];
+    let lists = unit.profile_directory.iter().flat_map(|it| names.iter().map(|name| it.join(name)));
+    let lists = Vec::from_iter(lists.flat_map(fs::read_to_string));
+    let scripts = package.targets.iter().filter(|it| it.is_custom_build());
+    let mut files = unit.files.clone();
+    files.extend(lists.iter().flat_map(|it| dep_info::prerequisites(it)).flat_map(canonical));
+    files.extend(scripts.map(|it| it.src_path.clone().into()));
+    let is_generated = |file: &Path| unit.profile_directory.iter().any(|it| file.starts_with(it));
+    files.retain(|file| !is_generated(file));
+    files.into_iter()
+}
+
+/// It names no program, so that none is taken for a test binary of our own cargo.
+fn artifact(unit: &NestedUnit, package: &Package, target: &Target) -> Result<Artifact> {
+    let profile = json!({ "opt_level": "", "debug_assertions": false, "overflow_checks": false, "test": false });
+    Ok(serde_json::from_value(json!({
+        "package_id": package.id, "manifest_path": package.manifest_path, "target": target,
+        "profile": profile, "features": unit.features, "filenames": [], "fresh": false,
+    }))?)
+}

@@ -1,0 +1,175 @@
+//! `cargo mcdc exec`, and the programs that a test builds through a cargo of its own.
+
+use crate::layouts::package;
+use crate::measuring::{all, assert_vectors, unmeasured};
+use crate::project::Project;
+use serde_json::Value;
+use std::fs;
+
+const MAIN: &str = r#"fn main() {
+    let n: u8 = std::env::args().nth(1).unwrap().parse().unwrap();
+    println!("{}", n > 3 && n < 9);
+}"#;
+const DECISION: &str = "n > 3 && n < 9";
+
+fn program(main: &str) -> Project {
+    let project = Project::empty();
+    project.write("Cargo.toml", package("subject", "[workspace]"));
+    project.write("src/main.rs", main);
+    project
+}
+
+#[track_caller]
+fn exec(project: &Project, flags: &[&str], script: &str, code: i32) -> Value {
+    let arguments = [&["exec", "--json=-"], flags, &["--", "sh", "-ec", script]].concat();
+    serde_json::from_str(&project.mcdc(&arguments).exits(code).stdout).unwrap_or_default()
+}
+
+fn has_probes(project: &Project, file: &str) -> bool {
+    fs::read(project.path(file)).unwrap().windows(6).any(|bytes| bytes == b"__mcdc")
+}
+
+#[test]
+fn a_script_earns_with_what_it_builds_in_this_run_if_it_passes() {
+    let project = program(MAIN);
+    let first = "cargo install -q --debug --path . --root kept; kept/bin/subject 5 # s3cret";
+    let report = exec(&project, &["--save-run=a.json"], first, 1);
+    assert_vectors(&report, &[(DECISION, "TT")]);
+    assert_eq!(report["runs"][0]["command"], "sh -e<hidden> <hidden>");
+    assert!(!project.read("a.json").contains("s3cret"));
+
+    let second = "kept/bin/subject 5; cargo run -q 1; cargo build -qr; env -i \"$CARGO_TARGET_DIR/release/subject\" 9";
+    let report = exec(&project, &["--save-run=b.json"], second, 1);
+    assert_vectors(&report, &[(DECISION, "F- TF")]);
+    assert_eq!(report["runs"][0]["profile"], "dev, release");
+    project.mcdc(&["report", "--run", "a.json", "b.json"]).exits(0);
+    assert!(!project.path("target/debug").exists());
+
+    exec(&project, &[], "\"$CARGO_TARGET_DIR/debug/subject\" 5", 5);
+    exec(&project, &[], "for n in 1 5 9; do cargo run -q $n; done; false", 3);
+    let edits = "cp src/main.rs old; sed s/parse/trim\\(\\).parse/ old >src/main.rs; cargo run -q 5; \
+        cp old src/main.rs; cargo run -q 1";
+    let outcome = project.mcdc(&["exec", "--", "sh", "-ec", edits]).exits(5);
+    outcome.says("`src/main.rs` has changed during the run");
+}
+
+#[test]
+fn bad_input_is_refused_before_the_command_runs() {
+    let project = program(MAIN);
+    project.mcdc(&["exec"]).exits(2).says("<COMMAND>");
+    project.mcdc(&["exec", "--", "./absent"]).exits(2).says("cannot run `./absent`");
+    for (flag, words) in [("--transport=console", "runs no device"), ("-pother", "is no member")] {
+        project.mcdc(&["exec", flag, "--", "touch", "ran"]).exits(2).says(words);
+    }
+    assert!(!project.path("ran").exists());
+}
+
+#[test]
+fn a_killed_server_earns_and_a_build_script_does_not() {
+    let server = r#"fn main() {
+        if std::env::args().len() > 1 { std::fs::write("ready", "").unwrap(); loop { std::thread::park() } }
+    }"#;
+    let project = program(server);
+    project.write("Cargo.toml", project.read("Cargo.toml") + "members = ['user', 'idle']");
+    for name in ["user", "idle"] {
+        project.write(&format!("{name}/Cargo.toml"), package(name, ""));
+        project.write(&format!("{name}/src/lib.rs"), "");
+    }
+    let run =
+        r#"std::process::Command::new(env!("CARGO_TARGET_DIR").to_owned() + "/debug/subject")"#;
+    project.write("user/build.rs", format!("fn main() {{ {run}.status().unwrap(); }}"));
+    let script = "cargo build -q; \"$CARGO_TARGET_DIR/debug/subject\" serve & \
+        until [ -e ready ]; do sleep 0.1; done; kill -9 $!; cargo build -qp user";
+    let report = exec(&project, &["--save-run=a.json"], script, 1);
+    assert_vectors(&report, &[("std::env::args().len() > 1", "T")]);
+    assert_eq!(report["unmeasured"][0]["file"], "idle/src/lib.rs");
+
+    project.mcdc(&["test", "-pidle", "--lib", "--save-run=b.json"]);
+    assert_eq!(unmeasured(&project.json(&["report", "--run", "a.json", "b.json"])), []);
+    project.write("user/build.rs", "fn main() {}");
+    project.mcdc(&["report", "--run", "a.json"]).exits(5).says("`user/build.rs` has changed");
+}
+
+#[test]
+fn a_script_may_choose_features_a_target_directory_and_another_workspace() {
+    let project = Project::library(
+        "pub fn f(a: bool) { if a {} }
+        #[cfg(feature = \"more\")] pub fn g(b: bool) { if b {} }
+        #[test] fn t() { f(true) }",
+    );
+    project.write("Cargo.toml", project.read("Cargo.toml") + "[features]\nmore = []");
+    let dependency = "[workspace]\n[dependencies]\nsubject = { path = '..', features = ['more'] }";
+    project.write("other/Cargo.toml", package("other", dependency));
+    project.write("other/src/main.rs", "fn main() { let c = false; if !c { subject::g(c) } }");
+    let script = "cargo check -q; cargo test -q --lib; cd other; cargo run -q --target-dir out";
+    assert_vectors(&exec(&project, &[], script, 1), &[("a", "T"), ("b", "F")]);
+    assert!(!project.path("other/out/debug/other").exists());
+}
+
+#[test]
+fn a_script_catches_mutants_and_is_cross_checked() {
+    let project = program(MAIN);
+    let script = "[ $(cargo run -q 5) = true ]; [ $(cargo run -q 1) = false ]; cargo run -q 9";
+    let report = exec(&project, &["--mutants", "--cross-check"], script, 0);
+    let mutants = all(&report, "mutants").iter();
+    let missed = mutants.filter(|it| it["status"] != "caught").map(|it| &it["replacement"]);
+    assert_eq!(Vec::from_iter(missed), ["n >= 3", "true", "n <= 9"]);
+    let differs = "cargo run -q 5; [ \"$RUSTC_WRAPPER\" ]";
+    let outcome = project.mcdc(&["exec", "--cross-check", "--", "sh", "-ec", differs]).exits(3);
+    outcome.says("passed with probes, and failed without");
+}
+
+#[test]
+fn a_program_that_a_test_builds_earns_and_the_ordinary_one_comes_back() {
+    let project = program(MAIN);
+    project.write(
+        "tests/cli.rs",
+        r#"use std::process::Command;
+        #[test] fn runs() { assert!(Command::new(env!("CARGO")).args(["run", "5"]).status().unwrap().success()); }
+        #[test] fn finds() {
+            assert!(Command::new("cargo").arg("build").status().unwrap().success());
+            assert!(Command::new("target/debug/subject").arg("1").status().unwrap().success());
+        }"#,
+    );
+    project.mcdc(&["test", "runs"]).exits(1);
+    assert!(!project.path("target/debug/subject").exists());
+    project.cargo(&["build"]).exits(0);
+    let report = project.json(&["test", "--per-test"]);
+    let tests = all(&report["decisions"][0], "vectors").iter().map(|it| &it["tests"][0]);
+    assert_eq!(Vec::from_iter(tests), ["finds", "runs"]);
+    assert!(!has_probes(&project, "target/debug/subject"));
+    if project.has_nextest("a nested build") {
+        assert_vectors(&project.json(&["nextest", "runs"]), &[(DECISION, "TT")]);
+    }
+    project.write("mcdc.toml", "nested-builds = false");
+    assert_vectors(&project.json(&["test"]), &[(DECISION, "")]);
+}
+
+/// The test does what trybuild does.
+#[test]
+fn a_crate_that_a_test_compiles_expands_our_macros_and_gets_the_ordinary_errors() {
+    let project = Project::library("pub fn copied<T: Copy>(it: T) -> T { it }");
+    project.write("Cargo.toml", project.read("Cargo.toml") + "members = ['macros']");
+    project.write("macros/Cargo.toml", package("macros", "[lib]\nproc-macro = true"));
+    project.write(
+        "macros/src/lib.rs",
+        "use proc_macro::TokenStream as S;
+        #[proc_macro] pub fn m(code: S) -> S { if code.is_empty() { S::new() } else { code } }",
+    );
+    let dependencies =
+        "[workspace]\n[dependencies]\nsubject.path = '..'\nmacros.path = '../macros'";
+    project.write("case/Cargo.toml", package("case", dependencies));
+    project
+        .write("case/src/main.rs", "macros::m! {} fn main() { subject::copied(String::new()); }");
+    project.write(
+        "tests/ui.rs",
+        r#"#[test] fn ui() {
+            let mut cargo = std::process::Command::new(env!("CARGO"));
+            let errors = cargo.arg("build").current_dir("case").output().unwrap().stderr;
+            let errors = String::from_utf8(errors).unwrap();
+            assert!(errors.contains("1 | pub fn copied<T: Copy>(it: T) -> T { it }"), "{errors}");
+        }"#,
+    );
+    project.mcdc(&["test", "--workspace", "--tests"]).exits(1);
+    assert_vectors(&project.json(&["report"]), &[("code.is_empty()", "T")]);
+}
