@@ -4,6 +4,7 @@ mod bare_metal;
 mod console;
 mod logs;
 mod toolchains;
+mod wasi;
 
 use crate::measuring::all;
 use serde_json::Value;
