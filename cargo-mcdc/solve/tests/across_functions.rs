@@ -497,7 +497,8 @@ fn a_call_may_change_the_fields_that_have_escaped_and_no_others() {
         fn set(it: &mut Outer) { it.inner.lent = 1; it.inner.kept = 1; }
         fn call(it: &mut Outer) { other::poll() }
         pub fn f(it: &mut Outer) { other::keep(&mut it.inner.lent); set(it); call(it); if it.inner.kept == 1 {} }";
-    let proof = "`it.inner.kept == 1` is always true, given what `set` (lib.rs:2) does";
+    let proof =
+        "`it.inner.kept == 1` is always true, given what `call` (lib.rs:3) and `set` (lib.rs:2) do";
     let edits = [
         "if it.inner.kept ~> if it.inner.lent",
         "&mut it.inner.lent ~> &mut it.inner",
@@ -540,4 +541,18 @@ fn try_from_gives_the_type_that_it_is_called_on() {
     for more in [inherent, "use other::Convert;"] {
         assert_eq!(proofs(&source.replace("//MORE", more)), [""; 0], "{more}");
     }
+}
+
+#[test]
+fn a_proof_names_just_the_callees_that_it_needs() {
+    let source =
+        "fn digit(code: u8) -> Option<u8> { match code { 0..=9 => Some(code), _ => None } }
+        fn pair(a: u8, b: u8) -> u16 { u16::from(a) * 256 + u16::from(b) }
+        fn reset(count: &mut u8) { *count = 0; }
+        pub fn twice(code: u8, count: &mut u8) -> Option<u16> {
+            let first = digit(code)?;
+            reset(count);
+            if first == 0 { Some(pair(first, 0)) } else { Some(pair(digit(code)?, 1)) }
+        }";
+    assert_eq!(proofs(source), ["`digit(code)` never fails, given what `digit` (lib.rs:1) does"]);
 }

@@ -40,7 +40,6 @@ pub enum CallTarget {
     Followed {
         function: DefId,
         activation: Activation,
-        changes_arguments: bool,
     },
     NotFollowed(DefId),
     /// Some method or associated function of this type.

@@ -18,6 +18,8 @@ use proc_macro2::Span;
 use syn::{Expr, FnArg, Pat, ReceiverKind};
 
 const MAX_CALL_DEPTH: usize = 10;
+/// How many expressions one execution evaluates before it follows no more calls.
+const FUEL: usize = 25_000;
 /// The last of the fuel is kept for calls that use their caller's state. If one of those is not
 /// followed, that state is lost, and not just a result.
 const RESERVED_FUEL: usize = 10_000;
@@ -32,18 +34,16 @@ struct Argument {
 
 impl FunctionModel {
     /// Executes a function and its callees. Also gives the constraint under which it returns `None`
-    /// or `Err`, if its type has those, and what it does if it is a `write_str`. Each expression takes
-    /// one of the `fuel`, and with none left no more calls are followed.
+    /// or `Err`, if its type has those, and what it does if it is a `write_str`.
     pub fn read_with_callees(
         &mut self,
         program: &ParsedProgram,
         terms: &mut Terms,
         id: DefId,
-        fuel: usize,
     ) -> (Activation, Option<Term>, Option<Append>) {
         let scope = program.items.get(id).scope;
         let mut this = Interpreter::new(program, terms, self, scope, Assumptions::Conservative);
-        this.fuel = fuel;
+        this.fuel = FUEL;
         this.enter(id, Vec::new(), program.result_type(id));
         let inputs = program.items.function(id).into_iter().flat_map(|it| &it.signature.inputs);
         inputs.enumerate().for_each(|(position, input)| this.parameter(position, input));
@@ -79,7 +79,9 @@ impl Interpreter<'_> {
         span: Span,
     ) -> Option<SymValue> {
         let inputs = &self.program.items.function(id)?.signature.inputs;
-        if inputs.len() != arguments.len() || !self.can_enter(id) {
+        let is_outermost = self.frame.as_ref().is_some_and(|it| it.stack.len() == 1);
+        let is_skipped = is_outermost && self.model.skipped_callees.contains(&id);
+        if inputs.len() != arguments.len() || is_skipped || !self.can_enter(id) {
             self.record_call(name, CallTarget::NotFollowed(id));
             return None;
         }
@@ -146,7 +148,6 @@ impl Interpreter<'_> {
         (self.unknown_fields_read, self.foreign_traits) =
             (callee.unknown_fields_read, callee.foreign_traits);
 
-        let changes = self.changed.len();
         for (argument, variable) in arguments.iter().zip(variables) {
             let Some(place) = &argument.place else { continue };
             let changed =
@@ -154,11 +155,10 @@ impl Interpreter<'_> {
             self.copy_out(place, parameters[variable], changed.map(|it| &it.fields).collect());
             finished[variable].escaped.iter().for_each(|fields| self.escape(&place.inner(fields)));
         }
-        let changes_arguments = self.changed.len() != changes;
         self.invalidate_escaped();
         self.note_droppable(result);
         self.diverged |= diverged;
-        (result, CallTarget::Followed { function: id, activation: recorded, changes_arguments })
+        (result, CallTarget::Followed { function: id, activation: recorded })
     }
 
     /// Evaluates the arguments of a call, as the parameters of `callee` take them.

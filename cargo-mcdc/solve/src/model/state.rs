@@ -42,6 +42,8 @@ pub struct FunctionModel {
     pub appends: Vec<Append>,
     /// Structs as other code could see them, each with the term that holds if that point is reached.
     pub snapshots: Vec<(Term, Snapshot)>,
+    /// The functions whose calls are not followed, where the outermost function makes them.
+    pub skipped_callees: Vec<DefId>,
     /// The bits that a `usize` has on the target.
     pub(super) usize_mask: Option<Term>,
 }

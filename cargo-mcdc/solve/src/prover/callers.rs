@@ -1,5 +1,6 @@
 //! Refutes a vector in its own function, or else in each chain of calls that leads there.
 
+use super::callees;
 use super::execution::Execution;
 use super::lemmas::Lemmas;
 use super::premises::Premises;
@@ -8,7 +9,7 @@ use crate::model::{Activation, CallTarget, FunctionModel};
 use crate::problem::DecisionProblem;
 use crate::program::{CodeLocation, ParsedProgram};
 use mcdc_logic::Vector;
-use mcdc_run::site::{Decision, Kind};
+use mcdc_run::site::Decision;
 use mcdc_source::items::DefId;
 use std::collections::BTreeMap;
 
@@ -71,9 +72,12 @@ impl Prover {
         if seen.iter().take(64).any(|seen| refutes(&execution, seen)) {
             return None;
         }
-        if !premises.is_empty() || !refutes(&Execution::new(program, function, 0), vector) {
-            premises.callees = callees_before(&execution.root, site, premises.is_empty());
-        }
+        premises.callees = match premises.is_empty() {
+            true => callees::needed(&execution.root, site, |skipped| {
+                refutes(&Execution::new(program, function, skipped), vector)
+            }),
+            false => callees::evaluated(&execution.root, site, vector),
+        };
         Some(premises)
     }
 }
@@ -148,7 +152,7 @@ impl Refutation<'_> {
             calls.peek()?;
             for (_, target) in calls {
                 match target {
-                    CallTarget::Followed { function, activation, .. } => {
+                    CallTarget::Followed { function, activation } => {
                         found.extend((*function == callee).then_some(activation))
                     }
                     CallTarget::NotFollowed(function) if *function != callee => {}
@@ -159,25 +163,4 @@ impl Refutation<'_> {
         }
         Some(found)
     }
-}
-
-/// The callees to name in a proof, nearest first: those in the decision, and earlier ones if the
-/// proof has nothing else to rest on.
-fn callees_before(activation: &Activation, site: &Decision, is_all_there_is: bool) -> Vec<DefId> {
-    let calls = activation.calls.iter().rev().filter(|(name, _)| name.end <= site.extent.end);
-    let (mut inside, mut changing, mut others) = (Vec::new(), Vec::new(), Vec::new());
-    for (name, target) in calls {
-        let CallTarget::Followed { function, changes_arguments, .. } = target else { continue };
-        let is_tried = site.kind == Kind::Try && inside.is_empty() && is_all_there_is;
-        match changes_arguments {
-            _ if site.extent.contains(*name) || is_tried => inside.push(*function),
-            true => changing.push(*function),
-            false => others.push(*function),
-        }
-    }
-    if is_all_there_is {
-        inside.extend(changing);
-        inside.extend(if inside.is_empty() { others } else { Vec::new() });
-    }
-    inside
 }

@@ -8,8 +8,6 @@ use rustc_hash::FxHashMap;
 use std::{cell::RefCell, rc::Rc};
 
 const MAX_CACHED: usize = 128;
-/// How many expressions one execution evaluates before it follows no more calls.
-const FUEL: usize = 25_000;
 
 /// A function and its callees as terms, for any arguments.
 pub struct Execution {
@@ -36,16 +34,17 @@ impl Executions {
         if self.0.len() > MAX_CACHED {
             self.0.clear();
         }
-        let execute = || Rc::new(Execution::new(program, function, FUEL));
+        let execute = || Rc::new(Execution::new(program, function, &[]));
         Some(self.0.entry(function).or_insert_with(execute).clone())
     }
 }
 
 impl Execution {
-    /// It follows calls until the `fuel` is spent.
-    pub fn new(program: &ParsedProgram, function: DefId, fuel: usize) -> Self {
+    /// It does not follow the calls that `function` itself makes of the `skipped`.
+    pub fn new(program: &ParsedProgram, function: DefId, skipped: &[DefId]) -> Self {
         let (mut terms, mut model) = (Terms::default(), FunctionModel::default());
-        let (root, fails, append) = model.read_with_callees(program, &mut terms, function, fuel);
+        model.skipped_callees = skipped.to_vec();
+        let (root, fails, append) = model.read_with_callees(program, &mut terms, function);
         Self { solver: Solver::new(terms, SolverBudget::ACROSS).into(), model, root, fails, append }
     }
 

@@ -7,6 +7,7 @@
 //! No step rests on a later one in that order, so no proof can rest on itself.
 
 mod bounds;
+mod callees;
 mod callers;
 mod execution;
 mod lemmas;
