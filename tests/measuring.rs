@@ -360,3 +360,35 @@ fn a_linker_that_reads_no_script_links_without_ours() {
     project.set("PATH", format!("{}:{path}", linker.parent().unwrap().display()));
     project.mcdc(&["test"]).exits(0);
 }
+
+#[test]
+fn a_doctest_is_named_and_has_a_process_of_its_own() {
+    let project = Project::library(
+        "/// ```
+        /// subject::only_once(); subject::a(true);
+        /// ```
+        /// ```should_panic
+        /// subject::a(false); panic!();
+        /// ```
+        pub fn a(x: bool) { if x {} }
+        /// ```
+        /// fn main() { subject::only_once(); subject::b(true); }
+        /// ```
+        pub fn b(x: bool) { if x {} }
+        pub fn only_once() { static ONCE: std::sync::OnceLock<()> = std::sync::OnceLock::new(); ONCE.set(()).unwrap() }",
+    );
+    let merged = "src/lib.rs - b (line 8)";
+    for (edition, flags, with_main) in
+        [("2021", &[][..], "doctests"), ("2024", &[], merged), ("2024", &["--per-test"], merged)]
+    {
+        let package = "[workspace]\n[package]\nname = 'subject'";
+        project.write("Cargo.toml", format!("{package}\nedition = '{edition}'"));
+        let report = project.json(&[&["test"], flags].concat());
+        let decisions = report["decisions"].as_array().unwrap();
+        let vectors = decisions.iter().flat_map(|it| it["vectors"].as_array().unwrap());
+        assert_eq!(
+            Vec::from_iter(vectors.map(|it| &it["tests"][0])),
+            ["src/lib.rs - a (line 4)", "src/lib.rs - a (line 1)", with_main]
+        );
+    }
+}

@@ -45,6 +45,12 @@ fn run() -> anyhow::Result<Exit> {
             let binary = measure::TestBinary::new(runner.parse()?, test.as_ref())?;
             measure::run_test_binary(&binary, arguments)?
         }
+        [flag, doctest] if flag == measure::DOCTEST_FLAG => {
+            return Err(measure::run_doctest(doctest.as_ref()));
+        }
+        [] if let Some(doctests) = env::var_os(measure::MERGED_DOCTESTS_VARIABLE) => {
+            return Err(measure::run_merged_doctest(doctests.as_ref()));
+        }
         [flag, inbox, test, command @ ..] if flag == device::RELAY_FLAG => {
             device::relay(inbox.as_ref(), test.as_ref(), command)?
         }

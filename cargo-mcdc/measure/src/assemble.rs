@@ -158,9 +158,12 @@ fn note_discarded(run: &mut Run, entry: &Entry, is_compiled: bool) {
 }
 
 /// Decodes the hits of each entry. Without `per_test` only one test is kept for each vector,
-/// preferring a named test and then the first by name.
+/// preferring a named test, then one that is no doctest, and then the first by name.
 fn tests_by_vector(catalog: &Catalog, hits: &Hits, per_test: bool) -> Vec<TestsByVector> {
-    let preference = |test: &usize| (hits.tests[*test].name.is_none(), &hits.tests[*test]);
+    let preference = |index: &usize| {
+        let test = &hits.tests[*index];
+        (test.name.is_none(), test.binary == run::DOCTESTS, test)
+    };
     let mut seen = vec![TestsByVector::new(); catalog.entries.len()];
     for ((probe, mask), tests) in &hits.tests_by_hit {
         for (index, vector) in catalog.decode(*probe, mask) {

@@ -133,6 +133,8 @@ impl<'a> Attributor<'a> {
                         == (name, attempt)
                 })
             }),
+            // No test starts a doctest, so its parent only has the id that some test once had.
+            (None, Some(DOCTESTS)) => None,
             (None, _) => inherited,
         };
         // Process ids are used again.

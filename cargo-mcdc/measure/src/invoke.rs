@@ -163,6 +163,9 @@ impl CargoInvocation<'_> {
         if let Some(nested) = self.nested {
             nested.hand_to_tests(&mut cargo, &link(self.session, NESTED_WRAPPER)?);
         }
+        if self.runner == Runner::Cargo && self.session.toolchain.is_at_least(89) {
+            rustdoc::set_runner(&mut cargo, &env::current_exe()?);
+        }
         if cfg!(target_os = "linux") && self.has_plain_doctests() {
             let flag = toml::Value::from(doctest_flag(self.session)?);
             cargo.arg(format!("--config=build.rustdocflags=[{flag}]"));

@@ -35,6 +35,7 @@ mod unbuilt;
 
 pub use build::{Build, lock};
 pub use catalog::{Catalog, public_id};
+pub use doctests::{DOCTEST_FLAG, MERGED_DOCTESTS_VARIABLE, run_doctest, run_merged_doctest};
 pub use invoke::{Purpose, Runner, TestOutput};
 pub use launch::Launch;
 pub use measurement::Measurement;

@@ -3,7 +3,7 @@
 //!
 //! One process would not do: it reports each vector once, and a thread that a test spawns has no name.
 
-use super::doctests::{is_doctest, wrapper_symbol};
+use super::doctests::{self, is_doctest};
 use super::fork_server::ForkServer;
 use super::launch::RecordedStart;
 use super::runners::{RunnerTask, TestBinary};
@@ -43,9 +43,9 @@ pub fn run_test_binary(binary: &TestBinary, arguments: &[String]) -> Result<bool
     }
     if binary.task == RunnerTask::RunWhole || !is_libtest(binary.path) || runs_no_test {
         let mut command = binary.command();
-        // A relay would take the symbol for the test's name.
-        if binary.task == RunnerTask::RunEachTest && !binary.has_relay() {
-            command.envs(wrapper_symbol(binary.path).map(|it| (variable(TEST_VARIABLE), it)));
+        // A relay would take the label for the test's name.
+        if !binary.has_relay() {
+            doctests::label(&mut command, binary.path);
         }
         command.args(arguments);
         if let Some((address, directory)) = address.zip(binary.doctests.as_ref())

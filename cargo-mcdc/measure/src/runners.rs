@@ -5,6 +5,7 @@
 
 use crate::cargo::config::{Config, RunnerKey};
 use crate::device::RELAY_FLAG;
+use crate::doctests;
 use anyhow::{Context, Result};
 use cargo_metadata::cargo_platform::Platform;
 use serde::{Deserialize, Serialize};
@@ -153,6 +154,9 @@ impl<'a> TestBinary<'a> {
         let mut words = relay.iter().chain(&self.runner).map(Path::new).chain([self.path]);
         let mut command = Command::new(words.next().unwrap_or(self.path));
         command.args(words).envs(&self.variables).env_remove(VARIABLE);
+        if self.runner.is_empty() {
+            doctests::keep_apart(&mut command, self.path);
+        }
         command
     }
 }
