@@ -6,11 +6,13 @@ use anyhow::{Context, Result};
 use cargo_metadata::camino::Utf8PathBuf;
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId, Target};
+use mcdc_run::CratePreview;
 use mcdc_system::exit::Exit;
 use mcdc_system::paths::canonical;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
 
 #[derive(Default)]
 pub struct Artifacts {
@@ -22,6 +24,8 @@ pub struct Artifacts {
     pub diagnostic_lines: Vec<u8>,
     /// The dependency files of each target in the workspace, keyed by its crate root.
     pub dependency_files: BTreeMap<Utf8PathBuf, BTreeSet<PathBuf>>,
+    /// As [`crate::Build::previews`], until nobody listens.
+    pub previews: Option<Sender<CratePreview>>,
     records: BTreeMap<PathBuf, (PackageId, Target)>,
     nested_records: Vec<(PathBuf, (PackageId, Target))>,
     /// The package name of each target whose name another package also uses.
@@ -100,6 +104,9 @@ impl Artifacts {
             {
                 match file {
                     Announcement::CrateRecord(path) => {
+                        let preview = || CrateRecord::load(&path).ok()?.into_preview();
+                        self.previews
+                            .take_if(|to| preview().is_some_and(|it| to.send(it).is_err()));
                         self.records.insert(path, (about.package_id, about.target));
                     }
                     Announcement::DependencyFile(path) => {

@@ -16,7 +16,7 @@ use crate::cargo::{config::Config, output::CargoResult};
 use crate::instrument::{self, Session, WrapperOptions};
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::PackageId;
-use mcdc_run::{Transports, VerdictWords};
+use mcdc_run::{CratePreview, Transports, VerdictWords};
 use mcdc_system::exit::Exit;
 use mcdc_system::interrupt;
 use mcdc_system::paths::canonical;
@@ -24,6 +24,7 @@ use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::mpsc::Sender;
 use std::{env, thread};
 
 pub struct Build<'a> {
@@ -40,6 +41,8 @@ pub struct Build<'a> {
     /// How to tell pass from fail in the output of a custom harness behind a runner.
     pub verdict_words: VerdictWords,
     pub output: TestOutput,
+    /// Is told of each crate as soon as its unit tests are compiled.
+    pub previews: Option<&'a Sender<CratePreview>>,
 }
 
 /// Everything that later steps need from a finished run of cargo.
@@ -103,6 +106,7 @@ impl Build<'_> {
         let deferral = nested.is_some().then(interrupt::Deferral::start);
 
         let (mut artifacts, mut inputs) = (Artifacts::new(workspace), HashedInputs::default());
+        artifacts.previews = self.previews.cloned();
         let (finished, log, git_status) = thread::scope(|scope| {
             let (session, inbox) = (&session, inbox.as_ref().map(Inbox::path));
             let git_status = scope.spawn(|| GitStatus::of(&session.workspace_root));
@@ -145,6 +149,7 @@ impl Build<'_> {
             inputs = HashedInputs::now(&artifacts, workspace, config, &session);
             inputs.files.extend(earlier);
         }
+        artifacts.previews = None;
         freshness.record(inputs::read_by(&artifacts, workspace, &session.directory))?;
         Ok(FinishedBuild {
             session,

@@ -1,6 +1,6 @@
 //! Finds what would close a decision's gaps, or proves that nothing can, in a model of its function.
 
-use crate::bits::Solver;
+use crate::bits::{Solver, SolverBudget, Terms};
 use crate::inputs::InputWriter;
 use crate::model::{Activation, Assumptions, CfgValues, FunctionModel};
 use crate::mutants::MutantDifference;
@@ -10,9 +10,9 @@ use crate::program::ParsedProgram;
 use crate::prover::{Premises, Prover};
 use crate::request::{AdviceRequest, problem_of};
 use crate::{Input, flaws};
-use mcdc_logic::{Evaluation, Gap, Need, Recording, Vector};
+use mcdc_logic::{Criterion, Evaluation, Gap, Need, Recording, Vector};
 use mcdc_run::Mutation;
-use mcdc_run::site::Role;
+use mcdc_run::site::{self, Role};
 use mcdc_source::items::DefId;
 use std::collections::BTreeSet;
 
@@ -57,6 +57,31 @@ pub(super) struct CrateProof {
     /// The gaps that are infeasible only because of those.
     pub infeasible: Vec<Gap>,
     pub premises: Premises,
+}
+
+/// Tries the proofs for every condition of an untested decision, only so that `prover` learns what
+/// they need of the crate.
+pub(super) fn prepare_proofs(
+    program: &ParsedProgram,
+    prover: &mut Prover,
+    file: &str,
+    site: &site::Decision,
+) {
+    let counts = |&index: &usize| !matches!(site.conditions[index].role, Role::Constant(_));
+    let gaps = (0..site.conditions.len()).filter(counts).collect();
+    let (seen, ruled_out, criterion) = (Vec::new(), Vec::new(), Criterion::Masking);
+    let mut work = FunctionSolver {
+        program,
+        solver: &mut Solver::new(Terms::default(), SolverBudget::RUN),
+        model: &mut FunctionModel::default(),
+        function: program.function_at(file, site.extent),
+        cfg_values: None,
+        cache: &mut ConditionCache::default(),
+        prover: Some(prover),
+        trusted: program.trusts(file),
+        is_out_of_budget: false,
+    };
+    work.analyse(&AdviceRequest { file, site, seen, gaps, criterion, ruled_out });
 }
 
 impl FunctionSolver<'_> {

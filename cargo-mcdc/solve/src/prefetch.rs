@@ -2,12 +2,15 @@
 //!
 //! Most of that work is to parse the crate and to execute functions with their callees, which needs no
 //! result of a test. The functions that the last advice needed are a good guess at those that the next
-//! will. A syntax tree cannot leave its thread, so that thread also gives the advice.
+//! will. Before the first advice, the guess is the decisions that the terminal would show if all had
+//! gaps. A syntax tree cannot leave its thread, so that thread also gives the advice.
 
+use crate::analysis::prepare_proofs;
 use crate::program::ParsedProgram;
 use crate::prover::Prover;
 use crate::{AdviceTable, Advisor};
 use mcdc_coverage::{Coverage, Decision};
+use mcdc_run::CratePreview;
 use mcdc_source::{Source, Unit};
 use mcdc_system::threads::STACK_BYTES;
 use serde::{Deserialize, Serialize};
@@ -17,11 +20,16 @@ use std::thread::{self, JoinHandle};
 use std::{fs, path::Path};
 
 const FILE: &str = "last-executed.json";
+/// How much is guessed before the first advice. The terminal shows five decisions.
+const GUESSED_DECISIONS: usize = 8;
+const GUESSED_CRATES: usize = 2;
 
 /// The coverage, and the ids of the decisions to advise on.
 type Question = (Coverage, BTreeSet<String>);
 
 pub struct Prefetch {
+    /// `None` if an earlier advice has left a better guess.
+    pub previews: Option<Sender<CratePreview>>,
     question: Sender<Question>,
     answer: JoinHandle<Option<(AdviceTable, Vec<ExecutedCrate>)>>,
 }
@@ -35,13 +43,30 @@ struct ExecutedCrate {
     functions: BTreeSet<(String, String)>,
 }
 
+/// The crates that are ready for the question, and the question if it has come meanwhile.
+struct Preparation<'a> {
+    root: &'a Path,
+    /// Each with the hashes of the text that was read.
+    crates: Vec<(Unit, Vec<Option<String>>, ParsedProgram, Prover)>,
+    asked: Receiver<Question>,
+    question: Option<Question>,
+}
+
 impl Prefetch {
-    /// `None` if no earlier advice has left a guess in `directory`.
+    /// `directory` may hold the guess that an earlier advice has left.
     pub fn start(root: &Path, directory: &Path) -> Option<Self> {
-        let last = serde_json::from_slice(&fs::read(directory.join(FILE)).ok()?).ok()?;
-        let (root, (question, asked)) = (root.to_owned(), mpsc::channel());
-        let thread = thread::Builder::new().stack_size(STACK_BYTES);
-        Some(Self { question, answer: thread.spawn(move || answer(&root, last, &asked)).ok()? })
+        let last = fs::read(directory.join(FILE)).ok();
+        let last: Option<Vec<ExecutedCrate>> = last.and_then(|it| serde_json::from_slice(&it).ok());
+        let ((question, asked), (previews, previewed)) = (mpsc::channel(), mpsc::channel());
+        let (root, previews) = (root.to_owned(), last.is_none().then_some(previews));
+        let work = move || {
+            let mut work = Preparation { root: &root, crates: Vec::new(), asked, question: None };
+            last.into_iter().flatten().for_each(|it| work.repeat(it));
+            previewed.into_iter().take(GUESSED_CRATES).for_each(|it| work.guess(it));
+            work.answer()
+        };
+        let answer = thread::Builder::new().stack_size(STACK_BYTES).spawn(work).ok()?;
+        Some(Self { previews, question, answer })
     }
 
     fn advise(
@@ -51,6 +76,7 @@ impl Prefetch {
     ) -> Option<(AdviceTable, Vec<ExecutedCrate>)> {
         let ids = decisions.iter().map(|it| it.id.clone()).collect();
         self.question.send((coverage.clone(), ids)).ok()?;
+        drop(self.previews);
         self.answer.join().ok()?
     }
 }
@@ -88,41 +114,65 @@ fn hashes(unit: &Unit, sources: &BTreeMap<String, Source>) -> Vec<Option<String>
     unit.files.iter().map(|it| Some(sources.get(&it.file)?.hash.clone())).collect()
 }
 
-/// `None` if no question comes, or no crate has changed, so that the last advice may well hold.
-fn answer(
-    root: &Path,
-    last: Vec<ExecutedCrate>,
-    asked: &Receiver<Question>,
-) -> Option<(AdviceTable, Vec<ExecutedCrate>)> {
-    let (mut prepared, mut question) = (Vec::new(), None);
-    for ExecutedCrate { unit, hashes: old, functions } in last {
-        let read = |file: &String| Some(Source::new(&fs::read_to_string(root.join(file)).ok()?));
-        let sources = unit.files.iter().filter_map(|it| Some((it.file.clone(), read(&it.file)?)));
-        let sources = BTreeMap::from_iter(sources);
+impl Preparation<'_> {
+    fn is_asked(&mut self) -> bool {
+        self.question = self.question.take().or_else(|| self.asked.try_recv().ok());
+        self.question.is_some()
+    }
+
+    fn sources(&self, unit: &Unit) -> BTreeMap<String, Source> {
+        let read = |file| Some(Source::new(&fs::read_to_string(self.root.join(file)).ok()?));
+        unit.files.iter().filter_map(|it| Some((it.file.clone(), read(&it.file)?))).collect()
+    }
+
+    /// Does nothing for a crate that has not changed, since the last advice may well hold.
+    fn repeat(&mut self, ExecutedCrate { unit, hashes: old, functions }: ExecutedCrate) {
+        let sources = self.sources(&unit);
         let new = hashes(&unit, &sources);
         if new == old {
-            continue;
+            return;
         }
         let (program, mut prover) = (ParsedProgram::new(&unit, &sources), Prover::default());
         for (id, definition) in program.items.definitions() {
-            question = question.or_else(|| asked.try_recv().ok());
             let name = (definition.file.to_string(), definition.name.clone());
-            if question.is_none() && functions.contains(&name) {
+            if functions.contains(&name) && !self.is_asked() {
                 prover.prepare(&program, id);
             }
         }
-        prepared.push((unit, new, program, prover));
+        self.crates.push((unit, new, program, prover));
     }
-    (!prepared.is_empty()).then_some(())?;
-    let (coverage, ids) = question.or_else(|| asked.recv().ok())?;
-    // The work is of use only if it was done on the very crate that has been measured.
-    let usable = prepared.into_iter().filter_map(|(unit, read, program, prover)| {
-        let number = coverage.crates.iter().position(|it| *it == unit)?;
-        (hashes(&unit, &coverage.sources) == read).then_some((number, program, prover))
-    });
-    let advisor = Advisor::new(&coverage).with_programs(usable.collect());
-    let decisions = Vec::from_iter(coverage.decisions.iter().filter(|it| ids.contains(&it.id)));
-    Some(advise_with(advisor, &decisions))
+
+    fn guess(&mut self, CratePreview { unit, mut decisions }: CratePreview) {
+        if self.is_asked() {
+            return;
+        }
+        let sources = self.sources(&unit);
+        let (program, mut prover) = (ParsedProgram::new(&unit, &sources), Prover::default());
+        decisions.retain(|(_, site)| !site.in_macro);
+        decisions
+            .sort_by_cached_key(|(file, it)| (it.conditions.len() == 1, file.clone(), it.extent));
+        for (file, site) in decisions.iter().take(GUESSED_DECISIONS) {
+            if !self.is_asked() {
+                prepare_proofs(&program, &mut prover, file, site);
+            }
+        }
+        let hashes = hashes(&unit, &sources);
+        self.crates.push((unit, hashes, program, prover));
+    }
+
+    /// `None` if no question comes, or nothing is prepared.
+    fn answer(self) -> Option<(AdviceTable, Vec<ExecutedCrate>)> {
+        (!self.crates.is_empty()).then_some(())?;
+        let (coverage, ids) = self.question.or_else(|| self.asked.recv().ok())?;
+        // The work is of use only if it was done on the very crate that has been measured.
+        let usable = self.crates.into_iter().filter_map(|(unit, read, program, prover)| {
+            let number = coverage.crates.iter().position(|it| *it == unit)?;
+            (hashes(&unit, &coverage.sources) == read).then_some((number, program, prover))
+        });
+        let advisor = Advisor::new(&coverage).with_programs(usable.collect());
+        let decisions = Vec::from_iter(coverage.decisions.iter().filter(|it| ids.contains(&it.id)));
+        Some(advise_with(advisor, &decisions))
+    }
 }
 
 #[cfg(test)]
@@ -156,5 +206,25 @@ mod tests {
         };
         let right = Some("`a > 5` is always true".to_owned());
         assert_eq!([9, 2, 1].map(claim), [right.clone(), right, None]);
+    }
+
+    #[test]
+    fn a_guess_prepares_the_callers_and_changes_no_advice() {
+        let directory = tempfile::tempdir().unwrap();
+        let root = &mcdc_system::paths::canonical(directory.path()).unwrap();
+        let source = "fn f(a: u8) { if a > 5 {} } pub fn g() { f(1) } pub fn unrelated() {}";
+        fs::write(root.join("lib.rs"), source).unwrap();
+        let evidence = sample::evidence(&root.join("lib.rs"));
+        let coverage = Coverage::new(evidence, Masking, &Default::default()).unwrap();
+        let (decision, (question, asked)) = (&coverage.decisions[0], mpsc::channel());
+        let mut work = Preparation { root, crates: Vec::new(), asked, question: None };
+        let decisions = vec![(decision.file.clone(), decision.site.clone())];
+        work.guess(CratePreview { unit: coverage.crates[0].clone(), decisions });
+        assert_eq!(work.crates[0].3.executed().count(), 2);
+
+        question.send((coverage.clone(), [decision.id.clone()].into())).unwrap();
+        let proofs = |advice: AdviceTable| advice.of(decision).infeasible.clone();
+        let early = proofs(work.answer().unwrap().0);
+        assert_eq!((early.len(), early), (1, proofs(AdviceTable::for_every_gap(&coverage))));
     }
 }

@@ -33,6 +33,7 @@ impl BuildCommand {
             runner: Runner::Rig,
             per_test: settings.per_test,
             cross_check: false,
+            previews: None,
             transports: self.build.transports(&settings),
             verdict_words: settings.log.clone(),
             output: TestOutput::Stderr,

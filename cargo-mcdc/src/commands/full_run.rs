@@ -118,6 +118,7 @@ impl FullRun<'_> {
             runner: if is_nextest { Runner::Nextest } else { Runner::Cargo },
             per_test: settings.per_test,
             cross_check: false,
+            previews: None,
             transports: transports.unwrap_or_else(|| settings.transport.clone()),
             verdict_words: settings.log.clone(),
             output: TestOutput::Stderr,

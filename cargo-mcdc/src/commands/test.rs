@@ -72,6 +72,7 @@ impl TestCommand {
             transports: self.build.transports(&settings),
             verdict_words: settings.log.clone(),
             output,
+            previews: loaded.previews(),
         };
         let choice = self.report.mutant_choice(&loaded, self.fresh);
         let run = match measure(&build, &settings, choice)? {

@@ -14,12 +14,13 @@ use mcdc_logic::Criterion;
 use mcdc_measure::cargo::Workspace;
 use mcdc_report as report;
 use mcdc_report::{Outputs, ReportInput, Show};
-use mcdc_run::{Evidence, MutantSet, Outcome};
+use mcdc_run::{CratePreview, Evidence, MutantSet, Outcome};
 use mcdc_settings::Settings;
 use mcdc_solve::{AdviceTable, Prefetch};
 use mcdc_system::{exit::Exit, interrupt};
 use std::borrow::Cow;
 use std::path::PathBuf;
+use std::sync::mpsc::Sender;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Gate")]
@@ -87,6 +88,10 @@ impl GateInputs {
     pub fn with_prefetch(self, workspace: &Workspace, args: &ReportArgs) -> Self {
         let start = || Prefetch::start(workspace.root(), &workspace.our_directory());
         Self { prefetch: if args.outputs.show_advice() { None } else { start() }, ..self }
+    }
+
+    pub fn previews(&self) -> Option<&Sender<CratePreview>> {
+        self.prefetch.as_ref()?.previews.as_ref()
     }
 }
 

@@ -43,6 +43,7 @@ pub fn validate(
             runner: Runner::Cargo,
             per_test: false,
             cross_check: false,
+            previews: None,
             transports,
             verdict_words: VerdictWords::default(),
             output: TestOutput::Stderr,

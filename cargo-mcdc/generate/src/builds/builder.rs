@@ -308,6 +308,7 @@ impl Builds<'_> {
             runner,
             per_test: more.contains(&MODULE),
             cross_check: false,
+            previews: None,
             transports: Transports::default(),
             verdict_words: self.settings.log.clone(),
             output: TestOutput::Captured,

@@ -5,8 +5,8 @@
 
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
-use mcdc_decisions::{Entry, ProbeExpansion, Slots};
-use mcdc_run::Transport;
+use mcdc_decisions::{Content, Entry, ProbeExpansion, Slots};
+use mcdc_run::{CratePreview, Transport};
 use mcdc_source::Unit;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -67,6 +67,19 @@ pub struct CrateRecord {
 }
 
 impl CrateRecord {
+    /// `None` unless it is of a build of unit tests.
+    pub fn into_preview(self) -> Option<CratePreview> {
+        let decision = |entry: Entry| match entry.content {
+            Content::Decision(site, _) => Some((entry.file, site)),
+            _ => None,
+        };
+        let unit = self.unit.filter(|it| it.cfg.is_test())?;
+        Some(CratePreview {
+            unit,
+            decisions: self.entries.into_iter().filter_map(decision).collect(),
+        })
+    }
+
     /// Writes the record, and returns the diagnostic that announces it.
     pub(super) fn save(&self, path: &Path) -> Result<String> {
         fs::write(path, serde_json::to_vec(self)?)
