@@ -15,8 +15,12 @@ type OperandObserver = fn(u32, &'static str, *const u8, usize);
 /// says whether it is on. If not, the result says whether that is worth finding out.
 type SwitchObserver = fn(u64, bool) -> bool;
 
+// On Windows an audit would be interrupted at each probe, if these shared a page with a user's static.
+#[cfg_attr(windows, link_section = ".mcdc")]
 static SWITCH_OBSERVER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
+#[cfg_attr(windows, link_section = ".mcdc")]
 static OBSERVER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
+#[cfg_attr(windows, link_section = ".mcdc")]
 static OPERAND_OBSERVER: AtomicPtr<()> = AtomicPtr::new(ptr::null_mut());
 
 /// Sends every later evaluation, new or not, to `observer` and not to the trace.

@@ -12,10 +12,10 @@ use cargo_metadata::Message;
 use mcdc_runtime::trace::{ATTEMPT_VARIABLE, NEXTEST_VARIABLE, TEST_VARIABLE, variable};
 use mcdc_system::exit::Exit;
 use mcdc_system::platform;
+use std::env;
 use std::io::{self, IsTerminal, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::{env, fs};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Runner {
@@ -247,8 +247,6 @@ impl CargoInvocation<'_> {
 /// Gives this program another name.
 pub(super) fn link(session: &Session, name: &str) -> Result<PathBuf> {
     let link = session.directory.join(name).with_extension(env::consts::EXE_EXTENSION);
-    // It may be left from another copy of this program.
-    let _ = fs::remove_file(&link);
     platform::link_program(&env::current_exe()?, &link)?;
     Ok(link)
 }

@@ -4,7 +4,7 @@ use super::changes::changes_since;
 use super::full_run::FullRun;
 use super::paths::{files_under, is_under_any};
 use super::printing::print;
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use mcdc_coverage::{History, Location};
 use mcdc_generate as generate;
 use mcdc_generate::{GenerateOptions, Pending, Revision, Technique};
@@ -87,10 +87,6 @@ pub enum Start {
 
 impl GenerateCommand {
     pub fn run(self, start: Start) -> Result<Exit> {
-        ensure!(
-            cfg!(unix),
-            Exit::BadInput.because("`generate` needs a Unix system; on Windows, use WSL")
-        );
         let manifest =
             self.manifest_path.iter().map(|path| format!("--manifest-path={}", path.display()));
         let config = Vec::from_iter(self.config.iter().map(|value| format!("--config={value}")));

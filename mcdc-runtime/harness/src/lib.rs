@@ -6,22 +6,16 @@
 //! It is internal to `cargo mcdc`: its API changes with every release.
 
 mod audit;
-#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-mod bad_address;
 mod cast;
-#[cfg(unix)]
-mod confine;
-#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-mod deadlock;
 mod executor;
 pub mod helpers;
 mod inspect;
 mod machine;
 mod operand;
+mod os;
 pub mod progress;
 pub mod protocol;
 mod recorder;
-#[cfg(unix)]
 mod serve;
 pub mod signature;
 mod statics;
@@ -33,8 +27,8 @@ pub use cast::cast;
 pub use executor::{await_with, awaited};
 pub use inspect::{fields, items, Inspectors, Parts, TraitAbsent, TraitCheck};
 pub use machine::{Machine, OperationFn};
+pub use os::WATCHES_STATICS;
 pub use recorder::{on_hit, on_operand, unrecorded};
-#[cfg(unix)]
 pub use serve::serve;
 pub use switches::on_switch;
 pub use value::{Call, Float, Integer, Value};
@@ -61,11 +55,14 @@ macro_rules! sources {
 /// The path and text of each file of this crate, the root first.
 #[cfg(feature = "sources")]
 pub const SOURCES: &[(&str, &str)] = sources!(
-    "lib.rs" "confine.rs" "inspect.rs" "machine.rs" "operand.rs" "progress.rs" "protocol.rs"
+    "lib.rs" "audit.rs" "inspect.rs" "machine.rs" "operand.rs" "progress.rs" "protocol.rs"
     "recorder.rs" "serve.rs" "value.rs" "wire.rs" "helpers/mod.rs" "helpers/failing_reader.rs"
     "helpers/failing_writer.rs" "helpers/hash_of.rs" "helpers/write_until.rs"
     "executor.rs" "signature.rs" "helpers/block_on.rs" "helpers/stand_in.rs"
-    "helpers/stand_in_error.rs" "switches.rs" "audit/mod.rs" "audit/libc.rs" "audit/traps.rs"
-    "deadlock.rs" "bad_address.rs" "statics.rs" "helpers/in_own_process.rs"
+    "helpers/stand_in_error.rs" "switches.rs" "statics.rs" "helpers/in_own_process.rs"
     "helpers/until_script_ends.rs" "helpers/pending_once.rs" "cast.rs"
+    "os/mod.rs" "os/apple.rs" "os/unconfined.rs" "os/unix.rs" "os/linux/mod.rs"
+    "os/linux/bad_address.rs" "os/linux/deadlock.rs" "os/linux/libc.rs" "os/linux/seccomp.rs"
+    "os/linux/traps.rs" "os/windows/mod.rs" "os/windows/api.rs" "os/windows/breakpoints.rs"
+    "os/windows/functions.rs" "os/windows/pages.rs"
 );

@@ -21,10 +21,9 @@ pub const ANCHOR: &str = "mcdc_anchor";
 
 /// The harness exits with this in place of waiting for a thread that it does not have.
 pub const DEADLOCK_CODE: i32 = 123;
-/// The harness exits with this in place of calling a function that the tests do not link.
-pub const UNLINKED_CODE: i32 = 122;
-/// `SIGSYS`, which Linux sends for a system call that confinement forbids.
-pub const BAD_SYSTEM_CALL: i32 = 31;
+/// The harness exits with this in place of calling a function that the tests do not link, or on
+/// Windows one that confinement forbids.
+pub const SIDE_EFFECT_CODE: i32 = 122;
 
 /// How many probes a trial may pass. A test that needs more is too slow to be worth keeping.
 pub const FUEL: u32 = 100_000;
@@ -162,6 +161,9 @@ pub enum AmbientAccess {
     ProcessId,
     /// It read standard input.
     Input,
+    CommandLine,
+    /// It took the panic hook, or set one.
+    PanicHook,
     /// The first access to a static, of any kind.
     Touched(u32),
     /// That first access was a write.
@@ -250,7 +252,7 @@ wire!(struct HitTally { probe, mask, trials });
 wire!(struct TrialReport { index, ending, probes_passed, last_operation, failed_steps, hits, distances, comparisons, mismatches, infected_by, results, accesses });
 wire!(enum AmbientAccess {
     0 Clock, 1 Randomness, 2 HashSeed, 3 Variable(a), 4 Environment, 5 ProcessId, 6 Input,
-    7 Touched(a), 8 Overwritten(a), 9 Updated(a)
+    7 Touched(a), 8 Overwritten(a), 9 Updated(a), 10 CommandLine, 11 PanicHook
 });
 wire!(enum TrialEnding { 0 Returned, 1 ReturnedFailure, 2 NoArgument, 3 Panicked(a), 4 OutOfFuel(a), 5 Waiting(a) });
 wire!(struct Panic { message, file, line, last_probe, operation });

@@ -13,10 +13,11 @@ use crate::protocol::{
 };
 use crate::recorder::Recorder;
 use crate::statics::InitialValues;
-use crate::{audit, confine, switches, wire};
+use crate::{audit, os, switches, wire};
 use std::cell::RefCell;
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
+use std::path::MAIN_SEPARATOR;
 use std::sync::atomic::Ordering::Relaxed;
 
 thread_local! {
@@ -30,9 +31,9 @@ pub fn serve(
     describers: &[fn(&mut Inspectors)],
 ) -> io::Result<()> {
     // The search gives us its socket as standard input.
-    let mut socket = confine::take_stdin()?;
+    let mut socket = os::take_stdin()?;
     // If this process crashes or hangs, the search reads there how far it had got.
-    let page = confine::map_progress()?;
+    let page = ProgressPage::open()?;
     let inspectors = Box::leak(Box::<Inspectors>::default());
     describers.iter().for_each(|describe| describe(inspectors));
     // The search needs to know which types can be compared or printed in an assertion.
@@ -43,18 +44,16 @@ pub fn serve(
         let message = formatted.or(panic.payload().downcast_ref::<&str>().copied());
         LAST_PANIC.set(Panic {
             message: message.unwrap_or("a value that is not text").into(),
-            file: panic.location().map_or("", |place| place.file()).into(),
+            file: panic.location().map_or("", |place| place.file()).replace(MAIN_SEPARATOR, "/"),
             line: panic.location().map_or(0, |place| place.line()),
             last_probe: page.last_probe(),
             operation: page.operation.load(Relaxed) as u32,
         });
     }));
-    #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-    crate::bad_address::record_in(page);
     let statics = InitialValues::save();
     let audits = std::env::var(AUDIT_VARIABLE).map(|statics| audit::install(&statics)).is_ok();
     let megabytes = if audits { 8 * MAX_MEGABYTES } else { MAX_MEGABYTES };
-    let unconfined = confine::confine(megabytes, audits).err().map(|error| error.to_string());
+    let unconfined = os::confine(megabytes, audits, page).err().map(|error| error.to_string());
     wire::send(&mut socket, &Handshake { unconfined, traits })?;
     while let Ok(trials) = wire::receive::<Vec<Trial>>(&mut socket) {
         let report = |(index, trial): (usize, &Trial)| {

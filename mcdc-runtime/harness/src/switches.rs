@@ -1,11 +1,14 @@
 //! Switches a trial's mutant on, and notes which mutants would change a value.
+#![cfg_attr(windows, allow(unsafe_code))]
 
 use crate::protocol::{Trial, EVERY_MUTANT};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 // Every condition reads these, so they are not in the recorder.
+#[cfg_attr(windows, link_section = ".mcdc")]
 static ON: AtomicU64 = AtomicU64::new(0);
+#[cfg_attr(windows, link_section = ".mcdc")]
 static WATCHED: AtomicU64 = AtomicU64::new(0);
 
 thread_local! {

@@ -6,10 +6,12 @@
 mod compiled_in;
 mod host_values;
 mod statics;
+mod symbols;
 
 pub use compiled_in::CompiledIn;
 pub use host_values::HostValues;
 pub use statics::Statics;
+pub use symbols::Symbols;
 
 use crate::discard::DiscardReason;
 use crate::goals::source_of;
@@ -49,7 +51,7 @@ impl Auditor {
         for (run, outcome) in Sandbox::new(&self.executable)?.run(&twice, &|_| true)? {
             let (shares_static, refusal) = match &outcome {
                 TrialOutcome::Reported(it) => {
-                    (self.shares_static(problem, it, run > 0), self.refusal(problem, it))
+                    (self.shares_static(it, run > 0), self.refusal(problem, it))
                 }
                 TrialOutcome::Died(..) => (false, None),
             };
@@ -85,17 +87,9 @@ impl Auditor {
         self.check_accesses(report).or_else(|| self.check_code(problem, report))
     }
 
-    fn shares_static(
-        &self,
-        problem: &SearchProblem<'_>,
-        report: &TrialReport,
-        is_repeat: bool,
-    ) -> bool {
-        // Only on Linux can the harness watch memory.
-        if !cfg!(target_os = "linux") {
-            let names_one =
-                |text: String| self.statics.states().any(|it| has_word(&text, &it.name));
-            return entered_texts(problem, report).any(names_one);
+    fn shares_static(&self, report: &TrialReport, is_repeat: bool) -> bool {
+        if !mcdc_harness::WATCHES_STATICS {
+            return self.statics.has_own();
         }
         report.accesses.iter().any(|access| {
             match (self.statics.accessed_by(access).map(|it| it.kind), access) {
@@ -141,6 +135,8 @@ impl Auditor {
                     Some(DiscardReason::ReadsVariable("or changes the environment".into()))
                 }
                 AmbientAccess::ProcessId => reads("the id of its process"),
+                AmbientAccess::CommandLine => reads("the command line"),
+                AmbientAccess::PanicHook => reads("or changes the panic hook"),
                 AmbientAccess::Input => reads("standard input"),
                 _ => None,
             }
@@ -161,6 +157,12 @@ impl Auditor {
             return Some(DiscardReason::ReadsVariable(format!(
                 "the variable `{name}` when it is compiled"
             )));
+        }
+        // Only Linux can keep a process from reading the cycle counter.
+        let counts_cycles =
+            |text: String| ["_rdtsc", "__rdtscp"].iter().any(|it| has_word(&text, it));
+        if !cfg!(target_os = "linux") && entered_texts(problem, report).any(counts_cycles) {
+            return Some(DiscardReason::Reads("the clock"));
         }
         // A hasher that is made, used and thrown away serves no map. It is a random number.
         let draws_number = |text: String| {

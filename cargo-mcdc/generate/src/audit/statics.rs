@@ -3,16 +3,14 @@
 //! rustc puts a static in a writable section exactly if it is `mut` or has a cell in it, however that
 //! is wrapped. So the harness's symbols list them, and the harness says which of them a call uses.
 
+use super::symbols::{Symbol, Symbols};
 use crate::api::is_cell;
 use crate::source::Program;
 use crate::types::{DebugInfo, Ty, words};
 use anyhow::{Context, Result};
-use mcdc_harness::protocol::{ANCHOR, AmbientAccess};
+use mcdc_harness::protocol::AmbientAccess;
 use mcdc_source::usage::{has_constant_user, is_initialised_alone, is_static_mut};
-use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::Path;
 
 /// Crates whose statics are only for their own bookkeeping, and never show in a result.
 const SELF_CONTAINED: [&str; 17] = [
@@ -43,12 +41,11 @@ const MAX_RESET_BYTES: u64 = 1 << 20;
 
 pub struct Statics {
     all: Vec<Static>,
-    /// Whether each has its own pages. If not, a use of one is taken for a use of its neighbours.
-    pub have_own_pages: bool,
+    /// If not, a use of one is taken for a use of its neighbours.
+    pub are_apart: bool,
 }
 
 pub struct Static {
-    pub name: String,
     pub kind: StaticKind,
     /// Whether the user wrote it, and not a dependency.
     is_own: bool,
@@ -75,50 +72,35 @@ pub enum StaticKind {
 impl Statics {
     /// `local` names the crates that the user writes.
     pub fn of(
-        harness: &Path,
+        symbols: Symbols,
         debug_info: &DebugInfo,
         program: &Program,
         local: &BTreeSet<String>,
     ) -> Result<Self> {
-        let bytes = fs::read(harness)?;
-        let file = object::File::parse(&*bytes)?;
-        // Apple's symbols begin with one more underscore.
-        let anchor = file.symbols().find(|it| it.name().is_ok_and(|it| it.ends_with(ANCHOR)));
-        let anchor = anchor.map(|it| it.address());
-        let have_own_pages = file.section_by_name(".mcdc_bss").is_some();
+        let anchor = symbols.anchor.context("the harness has no symbols")?;
         let mut all = Vec::new();
-        for symbol in file.symbols().filter(|it| it.kind() == object::SymbolKind::Data) {
-            let Some(section) = symbol.section_index() else { continue };
-            let section = file.section_by_index(section)?;
-            let (symbol_name, place) = (symbol.name()?, section.name()?);
-            // The loader writes to these, and then nothing can.
-            let is_constant = place.contains("rel.ro") || place == "__const";
-            if !matches!(section.kind(), SectionKind::Data | SectionKind::UninitializedData)
-                || is_constant
-            {
-                continue;
-            }
+        for &Symbol { name: ref symbol_name, address, size, is_apart } in &symbols.writable {
             let path = format!("{:#}", rustc_demangle::demangle(symbol_name));
             let (krate, name) = crate_and_name(&path);
             let ty = debug_info.type_of_static(symbol_name);
             let is_own = ty.is_some() || local.contains(krate);
             let kind = match krate {
                 _ if is_own => kind_of_own(name, ty, debug_info, program),
-                _ if !place.starts_with(".mcdc_") => None,
+                _ if !is_apart => None,
                 // A C library may be the allocator, which every call uses.
-                _ if path == symbol_name => None,
+                _ if path == *symbol_name => None,
+                // There they share a page with what every probe reads, so calls are watched instead.
+                "std" if cfg!(windows) => None,
                 "std" if path == "std::panicking::HOOK" => Some(StaticKind::PanicHook),
                 "std" => (name == "ARGV").then_some(StaticKind::Arguments),
                 _ if HASHERS.contains(&krate) => Some(StaticKind::HashSeed),
                 _ => (!SELF_CONTAINED.contains(&krate)).then_some(StaticKind::Cache),
             };
             let Some(kind) = kind else { continue };
-            let distance = symbol.address().wrapping_sub(anchor.unwrap_or_default()) as i64;
-            let size = anchor.map_or(0, |_| symbol.size());
-            all.push(Static { name: name.into(), kind, is_own, distance, size });
+            let distance = address.wrapping_sub(anchor) as i64;
+            all.push(Static { kind, is_own, distance, size });
         }
-        let is_watchable = anchor.is_some() || !cfg!(target_os = "linux");
-        is_watchable.then_some(Self { all, have_own_pages }).context("the harness has no symbols")
+        Ok(Self { all, are_apart: symbols.are_apart })
     }
 
     /// The statics to watch, in the format of the harness's `AUDIT_VARIABLE`.
@@ -148,6 +130,10 @@ impl Statics {
 
     pub fn states(&self) -> impl Iterator<Item = &Static> {
         self.all.iter().filter(|it| it.kind == StaticKind::State)
+    }
+
+    pub fn has_own(&self) -> bool {
+        self.all.iter().any(|it| it.is_own)
     }
 
     pub fn accessed_by(&self, access: &AmbientAccess) -> Option<&Static> {

@@ -1,6 +1,7 @@
 //! Builds a crate's unit tests: to read its types, to add the harness, and to try the new tests.
 
 use super::appendix::{Appendices, MODULE};
+use super::linker::Linker;
 use super::probes::events_by_test;
 use super::under_test::CrateUnderTest;
 use super::unlinked::Unlinked;
@@ -20,17 +21,9 @@ use mcdc_source::{Unit, source_hash};
 use mcdc_system::exit::Exit;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 use tempfile::TempPath;
-
-/// A linker script that gives each static pages of its own, so that a fault tells which was used.
-const LAYOUT: &str = "\
-SECTIONS { .mcdc_data : ALIGN(CONSTANT(MAXPAGESIZE)) SUBALIGN(CONSTANT(MAXPAGESIZE))
-    { *(.data.[!r]*) . = ALIGN(CONSTANT(MAXPAGESIZE)); } } INSERT AFTER .data;
-SECTIONS { .mcdc_bss : ALIGN(CONSTANT(MAXPAGESIZE)) SUBALIGN(CONSTANT(MAXPAGESIZE))
-    { *(.bss.*) . = ALIGN(CONSTANT(MAXPAGESIZE)); } } INSERT AFTER .bss;
-";
 
 #[derive(Clone, Copy)]
 pub struct Builds<'a> {
@@ -46,7 +39,8 @@ pub struct Builds<'a> {
 
 /// What a build of the existing tests shows.
 pub struct ExistingTests {
-    pub executables: Vec<PathBuf>,
+    /// The files that hold their debug information.
+    pub types: Vec<PathBuf>,
     /// The compilation of the unit tests.
     pub unit: Unit,
     /// The crate's text after every macro has been expanded.
@@ -58,6 +52,8 @@ pub struct ExistingTests {
 pub struct BuiltHarness {
     /// A copy, which later builds leave alone.
     pub executable: TempPath,
+    /// Empty unless the linker is Microsoft's.
+    pub link_map: String,
     pub launch: Launch,
     pub catalog: Catalog,
     /// The variables that rustc read while it compiled the crate, with their values.
@@ -78,8 +74,8 @@ impl Builds<'_> {
             && wants_others
             && self.subject.package.targets.iter().any(|it| it.is_test());
         // These tests never run, so they need no probes.
-        let options =
-            || WrapperOptions { expands: true, only_marked: true, ..self.with_types(None) };
+        let (linker, with_types) = (self.linker()?, self.with_types(None)?);
+        let options = || WrapperOptions { expands: true, only_marked: true, ..with_types.clone() };
         let mut measurement = None;
         if has_tests {
             let all = self.build(options(), &["--tests", "--no-run"], Runner::Cargo)?;
@@ -94,20 +90,20 @@ impl Builds<'_> {
         let root = self.workspace.name_of(self.subject.target.src_path.as_ref());
         let units = measurement.result.iter().flat_map(|(_, run)| &run.units);
         let unit = Unit::by_crate(units.filter(|unit| unit.root == root)).pop();
-        let others =
-            measurement.artifacts.built.iter().filter(|artifact| artifact.target.is_test());
+        let built = &measurement.artifacts.built;
+        let others = built.iter().filter(|artifact| artifact.target.is_test());
+        let others = others.filter_map(|it| Some(it.executable.as_ref()?.as_std_path()));
+        let libraries = built.iter().flat_map(|it| &it.filenames);
+        let libraries = libraries.filter_map(|it| linker.types_of_library(it.as_ref()));
         Ok(ExistingTests {
             unit: unit.with_context(|| self.failure(&measurement))?,
             expanded: expansion_of(&own),
-            built: measurement.artifacts.built.clone(),
-            executables: others
-                .filter_map(|it| Some(it.executable.clone()?.into()))
-                .chain([own])
-                .collect(),
+            built: built.clone(),
+            types: others.chain([&*own]).map(|it| linker.types_of(it)).chain(libraries).collect(),
         })
     }
 
-    /// Builds an executable whose debug information has the answers to `queries`.
+    /// Builds debug information that has the answers to `queries`, and gives its file.
     pub fn ask<T: Copy + Ord>(
         &self,
         library: &Path,
@@ -117,11 +113,13 @@ impl Builds<'_> {
             full_paths: true,
             appendices: queries.texts(),
             elision: queries.elision(ElidedBodies::All),
-            ..self.with_types(Some(library))
+            ..self.with_types(Some(library))?
         };
         let measurement = self.build_with_stubs(&options, &["--no-run"], Runner::Cargo)?;
-        self.executable(&measurement)
-            .map_or_else(|| self.blame(&measurement, queries).map(Err), |it| Ok(Ok(it)))
+        match self.executable(&measurement) {
+            Some(executable) => Ok(Ok(self.linker()?.types_of(&executable))),
+            None => self.blame(&measurement, queries).map(Err),
+        }
     }
 
     pub fn harness<T: Copy + Ord>(
@@ -130,12 +128,12 @@ impl Builds<'_> {
         harness: &Appendices<'_, T>,
         is_optimised: bool,
     ) -> BuildResult<BuiltHarness, T> {
-        let flags = vec![linking(library), format!("-Copt-level={}", u8::from(is_optimised))];
-        if cfg!(target_os = "linux") {
-            let script = self.workspace.our_directory().join("statics.ld");
-            fs::write(&script, LAYOUT)?;
-            let flag = format!("-Clink-arg=-T{}", script.display());
-            match self.harness_with([&flags[..], &[flag]].concat(), harness) {
+        let mut flags = vec![linking(library), format!("-Copt-level={}", u8::from(is_optimised))];
+        let linker = self.linker()?;
+        flags.extend(linker.flags_for_harness().iter().map(|&it| it.into()));
+        let for_statics = linker.flags_for_statics(&self.workspace.our_directory())?;
+        if !for_statics.is_empty() {
+            match self.harness_with([flags.clone(), for_statics].concat(), harness) {
                 // mold and gold refuse the script: https://github.com/rui314/mold/issues/243
                 Err(error) if Exit::of(&error) == Exit::BuildFailed => {}
                 other => return other,
@@ -176,11 +174,19 @@ impl Builds<'_> {
             .map(|(name, value)| (name.into(), value.into()))
             .collect();
         // The copy stands beside the original, where it finds the same shared libraries.
-        let executable =
-            tempfile::NamedTempFile::new_in(original.with_file_name(""))?.into_temp_path();
+        let mut copy = tempfile::Builder::new();
+        let copy = copy.suffix(env::consts::EXE_SUFFIX).tempfile_in(original.with_file_name(""))?;
+        let executable = copy.into_temp_path();
         fs::copy(&original, &executable)?;
+        let link_map = match self.linker()? {
+            Linker::Microsoft => {
+                fs::read(original.with_extension("map")).context("the linker wrote no map")?
+            }
+            _ => Vec::new(),
+        };
+        let link_map = String::from_utf8_lossy(&link_map).into();
         let catalog = measurement.result.map(|(catalog, _)| catalog).unwrap_or_default();
-        Ok(Ok(BuiltHarness { executable, launch, catalog, compiled_in }))
+        Ok(Ok(BuiltHarness { executable, link_map, launch, catalog, compiled_in }))
     }
 
     /// Runs the appended tests, each in its own process, and then against the mutants among `goals`.
@@ -241,17 +247,18 @@ impl Builds<'_> {
         WrapperOptions { only_marked, strict, enter, ignore, overlay, ..WrapperOptions::default() }
     }
 
-    fn with_types(&self, library: Option<&Path>) -> WrapperOptions {
-        let unpacking = if cfg!(target_vendor = "apple") { "packed" } else { "off" };
-        let flags = [
-            "-Cdebuginfo=2",
-            "-Copt-level=0",
-            "-Cstrip=none",
-            &format!("-Csplit-debuginfo={unpacking}"),
-        ];
-        let rustc_arguments =
-            flags.map(String::from).into_iter().chain(library.map(linking)).collect();
-        WrapperOptions { rustc_arguments, is_one_off: true, ..self.options() }
+    fn with_types(&self, library: Option<&Path>) -> Result<WrapperOptions> {
+        let flags = ["-Cdebuginfo=2", "-Copt-level=0", "-Cstrip=none"];
+        let flags = flags.iter().chain(self.linker()?.flags_for_types());
+        let rustc_arguments = flags.map(|&it| it.into()).chain(library.map(linking)).collect();
+        Ok(WrapperOptions { rustc_arguments, is_one_off: true, ..self.options() })
+    }
+
+    fn linker(&self) -> Result<Linker> {
+        let arguments = CargoArguments(inherited(self.coverage)?);
+        let (target, rustc) =
+            (arguments.values("--target").pop(), Compiler::of(&arguments.config()));
+        Ok(Linker::of(target.as_deref().unwrap_or(rustc.version()?.host())))
     }
 
     /// The executable of the crate's unit tests, if the build succeeded.

@@ -3,6 +3,7 @@
 mod appendix;
 mod builder;
 pub mod helpers;
+mod linker;
 mod probes;
 mod under_test;
 mod unlinked;

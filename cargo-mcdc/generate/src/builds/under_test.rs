@@ -8,6 +8,7 @@ use mcdc_measure::cargo::Workspace;
 use mcdc_source::Unit;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
+use std::path::{MAIN_SEPARATOR, Path};
 
 pub struct CrateUnderTest<'a> {
     pub package: &'a Package,
@@ -99,8 +100,8 @@ impl<'a> CrateUnderTest<'a> {
         let directory = self.package.manifest_path.with_file_name("");
         move |file| {
             let path = workspace.root().join(file);
-            path.strip_prefix(&directory)
-                .is_ok_and(|it| text.contains(&format!("{}\"", it.display())))
+            let name = |it: &Path| it.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+            path.strip_prefix(&directory).is_ok_and(|it| text.contains(&(name(it) + "\"")))
         }
     }
 

@@ -4,7 +4,7 @@
 //! because they never use that code, but the harness uses all of it.
 
 use cargo_metadata::diagnostic::Diagnostic;
-use mcdc_harness::protocol::UNLINKED_CODE;
+use mcdc_harness::protocol::SIDE_EFFECT_CODE;
 use quote::{format_ident, quote};
 use std::collections::BTreeSet;
 use std::fmt;
@@ -25,19 +25,23 @@ impl Unlinked {
             let (name, export) =
                 (format_ident!("unlinked_{number}"), quote!(export_name = #symbol));
             let export = if edition >= 2024 { quote!(unsafe(#export)) } else { export };
-            quote!(#[#export] extern "C" fn #name() { std::process::exit(#UNLINKED_CODE) })
+            quote!(#[#export] extern "C" fn #name() { std::process::exit(#SIDE_EFFECT_CODE) })
                 .to_string()
         };
         self.0.iter().enumerate().map(stub).collect()
     }
 }
 
-/// The symbol in an error of lld, GNU ld, gold or Apple's linker. Apple's have an extra underscore.
+/// The symbol in an error of lld, GNU ld, gold, or Microsoft's or Apple's linker. Apple's have an
+/// extra underscore.
 fn symbol(line: &str) -> Option<String> {
     let starts = ["undefined symbol: ", "undefined reference to `", "undefined reference to '"];
     let name = match starts.into_iter().find_map(|start| line.split_once(start)) {
         Some((linker, name)) if linker.contains("ld64") => name.strip_prefix('_')?,
         Some((_, name)) => name.trim_end_matches('\''),
+        None if let Some((_, rest)) = line.split_once("unresolved external symbol ") => {
+            rest.split(' ').next()?
+        }
         None => {
             line.trim().strip_suffix(", referenced from:")?.trim_matches('"').strip_prefix('_')?
         }
@@ -65,6 +69,8 @@ mod tests {
             "lib.rs:2: error: undefined reference to '_level'",
             "  \"__level\", referenced from:",
             "  __level, referenced from:",
+            "a.o : error LNK2019: unresolved external symbol _level referenced in function f",
+            "a.o : error LNK2001: unresolved external symbol _level",
             "ld64.lld: error: undefined symbol: __level",
         ] {
             assert_eq!(symbol(line).as_deref(), Some("_level"), "{line}");

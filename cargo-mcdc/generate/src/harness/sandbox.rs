@@ -5,16 +5,17 @@ use anyhow::{Context, Result};
 use mcdc_harness::progress::{self, Progress};
 use mcdc_harness::protocol::{
     AUDIT_VARIABLE, BatchReport, DEADLOCK_CODE, Handshake, HitTally, RESET_VARIABLE,
-    TALLY_VARIABLE, Trial, TrialReport, UNLINKED_CODE,
+    SIDE_EFFECT_CODE, TALLY_VARIABLE, Trial, TrialReport,
 };
 use mcdc_harness::wire;
 use mcdc_measure::Launch;
+use mcdc_system::platform::{Crash, Worker};
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, Write};
 use std::ops::Range;
 use std::path::PathBuf;
-use std::process::{Child, Command, Stdio};
+use std::process::Stdio;
 use std::time::Duration;
 use tempfile::NamedTempFile;
 
@@ -24,7 +25,7 @@ const HANG_TIMEOUT: Duration = Duration::from_secs(1);
 /// A 32-bit device has its registers here, and a 64-bit process has nothing. Below is what a null
 /// or dangling pointer reaches.
 const DEVICE_ADDRESSES: Range<u64> = 0x1000..1 << 32;
-const ABORTED: Termination = Termination::Signal(6);
+const ABORTED: Termination = Termination::Crash(Crash::ABORT);
 
 /// The unit-test binary that holds the harness.
 pub struct Executable {
@@ -73,7 +74,7 @@ pub enum Termination {
     /// It used an address at which a device would have a register.
     FixedAddress,
     Exit(i32),
-    Signal(i32),
+    Crash(Crash),
     TimedOut,
     Deadlock,
 }
@@ -92,16 +93,8 @@ pub struct Sandbox<'a> {
 }
 
 struct HarnessProcess {
-    child: Child,
-    socket: os::Socket,
+    worker: Worker,
     handshake: Handshake,
-}
-
-impl Drop for HarnessProcess {
-    fn drop(&mut self) {
-        // These fail only if the process is gone already.
-        let _ = (self.child.kill(), self.child.wait());
-    }
 }
 
 impl<'a> Sandbox<'a> {
@@ -153,10 +146,11 @@ impl<'a> Sandbox<'a> {
         let stderr = self.stderr.as_ref().map(File::try_clone).transpose()?;
         command.stdout(Stdio::null()).stderr(stderr.map_or_else(Stdio::null, Stdio::from));
         let cannot_start = || format!("cannot start the harness in {}", path.display());
-        let (child, mut socket) = os::spawn(command).with_context(cannot_start)?;
-        let handshake = wire::receive(&mut socket).with_context(cannot_start)?;
-        socket.set_read_timeout(Some(HANG_TIMEOUT))?;
-        Ok(HarnessProcess { child, socket, handshake })
+        // It is still needed after Ctrl-C, for shrinking.
+        let mut worker = Worker::start(command).with_context(cannot_start)?;
+        let handshake = wire::receive(&mut worker).with_context(cannot_start)?;
+        worker.set_timeout(HANG_TIMEOUT)?;
+        Ok(HarnessProcess { worker, handshake })
     }
 
     /// Runs `trials`, and returns each outcome with the index of its trial, in order. If the
@@ -213,9 +207,9 @@ impl<'a> Sandbox<'a> {
         trials: &[Trial],
     ) -> Result<Result<Vec<TrialReport>, (Termination, Progress)>> {
         let mut process = self.take_process()?;
-        let sent = wire::send_with(&mut process.socket, |out| wire::put_all(trials, out));
+        let sent = wire::send_with(&mut process.worker, |out| wire::put_all(trials, out));
         let mut watched =
-            WatchdogReader { socket: &mut process.socket, progress: &self.progress, trial: None };
+            WatchdogReader { worker: &mut process.worker, progress: &self.progress, trial: None };
         let error = match sent.and_then(|()| wire::receive(&mut watched)) {
             Ok(BatchReport { reports, tallies }) => {
                 self.process = Some(process);
@@ -228,15 +222,16 @@ impl<'a> Sandbox<'a> {
             }
             Err(error) => error,
         };
-        // A process that has closed the socket is already exiting, so this does not change its
-        // status.
-        process.child.kill()?;
-        let status = process.child.wait()?;
+        let status = process.worker.end()?;
         let progress = read_progress(&self.progress)?;
-        let termination = match error.kind() {
-            io::ErrorKind::TimedOut => Termination::TimedOut,
+        let termination = match status {
+            _ if error.kind() == io::ErrorKind::TimedOut => Termination::TimedOut,
             _ if DEVICE_ADDRESSES.contains(&progress.bad_address) => Termination::FixedAddress,
-            _ => os::termination(status),
+            Ok(SIDE_EFFECT_CODE) => Termination::SideEffect,
+            Ok(DEADLOCK_CODE) => Termination::Deadlock,
+            Ok(code) => Termination::Exit(code),
+            Err(crash) if crash.is_forbidden_call() => Termination::SideEffect,
+            Err(crash) => Termination::Crash(crash),
         };
         Ok(Err((termination, progress)))
     }
@@ -251,7 +246,7 @@ fn read_progress(file: &NamedTempFile) -> io::Result<Progress> {
 
 /// Reads from the harness, and times out if the harness stays in one trial.
 struct WatchdogReader<'a> {
-    socket: &'a mut os::Socket,
+    worker: &'a mut Worker,
     progress: &'a NamedTempFile,
     trial: Option<usize>,
 }
@@ -259,7 +254,7 @@ struct WatchdogReader<'a> {
 impl Read for WatchdogReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
-            match self.socket.read(buffer) {
+            match self.worker.read(buffer) {
                 Err(error) if error.kind() == io::ErrorKind::WouldBlock => {
                     let now = read_progress(self.progress)?.trial;
                     if self.trial.replace(now) == Some(now) {
@@ -269,48 +264,5 @@ impl Read for WatchdogReader<'_> {
                 other => return other,
             }
         }
-    }
-}
-
-#[cfg(unix)]
-mod os {
-    use super::*;
-    use mcdc_harness::protocol::BAD_SYSTEM_CALL;
-    use std::os::unix::process::{CommandExt, ExitStatusExt};
-    use std::{os::fd::OwnedFd, process::ExitStatus};
-
-    pub use std::os::unix::net::UnixStream as Socket;
-
-    pub fn spawn(mut command: Command) -> io::Result<(Child, Socket)> {
-        let (ours, theirs) = Socket::pair()?;
-        // Its own process group shields it from Ctrl-C, after which it is still needed for
-        // shrinking.
-        Ok((command.stdin(OwnedFd::from(theirs)).process_group(0).spawn()?, ours))
-    }
-
-    pub fn termination(status: ExitStatus) -> Termination {
-        // A runner that is a script passes a signal on as a code.
-        match status.signal().or(status.code().filter(|&code| code > 128).map(|code| code - 128)) {
-            Some(BAD_SYSTEM_CALL) => Termination::SideEffect,
-            Some(signal) => Termination::Signal(signal),
-            None if status.code() == Some(UNLINKED_CODE) => Termination::SideEffect,
-            None if status.code() == Some(DEADLOCK_CODE) => Termination::Deadlock,
-            None => Termination::Exit(status.code().unwrap_or_default()),
-        }
-    }
-}
-
-#[cfg(not(unix))]
-mod os {
-    use super::*;
-
-    pub use std::net::TcpStream as Socket;
-
-    pub fn spawn(_: Command) -> io::Result<(Child, Socket)> {
-        Err(io::ErrorKind::Unsupported.into())
-    }
-
-    pub fn termination(status: std::process::ExitStatus) -> Termination {
-        Termination::Exit(status.code().unwrap_or_default())
     }
 }

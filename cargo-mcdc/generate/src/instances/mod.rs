@@ -66,8 +66,8 @@ pub fn instantiate<'a>(
         let mut appendices = appendices(program, &stand_ins, &queries);
         stand_ins.ask_for_supertraits(&program.krate, &mut appendices, QueryLineOwner::StandIn);
         match builds.ask(library, &appendices)? {
-            Ok(executable) => {
-                debug_info.read(&executable, &builds.subject.name(), &BTreeSet::new())?;
+            Ok(answers) => {
+                debug_info.read(&answers, &builds.subject.name(), &BTreeSet::new())?;
                 let numbers: BTreeMap<_, _> = queries.iter().zip(0..).collect();
                 let answer = |query: &TypeQuery| Signature::noted(debug_info, *numbers.get(query)?);
                 stand_ins.learn_signatures(methods.iter().map(|it| answer(it.as_ref()?)));

@@ -61,7 +61,7 @@ impl Backoff {
             _ => add(&mut culprit.crashes, CRASH_COST),
         }
         culprit.fails_on_large_input |=
-            matches!(termination, Termination::Signal(_) | Termination::TimedOut)
+            matches!(termination, Termination::Crash(_) | Termination::TimedOut)
                 && case::has_large_number(api, &case.call);
     }
 

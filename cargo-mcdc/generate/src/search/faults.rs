@@ -202,8 +202,8 @@ impl Fault {
                     Termination::Exit(code) => {
                         (FaultKind::Exit, probe, format!("the process ended with code {code}"))
                     }
-                    Termination::Signal(signal) => {
-                        (FaultKind::Abort, probe, format!("the process died of signal {signal}"))
+                    Termination::Crash(crash) => {
+                        (FaultKind::Abort, probe, format!("the process died of {crash}"))
                     }
                 }
             }

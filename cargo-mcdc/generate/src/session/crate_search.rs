@@ -1,7 +1,7 @@
 //! Takes one crate from its source to confirmed tests.
 
 use crate::api::{Api, Operation, OperationId};
-use crate::audit::{Auditor, CompiledIn, HostValues, Statics};
+use crate::audit::{Auditor, CompiledIn, HostValues, Statics, Symbols};
 use crate::builds::{Builds, BuiltHarness, CrateUnderTest, Probes, harness_library};
 use crate::confirm::Confirmer;
 use crate::emit::TypeInspection;
@@ -24,6 +24,7 @@ use crate::types::{DebugInfo, Ty};
 use crate::update::Revision;
 use anyhow::{Result, ensure};
 use mcdc_coverage::Location;
+use mcdc_harness::WATCHES_STATICS;
 use mcdc_solve::AdviceTable;
 use mcdc_source::{Literals, usage::async_test_attribute};
 use mcdc_system::exit::Exit;
@@ -37,7 +38,7 @@ use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Duration;
-use std::{panic, thread};
+use std::{fs, panic, thread};
 use tempfile::TempPath;
 
 const NOT_COMPILED_ON_HOST: Obstacle =
@@ -212,7 +213,7 @@ impl CrateSearch<'_> {
         let wanted =
             inputs.map(|ty| ty.krate().to_owned()).filter(|name| !name.is_empty()).collect();
         existing_tests
-            .executables
+            .types
             .iter()
             .try_for_each(|it| debug_info.read(it, &subject.name(), &wanted))?;
         Ok((library?, program, debug_info))
@@ -239,9 +240,10 @@ impl CrateSearch<'_> {
         let mut harness = Harness::new(api, BTreeSet::from_iter(usable), async_test);
         let is_optimised = is_worth_optimising(program.declarations.len(), self.budget);
         let (built, errors) = self.build(library, &mut harness, stand_ins, is_optimised)?;
-        let BuiltHarness { executable: file, launch, catalog, compiled_in } = built;
+        let BuiltHarness { executable: file, link_map, launch, catalog, compiled_in } = built;
         let local = CrateUnderTest::local_crates(self.builds.workspace);
-        let statics = Rc::new(Statics::of(&file, &api.debug_info, program, &local)?);
+        let symbols = Symbols::read(&fs::read(&file)?, &link_map)?;
+        let statics = Rc::new(Statics::of(symbols, &api.debug_info, program, &local)?);
         let executable =
             Executable { path: file.to_path_buf(), launch, audit: None, reset: statics.to_reset() };
         let inspection = TypeInspection::new(api, &harness, &self.handshake(&executable)?);
@@ -401,8 +403,7 @@ impl CrateSearch<'_> {
         let command = executable.launch.command(&executable.path);
         let host = HostValues::new(workspace, &command, compiled_in, inputs, &texts);
         let compiled_in = CompiledIn::find(coverage, &texts, &|name| host.is_reproducible(name));
-        if cfg!(target_os = "linux") && !statics.have_own_pages && statics.states().next().is_some()
-        {
+        if WATCHES_STATICS && !statics.are_apart && statics.states().next().is_some() {
             warn(
                 "the linker cannot set the statics apart, so any call may seem to use one; lld and GNU ld can",
             );

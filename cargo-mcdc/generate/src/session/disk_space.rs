@@ -22,5 +22,7 @@ pub fn ensure_disk_space(workspace: &Workspace) -> Result<()> {
 /// rustc and the linker delete their partial output, so only their message shows a full disk.
 pub fn is_disk_full(error: &anyhow::Error) -> bool {
     let text = format!("{error:#}").to_lowercase();
-    ["no space left on device", "quota exceeded"].iter().any(|it| text.contains(it))
+    ["no space left on device", "quota exceeded", "not enough space on the disk"]
+        .iter()
+        .any(|it| text.contains(it))
 }

@@ -1,13 +1,15 @@
 //! Collects functions, type definitions and statics from the debug information of test binaries.
 
 use super::dwarf::{DwarfEntry, DwarfTree, SectionData};
+use super::llvm_ir::Metadata;
 use super::{CompiledFunction, Field, Ty, TypeDefinition, Variant};
 use anyhow::{Context, Result};
 use gimli::{EndianSlice, RunTimeEndian, constants as dw};
 use object::{Object, ObjectSection};
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::path::Path;
 
 #[derive(Clone, Default)]
 pub struct DebugInfo {
@@ -23,12 +25,26 @@ pub struct DebugInfo {
 }
 
 impl DebugInfo {
-    /// Adds what `executable` says about the crate `name`. Of the published crates in it, only the
-    /// `wanted` are read.
-    pub fn read(&mut self, executable: &Path, name: &str, wanted: &BTreeSet<String>) -> Result<()> {
-        let context = || format!("cannot read the debug information of {}", executable.display());
-        self.read_bytes(&fs::read(debug_file(executable)).with_context(context)?, name, wanted)
-            .with_context(context)
+    /// Adds what an executable or a file of LLVM's IR says about the crate `name`. Of the published
+    /// crates in an executable, only the `wanted` are read.
+    pub fn read(&mut self, file: &Path, name: &str, wanted: &BTreeSet<String>) -> Result<()> {
+        let read = match file.extension().is_some_and(|it| it == "ll") {
+            true => File::open(file)
+                .map_err(Into::into)
+                .and_then(|it| self.read_ir(BufReader::new(it), name)),
+            false => {
+                fs::read(file).map_err(Into::into).and_then(|it| self.read_bytes(&it, name, wanted))
+            }
+        };
+        read.with_context(|| format!("cannot read the debug information of {}", file.display()))
+    }
+
+    fn read_ir(&mut self, ir: impl BufRead, name: &str) -> Result<()> {
+        let metadata = Metadata::read(ir)?;
+        let tree = &metadata.tree();
+        self.add(tree, name);
+        self.add_statics(tree);
+        Ok(())
     }
 
     fn read_bytes(&mut self, bytes: &[u8], name: &str, wanted: &BTreeSet<String>) -> Result<()> {
@@ -43,7 +59,8 @@ impl DebugInfo {
         while let Some(header) = headers.next()? {
             let unit = dwarf.unit(header)?;
             let [directory, file] = [unit.comp_dir, unit.name].map(|text| {
-                text.map(|it| it.to_string_lossy().replace('-', "_")).unwrap_or_default()
+                text.map(|it| it.to_string_lossy().replace('-', "_").replace('\\', "/"))
+                    .unwrap_or_default()
             });
             let is_published =
                 ["/registry/src/", "/git/checkouts/"].iter().any(|it| file.contains(it));
@@ -196,9 +213,68 @@ impl DebugInfo {
     }
 }
 
-/// Apple's linker leaves the debug information in a bundle beside the executable.
-fn debug_file(executable: &Path) -> PathBuf {
-    let bundle = executable.with_added_extension("dSYM").join("Contents/Resources/DWARF");
-    let inside = executable.file_name().map(|name| bundle.join(name));
-    inside.filter(|file| file.exists()).unwrap_or_else(|| executable.into())
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// As rustc writes it for MSVC, without the fields that are not read.
+    const IR: &str = r#"
+!1 = !DINamespace(name: "k", scope: null)
+!2 = !DIDerivedType(tag: DW_TAG_typedef, name: "usize", baseType: !3)
+!3 = !DIBasicType(name: "size_t", size: 64)
+!4 = !DICompositeType(tag: DW_TAG_structure_type, name: "Ring<usize,2>", scope: !1, elements: !5)
+!5 = !{!6, !7}
+!6 = !DIDerivedType(tag: DW_TAG_member, name: "\C3\A9tat", scope: !4, baseType: !11, flags: DIFlagPublic)
+!7 = !DIDerivedType(tag: DW_TAG_member, name: "items", scope: !4, baseType: !8, flags: DIFlagPrivate)
+!8 = !DICompositeType(tag: DW_TAG_array_type, baseType: !2, elements: !9)
+!9 = !{!10}
+!10 = !DISubrange(count: 2, lowerBound: 0)
+!11 = !DICompositeType(tag: DW_TAG_union_type, name: "enum2$<k::State>", elements: !12)
+!12 = !{!13, !19}
+!13 = !DIDerivedType(tag: DW_TAG_member, name: "variant0", scope: !11, baseType: !14)
+!14 = !DICompositeType(tag: DW_TAG_structure_type, name: "Variant0", scope: !11, elements: !15)
+!15 = !{!16}
+!16 = !DIDerivedType(tag: DW_TAG_member, name: "value", scope: !14, baseType: !17)
+!17 = !DICompositeType(tag: DW_TAG_structure_type, name: "Full", scope: !11, elements: !18)
+!18 = !{!20}
+!19 = !DIDerivedType(tag: DW_TAG_member, name: "tag", scope: !11, baseType: !2)
+!20 = !DIDerivedType(tag: DW_TAG_member, name: "__0", scope: !17, baseType: !2)
+!21 = distinct !DISubprogram(name: "at<usize,2>", scope: !4, type: !22, spFlags: DISPFlagLocalToUnit | DISPFlagDefinition, templateParams: !24)
+!22 = !DISubroutineType(types: !23)
+!23 = !{!2, !26, !2}
+!24 = !{!25}
+!25 = !DITemplateTypeParameter(name: "T", type: !2)
+!26 = !DIDerivedType(tag: DW_TAG_pointer_type, name: "ref_mut$<k::Ring<usize,2> >", baseType: !4)
+!27 = !DILocalVariable(arg: 2, scope: !21, type: !2)
+!28 = !DILocalVariable(name: "self", arg: 1, scope: !21, type: !26)
+!29 = distinct !DIGlobalVariable(name: "N", linkageName: "_ZN1k1NE", scope: !1, type: !2, isLocal: true)
+"#;
+
+    #[test]
+    fn llvm_ir_gives_functions_types_and_statics() {
+        let mut read = DebugInfo::default();
+        read.read_ir(IR.as_bytes(), "k").unwrap();
+        let (ring, usize) = (Ty::parse("k::Ring<usize, 2>"), Ty::plain("usize"));
+        let expected = CompiledFunction {
+            name: "at".into(),
+            owner: Some(ring.clone()),
+            in_trait_impl: false,
+            generics: [("T".into(), usize.clone())].into(),
+            parameters: vec![(Some("self".into()), ring.clone().mutable()), (None, usize.clone())],
+            result: usize.clone(),
+        };
+        assert_eq!(read.instances, [expected].into());
+        assert_eq!(read.type_of_static("_ZN1k1NE"), Some(&usize));
+        let field = |it: &Field| (it.name.clone(), it.ty.to_string(), it.public);
+        assert_eq!(
+            Vec::from_iter(read.definitions[&ring].fields().map(field)),
+            [
+                (Some("état".into()), "State".into(), true),
+                (Some("items".into()), "[usize; 2]".into(), false)
+            ]
+        );
+        let state = &read.definitions[&Ty::plain("k::State")];
+        assert_eq!(Vec::from_iter(state.0.iter().map(|it| it.name.as_deref())), [Some("Full")]);
+        assert_eq!(Vec::from_iter(state.fields().map(field)), [(None, "usize".into(), true)]);
+    }
 }

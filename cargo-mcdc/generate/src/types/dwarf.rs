@@ -17,14 +17,33 @@ pub struct DwarfEntry<'a> {
     pub specification: Option<UnitOffset>,
     pub is_declaration: bool,
     pub is_external: bool,
-    is_public: bool,
+    pub is_public: bool,
     /// The length, if this is an array's range.
-    length: u64,
-    parent: Option<usize>,
-    children: Vec<usize>,
+    pub length: u64,
+    pub parent: Option<usize>,
+    pub children: Vec<usize>,
+}
+
+impl<'a> DwarfEntry<'a> {
+    pub fn new(tag: DwTag, name: Option<&'a str>, ty: Option<UnitOffset>) -> Self {
+        Self {
+            tag,
+            name,
+            symbol: None,
+            ty,
+            specification: None,
+            is_declaration: false,
+            is_external: false,
+            is_public: false,
+            length: 0,
+            parent: None,
+            children: Vec::new(),
+        }
+    }
 }
 
 /// One compilation unit.
+#[derive(Default)]
 pub struct DwarfTree<'a> {
     pub entries: Vec<DwarfEntry<'a>>,
     by_offset: HashMap<UnitOffset, usize>,
@@ -33,7 +52,7 @@ pub struct DwarfTree<'a> {
 impl<'a> DwarfTree<'a> {
     pub fn read(unit: gimli::UnitRef<'_, SectionData<'a>>) -> Result<Self> {
         let text = |value| unit.attr_string(value).ok()?.to_string().ok();
-        let mut tree = Self { entries: Vec::new(), by_offset: HashMap::new() };
+        let mut tree = Self::default();
         let (mut cursor, mut open) = (unit.entries(), Vec::<usize>::new());
         while let Some(entry) = cursor.next_dfs()? {
             let reference = |name| match entry.attr_value(name) {
@@ -63,6 +82,13 @@ impl<'a> DwarfTree<'a> {
             });
         }
         Ok(tree)
+    }
+
+    /// Adds an entry, to which others refer by `offset`, and returns its index.
+    pub fn push(&mut self, offset: Option<UnitOffset>, entry: DwarfEntry<'a>) -> usize {
+        self.by_offset.extend(offset.map(|it| (it, self.entries.len())));
+        self.entries.push(entry);
+        self.entries.len() - 1
     }
 
     pub fn at(&self, offset: Option<UnitOffset>) -> Option<&DwarfEntry<'a>> {

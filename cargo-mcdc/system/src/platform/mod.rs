@@ -21,6 +21,7 @@ pub(crate) use os::files::{inherit_access, rename_over};
 pub use os::guard::ProcessGuard;
 pub use os::marker::{Marker, RunMarker};
 pub use os::output::ChildOutput;
+pub use os::worker::{Crash, Worker};
 pub use os::{ForkServer, Process, allow_huge_pages, replace_process, was_interrupted};
 pub use os::{LONGEST_COMMAND, NULL_DEVICE, TEMPORARY_VARIABLES};
 pub use stamp::FileStamp;

@@ -13,6 +13,8 @@ pub const SYMLINK: Option<fn(PathBuf, PathBuf) -> io::Result<()>> = Some(symlink
 
 /// Gives a program a second name.
 pub fn link_program(program: &Path, name: &Path) -> io::Result<()> {
+    // It may be left from another copy of the program.
+    let _ = fs::remove_file(name);
     symlink(program, name)
 }
 

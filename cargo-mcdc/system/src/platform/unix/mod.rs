@@ -11,6 +11,7 @@ mod linux;
 mod macos;
 pub mod marker;
 pub mod output;
+pub mod worker;
 
 #[cfg(not(target_os = "macos"))]
 use linux as kernel;

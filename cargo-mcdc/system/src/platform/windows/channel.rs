@@ -21,7 +21,7 @@ pub struct Listener {
 
 impl Listener {
     pub fn open() -> io::Result<Self> {
-        let address = PathBuf::from(format!(r"\\.\pipe\mcdc-{:032x}", fastrand::u128(..)));
+        let address = new_address();
         Ok(Self { waiting: instance(&address, FILE_FLAG_FIRST_PIPE_INSTANCE)?.into(), address })
     }
 
@@ -41,8 +41,12 @@ impl Listener {
     }
 }
 
+pub(super) fn new_address() -> PathBuf {
+    format!(r"\\.\pipe\mcdc-{:032x}", fastrand::u128(..)).into()
+}
+
 /// By default, no other user may write to it.
-fn instance(address: &Path, flags: u32) -> io::Result<File> {
+pub(super) fn instance(address: &Path, flags: u32) -> io::Result<File> {
     let (name, access, room) = (wide(address), PIPE_ACCESS_DUPLEX | flags, BUFFER_BYTES);
     let (mode, most) = (PIPE_REJECT_REMOTE_CLIENTS, PIPE_UNLIMITED_INSTANCES);
     // SAFETY: the name ends in a zero, and the handle is new.
@@ -61,6 +65,6 @@ pub fn connect(address: &Path) -> io::Result<File> {
     }
 }
 
-fn is(error: &io::Error, code: u32) -> bool {
+pub(super) fn is(error: &io::Error, code: u32) -> bool {
     error.raw_os_error() == Some(code.cast_signed())
 }

@@ -17,6 +17,7 @@ mod process;
 #[cfg(target_arch = "x86_64")]
 mod stubs;
 mod threads;
+pub mod worker;
 
 pub use process::Process;
 

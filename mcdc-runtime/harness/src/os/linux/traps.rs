@@ -2,10 +2,9 @@
 //!
 //! A watched page starts with no rights. The first fault lets the trial read it, and the second lets
 //! it write. If both come from one instruction, the trial wrote before it had read.
-#![allow(unsafe_code)]
 
-use super::note;
-use crate::protocol::{AmbientAccess, BAD_SYSTEM_CALL};
+use crate::audit::note;
+use crate::protocol::AmbientAccess;
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_long, c_void};
 use std::ops::Range;
@@ -26,6 +25,7 @@ pub(crate) const ADDRESS: usize = 2;
 const SYSTEM_CALL: usize = 3;
 
 pub(crate) const SEGMENTATION_FAULT: c_int = 11;
+pub(crate) const BAD_SYSTEM_CALL: c_int = 31;
 
 const NO_RIGHTS: c_int = 0;
 const READ_ONLY: c_int = 1;
@@ -60,7 +60,7 @@ thread_local! {
     static VARIABLES: Cell<Option<*const *const c_char>> = const { Cell::new(None) };
 }
 
-pub(crate) fn install(statics: &str) {
+pub(crate) fn watch(statics: &str) {
     // SAFETY: neither call has a precondition, and the page is ours to fill.
     let (page, empty) = unsafe {
         let page = getpagesize() as usize;
@@ -156,7 +156,7 @@ extern "C" fn on_system_call(signal: c_int, info: &[usize; 4], context: &mut [us
         GETRANDOM => (AmbientAccess::Randomness, context[SECOND_ARGUMENT]),
         GETPID | GETTID => (AmbientAccess::ProcessId, 1),
         READ => (AmbientAccess::Input, 0),
-        _ => return crate::deadlock::on_endless_wait(signal),
+        _ => return super::deadlock::on_endless_wait(signal),
     };
     context[RESULT] = result;
     note(|| access);

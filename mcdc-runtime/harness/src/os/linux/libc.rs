@@ -1,9 +1,8 @@
 //! Replaces the C library's functions for the clock, randomness and the environment, so that an
 //! audit sees them. They answer without a system call, so seccomp would not.
-#![allow(unsafe_code)]
 
-use super::note;
 use super::traps::{variables, ARCH, GETRANDOM};
+use crate::audit::note;
 use crate::protocol::AmbientAccess;
 use std::ffi::{c_char, c_int, c_long, c_uint, c_void, CStr};
 use std::ptr;

@@ -4,19 +4,7 @@
 //! Only a process in which [`AUDIT_VARIABLE`](crate::protocol::AUDIT_VARIABLE) is set records them.
 //! It must be a fresh process, since code may read such a thing once and cache it.
 
-// `cargo mcdc` links this crate for its protocol, and keeps its own C library.
-#[cfg(all(not(feature = "sources"), target_os = "linux"))]
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-mod libc;
-#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub(crate) mod traps;
-
-#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
-pub(crate) mod traps {
-    pub fn install(_statics: &str) {}
-    pub fn set_armed(_: bool) {}
-}
-
+use crate::os;
 use crate::protocol::AmbientAccess;
 use std::cell::{Cell, RefCell};
 use std::collections::hash_map::RandomState;
@@ -35,7 +23,7 @@ thread_local! {
 pub(crate) fn install(statics: &str) {
     let log = Vec::with_capacity(MAX_READS + 2 * statics.split(' ').count());
     LOG.set(Some(Box::leak(Box::new(RefCell::new(log)))));
-    traps::install(statics);
+    os::watch(statics);
 }
 
 pub(crate) fn is_on() -> bool {
@@ -46,11 +34,11 @@ pub(crate) fn is_on() -> bool {
 pub(crate) fn audited<T>(work: impl FnOnce() -> T) -> (T, Vec<AmbientAccess>) {
     let Some(log) = LOG.get() else { return (work(), Vec::new()) };
     let before = seed();
-    traps::set_armed(true);
+    os::set_armed(true);
     IS_NOTING.set(true);
     let result = work();
     IS_NOTING.set(false);
-    traps::set_armed(false);
+    os::set_armed(false);
     let mut accesses = Vec::from_iter(log.borrow_mut().drain(..));
     // The standard library draws a seed once for each thread, and then counts up from it.
     let [after, next] = [seed(), seed()];
@@ -72,8 +60,8 @@ pub(crate) fn noting<T>(is_noting: bool, work: impl FnOnce() -> T) -> T {
 }
 
 /// Records an access. This does not allocate, so a signal handler may call it.
-#[cfg_attr(not(target_os = "linux"), allow(dead_code))]
-fn note(access: impl FnOnce() -> AmbientAccess) {
+#[cfg_attr(not(any(windows, target_os = "linux")), allow(dead_code))]
+pub(crate) fn note(access: impl FnOnce() -> AmbientAccess) {
     let Some(log) = LOG.get().filter(|_| IS_NOTING.get()) else { return };
     let access = access();
     let Ok(mut log) = log.try_borrow_mut() else { return };

@@ -1,7 +1,7 @@
 //! Records the address of a segmentation fault, by which the search tells a device's register from
 //! a wild pointer.
 
-use crate::audit::traps::{self, SignalAction, ADDRESS, SEGMENTATION_FAULT};
+use super::traps::{self, SignalAction, ADDRESS, SEGMENTATION_FAULT};
 use crate::progress::ProgressPage;
 use std::cell::Cell;
 use std::ffi::c_int;
@@ -13,7 +13,6 @@ thread_local! {
 }
 
 pub(crate) fn record_in(page: &'static ProgressPage) {
-    page.bad_address.store(0, Relaxed);
     WATCH.set(Some((page, traps::handle(SEGMENTATION_FAULT, Some(on_fault)))));
 }
 

@@ -2,7 +2,6 @@
 //!
 //! A confined process cannot start threads, so a wait without a time limit would never end. The
 //! seccomp filter turns such a wait into a signal, which is handled here.
-#![allow(unsafe_code)]
 
 use crate::protocol::DEADLOCK_CODE;
 use std::cell::Cell;
