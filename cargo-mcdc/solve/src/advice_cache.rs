@@ -33,10 +33,16 @@ impl AdviceTable {
             table.insert(decision, known.clone());
         }
         if !new.is_empty() {
-            cache
-                .replace(decisions.iter().filter(|it| table.has(it)).map(|&it| (it, table.of(it))));
+            table.keep_in(directory, coverage, decisions);
         }
         table
+    }
+
+    /// Leaves its advice on `decisions` for the next [`Self::cached_in`].
+    pub fn keep_in(&self, directory: &Path, coverage: &Coverage, decisions: &[&Decision]) {
+        if let Some(cache) = AdviceCache::open(directory, coverage, decisions) {
+            cache.replace(decisions.iter().filter(|it| self.has(it)).map(|&it| (it, self.of(it))));
+        }
     }
 }
 
@@ -111,7 +117,7 @@ mod tests {
         let open = |it: &Coverage| AdviceCache::open(&directory, it, &[&it.decisions[0]]).unwrap();
         let is_kept = |it: Coverage| open(&it).get(&it.decisions[0]).is_some();
         let mut first = coverage(1, Masking);
-        open(&first).replace([(&first.decisions[0], &Advice::default())].into_iter());
+        AdviceTable::for_every_gap(&first).keep_in(&directory, &first, &[&first.decisions[0]]);
         first.decisions[0].vectors.clear();
         let later = [coverage(1, Masking), coverage(2, Masking), coverage(1, UniqueCause), first];
         assert_eq!(later.map(is_kept), [true, false, false, false]);

@@ -7,8 +7,8 @@ use super::printing::print;
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use mcdc_coverage::{
-    Baseline, Coverage, Gate, History, Level, MutantScope, RequirementList, TagSyntax, Threshold,
-    Verdict,
+    Baseline, Coverage, Decision, Gate, History, Level, MutantScope, RequirementList, TagSyntax,
+    Threshold, Verdict,
 };
 use mcdc_logic::Criterion;
 use mcdc_measure::cargo::Workspace;
@@ -202,19 +202,22 @@ impl ReportArgs {
         verdict: &Verdict,
         prefetch: Option<Prefetch>,
     ) -> AdviceTable {
-        let mut drawn = match self.outputs.show_advice() {
-            true => Vec::from_iter(&shown.decisions),
-            false => {
-                self.show.decisions(shown, verdict).0.into_iter().flat_map(|it| it.all).collect()
-            }
-        };
-        drawn.retain(|one| one.has_gaps());
-        drawn.sort_by_key(|one| (&one.file, one.site.extent));
-        match self.outputs.show_advice() {
-            true => AdviceTable::new(whole, &drawn, None),
-            false => AdviceTable::cached_in(&workspace.our_directory(), whole, &drawn, prefetch),
+        let on_screen = self.show.decisions(shown, verdict).0.into_iter().flat_map(|it| it.all);
+        let (on_screen, directory) = (with_gaps(on_screen), workspace.our_directory());
+        if !self.outputs.show_advice() {
+            return AdviceTable::cached_in(&directory, whole, &on_screen, prefetch);
         }
+        let advice = AdviceTable::new(whole, &with_gaps(shown.decisions.iter()), None);
+        advice.keep_in(&directory, whole, &on_screen);
+        advice
     }
+}
+
+/// In the order of the source.
+fn with_gaps<'a>(decisions: impl Iterator<Item = &'a Decision>) -> Vec<&'a Decision> {
+    let mut open = Vec::from_iter(decisions.filter(|one| one.has_gaps()));
+    open.sort_by_key(|one| (&one.file, one.site.extent));
+    open
 }
 
 /// Gates the run, and reports on the files under `paths`, or on all that it gates if there are none.
