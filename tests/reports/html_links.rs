@@ -158,7 +158,7 @@ fn the_words_say_enough(browser: &mut Browser) {
         &texts(".decision.justified li code"),
         json!([r#"out.write_str("a")?"#, "justify.fmt-errors"]),
     );
-    let doctests = json!(["doctests", "src/lib.rs - either (line 4)"]);
+    let doctests = json!(["src/lib.rs - either (line 7)", "src/lib.rs - either (line 4)"]);
     browser.expect(
         &texts("#L10 ~ .decision tr:not(.missing) td:last-child:not(.justified *)"),
         doctests,
