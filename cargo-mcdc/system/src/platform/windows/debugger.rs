@@ -79,12 +79,6 @@ impl Debugger<'_, '_> {
                     .insert(process, Debuggee { handle: new.hProcess, greetings: vec![] });
                 self.note_program(new.hFile);
                 self.follow(process, thread, new.hThread)?;
-                let stubs = Vec::from_iter(STUBS.keys().copied());
-                match set_breakpoints(new.hProcess, &stubs) {
-                    // One that has been killed has no memory left.
-                    Err(error) if process.exists() => return Err(error),
-                    _ => {}
-                }
             }
             CREATE_THREAD_DEBUG_EVENT => {
                 // SAFETY: as above.
@@ -100,7 +94,7 @@ impl Debugger<'_, '_> {
             EXCEPTION_DEBUG_EVENT => {
                 // SAFETY: as above.
                 let exception = unsafe { details.Exception.ExceptionRecord };
-                let is_ours = self.take_exception(process, thread, &exception).is_some();
+                let is_ours = self.take_exception(process, thread, &exception)?;
                 return Ok(if is_ours { DBG_CONTINUE } else { DBG_EXCEPTION_NOT_HANDLED });
             }
             _ => {}
@@ -122,26 +116,33 @@ impl Debugger<'_, '_> {
         Ok(())
     }
 
-    /// `None` if the exception is the program's own, as a panic or a crash is.
+    /// False if the exception is the program's own, as a panic or a crash is.
     fn take_exception(
         &mut self,
         process: Process,
         thread: u32,
         &EXCEPTION_RECORD { ExceptionCode: code, ExceptionAddress: address, .. }: &EXCEPTION_RECORD,
-    ) -> Option<()> {
+    ) -> io::Result<bool> {
         let stub = (address as u64).wrapping_sub(BREAKPOINT_OFFSET);
-        let debuggee = self.processes.get_mut(&process)?;
+        let Some(Debuggee { handle, greetings }) = self.processes.get_mut(&process) else {
+            return Ok(false);
+        };
+        let handle = *handle;
         match (code, STUBS.get(&stub)) {
             (EXCEPTION_BREAKPOINT, Some(call)) => {
-                let handle = debuggee.handle;
-                self.answer_call(handle, thread, stub, *call)
+                Ok(self.answer_call(handle, thread, stub, *call).is_some())
             }
-            (EXCEPTION_BREAKPOINT | STATUS_WX86_BREAKPOINT, _) => {
-                (!debuggee.greetings.contains(&code)).then(|| debuggee.greetings.push(code))
+            (EXCEPTION_BREAKPOINT | STATUS_WX86_BREAKPOINT, _) if !greetings.contains(&code) => {
+                greetings.push(code);
+                // So far only the system's loader has run. A process that was killed has no memory left.
+                let stubs = Vec::from_iter(STUBS.keys().copied());
+                match (greetings.len() == 1).then(|| set_breakpoints(handle, &stubs)) {
+                    Some(Err(error)) if process.exists() => Err(error),
+                    _ => Ok(true),
+                }
             }
             // Closing a wrong handle raises this only under a debugger.
-            (EXCEPTION_INVALID_HANDLE, _) => Some(()),
-            _ => None,
+            _ => Ok(code == EXCEPTION_INVALID_HANDLE),
         }
     }
 
