@@ -1,4 +1,6 @@
-//! The end-to-end tests: each runs the built `cargo mcdc` on a scratch crate.
+//! The end-to-end tests: each runs the built `cargo mcdc` on a scratch crate. They need a Unix shell,
+//! so those for Windows run from here too, under Wine.
+#![cfg(unix)]
 
 mod accounting;
 mod attribute;
@@ -29,3 +31,4 @@ mod suites;
 mod targets;
 mod tutorial;
 mod what_counts;
+mod windows;

@@ -2,7 +2,7 @@
 
 use crate::measuring::all;
 use crate::project::{Project, files_under, skip};
-use mcdc_system::platform::{Supervision, supervise};
+use mcdc_system::platform::{Marker, Supervision, Supervisor, run_bounded};
 use serde_json::{Value, json};
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
@@ -137,7 +137,7 @@ fn only_a_proof_makes_a_mutant_equivalent() {
 }
 
 /// Each of those of one kind as `text: what became of it`.
-fn fates(report: &Value, kind: &str) -> Vec<String> {
+pub fn fates(report: &Value, kind: &str) -> Vec<String> {
     let words = |it: &Value| {
         format!("{}: {}", it["text"].as_str().unwrap(), it["reason"].as_str().unwrap_or("caught"))
     };
@@ -263,13 +263,21 @@ fn changed_code_alters_nothing_that_the_tests_leave_alone() {
 fn mutants_run_unconfined_only_if_asked() {
     let mut project = Project::library(LIFT);
     // The kernel gives a process no second supervisor, so ours cannot confine anything here.
+    let marker = Marker::several(1, &project.path("trace")).unwrap().remove(0);
     let run = |project: &Project| {
-        let test = || project.mcdc(&["test", "--fail-under=mutants=60"]);
-        supervise(Supervision::Changes, test, &mut |_| true).unwrap()
+        let test = project.program("sh", &["-c", "cargo mcdc test --fail-under=mutants=60 2>log"]);
+        let allows = &mut |_| true;
+        let supervisor = Supervisor { supervision: Supervision::Changes, own_files: &[], allows };
+        run_bounded(test, None, &marker, Some(supervisor), &mut || false).unwrap().0.unwrap().code()
     };
-    run(&project).exits(1).says("no mutant was tried").says("set MCDC_UNCONFINED_MUTANTS=1");
+    assert_eq!(run(&project), Some(1));
+    let log = project.read("log");
+    assert!(
+        log.contains("no mutant was tried") && log.contains("MCDC_UNCONFINED_MUTANTS=1"),
+        "{log}"
+    );
     project.set("MCDC_UNCONFINED_MUTANTS", "1");
-    run(&project).exits(0);
+    assert_eq!(run(&project), Some(0));
 }
 
 #[test]

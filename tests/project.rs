@@ -1,7 +1,7 @@
 //! A scratch crate, and `cargo mcdc` run in it.
 
 use serde_json::Value;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
@@ -29,7 +29,12 @@ pub fn skip(what: &str) {
 
 impl Project {
     pub fn empty() -> Self {
-        Self(tempfile::Builder::new().prefix("mcdc-test-").tempdir().unwrap(), Vec::new())
+        Self::named("mcdc-test-")
+    }
+
+    /// An empty project, in a directory whose name starts so.
+    pub fn named(start: &str) -> Self {
+        Self(tempfile::Builder::new().prefix(start).tempdir().unwrap(), Vec::new())
     }
 
     /// A library named `subject`, of edition 2024.
@@ -90,10 +95,15 @@ impl Project {
 
     /// `cargo` in this project, with our binary first on its path.
     pub fn command(&self, arguments: &[&str]) -> Command {
+        self.program(self.variable("CARGO").unwrap_or(env!("CARGO").into()), arguments)
+    }
+
+    /// The same for any program.
+    pub fn program(&self, name: impl AsRef<OsStr>, arguments: &[&str]) -> Command {
         let ours = Path::new(env!("CARGO_BIN_EXE_cargo-mcdc")).parent().unwrap();
         let path = self.variable("PATH").or(env::var_os("PATH")).unwrap();
         let path = env::join_paths([ours.to_owned()].into_iter().chain(env::split_paths(&path)));
-        let mut command = Command::new(self.variable("CARGO").unwrap_or(env!("CARGO").into()));
+        let mut command = Command::new(name);
         command.envs(self.1.iter().cloned());
         command.args(arguments).current_dir(self.0.path()).stdin(Stdio::null());
         command.env("PATH", path.unwrap()).env("CARGO_TERM_COLOR", "never");

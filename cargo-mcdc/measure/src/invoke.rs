@@ -7,7 +7,7 @@ use super::rustdoc::{self, RUSTDOC_LINK};
 use crate::cargo::output::{CargoResult, OutputHandling};
 use crate::cargo::{self, CargoArguments, MessageFormat, Workspace, config::Config};
 use crate::instrument::{Announcement, NESTED_WRAPPER, Session, WRAPPER_VARIABLE, doctest_flag};
-use anyhow::Result;
+use anyhow::{Context, Result};
 use cargo_metadata::Message;
 use mcdc_runtime::trace::{ATTEMPT_VARIABLE, NEXTEST_VARIABLE, TEST_VARIABLE, variable};
 use mcdc_system::exit::Exit;
@@ -247,6 +247,7 @@ impl CargoInvocation<'_> {
 /// Gives this program another name.
 pub(super) fn link(session: &Session, name: &str) -> Result<PathBuf> {
     let link = session.directory.join(name).with_extension(env::consts::EXE_EXTENSION);
-    platform::link_program(&env::current_exe()?, &link)?;
+    platform::link_program(&env::current_exe()?, &link)
+        .with_context(|| format!("cannot write `{}`", link.display()))?;
     Ok(link)
 }

@@ -154,7 +154,7 @@ impl<'a> Watchdog<'a> {
         self.queued = each().map(|it| it.time_queued()).fold(self.queued, Duration::max);
         self.last_look = Instant::now();
         self.usage = ResourceUsage {
-            processor_time: last.processor_time.max(each().map(|it| it.processor_time()).sum()),
+            processor_time: last.processor_time.max(self.detector.marker.processor_time()),
             memory: last.memory.max(each().map(|it| it.memory()).sum()),
             output: last.output.max(each().map(|it| it.output()).sum()),
             ..self.usage()

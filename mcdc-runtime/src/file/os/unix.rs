@@ -110,7 +110,7 @@ pub fn process_ids() -> [u32; 3] {
 }
 
 /// The value of the marker limit, inherited from the run that started this process.
-pub fn marker(_trace: &str) -> u32 {
+pub fn marker(_control: &str) -> u32 {
     let mut limits = [0; 2];
     // SAFETY: there is room for both limits.
     unsafe { getrlimit(MARKER_LIMIT, &mut limits) };

@@ -177,12 +177,12 @@ pub fn process_ids() -> [u32; 3] {
 }
 
 /// The marker of the run that started this process, or 0. It is in the name of one of our jobs, and
-/// a file beside the `trace` has the range of markers to try.
-pub fn marker(trace: &str) -> u32 {
+/// a file whose path starts with `control` has the range of markers to try.
+pub fn marker(control: &str) -> u32 {
     let (mut range, mut read, mut is_in_it) = ([0; 2], 0, 0);
     // SAFETY: each text ends in a zero, and each result has room.
     unsafe {
-        if let Some(file) = open(&wide(trace.as_ptr(), ".markers\0".as_ptr()), READ) {
+        if let Some(file) = open(&wide(control.as_ptr(), ".markers\0".as_ptr()), READ) {
             ReadFile(file, range.as_mut_ptr(), 8, &mut read, null_mut());
             CloseHandle(file);
         }

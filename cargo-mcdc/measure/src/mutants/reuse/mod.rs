@@ -181,7 +181,8 @@ impl VerdictCache {
         let test = |(index, test): (usize, &ProfiledTest)| {
             // Cargo reads no source that it has built before.
             let TestInputs { files, is_open } = &test.profile.inputs;
-            let starts_cargo = files.iter().any(|it| it.ends_with("cargo"));
+            let starts_cargo =
+                files.iter().any(|it| it.file_stem().is_some_and(|it| it == "cargo"));
             let is_followed = trials.is_sound(index) && !is_open && !starts_cargo;
             let profile = is_followed.then(|| profile(&test.profile)).flatten();
             SavedTest { key: snapshot.test_keys[index], profile }

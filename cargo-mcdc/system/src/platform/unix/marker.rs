@@ -10,7 +10,7 @@ use crate::platform::Activity;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::{io, ops::Range, path::Path};
+use std::{io, ops::Range, path::Path, time::Duration};
 
 /// Linux ignores this limit.
 #[cfg(target_os = "linux")]
@@ -28,7 +28,7 @@ pub struct RunMarker(Option<u32>);
 
 impl RunMarker {
     /// Gives a new marker to every process that we start from here on.
-    pub fn renew(_trace: &Path) -> Self {
+    pub fn renew(_control: &Path) -> Self {
         let Rlimit { current, maximum } = getrlimit(LIMIT);
         let is_free = current.is_none_or(|limit| limit >= MARKERS.start.into());
         let set =
@@ -52,8 +52,8 @@ pub struct Marker {
 }
 
 impl Marker {
-    /// Makes `count` markers, for programs that append to `trace`.
-    pub fn several(count: u32, _trace: &Path) -> io::Result<Vec<Self>> {
+    /// Makes `count` markers, for programs whose control files start with the path `control`.
+    pub fn several(count: u32, _control: &Path) -> io::Result<Vec<Self>> {
         let first = fastrand::u32(MARKERS.start..MARKERS.end - count);
         let numbers = first..first + count;
         let guard = Arc::new(ProcessGuard::of_markers(&numbers)?);
@@ -72,6 +72,11 @@ impl Marker {
     pub fn processes(&self) -> Vec<Process> {
         let older = self.older();
         Process::all().filter(|it| !older.contains(it) && self.is_set_on(*it)).collect()
+    }
+
+    /// Of the present test's processes.
+    pub fn processor_time(&self) -> Duration {
+        self.processes().into_iter().map(Process::processor_time).sum()
     }
 
     /// What each thread of one of its processes is doing, with the main one first.

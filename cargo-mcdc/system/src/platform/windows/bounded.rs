@@ -1,6 +1,6 @@
 //! Runs a process that may never end, and that may leave others behind.
 
-use super::{Process, marker::Marker, was_interrupted};
+use super::{marker::Marker, was_interrupted};
 use crate::platform::Supervisor;
 use crate::threads::or_resume_panic;
 use std::os::windows::{io::AsRawHandle, process::CommandExt};
@@ -28,6 +28,7 @@ pub fn run_bounded(
     );
     // Under a debugger, Windows would otherwise give it another, slower heap.
     let mut child = command.env("_NO_DEBUG_HEAP", "1").spawn()?;
+    let added = marker.job.add(child.as_raw_handle());
     let (sender, ended) = mpsc::channel::<()>();
     let (was_overdue, waited) = thread::scope(|scope| {
         let watchdog = scope.spawn(move || {
@@ -35,7 +36,7 @@ pub fn run_bounded(
             let mut checks = std::iter::from_fn(|| is_running().then(&mut *is_overdue));
             checks.any(|it| it).then(|| marker.job.kill()).is_some()
         });
-        let waited = marker.job.add(child.as_raw_handle()).and_then(|()| match supervisor {
+        let waited = added.and_then(|()| match supervisor {
             Some(supervisor) => supervise(&child, marker, supervisor),
             None => child.wait().map(drop),
         });
@@ -46,15 +47,13 @@ pub fn run_bounded(
         // It fails only if the child has ended.
         let _ = child.kill();
     }
-    marker.job.kill_and_wait();
-    let (status, time) =
-        (waited.and_then(|()| child.wait())?, Process(child.id()).processor_time());
+    let (time, status) = (marker.finish(), waited.and_then(|()| child.wait())?);
     Ok(((!was_overdue && !was_interrupted(status)).then_some(status), time))
 }
 
 #[cfg(target_arch = "x86_64")]
 fn supervise(child: &Child, marker: &Marker, supervisor: Supervisor) -> io::Result<()> {
-    super::debugger::supervise(Process(child.id()), marker, supervisor)
+    super::debugger::supervise(super::Process(child.id()), marker, supervisor)
 }
 
 #[cfg(not(target_arch = "x86_64"))]

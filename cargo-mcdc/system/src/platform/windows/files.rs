@@ -21,15 +21,15 @@ pub const SYMLINK: Option<fn(PathBuf, PathBuf) -> io::Result<()>> = None;
 const RENAME_TRIES: u32 = 20;
 const RENAME_PERIOD: Duration = Duration::from_millis(25);
 
-/// Gives a program a second name. It is a copy, since a hard link to a running program cannot be removed.
+/// Gives a program a second name, by a copy. A hard link to a running program could not be removed.
 pub fn link_program(program: &Path, name: &Path) -> io::Result<()> {
-    let version = |path| fs::metadata(path).and_then(|it| Ok((it.len(), it.modified()?)));
-    let wanted = version(program)?;
-    if version(name).is_ok_and(|it| it == wanted) {
-        return Ok(());
+    let version = |path: &Path| fs::metadata(path).and_then(|it| Ok((it.len(), it.modified()?)));
+    let (length, time) = version(program)?;
+    if version(name).ok() != Some((length, time)) {
+        fs::copy(program, name)?;
+        File::options().write(true).open(name)?.set_modified(time)?;
     }
-    fs::copy(program, name)?;
-    File::options().write(true).open(name)?.set_modified(wanted.1)
+    Ok(())
 }
 
 /// False only for a file that is marked read-only.

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use std::{io, ptr, thread};
 use windows_sys::Win32::System::JobObjects::{
     AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT,
-    JOBOBJECT_EXTENDED_LIMIT_INFORMATION, JobObjectBasicProcessIdList,
+    JOBOBJECT_BASIC_ACCOUNTING_INFORMATION, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
+    JobObjectBasicAccountingInformation, JobObjectBasicProcessIdList,
     JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
     TerminateJobObject,
 };
@@ -55,6 +56,16 @@ impl Job {
         // SAFETY: the class takes this structure. If the call fails, the list is empty or cut short.
         unsafe { QueryInformationJobObject(job, class, room, length, ptr::null_mut()) };
         list.ids.iter().take(list.listed as usize).map(|id| Process(*id as u32)).collect()
+    }
+
+    /// Of all the processes that have ever been in it.
+    pub fn processor_time(&self) -> Duration {
+        let (job, class) = (self.0.as_raw_handle(), JobObjectBasicAccountingInformation);
+        let mut used = JOBOBJECT_BASIC_ACCOUNTING_INFORMATION::default();
+        let (room, length) = ((&raw mut used).cast(), size(&used));
+        // SAFETY: the class takes this structure. If the call fails, the times are zero.
+        unsafe { QueryInformationJobObject(job, class, room, length, ptr::null_mut()) };
+        Duration::from_nanos((used.TotalUserTime + used.TotalKernelTime).cast_unsigned()) * 100
     }
 
     pub fn kill(&self) {

@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::os::windows::ffi::OsStringExt;
 use std::os::windows::io::{AsRawHandle, OwnedHandle};
 use std::{hash::Hasher, path::Path, ptr, time::Duration};
-use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, FILETIME, HANDLE, STILL_ACTIVE};
+use windows_sys::Win32::Foundation::{ERROR_ACCESS_DENIED, HANDLE, STILL_ACTIVE};
 use windows_sys::Win32::System::Diagnostics::Debug::ReadProcessMemory;
 use windows_sys::Win32::System::Memory::{
     MEM_COMMIT, MEM_MAPPED, MEMORY_BASIC_INFORMATION, PAGE_EXECUTE_READWRITE, PAGE_READWRITE,
@@ -14,8 +14,8 @@ use windows_sys::Win32::System::Memory::{
 };
 use windows_sys::Win32::System::ProcessStatus::{K32GetProcessMemoryInfo, PROCESS_MEMORY_COUNTERS};
 use windows_sys::Win32::System::Threading::{
-    GetExitCodeProcess, GetProcessIoCounters, GetProcessTimes, IO_COUNTERS, OpenProcess,
-    PROCESS_QUERY_INFORMATION, PROCESS_VM_READ, QueryFullProcessImageNameW,
+    GetExitCodeProcess, GetProcessIoCounters, IO_COUNTERS, OpenProcess, PROCESS_QUERY_INFORMATION,
+    PROCESS_VM_READ, QueryFullProcessImageNameW,
 };
 use windows_sys::core::BOOL;
 
@@ -53,16 +53,6 @@ impl Process {
     /// The bytes that it has written.
     pub fn output(self) -> u64 {
         self.transfers().WriteTransferCount
-    }
-
-    pub fn processor_time(self) -> Duration {
-        // SAFETY: there is room for each of the times.
-        let times = self.ask(|process, [start, end, kernel, user]: &mut [FILETIME; 4]| unsafe {
-            GetProcessTimes(process, start, end, kernel, user)
-        });
-        let ticks =
-            |it: &FILETIME| u64::from(it.dwHighDateTime) << 32 | u64::from(it.dwLowDateTime);
-        Duration::from_nanos(100 * times.map_or(0, |it| it[2..].iter().map(ticks).sum()))
     }
 
     /// Windows does not count how long a thread has waited for a processor.
