@@ -46,6 +46,7 @@ fn a_script_earns_with_what_it_builds_in_this_run_if_it_passes() {
     assert!(!project.path("target/debug").exists());
 
     exec(&project, &[], "\"$CARGO_TARGET_DIR/debug/subject\" 5", 5);
+    exec(&project, &[], "false", 3);
     exec(&project, &[], "for n in 1 5 9; do cargo run -q $n; done; false", 3);
     let edits = "cp src/main.rs old; sed s/parse/trim\\(\\).parse/ old >src/main.rs; cargo run -q 5; \
         cp old src/main.rs; cargo run -q 1";
@@ -93,7 +94,8 @@ fn a_killed_server_earns_and_a_build_script_does_not() {
 #[test]
 fn a_script_may_choose_features_a_target_directory_and_another_workspace() {
     let project = Project::library(
-        "pub fn f(a: bool) { if a {} }
+        "/// ```\n/// subject::f(false);\n/// ```
+        pub fn f(a: bool) { if a {} }
         #[cfg(feature = \"more\")] pub fn g(b: bool) { if b {} }
         #[test] fn t() { f(true) }",
     );
@@ -101,8 +103,8 @@ fn a_script_may_choose_features_a_target_directory_and_another_workspace() {
     let dependency = "[workspace]\n[dependencies]\nsubject = { path = '..', features = ['more'] }";
     project.write("other/Cargo.toml", package("other", dependency));
     project.write("other/src/main.rs", "fn main() { let c = false; if !c { subject::g(c) } }");
-    let script = "cargo check -q; cargo test -q --lib; cd other; cargo run -q --target-dir out";
-    assert_vectors(&exec(&project, &[], script, 1), &[("a", "T"), ("b", "F")]);
+    let script = "cargo check -q; cargo test -q; cd other; cargo run -q --target-dir out";
+    assert_vectors(&exec(&project, &[], script, 1), &[("a", "F T"), ("b", "F")]);
     assert!(!project.path("other/out/debug/other").exists());
 }
 
@@ -125,13 +127,13 @@ fn a_program_that_a_test_builds_earns_and_the_ordinary_one_comes_back() {
     project.write(
         "tests/cli.rs",
         r#"use std::process::Command;
-        #[test] fn runs() { assert!(Command::new(env!("CARGO")).args(["run", "5"]).status().unwrap().success()); }
+        #[test] fn runs() { assert_eq!(Command::new(env!("CARGO")).args(["run", "5"]).output().unwrap().stdout, b"true\n"); }
         #[test] fn finds() {
             assert!(Command::new("cargo").arg("build").status().unwrap().success());
             assert!(Command::new("target/debug/subject").arg("1").status().unwrap().success());
         }"#,
     );
-    project.mcdc(&["test", "runs"]).exits(1);
+    project.mcdc(&["test", "--mutants", "runs"]).exits(1).says("2 caught");
     assert!(!project.path("target/debug/subject").exists());
     project.cargo(&["build"]).exits(0);
     let report = project.json(&["test", "--per-test"]);

@@ -191,6 +191,21 @@ impl Artifacts {
         for (path, owner) in &self.nested_records {
             crates.push(CompiledCrate { is_nested: true, ..load((path, owner))? });
         }
+        if !self.nested_records.is_empty() {
+            ensure_one_text(&crates)?;
+        }
         Ok(crates)
     }
+}
+
+/// A probe keeps its number through most edits, so the hits of two texts could not be told apart.
+fn ensure_one_text(crates: &[CompiledCrate]) -> Result<()> {
+    let mut hashes = FxHashMap::default();
+    for (file, hash) in crates.iter().flat_map(|one| &one.record.sources) {
+        if *hashes.entry(file).or_insert(hash) != hash {
+            let message = format!("`{file}` has changed during the run, between two of its builds");
+            return Err(Exit::NoData.because(message).into());
+        }
+    }
+    Ok(())
 }

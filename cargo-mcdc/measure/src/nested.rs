@@ -4,10 +4,9 @@ use super::artifacts::Artifacts;
 use super::freshness;
 use super::trace::{self, Trace, TracedProcess};
 use crate::cargo::{Workspace, config::Config, dep_info};
-use crate::instrument::{CrateRecord, NestedSession, NestedUnit, Session, restore_outputs};
-use anyhow::{Context, Result, ensure};
+use crate::instrument::{NestedSession, NestedUnit, Session, restore_outputs};
+use anyhow::Result;
 use cargo_metadata::{Artifact, Package, Target};
-use mcdc_system::exit::Exit;
 use mcdc_system::paths::canonical;
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
@@ -18,7 +17,7 @@ use std::process::Command;
 /// The variables that name our wrapper to a cargo.
 const WRAPPERS: [&str; 2] = ["RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WORKSPACE_WRAPPER"];
 
-/// Dropping it removes all that the nested builds have left with probes.
+/// Dropping it removes the run's directory, and tidies the user's target directories.
 pub struct NestedBuilds {
     shared: NestedSession,
     /// Of what was compiled, once [`Self::collect`] has been called.
@@ -93,23 +92,14 @@ impl NestedBuilds {
     /// Adds what was compiled to `artifacts`, as if our own cargo had reported it. Returns whether
     /// there was anything.
     pub fn collect(&mut self, workspace: &Workspace, artifacts: &mut Artifacts) -> Result<bool> {
-        let (units, mut sources) = (self.shared.units()?, BTreeMap::new());
+        let units = self.shared.units()?;
         for (number, unit) in units.iter().enumerate() {
             let mut packages = workspace.metadata.packages.iter();
             let package = packages.find(|it| directory_of(it).as_ref() == Some(&unit.package));
             let is_it = |it: &&Target| canonical(&it.src_path).is_ok_and(|it| it == unit.root);
             let found = package.and_then(|it| Some((it, it.targets.iter().find(is_it)?)));
-            let (package, target) =
-                found.with_context(|| changed(&workspace.name_of(&unit.root)))?;
-            // A probe keeps its number through most edits, so all programs must be of one text.
-            for record in unit.record.iter().map(|it| CrateRecord::load(it)) {
-                for (file, hash) in record?.sources {
-                    ensure!(
-                        *sources.entry(file.clone()).or_insert(hash.clone()) == hash,
-                        changed(&file)
-                    );
-                }
-            }
+            // A test may have written an example of its own, which has no probes.
+            let Some((package, target)) = found else { continue };
             let list = self.shared.directory().join(format!("{number}.d"));
             let lines = inputs(unit, package, target).map(|it| dep_info::escaped(&it) + ":\n");
             fs::write(&list, String::from_iter(lines))?;
@@ -145,10 +135,6 @@ fn close(nested: &NestedSession) {
 
 fn directory_of(package: &Package) -> Option<PathBuf> {
     canonical(package.manifest_path.parent()?).ok()
-}
-
-fn changed(file: &str) -> mcdc_system::exit::ExitError {
-    Exit::NoData.because(format!("`{file}` has changed during the run, between two of its builds"))
 }
 
 /// What rustc read, and what cargo lists beside a program or a library. That list also has the files
