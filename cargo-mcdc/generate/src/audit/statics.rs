@@ -13,12 +13,13 @@ use mcdc_source::usage::{has_constant_user, is_initialised_alone, is_static_mut}
 use std::collections::BTreeSet;
 
 /// Crates whose statics are only for their own bookkeeping, and never show in a result.
-const SELF_CONTAINED: [&str; 17] = [
+const SELF_CONTAINED: [&str; 18] = [
     "std",
     "core",
     "alloc",
     "test",
     "std_detect",
+    "panic_unwind",
     "__mcdc",
     "mcdc_harness",
     "critical_section",
