@@ -1,5 +1,6 @@
 //! `cargo-mcdc.exe` with Rust's own Windows toolchain, under Wine. `ci/wine` sets that up.
 
+mod generating;
 mod measuring;
 mod mutants;
 

@@ -92,14 +92,17 @@ impl Builds<'_> {
         let unit = Unit::by_crate(units.filter(|unit| unit.root == root)).pop();
         let built = &measurement.artifacts.built;
         let others = built.iter().filter(|artifact| artifact.target.is_test());
-        let others = others.filter_map(|it| Some(it.executable.as_ref()?.as_std_path()));
+        let others =
+            others.filter_map(|it| Some(linker.types_of(it.executable.as_ref()?.as_ref())));
         let libraries = built.iter().flat_map(|it| &it.filenames);
         let libraries = libraries.filter_map(|it| linker.types_of_library(it.as_ref()));
+        // What was compiled without our flags has no such file.
+        let others = others.chain(libraries).filter(|it| it.exists());
         Ok(ExistingTests {
             unit: unit.with_context(|| self.failure(&measurement))?,
             expanded: expansion_of(&own),
             built: built.clone(),
-            types: others.chain([&*own]).map(|it| linker.types_of(it)).chain(libraries).collect(),
+            types: others.chain([linker.types_of(&own)]).collect(),
         })
     }
 

@@ -55,11 +55,10 @@ impl Linker {
         }
     }
 
-    /// The same for a library, if executables lack its types. `None` unless we chose its flags.
+    /// The same for a library, if executables lack its types.
     pub fn types_of_library(self, library: &Path) -> Option<PathBuf> {
         let name = library.file_name()?.to_str()?.strip_prefix("lib")?.strip_suffix(".rlib")?;
-        let ir = library.with_file_name(format!("{name}.ll"));
-        (self == Self::Microsoft && ir.exists()).then_some(ir)
+        (self == Self::Microsoft).then(|| library.with_file_name(format!("{name}.ll")))
     }
 
     /// For the harness, which does without them if the linker refuses. `directory` is ours.

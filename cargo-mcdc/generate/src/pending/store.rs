@@ -12,7 +12,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{MAIN_SEPARATOR, PathBuf};
 
 const FORMAT: StoredFormat<Pending> = StoredFormat {
     noun: "list of pending tests",
@@ -88,8 +88,12 @@ impl Pending {
 
     /// The changes that `filters` name, each of which must name one. With no filter, all of them.
     pub fn named(&self, filters: &[String]) -> Result<Vec<PendingTest>> {
-        let names =
-            |filter: &String, test: &PendingTest| test.is_called(filter) || test.stands_in(filter);
+        let names = |filter: &String, test: &PendingTest| {
+            // A shell completes a path as `.\src\lib.rs`.
+            let filter = filter.replace(MAIN_SEPARATOR, "/");
+            let filter = filter.trim_start_matches("./");
+            test.is_called(filter) || test.stands_in(filter)
+        };
         for filter in filters {
             ensure!(
                 self.tests.iter().any(|test| names(filter, test)),

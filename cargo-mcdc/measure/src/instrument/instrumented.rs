@@ -80,7 +80,8 @@ impl<'a> InstrumentedCrate<'a> {
         let mut invocation = plain.clone();
         invocation.link(&runtime.library);
         invocation.arguments.extend_from_slice(&chosen.rustc_arguments);
-        if chosen.is_one_off && plain.is_test() {
+        // On Windows rustc can fail to cache a library's unchanged metadata, and then panics next time.
+        if chosen.is_one_off && (plain.is_test() || cfg!(windows)) {
             invocation.drop_incremental_cache();
         }
         if chosen.full_paths && plain.is_test() {

@@ -49,7 +49,7 @@ pub struct WrapperOptions {
     pub full_paths: bool,
     /// Libraries that each test binary is to call, for `validate`.
     pub validation_libraries: Vec<ValidationLibrary>,
-    /// For every crate of the workspace that is instrumented.
+    /// For every crate of the workspace that is instrumented, and for its integration tests.
     pub rustc_arguments: Vec<String>,
     pub infallible: Infallible,
 }

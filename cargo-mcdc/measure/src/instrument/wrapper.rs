@@ -104,6 +104,7 @@ fn compile_test(
     let mut invocation = plain.clone();
     let runtime = BuiltRuntime::new(session, plain, transport(session, plain)?)?;
     invocation.link(&runtime.library);
+    invocation.arguments.extend_from_slice(&session.options.rustc_arguments);
     invocation.trace = plain.output("trace");
     fs::write(&invocation.trace, "")?;
     let mut texts = match names_its_tests(&runtime, plain) {
