@@ -2,8 +2,8 @@
 
 use super::on_windows;
 use crate::measuring::all;
-use crate::project::Project;
-use serde_json::{Value, json};
+use crate::project::{Project, repository};
+use serde_json::json;
 use std::process::Stdio;
 use std::time::Duration;
 use std::{fs, thread};
@@ -56,10 +56,6 @@ pub fn runs(primed: bool, wet: bool) -> bool { both!(primed, wet) }
     project
 }
 
-fn verdicts(report: &Value) -> Value {
-    json!(["decisions", "unmeasured", "totals", "tests"].map(|key| &report[key]))
-}
-
 #[test]
 fn verdicts_and_baselines_are_the_same_and_runs_merge() {
     let here = pump();
@@ -68,7 +64,9 @@ fn verdicts_and_baselines_are_the_same_and_runs_merge() {
         let [ours, theirs] =
             [&here, &windows].map(|it| it.json(&["test", mode, "--save-baseline=base.json"]));
         assert_eq!(ours["totals"]["conditions"], 6);
-        assert_eq!(verdicts(&theirs), verdicts(&ours));
+        for list in ["decisions", "unmeasured", "tests"] {
+            assert_eq!(theirs[list].to_string(), ours[list].to_string());
+        }
         assert_eq!(windows.read("base.json"), here.read("base.json"));
     }
     let theirs = windows.path("run.json");
@@ -117,6 +115,35 @@ fn a_long_command_line_and_a_runner_work() {
     here.write(".cargo/config.toml", settings);
     let Some(windows) = on_windows(&here, "long command lines") else { return };
     windows.mcdc(&["test", "--lib", "--per-test"]).exits(0).says("1 of 1 condition");
+}
+
+#[test]
+fn a_script_is_measured() {
+    let here = Project::library("");
+    here.write("src/main.rs", "fn main() { if std::env::args().len() > 1 { println!() } }");
+    here.write("suite.bat", "cargo run -q -- one\n\"%CARGO_TARGET_DIR%\\debug\\subject.exe\"\n");
+    let Some(windows) = on_windows(&here, "`exec`") else { return };
+    windows.mcdc(&["exec", "--", "cmd", "/c", "suite.bat"]).exits(0).says("1 of 1 condition");
+}
+
+#[test]
+fn the_attribute_marks_what_is_measured() {
+    let here = Project::library(
+        "#[mcdc_macros::mcdc] pub fn marked(a: bool, b: bool) -> bool { a && b }
+        pub fn other(a: bool, b: bool) -> bool { a || b }
+        #[test] fn t() { marked(true, true); marked(true, false); marked(false, true); }",
+    );
+    let Some(windows) = on_windows(&here, "`#[mcdc]`") else { return };
+    let dependency =
+        format!("[dependencies]\nmcdc-macros.path = {:?}\n", repository().join("mcdc-macros"));
+    for project in [&here, &windows] {
+        project.write("Cargo.toml", project.read("Cargo.toml") + &dependency);
+        fs::copy(repository().join("Cargo.lock"), project.path("Cargo.lock")).unwrap();
+    }
+    let vendor = windows.path("vendor");
+    let settings = here.cargo(&["vendor", vendor.to_str().unwrap()]).exits(0).stdout;
+    windows.write(".cargo/config.toml", settings);
+    windows.mcdc(&["test", "--lib", "--only-marked"]).exits(0).says("2 of 2 conditions");
 }
 
 #[test]

@@ -14,6 +14,7 @@ fn a_mutant_that_fails_hangs_or_crashes_is_caught() {
         pub fn quit(fatal: bool) { if fatal { std::process::abort() } }
         pub fn check(wrong: bool) { if wrong { panic!() } }
         #[test] fn calm() { walk(false); wait(false); rest(false); quit(false); }
+        #[test] #[should_panic] fn refuses() { panic!() }
         #[test] #[ignore] fn child() { check(false) }
         #[test] fn parent() {
             let mut child = Command::new(std::env::current_exe().unwrap());
@@ -21,7 +22,9 @@ fn a_mutant_that_fails_hangs_or_crashes_is_caught() {
         }"#,
     );
     let Some(windows) = on_windows(&here, "mutants that hang") else { return };
-    let fates = fates(&windows.json(&["test", "--lib", "--mutants"]), "true");
+    let said = windows.mcdc(&["test", "--lib", "--mutants"]).text();
+    assert!(!said.contains("failed when run alone"), "{said}");
+    let fates = fates(&windows.json(&["report"]), "true");
     let of = |text: &str| fates.iter().find_map(|it| it.strip_prefix(text)).unwrap();
     assert_eq!(["idle: ", "stuck: ", "fatal: ", "wrong: "].map(of), ["caught"; 4], "{fates:#?}");
     assert!(of("tired: ").starts_with("it is undecided"), "{fates:#?}");

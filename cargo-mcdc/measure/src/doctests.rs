@@ -5,6 +5,7 @@
 //! doctests into one program, which starts itself with the number of each. We have that program
 //! start us instead, and look the number up in its source.
 
+use crate::cargo::suites::portable_name;
 use anyhow::{Error, anyhow};
 use mcdc_run::{DOCTESTS, Test, TestResult};
 use mcdc_runtime::trace::{TEST_VARIABLE, variable};
@@ -97,8 +98,9 @@ pub fn wrapper_symbol(executable: &Path) -> Option<String> {
 /// `None` unless exactly one of `results` fits.
 pub fn name_of<'a>(label: &str, results: &'a [TestResult]) -> Option<&'a str> {
     let tests = results.iter().map(|it| &it.test).filter(|it| it.binary == DOCTESTS);
+    let own_name = portable_name(label);
     let fits = |name: &&str| {
-        *name == label || start_of_symbol(name).is_some_and(|start| label.starts_with(&start))
+        *name == own_name || start_of_symbol(name).is_some_and(|start| label.starts_with(&start))
     };
     let mut fitting = tests.filter_map(|Test { name, .. }| name.as_deref()).filter(fits);
     fitting.next().filter(|_| fitting.next().is_none())

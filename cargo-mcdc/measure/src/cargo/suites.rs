@@ -60,7 +60,7 @@ impl LibtestSuite {
 }
 
 /// A doctest is named by the path of its file, which an `include!` may make absolute.
-fn portable_name(name: &str) -> String {
+pub fn portable_name(name: &str) -> String {
     let name = without_home(name);
     if name.contains(" (line ") { name.replace(MAIN_SEPARATOR, "/") } else { name }
 }

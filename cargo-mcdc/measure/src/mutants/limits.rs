@@ -97,6 +97,8 @@ pub struct Watchdog<'a> {
     is_endless: bool,
     /// It is moved on by the time for which we have paused the test.
     start: Instant,
+    /// The time on a processor that the test has spent while paused.
+    wasted: Duration,
     last_look: Instant,
     queued: Duration,
     /// As of the last look at the processes.
@@ -107,8 +109,8 @@ pub struct Watchdog<'a> {
 impl<'a> Watchdog<'a> {
     pub fn start(detector: HangDetector<'a>, limits: ResourceLimits, is_endless: bool) -> Self {
         let (start, queued, usage) = (Instant::now(), Duration::ZERO, ResourceUsage::default());
-        let (last_look, has_examined) = (start, false);
-        Self { detector, limits, is_endless, start, last_look, queued, usage, has_examined }
+        let (wasted, last_look, has_examined) = (Duration::ZERO, start, false);
+        Self { detector, limits, is_endless, start, wasted, last_look, queued, usage, has_examined }
     }
 
     pub fn usage(&self) -> ResourceUsage {
@@ -120,13 +122,14 @@ impl<'a> Watchdog<'a> {
     pub fn overrun(&mut self) -> Option<Overrun> {
         let ResourceLimits { max, is_brief, steps } = self.limits;
         if !self.has_examined && self.usage().probes > max.probes {
-            let paused = Instant::now();
+            let (paused, used) = (Instant::now(), self.processor_time());
             if self.is_endless || self.detector.repeats_itself(steps) {
                 return Some(Overrun::Hang);
             } else if is_brief {
                 return Some(Overrun::Limit("run for longer than usual".into()));
             }
             (self.has_examined, self.start) = (true, self.start + paused.elapsed());
+            self.wasted = self.processor_time().saturating_sub(used);
         }
         if self.last_look.elapsed() < PERIOD {
             return None;
@@ -148,13 +151,17 @@ impl<'a> Watchdog<'a> {
         Some(if self.is_endless { Overrun::Hang } else { Overrun::Limit(excess) })
     }
 
+    fn processor_time(&self) -> Duration {
+        self.detector.marker.processor_time().saturating_sub(self.wasted)
+    }
+
     fn look(&mut self) -> ResourceUsage {
         let (processes, last) = (self.detector.marker.processes(), self.usage);
         let each = || processes.iter();
         self.queued = each().map(|it| it.time_queued()).fold(self.queued, Duration::max);
         self.last_look = Instant::now();
         self.usage = ResourceUsage {
-            processor_time: last.processor_time.max(self.detector.marker.processor_time()),
+            processor_time: last.processor_time.max(self.processor_time()),
             memory: last.memory.max(each().map(|it| it.memory()).sum()),
             output: last.output.max(each().map(|it| it.output()).sum()),
             ..self.usage()

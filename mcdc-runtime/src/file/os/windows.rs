@@ -214,8 +214,6 @@ mod for_mutants {
 
     const WRITE: u32 = 0x4000_0000;
     const MAP_FOR_WRITING: u32 = 0x2;
-    /// Half a millisecond, in units of 100 ns.
-    const FINEST_TIMER: u32 = 5000;
 
     #[link(name = "kernel32")]
     extern "system" {
@@ -231,12 +229,7 @@ mod for_mutants {
         fn MapViewOfFile(mapping: Handle, access: u32, high: u32, low: u32, size: usize)
             -> *mut u8;
         fn RtlCaptureContext(room: *mut Registers);
-        fn Sleep(milliseconds: u32);
-    }
-
-    #[link(name = "ntdll")]
-    extern "system" {
-        fn NtSetTimerResolution(wanted: u32, sets: u8, present: *mut u32) -> i32;
+        fn SwitchToThread() -> i32;
     }
 
     /// # Safety
@@ -262,12 +255,10 @@ mod for_mutants {
         unsafe { RtlCaptureContext(room) };
     }
 
+    /// The shortest sleep takes 15 ms, so this only gives way to other threads.
     pub fn sleep_briefly() {
-        // SAFETY: there is room for the one result. Without a finer timer, a sleep takes 15 ms.
-        unsafe {
-            NtSetTimerResolution(FINEST_TIMER, 1, &mut 0);
-            Sleep(1);
-        }
+        // SAFETY: it takes nothing.
+        unsafe { SwitchToThread() };
     }
 }
 

@@ -52,6 +52,7 @@ pub enum Syscall {
     /// Waits for a lock, a condition variable or a channel.
     WaitForAlert,
     WaitForObject,
+    WaitForObjects,
     Unknown(&'static str),
 }
 
@@ -66,6 +67,7 @@ pub const CALLS: &[(&CStr, Syscall)] = &[
     (c"NtTerminateProcess", Syscall::Terminate),
     (c"NtWaitForAlertByThreadId", Syscall::WaitForAlert),
     (c"NtWaitForSingleObject", Syscall::WaitForObject),
+    (c"NtWaitForMultipleObjects", Syscall::WaitForObjects),
     (c"NtSetValueKey", REGISTRY),
     (c"NtDeleteValueKey", REGISTRY),
     (c"NtDeleteKey", REGISTRY),
@@ -113,7 +115,9 @@ impl Caller<'_> {
                     id => Effect::Signal(id),
                 }])
             }
-            Syscall::WaitForAlert | Syscall::WaitForObject => Some(Vec::new()),
+            Syscall::WaitForAlert | Syscall::WaitForObject | Syscall::WaitForObjects => {
+                Some(Vec::new())
+            }
             Syscall::Unknown(what) => Some(vec![Effect::Unknown(what)]),
         }
     }
@@ -122,17 +126,24 @@ impl Caller<'_> {
     pub fn wait(&self, call: Syscall) -> Option<Activity> {
         let timeout = match call {
             Syscall::WaitForAlert => self.argument(1)?,
-            Syscall::WaitForObject => {
-                // Any other object may be a timer, as in `thread::sleep`.
-                let object = self.handle(self.argument(0)?)?;
-                let object = object.as_raw_handle();
-                // SAFETY: the handle is open, and each gives 0 for another kind of object.
-                let has_id = unsafe { GetThreadId(object) != 0 || GetProcessId(object) != 0 };
-                has_id.then(|| self.argument(2))??
+            Syscall::WaitForObject if self.is_thread_or_process(self.argument(0)?) => {
+                self.argument(2)?
+            }
+            Syscall::WaitForObjects if self.number(0)? == 1 => {
+                let object = read_word(self.process, self.argument(1)?)?;
+                self.is_thread_or_process(object).then(|| self.argument(4))??
             }
             _ => return None,
         };
         Some(if timeout == 0 { Activity::Blocked } else { Activity::TimedWait })
+    }
+
+    /// Any other object may be a timer, as in `thread::sleep`.
+    fn is_thread_or_process(&self, object: u64) -> bool {
+        // SAFETY: the handle is open, and each gives 0 for another kind of object.
+        self.handle(object).is_some_and(|it| unsafe {
+            GetThreadId(it.as_raw_handle()) != 0 || GetProcessId(it.as_raw_handle()) != 0
+        })
     }
 
     fn opening(&self, creation: u32, options: u32, wanted: Supervision) -> Option<Vec<Effect>> {

@@ -46,11 +46,26 @@ pub fn set_breakpoints(process: HANDLE, stubs: &[u64]) -> io::Result<()> {
         let instruction = &mut code[(stub - start + BREAKPOINT_OFFSET) as usize..];
         instruction.starts_with(&TEST).then(|| instruction[0] = BREAKPOINT).ok_or_else(unknown)?;
     }
+    write_code(process, start, &code)?;
+    mend_wine(process).unwrap_or(Ok(()))
+}
+
+/// Wine 8 loses a register when it shows an exception to a debugger, so that every panic would crash.
+/// This removes the jump that it takes under one.
+fn mend_wine(process: HANDLE) -> Option<io::Result<()>> {
+    /// `cmp byte ptr [rax + BeingDebugged], 0`, and `jne`.
+    const JUMP: [u8; 6] = [0x80, 0x78, 0x02, 0x00, 0x75, 0x05];
+    let start = stub(c"wine_get_version").and(stub(c"RtlRaiseException"))?;
+    let at = read_memory(process, start, 128)?.windows(JUMP.len()).position(|it| it == JUMP)?;
+    Some(write_code(process, start + at as u64 + 4, &[0x90; 2]))
+}
+
+fn write_code(process: HANDLE, address: u64, code: &[u8]) -> io::Result<()> {
+    let (to, from, length) = (address as _, code.as_ptr().cast(), code.len());
     // SAFETY: the code has this length, and only the other process's memory is changed.
     unsafe {
-        let from = code.as_ptr().cast();
-        checked(WriteProcessMemory(process, start as _, from, length, ptr::null_mut()))?;
-        checked(FlushInstructionCache(process, start as _, length))
+        checked(WriteProcessMemory(process, to, from, length, ptr::null_mut()))?;
+        checked(FlushInstructionCache(process, to, length))
     }
 }
 
