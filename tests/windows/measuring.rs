@@ -37,7 +37,8 @@ pub fn runs(primed: bool, wet: bool) -> bool { both!(primed, wet) }
     project.write("src/valve.rs", "pub fn opens(a: bool, b: bool) -> bool {\n    a || b\n}\n");
     project.write(
         "build.rs",
-        r#"fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/built.rs", "pub const N: u8 = 1;").unwrap() }"#,
+        r#"fn main() { std::fs::write(std::env::var("OUT_DIR").unwrap() + "/built.rs", "pub const N: u8 = 1;").unwrap();
+        println!("cargo:rerun-if-changed=build.rs") }"#,
     );
     project.write(
         "src/main.rs",
@@ -143,7 +144,10 @@ fn the_attribute_marks_what_is_measured() {
     let vendor = windows.path("vendor");
     let settings = here.cargo(&["vendor", vendor.to_str().unwrap()]).exits(0).stdout;
     windows.write(".cargo/config.toml", settings);
-    windows.mcdc(&["test", "--lib", "--only-marked"]).exits(0).says("2 of 2 conditions");
+    windows
+        .mcdc(&["test", "--lib", "--only-marked", "--ignore-rust-version"])
+        .exits(0)
+        .says("2 of 2 conditions");
 }
 
 #[test]
