@@ -34,7 +34,7 @@ pub fn listen() -> bool { std::net::TcpListener::bind("127.0.0.1:0").is_ok() }
 pub fn is_late() -> bool { std::time::UNIX_EPOCH.elapsed().is_ok() }
 pub fn has_user() -> bool { std::env::var("WHO").is_ok() }
 pub fn status() -> u32 { unsafe { (0x4000_1000 as *const u32).read_volatile() } }
-pub fn stuck() { let lock = Mutex::new(()); let _both = (lock.lock(), lock.lock()); }
+pub fn stuck() -> bool { let lock = Mutex::new(()); let both = (lock.lock(), lock.lock()); both.0.is_ok() }
 pub fn hoard() -> usize { std::hint::black_box(vec![1_u8; 1 << 30]).len() }
 "#;
 
@@ -69,10 +69,7 @@ fn the_same_tests_are_generated_accepted_and_updated() {
 
     windows.mcdc(&["accept", r".\src\lib.rs", r"src\types.rs"]).exits(0);
     let accepted = windows.read("src/lib.rs");
-    assert!(
-        accepted.contains("in_own_process(|| {\r\n            assert!(!is_loud());"),
-        "{accepted}"
-    );
+    assert!(accepted.contains("in_own_process(|| {\r\n            shout();"), "{accepted}");
     assert!(accepted.contains("{\r\n        assert_eq!(first(), 4);"), "{accepted}");
     windows.write("src/lib.rs", accepted.replace("vec![4]", "vec![5]"));
     windows.mcdc(&["update", "src/types.rs"]).exits(0).says("it expects `4`, and now gets `5`");

@@ -1,6 +1,6 @@
 //! Awaits the futures that the code under test returns, and gives up on one that keeps waiting.
 
-use crate::audit;
+use crate::accesses;
 use crate::recorder::Recorder;
 use std::cell::RefCell;
 use std::future::Future;
@@ -40,7 +40,7 @@ pub fn awaited<F: Future>(future: F) -> F::Output {
             runtime.is_some() && Recorder::with(|it| it.has_extra_fuel()) == Some(true);
         let mut polls = 0..if has_extra_fuel { u32::MAX } else { POLLS };
         let mut task = |context: &mut Context<'_>| {
-            if let Poll::Ready(value) = audit::noting(true, || future.as_mut().poll(context)) {
+            if let Poll::Ready(value) = accesses::noting(true, || future.as_mut().poll(context)) {
                 output = Some(value);
             } else if polls.next().is_some() {
                 context.waker().wake_by_ref();
@@ -49,7 +49,7 @@ pub fn awaited<F: Future>(future: F) -> F::Output {
             Poll::Ready(())
         };
         match runtime {
-            Some(block_on) => audit::noting(false, || block_on(&mut task)),
+            Some(block_on) => accesses::noting(false, || block_on(&mut task)),
             None => {
                 let waker = Arc::new(NoopWaker).into();
                 while task(&mut Context::from_waker(&waker)).is_pending() {}

@@ -5,6 +5,7 @@
 //! This crate is compiled with the user's rustc, so it has no dependencies and keeps to Rust 1.75.
 //! It is internal to `cargo mcdc`: its API changes with every release.
 
+mod accesses;
 mod audit;
 mod cast;
 mod executor;
@@ -60,7 +61,7 @@ pub const SOURCES: &[(&str, &str)] = sources!(
     "helpers/failing_writer.rs" "helpers/hash_of.rs" "helpers/write_until.rs"
     "executor.rs" "signature.rs" "helpers/block_on.rs" "helpers/stand_in.rs"
     "helpers/stand_in_error.rs" "switches.rs" "statics.rs" "helpers/in_own_process.rs"
-    "helpers/until_script_ends.rs" "helpers/pending_once.rs" "cast.rs"
+    "helpers/until_script_ends.rs" "helpers/pending_once.rs" "cast.rs" "accesses.rs"
     "os/mod.rs" "os/apple.rs" "os/unconfined.rs" "os/unix.rs" "os/linux/mod.rs"
     "os/linux/bad_address.rs" "os/linux/deadlock.rs" "os/linux/libc.rs" "os/linux/seccomp.rs"
     "os/linux/traps.rs" "os/windows/mod.rs" "os/windows/api.rs" "os/windows/breakpoints.rs"

@@ -14,7 +14,7 @@ use crate::inspect::Inspectors;
 use crate::progress::ProgressPage;
 use crate::protocol::ObservedValue;
 use crate::recorder::Recorder;
-use crate::{audit, Call, Float, Value};
+use crate::{accesses, Call, Float, Value};
 use std::any::Any;
 use std::time::Instant;
 
@@ -67,7 +67,7 @@ impl Machine {
 
     /// Every instant in one trial is counted from this.
     pub fn start(&mut self) -> Instant {
-        *self.start.get_or_insert_with(|| audit::noting(false, Instant::now))
+        *self.start.get_or_insert_with(|| accesses::noting(false, Instant::now))
     }
 
     /// Evaluates `call`, and returns whether its result was `None` or `Err`.

@@ -1,9 +1,7 @@
 //! A small memory-mapped file in which the harness records its progress, so that the search can
 //! tell where it was if it crashes or hangs.
 
-use std::fs::File;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::{env, io};
 
 /// The variable that holds the file's path.
 pub const VARIABLE: &str = "MCDC_PROGRESS";
@@ -24,17 +22,6 @@ pub(crate) struct ProgressPage {
 }
 
 impl ProgressPage {
-    #[allow(unsafe_code)]
-    pub fn open() -> io::Result<&'static Self> {
-        let path = env::var_os(VARIABLE).ok_or(io::ErrorKind::NotFound)?;
-        let start = crate::os::map(&File::options().read(true).write(true).open(path)?, BYTES)?;
-        // SAFETY: it is aligned and never unmapped, the search made the file long enough, and any
-        // bytes make a `ProgressPage`.
-        let page: &Self = unsafe { &*start.cast() };
-        page.bad_address.store(0, Relaxed);
-        Ok(page)
-    }
-
     pub fn begin(&self, trial: usize) {
         self.trial.store(trial as u64, Relaxed);
         self.probes_passed.store(0, Relaxed);

@@ -295,7 +295,7 @@ impl Recorder {
 /// Runs code whose coverage does not count because no test would check it, such as a helper that makes
 /// an argument. An audit must still see it.
 pub fn unrecorded<T>(make: impl FnOnce() -> T) -> T {
-    Recorder::set_active(crate::audit::is_on());
+    Recorder::set_active(crate::accesses::is_on());
     let value = make();
     Recorder::set_active(true);
     value

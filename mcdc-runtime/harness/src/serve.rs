@@ -33,7 +33,7 @@ pub fn serve(
     // The search gives us its socket as standard input.
     let mut socket = os::take_stdin()?;
     // If this process crashes or hangs, the search reads there how far it had got.
-    let page = ProgressPage::open()?;
+    let page = os::map_progress()?;
     let inspectors = Box::leak(Box::<Inspectors>::default());
     describers.iter().for_each(|describe| describe(inspectors));
     // The search needs to know which types can be compared or printed in an assertion.

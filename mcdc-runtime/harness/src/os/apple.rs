@@ -3,7 +3,7 @@
 //!
 //! The linker binds the executable's calls to these definitions, and the library's own to its own.
 
-use crate::audit::note;
+use crate::accesses::note;
 use crate::protocol::AmbientAccess::{self, *};
 use std::ffi::{c_char, CStr};
 

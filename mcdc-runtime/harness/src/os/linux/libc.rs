@@ -2,7 +2,7 @@
 //! audit sees them. They answer without a system call, so seccomp would not.
 
 use super::traps::{variables, ARCH, GETRANDOM};
-use crate::audit::note;
+use crate::accesses::note;
 use crate::protocol::AmbientAccess;
 use std::ffi::{c_char, c_int, c_long, c_uint, c_void, CStr};
 use std::ptr;

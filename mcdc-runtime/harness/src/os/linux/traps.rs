@@ -3,7 +3,7 @@
 //! A watched page starts with no rights. The first fault lets the trial read it, and the second lets
 //! it write. If both come from one instruction, the trial wrote before it had read.
 
-use crate::audit::note;
+use crate::accesses::note;
 use crate::protocol::AmbientAccess;
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_long, c_void};

@@ -82,7 +82,6 @@ extern "system" {
     pub fn SetErrorMode(mode: u32) -> u32;
     pub fn SetInformationJobObject(job: Handle, class: i32, limits: &JobLimits, size: u32) -> i32;
     pub fn SetStdHandle(stream: u32, file: Handle) -> i32;
-    fn TerminateProcess(process: Handle, code: u32) -> i32;
     pub fn VirtualAlloc(at: usize, size: usize, kind: u32, rights: u32) -> usize;
     pub fn VirtualFree(at: usize, size: usize, kind: u32) -> i32;
     pub fn VirtualProtect(at: usize, size: usize, rights: u32, earlier: &mut u32) -> i32;
@@ -95,12 +94,17 @@ extern "system" {
         -> i32;
 }
 
+#[link(name = "ntdll")]
+extern "system" {
+    fn NtTerminateProcess(process: Handle, code: u32) -> i32;
+}
+
 pub fn checked(has_succeeded: bool) -> io::Result<()> {
     has_succeeded.then_some(()).ok_or_else(io::Error::last_os_error)
 }
 
-/// Ends the process without running any more of its code.
+/// Ends the process with no other call, which might meet a breakpoint.
 pub fn end(code: u32) {
     // SAFETY: the call has no precondition.
-    unsafe { TerminateProcess(THIS_PROCESS, code) };
+    unsafe { NtTerminateProcess(THIS_PROCESS, code) };
 }

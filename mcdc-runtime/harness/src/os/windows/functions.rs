@@ -2,7 +2,7 @@
 
 use super::api::*;
 use super::breakpoints::Action;
-use crate::audit::note;
+use crate::accesses::note;
 use crate::protocol::AmbientAccess::{self, *};
 use crate::protocol::{DEADLOCK_CODE, SIDE_EFFECT_CODE};
 use std::collections::BTreeMap;

@@ -5,7 +5,7 @@
 //! of our own statics that every probe reads are in the section `.mcdc`, which is never watched.
 
 use super::api::{VirtualProtect, NO_RIGHTS, READ_ONLY, READ_WRITE};
-use crate::audit::note;
+use crate::accesses::note;
 use crate::protocol::AmbientAccess;
 use std::collections::BTreeMap;
 use std::hint::black_box;
