@@ -143,14 +143,50 @@ fn a_program_that_a_test_builds_earns_and_the_ordinary_one_comes_back() {
     if project.has_nextest("a nested build") {
         assert_vectors(&project.json(&["nextest", "runs"]), &[(DECISION, "TT")]);
     }
+    for file in fs::read_dir(project.path("target/debug/deps")).unwrap() {
+        let name = file.unwrap().file_name().into_string().unwrap();
+        assert!(
+            name.ends_with(".mcdc") || !has_probes(&project, &format!("target/debug/deps/{name}")),
+            "{name}"
+        );
+    }
     project.write("mcdc.toml", "nested-builds = false");
     assert_vectors(&project.json(&["test"]), &[(DECISION, "")]);
+}
+
+/// Outside the tests, the limit on file locks is no marker.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_listing_has_no_probes_and_a_program_that_another_starts_does_not_earn() {
+    let project = program(MAIN);
+    let script = "cargo rustc -q -- --emit=asm; if grep -q __mcdc target/debug/deps/*.s; then exit 1; fi; \
+        cargo run -q 1; ulimit -Sx hard; target/debug/subject 5";
+    let run = format!("std::process::Command::new(\"bash\").args([\"-ec\", {script:?}]).status()");
+    project
+        .write("tests/cli.rs", format!("#[test] fn t() {{ assert!({run}.unwrap().success()) }}"));
+    assert_vectors(&project.json(&["test"]), &[(DECISION, "F-")]);
+}
+
+#[test]
+fn a_wrapper_that_is_turned_off_stays_off_and_a_run_may_start_another() {
+    let project = program(MAIN);
+    project.write(".cargo/config.toml", "build.rustc-wrapper = 'absent'");
+    project.write("tests/cli.rs", r#"#[test] fn t() { std::process::Command::new("cargo").args(["run", "5"]).status().unwrap(); }"#);
+    let tool = env!("CARGO_BIN_EXE_cargo-mcdc");
+    let script = format!(
+        "RUSTC_WRAPPER= '{tool}' mcdc test --fail-under 0; '{tool}' mcdc test --fail-under 0 --json=inner.json"
+    );
+    exec(&project, &[], &script, 5);
+    assert_vectors(
+        &serde_json::from_str(&project.read("inner.json")).unwrap(),
+        &[(DECISION, "TT")],
+    );
 }
 
 /// The test does what trybuild does.
 #[test]
 fn a_crate_that_a_test_compiles_expands_our_macros_and_gets_the_ordinary_errors() {
-    let project = Project::library("pub fn copied<T: Copy>(it: T) -> T { it }");
+    let project = Project::library("pub fn small<const N: u8>() { const { assert!(N < 4) } }");
     project.write("Cargo.toml", project.read("Cargo.toml") + "members = ['macros']");
     project.write("macros/Cargo.toml", package("macros", "[lib]\nproc-macro = true"));
     project.write(
@@ -161,15 +197,14 @@ fn a_crate_that_a_test_compiles_expands_our_macros_and_gets_the_ordinary_errors(
     let dependencies =
         "[workspace]\n[dependencies]\nsubject.path = '..'\nmacros.path = '../macros'";
     project.write("case/Cargo.toml", package("case", dependencies));
-    project
-        .write("case/src/main.rs", "macros::m! {} fn main() { subject::copied(String::new()); }");
+    project.write("case/src/main.rs", "macros::m! {} fn main() { subject::small::<9>(); }");
     project.write(
         "tests/ui.rs",
         r#"#[test] fn ui() {
             let mut cargo = std::process::Command::new(env!("CARGO"));
             let errors = cargo.arg("build").current_dir("case").output().unwrap().stderr;
             let errors = String::from_utf8(errors).unwrap();
-            assert!(errors.contains("1 | pub fn copied<T: Copy>(it: T) -> T { it }"), "{errors}");
+            assert!(errors.contains("1 | pub fn small<const N: u8>()"), "{errors}");
         }"#,
     );
     project.mcdc(&["test", "--workspace", "--tests"]).exits(1);

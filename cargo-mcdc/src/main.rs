@@ -35,9 +35,7 @@ fn run() -> anyhow::Result<Exit> {
         return Err(measure::run_rustdoc(words));
     }
     let succeeded = match &words[..] {
-        _ if program.file_stem().is_some_and(|name| name == instrument::NESTED_WRAPPER) => {
-            instrument::wrap_nested(words)?
-        }
+        _ if instrument::is_nested_wrapper(&program) => instrument::wrap_nested(words)?,
         [flag, arguments @ ..] if flag == platform::HELPER_FLAG => {
             platform::run_helper(arguments).map(|()| true)?
         }

@@ -13,7 +13,7 @@ use super::targets::TargetTransports;
 use super::trace::Trace;
 use crate::cargo::{self, CargoArguments, Compiler, MessageFormat, Workspace, is_product};
 use crate::cargo::{config::Config, output::CargoResult};
-use crate::instrument::{self, Session, WrapperOptions};
+use crate::instrument::{self, Session, WrapperOptions, is_nested_wrapper};
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::PackageId;
 use mcdc_run::{CratePreview, Transports, VerdictWords};
@@ -140,6 +140,10 @@ impl Build<'_> {
             let (finished, log) = cargo.run(self.output, &mut artifacts, &mut hash)?;
             anyhow::Ok((finished, log, git_status.join().ok().flatten()))
         })?;
+        // Mutants use the same builds again.
+        if let Some(nested) = nested.as_ref().filter(|_| !tries_mutants) {
+            nested.restore_outputs();
+        }
         deferral.map(interrupt::Deferral::end).transpose()?;
         let packages = cargo::selected_packages(workspace, arguments, &artifacts.built);
         if let Some(nested) = &mut nested
@@ -221,7 +225,9 @@ impl Build<'_> {
                 program.len(),
                 program.modified()?
             ),
-            inner_wrapper: config.tool("rustc-workspace-wrapper"),
+            inner_wrapper: config
+                .tool("rustc-workspace-wrapper")
+                .filter(|it| !is_nested_wrapper(it)),
         })
     }
 }

@@ -4,7 +4,7 @@ use super::artifacts::Artifacts;
 use super::freshness;
 use super::trace::{self, Trace, TracedProcess};
 use crate::cargo::{Workspace, config::Config, dep_info};
-use crate::instrument::{NestedSession, NestedUnit, Session, restore_outputs};
+use crate::instrument::{NestedSession, NestedUnit, Session, is_nested_wrapper, restore_outputs};
 use anyhow::Result;
 use cargo_metadata::{Artifact, Package, Target};
 use mcdc_system::paths::canonical;
@@ -53,7 +53,7 @@ impl NestedBuilds {
                 ..outer.clone()
             },
             members: metadata.packages.iter().flat_map(directory_of).collect(),
-            outer_wrapper: config.tool("rustc-wrapper"),
+            outer_wrapper: config.tool("rustc-wrapper").filter(|it| !is_nested_wrapper(it)),
             build_directory: real(
                 metadata.build_directory.as_ref().map_or(target, |it| it.as_ref()),
             ),
@@ -84,8 +84,9 @@ impl NestedBuilds {
             // Cargo sets only the variables that it has not inherited.
             cargo.arg(format!("--config=env.{name}={}", quoted(wrapper))).env_remove(name);
         }
-        let users = self.shared.outer_wrapper.as_deref().map(quoted);
-        cargo.args(users.map(|it| format!("--config=build.rustc-wrapper={it}")));
+        // An empty variable turns off the wrapper that a file names, and so does an empty setting.
+        let users = quoted(self.shared.outer_wrapper.as_deref().unwrap_or("".as_ref()));
+        cargo.arg(format!("--config=build.rustc-wrapper={users}"));
         self.shared.hand_to(cargo);
     }
 
@@ -111,8 +112,17 @@ impl NestedBuilds {
         Ok(!units.is_empty())
     }
 
+    /// Does at once what dropping does for the user's target directories.
+    pub fn restore_outputs(&self) {
+        restore_outputs(&self.shared);
+    }
+
+    /// A program outside our directory stands where an ordinary one did, so that anyone may run it
+    /// meanwhile. It counts only if it has this run's marker.
     pub fn processes(&self, trace: &Trace) -> Result<Vec<TracedProcess>> {
-        trace.processes(self.session())
+        let mut all = trace.processes(self.session())?;
+        all.retain(|it| it.executable.starts_with(&self.session().directory) || trace.started(it));
+        Ok(all)
     }
 
     /// The compilers in which our procedural macros have expanded code from outside the workspace.

@@ -58,6 +58,11 @@ impl Trace {
         processes.retain(|process| !self.0.is_of_another_run(process.marker));
         Ok(processes)
     }
+
+    /// Whether the process descends from us, as far as the system can tell.
+    pub fn started(&self, process: &TracedProcess) -> bool {
+        self.0.is_of_this_run(process.marker)
+    }
 }
 
 /// Makes an empty trace, and the file that shows that it has lost nothing.

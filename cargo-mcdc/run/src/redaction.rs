@@ -110,12 +110,13 @@ fn runner(words: &[String]) -> Vec<String> {
     words.iter().enumerate().map(word).collect()
 }
 
-/// A command line, redacted as a runner is. The names of files, such as a script's, are kept too.
+/// Keeps the program, the names of its options, and the names of files such as a script's.
 pub fn command(words: &[String]) -> String {
-    let kept = |(word, redacted): (&String, String)| {
-        without_home(if Path::new(word).exists() { word } else { &redacted })
+    let kept = |(at, word): (usize, &String)| match at == 0 || Path::new(word).exists() {
+        true => without_home(word),
+        false => name_alone(word),
     };
-    Vec::from_iter(words.iter().zip(runner(words)).map(kept)).join(" ")
+    Vec::from_iter(words.iter().enumerate().map(kept)).join(" ")
 }
 
 /// The name of an option or of a variable, without its value.
@@ -209,8 +210,8 @@ mod tests {
 
     #[test]
     fn a_command_keeps_the_names_of_files_too() {
-        let words = ["pytest", "src/lib.rs", "--token", "S", "S"].map(String::from);
-        assert_eq!(command(&words).replace(HIDDEN, "_"), "pytest src/lib.rs --token _ _");
+        let words = ["pytest", "src/lib.rs", "--token", "S", "-L", "S"].map(String::from);
+        assert_eq!(command(&words).replace(HIDDEN, "_"), "pytest src/lib.rs --token _ -L _");
     }
 
     #[test]

@@ -29,7 +29,9 @@ mod wrapper;
 pub use debug_info::doctest_flag;
 pub use elision::Elision;
 pub use expanded_source::expansion_of;
-pub use nested::{NESTED_WRAPPER, NestedSession, NestedUnit, restore_outputs, wrap_nested};
+pub use nested::{
+    NESTED_WRAPPER, NestedSession, NestedUnit, is_nested_wrapper, restore_outputs, wrap_nested,
+};
 pub use overlay::{Overlay, Substitution};
 pub use record::{Announcement, CrateRecord, is_libtest};
 pub use runtime::prepare_runtime;

@@ -10,5 +10,5 @@ mod protocol;
 mod wrapper;
 
 pub use ordinary_outputs::restore_outputs;
-pub use protocol::{NESTED_WRAPPER, NestedSession, NestedUnit};
+pub use protocol::{NESTED_WRAPPER, NestedSession, NestedUnit, is_nested_wrapper};
 pub use wrapper::wrap_nested;

@@ -54,7 +54,10 @@ pub fn restore_outputs(nested: &NestedSession) {
         for key in &runtimes {
             let _ = fs::remove_file(out_directory.join(format!("lib{RUNTIME}-{key}.rlib")));
         }
-        for output in outputs(nested, &out_directory) {
+        let is_users =
+            !canonical(&out_directory).is_ok_and(|it| it.starts_with(&nested.session.directory));
+        let compiled = children(&out_directory).filter(|_| is_users);
+        for output in compiled.chain(outputs(nested, &out_directory)) {
             let kept = entry_for(nested, KEPT, &output);
             let may_be_new = modified(&output) >= modified(&nested.session.intact());
             if may_be_new && has_probes(&output) {

@@ -15,30 +15,31 @@ fn plain_directory(nested: &NestedSession) -> PathBuf {
     nested.directory().join("plain")
 }
 
-/// Writes the metadata that a library has without probes.
+/// Compiles a library without probes. A check would not do: some errors, such as a failed `const`
+/// assertion, come only as a generic function is instantiated.
 pub(super) fn prepare(nested: &NestedSession, plain: &Invocation) -> Result<()> {
     if plain.values("--crate-type").any(|kind| ["lib", "rlib"].contains(&kind)) {
         let directory = plain_directory(nested);
         fs::create_dir_all(&directory)?;
-        let checking = against_plain(plain, &directory).unwrap_or_else(|| plain.clone());
-        let checking = checking.only_checking(&directory);
+        let library = against_plain(plain, &directory).unwrap_or_else(|| plain.clone());
+        let library = library.emitting("metadata,link", &directory);
         // If it fails, so will the real compilation.
-        checking.command(&checking.arguments)?.output()?;
+        library.command(&library.arguments)?.output()?;
     }
     Ok(())
 }
 
 /// Returns whether the crate compiled, or `None` if it uses no library of ours.
 pub(super) fn compile(nested: &NestedSession, plain: &Invocation) -> Result<Option<bool>> {
-    let Some(checking) = against_plain(plain, &plain_directory(nested)) else { return Ok(None) };
+    let Some(again) = against_plain(plain, &plain_directory(nested)) else { return Ok(None) };
     let mut output = plain.command(&plain.arguments)?.stdout(Stdio::inherit()).output()?;
     let succeeded = output.status.success();
     if !succeeded {
         let scratch = tempfile::tempdir_in(nested.directory())?;
-        let checking = checking.only_checking(scratch.path());
-        let checked = checking.command(&checking.arguments)?.output()?;
-        if !checked.status.success() {
-            output = checked;
+        let again = again.emitting("link", scratch.path());
+        let ordinary = again.command(&again.arguments)?.output()?;
+        if !ordinary.status.success() {
+            output = ordinary;
         }
     }
     io::stderr().write_all(&output.stderr)?;
@@ -50,9 +51,9 @@ fn against_plain(plain: &Invocation, directory: &Path) -> Option<Invocation> {
     let mut changed = plain.clone();
     for at in (1..plain.arguments.len()).filter(|at| plain.arguments[at - 1] == "--extern") {
         let Some((name, library)) = plain.arguments[at].split_once('=') else { continue };
-        let metadata = directory.join(Path::new(library).file_name()?).with_extension("rmeta");
-        if metadata.exists() {
-            changed.arguments[at] = format!("{name}={}", metadata.display());
+        let library = directory.join(Path::new(library).file_name()?);
+        if library.exists() {
+            changed.arguments[at] = format!("{name}={}", library.display());
         }
     }
     let has_changed = changed.arguments != plain.arguments;

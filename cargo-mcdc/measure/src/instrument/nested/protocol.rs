@@ -17,6 +17,11 @@ const VARIABLE: &str = "__MCDC_NESTED";
 const SESSION: &str = "nested.json";
 const UNIT: &str = "unit";
 
+/// Whether `program` is that link, of this run or of one that has started us.
+pub fn is_nested_wrapper(program: &Path) -> bool {
+    program.file_stem().is_some_and(|it| it == NESTED_WRAPPER)
+}
+
 #[derive(Serialize, Deserialize)]
 pub struct NestedSession {
     pub session: Session,

@@ -5,7 +5,7 @@
 
 use super::ordinary_outputs::{profile_directory, set_aside};
 use super::plain_errors;
-use super::protocol::{NESTED_WRAPPER, NestedSession, NestedUnit};
+use super::protocol::{NestedSession, NestedUnit, is_nested_wrapper};
 use crate::cargo::{Compiler, dep_info};
 use crate::instrument::cfg::transport;
 use crate::instrument::invocation::Invocation;
@@ -16,14 +16,13 @@ use mcdc_run::Transport;
 use mcdc_runtime::trace::{BUILD_SCRIPT_VARIABLE, variable};
 use mcdc_system::paths::canonical;
 use mcdc_system::platform::replace_process;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::{env, fs};
 
 /// Returns whether the crate compiled. `arguments` start with rustc's path, or with a wrapper's.
 pub fn wrap_nested(mut arguments: Vec<String>) -> Result<bool> {
-    let is_ours = |path: &Path| path.file_stem().is_some_and(|it| it == NESTED_WRAPPER);
-    let is_outer = env::var_os("RUSTC_WRAPPER").is_some_and(|it| is_ours(it.as_ref()));
-    let is_twice = arguments.first().is_some_and(|it| is_ours(it.as_ref()));
+    let is_outer = env::var_os("RUSTC_WRAPPER").is_some_and(|it| is_nested_wrapper(it.as_ref()));
+    let is_twice = arguments.first().is_some_and(|it| is_nested_wrapper(it.as_ref()));
     arguments.drain(..usize::from(is_twice));
     ensure!(!arguments.is_empty(), "expected the path of rustc");
     let (rustc, mut nested) = (PathBuf::from(arguments.remove(0)), NestedSession::receive());
@@ -61,15 +60,21 @@ fn is_for_a_test(plain: &Invocation) -> bool {
         && env::var_os(variable(BUILD_SCRIPT_VARIABLE)).is_none()
 }
 
-/// `None` leaves it to plain rustc: what is only checked, and what could not write to the trace.
+/// Whether it makes a program or a library, and no listing that a test may read, such as assembly.
+fn is_only_linked(plain: &Invocation) -> bool {
+    let kinds = plain.values("--emit").flat_map(|it| it.split(','));
+    kinds.filter(|it| !["dep-info", "metadata"].contains(it)).eq(["link"])
+        && !plain.values("-Z").any(|it| it.starts_with("unpretty"))
+}
+
+/// `None` leaves it to plain rustc: what is not to be run, and what could not write to the trace.
 fn compile_member(
     nested: &mut NestedSession,
     plain: &Invocation,
     package: PathBuf,
     rustc: PathBuf,
 ) -> Result<Option<bool>> {
-    let is_linked = plain.values("--emit").flat_map(|it| it.split(',')).any(|it| it == "link");
-    if !is_linked {
+    if !is_only_linked(plain) {
         return Ok(None);
     }
     // The command may have chosen another toolchain than ours.

@@ -40,6 +40,11 @@ impl RunMarker {
     pub fn is_of_another_run(&self, limit: u32) -> bool {
         MARKERS.contains(&limit) && self.0.is_some_and(|marker| marker != limit)
     }
+
+    /// True for every process if no marker could be set.
+    pub fn is_of_this_run(&self, limit: u32) -> bool {
+        self.0.is_none_or(|marker| marker == limit)
+    }
 }
 
 /// Mutants are tried in several test processes at once, and each gets a marker of its own, so that

@@ -32,6 +32,10 @@ impl RunMarker {
     pub fn is_of_another_run(&self, marker: u32) -> bool {
         self.0.as_ref().is_some_and(|ours| ours.number != marker)
     }
+
+    pub fn is_of_this_run(&self, marker: u32) -> bool {
+        !self.is_of_another_run(marker)
+    }
 }
 
 /// The marker of one test process and its children. They end when this is dropped, or we are killed.
