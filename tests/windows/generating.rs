@@ -71,8 +71,8 @@ fn the_same_tests_are_generated_accepted_and_updated() {
     let accepted = windows.read("src/lib.rs");
     assert!(accepted.contains("in_own_process(|| {\r\n            shout();"), "{accepted}");
     assert!(accepted.contains("{\r\n        assert_eq!(first(), 4);"), "{accepted}");
-    windows.write("src/lib.rs", accepted.replace("vec![4]", "vec![5]"));
-    windows.mcdc(&["update", "src/types.rs"]).exits(0).says("it expects `4`, and now gets `5`");
+    windows.write("src/types.rs", windows.read("src/types.rs").replace("{ 9 }", "{ 8 }"));
+    windows.mcdc(&["update", "src/types.rs"]).exits(0).says("it expects `9`, and now gets `8`");
     windows.mcdc(&["accept", "--all"]).exits(0);
     windows.cargo(&["test", "--lib"]).exits(0);
     for text in ["src/lib.rs", "src/types.rs"].map(|file| windows.read(file)) {
