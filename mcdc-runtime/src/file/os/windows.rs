@@ -10,13 +10,21 @@ type Wide = [u16; WIDE_LENGTH];
 const WIDE_LENGTH: usize = 1024;
 const UTF_8: u32 = 65001;
 const READ: u32 = 0x8000_0000;
-const APPEND_ONLY: u32 = 0x4;
+/// Only a handle that may read can take a lock.
+const APPEND_AND_READ: u32 = 0x5;
+const EXCLUSIVE: u32 = 0x2;
+/// The high half of an offset that no trace reaches, so that a lock there keeps nobody from reading.
+const FAR_OFFSET: u32 = 1 << 30;
 const SHARE_ALL: u32 = 0x7;
 const OPEN_EXISTING: u32 = 3;
 const RESERVE_AND_COMMIT: u32 = 0x3000;
 const RELEASE: u32 = 0x8000;
 const PAGE_READ_AND_WRITE: u32 = 0x4;
 const JOB_QUERY: u32 = 0x4;
+
+/// An `OVERLAPPED`, of which a lock needs only the low and the high half of the offset.
+#[repr(C)]
+struct Offset([usize; 2], u32, u32, usize);
 
 #[link(name = "kernel32")]
 extern "system" {
@@ -33,6 +41,9 @@ extern "system" {
     ) -> Handle;
     fn ReadFile(file: Handle, to: *mut u32, size: u32, done: *mut u32, none: *mut u8) -> i32;
     fn WriteFile(file: Handle, from: *const u8, size: u32, done: *mut u32, none: *mut u8) -> i32;
+    fn LockFileEx(file: Handle, flags: u32, zero: u32, low: u32, high: u32, at: *mut Offset)
+        -> i32;
+    fn UnlockFile(file: Handle, at_low: u32, at_high: u32, low: u32, high: u32) -> i32;
     fn DeleteFileW(path: *const Wide) -> i32;
     fn CloseHandle(handle: Handle) -> i32;
     fn VirtualAlloc(at: *mut u8, size: usize, kind: u32, access: u32) -> *mut u8;
@@ -132,8 +143,11 @@ pub unsafe fn append(path: *const u8, parts: &[Bytes; 5]) -> bool {
         }
         (length, next) = (length + parts[next].length, next + 1);
     }
-    if let Some(file) = open(&wide(path, "\0".as_ptr()), APPEND_ONLY) {
+    if let Some(file) = open(&wide(path, "\0".as_ptr()), APPEND_AND_READ) {
+        // Under Wine, two appends at the same moment would be written to the same place.
+        LockFileEx(file, EXCLUSIVE, 0, 1, 0, &mut Offset([0; 2], 0, FAR_OFFSET, 0));
         WriteFile(file, record, length as u32, &mut written, null_mut());
+        UnlockFile(file, 0, FAR_OFFSET, 1, 0);
         CloseHandle(file);
     }
     VirtualFree(record, 0, RELEASE);
