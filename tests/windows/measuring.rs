@@ -98,7 +98,14 @@ fn any_spelling_of_a_path_will_do() {
         assert_eq!((&decision["file"], all(decision, "vectors").len()), (&json!("src/Gate.rs"), 1));
         assert_eq!(report["unmeasured"], json!([]));
     }
-    windows.mcdc(&["report", r"SRC\gate.rs"]).says("src/Gate.rs:1");
+    windows.mcdc(&["report", r"SRC\gate.rs", "--json=NUL"]).exits(1).says("src/Gate.rs:1");
+
+    let source = windows.path("src/Gate.rs");
+    let mut permissions = fs::metadata(&source).unwrap().permissions();
+    permissions.set_readonly(true);
+    fs::set_permissions(source, permissions).unwrap();
+    windows.mcdc(&["justify", r"src\Gate.rs:1", "--reason=why"]).exits(2).says("marked read-only");
+    assert_eq!(windows.read("src/Gate.rs"), here.read("src/Gate.rs"));
 }
 
 #[test]
@@ -121,8 +128,17 @@ fn a_long_command_line_and_a_runner_work() {
 #[test]
 fn a_script_is_measured() {
     let here = Project::library("");
-    here.write("src/main.rs", "fn main() { if std::env::args().len() > 1 { println!() } }");
-    here.write("suite.bat", "cargo run -q -- one\n\"%CARGO_TARGET_DIR%\\debug\\subject.exe\"\n");
+    // Its child asks to leave the jobs that it is in, as every child of Git's `bash` does.
+    here.write(
+        "src/main.rs",
+        r#"use std::{env, os::windows::process::CommandExt, process::Command};
+        fn main() {
+            if env::args().len() == 1 {
+                Command::new(env::current_exe().unwrap()).arg("child").creation_flags(1 << 24).status().unwrap();
+            }
+        }"#,
+    );
+    here.write("suite.bat", "cargo build -q\n\"%CARGO_TARGET_DIR%\\debug\\subject.exe\"\n");
     let Some(windows) = on_windows(&here, "`exec`") else { return };
     windows.mcdc(&["exec", "--", "cmd", "/c", "suite.bat"]).exits(0).says("1 of 1 condition");
 }

@@ -74,3 +74,22 @@ fn changed_code_alters_nothing_that_the_tests_leave_alone() {
     assert_eq!(["notes/draft", "log"].map(|it| windows.read(it)), ["kept", "right"]);
     assert_eq!(files_under(&windows.path("")), before);
 }
+
+#[test]
+fn a_child_that_has_not_run_yet_fails_no_later_test() {
+    let here = Project::library(
+        r#"use std::{os::windows::process::CommandExt, process::Command};
+        pub fn log(loud: bool, late: bool) { if loud || late { println!() } }
+        #[test] fn leaves_a_child() {
+            const SUSPENDED: u32 = 4;
+            let mut child = Command::new(std::env::current_exe().unwrap());
+            log(false, false);
+            assert!(child.arg("--list").output().unwrap().status.success());
+            if std::env::var("__MCDC_MUTANTS").is_ok() { child.creation_flags(SUSPENDED).spawn().unwrap(); }
+        }"#,
+    );
+    let Some(windows) = on_windows(&here, "the children that mutants leave") else { return };
+    let fates = fates(&windows.json(&["test", "--lib", "--mutants"]), "true");
+    assert_eq!(fates.len(), 2);
+    assert!(fates.iter().all(|it| it.contains("passes")), "{fates:#?}");
+}

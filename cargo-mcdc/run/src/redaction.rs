@@ -143,7 +143,7 @@ pub fn rustc_flag(flag: &str) -> String {
 }
 
 /// What may stand before a path within an argument.
-const BEFORE_PATH: &str = r#"(^|[\s=,:@"']|-[A-Za-z])"#;
+const BEFORE_PATH: &str = r#"(^|[\s=,:;@"']|-[A-Za-z])"#;
 
 /// Writes the home directory as `~`, also where a relative path climbs to it.
 pub fn without_home(text: &str) -> String {
@@ -151,23 +151,23 @@ pub fn without_home(text: &str) -> String {
         let home = env::home_dir().filter(|home| home.parent().is_some())?;
         let spellings = [canonical(&home).ok(), Some(home.components().collect())];
         let homes = Vec::from_iter(spellings.iter().flatten().map(|it| pattern_of(it))).join("|");
-        let climb = r"(?:\.\.(?:[/\\]\.\.)*)?";
-        Regex::new(&format!(r#"{BEFORE_PATH}{climb}(?:{homes})($|[/\\\s=,:"'])"#)).ok()
+        Regex::new(&format!(r#"{BEFORE_PATH}(?:{homes})($|[/\\\s=,:;"'])"#)).ok()
     });
     HOME.as_ref().map_or(text.into(), |home| home.replace_all(text, "${1}~${2}").into())
 }
 
-/// Matches each spelling of an absolute path. On Windows they differ in case and in their separators,
-/// and a path that climbs to it has no drive.
+/// Matches each spelling of an absolute path, and a relative one that climbs to the top first. On
+/// Windows they differ in case and in their separators, and one that climbs has no drive.
 fn pattern_of(path: &Path) -> String {
+    let climb = r"\.\.(?:[/\\]\.\.)*";
     let text = path.to_string_lossy();
     match text.split_once(r":\") {
         Some((drive, rest)) => {
             let names =
                 String::from_iter(rest.split('\\').map(|it| format!(r"[/\\]+{}", escape(it))));
-            format!(r"(?i:(?:\\\\\?\\)?(?:{}:)?{names})", escape(drive))
+            format!(r"(?i:(?:(?:\\\\\?\\)?{}:|{climb}){names})", escape(drive))
         }
-        None => escape(&text),
+        None => format!("(?:{climb})?{}", escape(&text)),
     }
 }
 
@@ -255,7 +255,9 @@ mod tests {
         for spelling in [r"c:\users\ANN", "C:/Users/Ann", r"C:\\Users\\Ann", r"\\?\C:\Users\Ann"] {
             assert!(home.is_match(spelling), "{spelling}");
         }
-        assert!(!home.is_match(r"D:\Users\Ann"));
+        assert!(home.is_match("../../Users/Ann"));
+        // The second is what follows the colon of the first.
+        assert!(!home.is_match(r"D:\Users\Ann") && !home.is_match(r"\Users\Ann"));
     }
 
     #[test]

@@ -75,7 +75,7 @@ pub fn has_hash(bytes: &[u8], hash: &str) -> bool {
 /// those outside the workspace.
 fn is_part_of_checkout(root: &Path, file: &str) -> bool {
     let is_outside =
-        file.starts_with("../") || file.starts_with("~/") || file.get(1..3) == Some(":/");
+        ["../", "~/", "//"].iter().any(|it| file.starts_with(it)) || file.get(1..3) == Some(":/");
     !(is_outside || file == "Cargo.lock" || git::line(root, &["check-ignore", "--", file]).is_ok())
 }
 

@@ -18,7 +18,9 @@ pub fn replace(
         let mut out = BufWriter::with_capacity(1 << 16, file);
         content(&mut out).and_then(|()| out.flush())
     };
-    if is_stream(path) {
+    if is_windows_device(path) {
+        return fill(&File::options().write(true).open(path)?);
+    } else if is_stream(path) {
         return fill(&File::create(path)?);
     }
     // Renaming onto a link would replace the link.
@@ -77,6 +79,13 @@ pub fn lock_sources(directory: &Path) -> Result<File> {
 /// A device, a pipe, or a name such as `/dev/stdout` for a file that is already open.
 fn is_stream(path: &Path) -> bool {
     (path.exists() && !path.is_file()) || (path.starts_with("/dev") && path.is_symlink())
+}
+
+/// A name such as `NUL`, which has no metadata and cannot be emptied. Made absolute, it is `\\.\NUL`.
+fn is_windows_device(path: &Path) -> bool {
+    let name = std::path::absolute(path).unwrap_or_default();
+    // A drive's letter may follow that prefix too.
+    name.to_string_lossy().strip_prefix(r"\\.\").is_some_and(|rest| !rest.contains(':'))
 }
 
 #[cfg(test)]

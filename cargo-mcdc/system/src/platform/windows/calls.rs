@@ -229,7 +229,10 @@ impl Caller<'_> {
     fn target(&self, directory: u64, name: &str) -> Option<Target> {
         let path = if directory != 0 {
             // Relative to a pipe or a console, it is another end of that.
-            let Some(directory) = self.file(directory) else { return Some(Target::HarmlessDevice) };
+            let Some(directory) = self.handle(directory).filter(is_on_disk) else {
+                return Some(Target::HarmlessDevice);
+            };
+            let directory = path_of(&directory)?;
             if name.is_empty() { directory } else { directory.join(name) }
         } else if let Some(path) = without_verbatim_prefix(&name.replacen(r"\??\", r"\\?\", 1)) {
             path.into()
@@ -286,14 +289,18 @@ fn removal(path: PathBuf) -> Effect {
     Effect::File(if is_directory { RemoveDirectory } else { RemoveFile }, path)
 }
 
-/// The canonical path of an open file. `None` for anything else.
+fn is_on_disk(file: &OwnedHandle) -> bool {
+    // SAFETY: the handle is open.
+    unsafe { GetFileType(file.as_raw_handle()) == FILE_TYPE_DISK }
+}
+
+/// The canonical path of an open file. `None` for anything else, and on a volume with no name.
 pub fn path_of(file: &OwnedHandle) -> Option<PathBuf> {
-    let (file, mut name) = (file.as_raw_handle(), vec![0; 1 << 15]);
+    let mut name = vec![0; 1 << 15];
     // SAFETY: the length is that of the buffer. Asking for a pipe's name could wait for its reader.
-    let length = unsafe {
-        (GetFileType(file) == FILE_TYPE_DISK)
-            .then(|| GetFinalPathNameByHandleW(file, name.as_mut_ptr(), name.len() as u32, 0))?
-    };
+    let length = is_on_disk(file).then(|| unsafe {
+        GetFinalPathNameByHandleW(file.as_raw_handle(), name.as_mut_ptr(), name.len() as u32, 0)
+    })?;
     without_verbatim_prefix(&String::from_utf16(name.get(..length as usize)?).ok()?)
         .map(PathBuf::from)
 }

@@ -8,11 +8,12 @@ use super::calls::{CALLS, Caller, Syscall, path_of};
 use super::handles::{checked, owned};
 use super::stubs::{BREAKPOINT_OFFSET, Registers, set_breakpoints, stub};
 use super::threads::{Thread, Wait};
-use super::{marker::Marker, process::Process};
+use super::{job::TIME_TO_END, marker::Marker, process::Process};
 use crate::platform::{Effect, Supervisor};
 use std::collections::{BTreeMap, HashMap};
 use std::os::windows::io::BorrowedHandle;
-use std::{io, sync::LazyLock, time::Instant};
+use std::time::{Duration, Instant};
+use std::{io, sync::LazyLock, thread};
 use windows_sys::Win32::Foundation::{
     DBG_CONTINUE, DBG_EXCEPTION_NOT_HANDLED, EXCEPTION_BREAKPOINT, EXCEPTION_INVALID_HANDLE,
     HANDLE, NTSTATUS, STATUS_WX86_BREAKPOINT,
@@ -22,7 +23,7 @@ use windows_sys::Win32::System::Diagnostics::Debug::{
     EXCEPTION_DEBUG_EVENT, EXCEPTION_RECORD, EXIT_PROCESS_DEBUG_EVENT, EXIT_THREAD_DEBUG_EVENT,
     LOAD_DLL_DEBUG_EVENT, WaitForDebugEvent,
 };
-use windows_sys::Win32::System::Threading::{INFINITE, TerminateProcess};
+use windows_sys::Win32::System::Threading::INFINITE;
 
 /// By the address of its stub. A call that this version of Windows lacks is left out.
 static STUBS: LazyLock<BTreeMap<u64, Syscall>> =
@@ -42,28 +43,44 @@ struct Debuggee {
 }
 
 /// Answers until `child` has ended, and ends the rest. This thread has started it with `DEBUG_PROCESS`.
+///
+/// A process that has not yet run is in the job, but has sent no event. Its events must be taken
+/// too, or the next test of this thread would get them.
 pub fn supervise(child: Process, marker: &Marker, supervisor: Supervisor) -> io::Result<()> {
     let mut debugger = Debugger { marker, supervisor, processes: HashMap::new() };
-    let mut outcome = Ok(());
+    let (mut outcome, mut ended) = (Ok(()), None::<Instant>);
     loop {
         let mut event = DEBUG_EVENT::default();
         // SAFETY: there is room for the event.
-        checked(unsafe { WaitForDebugEvent(&mut event, INFINITE) })?;
-        let answer = debugger.answer(&event).unwrap_or_else(|error| {
-            outcome = Err(error);
-            DBG_CONTINUE
-        });
-        if outcome.is_err() || !debugger.processes.contains_key(&child) {
-            // SAFETY: the handles are open. A process may be ending already.
-            debugger
-                .processes
-                .values()
-                .for_each(|it| _ = unsafe { TerminateProcess(it.handle, 1) });
+        match checked(unsafe { WaitForDebugEvent(&mut event, ended.map_or(INFINITE, |_| 0)) }) {
+            Ok(()) => {
+                let answer = debugger.answer(&event).unwrap_or_else(|error| {
+                    outcome = Err(error);
+                    DBG_CONTINUE
+                });
+                if (event.dwDebugEventCode, event.dwProcessId)
+                    == (EXIT_PROCESS_DEBUG_EVENT, child.0)
+                {
+                    ended = Some(Instant::now());
+                }
+                if outcome.is_err() {
+                    marker.job.kill();
+                }
+                // SAFETY: it takes only numbers. It fails if the thread has been killed meanwhile.
+                unsafe { ContinueDebugEvent(event.dwProcessId, event.dwThreadId, answer) };
+            }
+            Err(error) if ended.is_none() => return Err(error),
+            // A time limit on the wait would be rounded up to 15 ms.
+            Err(_) => thread::sleep(Duration::from_millis(1)),
         }
-        // SAFETY: it takes only numbers. It fails if the thread has been killed meanwhile.
-        unsafe { ContinueDebugEvent(event.dwProcessId, event.dwThreadId, answer) };
-        if debugger.processes.is_empty() {
+        let Some(ended) = ended else { continue };
+        let is_empty = debugger.processes.is_empty() && marker.processes().is_empty();
+        if is_empty || ended.elapsed() > TIME_TO_END {
+            marker.threads.all().clear();
             return outcome;
+        } else if !child.exists() {
+            // Before that, the kill could replace the child's own status.
+            marker.job.kill();
         }
     }
 }
@@ -158,7 +175,7 @@ impl Debugger<'_, '_> {
         let unreadable = || vec![Effect::Unknown("change a file whose name cannot be read")];
         match effects.unwrap_or_else(unreadable).into_iter().all(&mut self.supervisor.allows) {
             true => registers.allow(&thread, stub).ok(),
-            false => registers.refuse(&thread, process).ok(),
+            false => registers.refuse(&thread, stub).ok(),
         }
     }
 }

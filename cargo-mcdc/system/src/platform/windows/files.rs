@@ -26,15 +26,20 @@ pub fn link_program(program: &Path, name: &Path) -> io::Result<()> {
     let version = |path: &Path| fs::metadata(path).and_then(|it| Ok((it.len(), it.modified()?)));
     let (length, time) = version(program)?;
     if version(name).ok() != Some((length, time)) {
-        fs::copy(program, name)?;
-        File::options().write(true).open(name)?.set_modified(time)?;
+        // `fs::copy` would keep the mark of a program that is installed read-only.
+        let mut copy = File::create(name)?;
+        io::copy(&mut File::open(program)?, &mut copy)?;
+        copy.set_modified(time)?;
     }
     Ok(())
 }
 
-/// False only for a file that is marked read-only.
+/// False only for what is missing, and for a file that is marked read-only.
 pub fn is_writable(path: &Path) -> bool {
-    !fs::metadata(path).is_ok_and(|it| it.is_file() && it.permissions().readonly())
+    match fs::metadata(path) {
+        Ok(file) => file.is_dir() || !file.permissions().readonly(),
+        Err(error) => error.kind() != io::ErrorKind::NotFound,
+    }
 }
 
 /// A new file has the access rules of its directory.
@@ -45,6 +50,9 @@ pub fn inherit_access(_new: &File, _old: &Metadata) -> io::Result<()> {
 /// A file that a program holds open cannot be replaced, but most programs let it be written. The
 /// draft is kept if that fails half way.
 pub fn rename_over(mut draft: TempPath, path: &Path) -> io::Result<()> {
+    if path.exists() && !is_writable(path) {
+        return Err(io::Error::new(io::ErrorKind::PermissionDenied, "it is marked read-only"));
+    }
     for _ in 0..RENAME_TRIES {
         if fs::rename(&draft, path).is_ok() {
             return Ok(());

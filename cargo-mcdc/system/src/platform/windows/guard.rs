@@ -12,10 +12,12 @@ pub struct ProcessGuard(Job);
 
 impl ProcessGuard {
     pub fn of(child: &Child) -> io::Result<Self> {
-        let job =
-            Job::new(None, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE | JOB_OBJECT_LIMIT_BREAKAWAY_OK)?;
+        let job = Job::new(None, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)?;
+        // A process may ask to start another outside its jobs, as Git's `bash` always does if it may.
+        // This inner job grants that, so that the start does not fail, and the outer one still holds.
+        let inner = Job::new(None, JOB_OBJECT_LIMIT_BREAKAWAY_OK)?;
         // This fails if the child has ended already.
-        let _ = job.add(child.as_raw_handle());
+        let _ = job.add(child.as_raw_handle()).and_then(|()| inner.add(child.as_raw_handle()));
         Ok(Self(job))
     }
 

@@ -15,6 +15,8 @@ use windows_sys::Win32::System::JobObjects::{
 
 /// More processes than these are not listed.
 const MAX_LISTED: usize = 1024;
+/// How long we wait for killed processes to go.
+pub const TIME_TO_END: Duration = Duration::from_secs(5);
 
 pub struct Job(OwnedHandle);
 
@@ -76,7 +78,7 @@ impl Job {
     /// Also waits a while for the processes to go, since their files cannot be removed until then.
     pub fn kill_and_wait(&self) {
         self.kill();
-        let deadline = Instant::now() + Duration::from_secs(5);
+        let deadline = Instant::now() + TIME_TO_END;
         while !self.processes().is_empty() && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(1));
         }

@@ -9,7 +9,7 @@ use crate::platform::Activity;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{fs, io, ops::Range, path::Path, time::Duration};
 use windows_sys::Win32::System::JobObjects::{
-    JOB_OBJECT_LIMIT, JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
+    JOB_OBJECT_LIMIT, JOB_OBJECT_LIMIT_DIE_ON_UNHANDLED_EXCEPTION,
     JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
 };
 use windows_sys::Win32::System::Threading::GetCurrentProcess;
@@ -23,7 +23,7 @@ pub struct RunMarker(Option<Marker>);
 impl RunMarker {
     /// Gives a new marker to every process that we start from here on.
     pub fn renew(control: &Path) -> Self {
-        let marker = Marker::with_limits(1, control, JOB_OBJECT_LIMIT_BREAKAWAY_OK);
+        let marker = Marker::with_limits(1, control, 0);
         // SAFETY: it takes nothing and cannot fail.
         let ourselves = unsafe { GetCurrentProcess() };
         Self(marker.ok().and_then(|mut it| it.pop()).filter(|it| it.job.add(ourselves).is_ok()))

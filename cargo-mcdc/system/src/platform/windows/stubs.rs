@@ -24,6 +24,8 @@ const TEST: [u8; 8] = [0xf6, 0x04, 0x25, 0x08, 0x03, 0xfe, 0x7f, 0x01];
 const FLAG: usize = 0x7ffe_0308;
 const ZERO_FLAG: u32 = 0x40;
 const BREAKPOINT: u8 = 0xcc;
+/// What follows the test: a jump that the flag decides, `syscall`, and `ret`.
+const CALL_AND_RETURN: [u8; 5] = [0x75, 0x03, 0x0f, 0x05, 0xc3];
 
 /// Where the idle threads of Windows's own pool wait, which most processes have.
 pub static IDLE_WORKER_STUB: LazyLock<Option<u64>> =
@@ -44,7 +46,8 @@ pub fn set_breakpoints(process: HANDLE, stubs: &[u64]) -> io::Result<()> {
     let mut code = read_memory(process, start, length).ok_or_else(unknown)?;
     for stub in stubs {
         let instruction = &mut code[(stub - start + BREAKPOINT_OFFSET) as usize..];
-        instruction.starts_with(&TEST).then(|| instruction[0] = BREAKPOINT).ok_or_else(unknown)?;
+        let is_known = instruction.starts_with(&[&TEST[..], &CALL_AND_RETURN].concat());
+        is_known.then(|| instruction[0] = BREAKPOINT).ok_or_else(unknown)?;
     }
     write_code(process, start, &code)?;
     mend_wine(process).unwrap_or(Ok(()))
@@ -105,10 +108,10 @@ impl Registers {
         self.store(thread)
     }
 
-    /// Has the thread return from the stub with an error.
-    pub fn refuse(mut self, thread: &OwnedHandle, process: HANDLE) -> io::Result<()> {
-        self.0.Rip = read_word(process, self.0.Rsp).unwrap_or(0);
-        (self.0.Rsp, self.0.Rax) = (self.0.Rsp + 8, STATUS_ACCESS_DENIED.cast_unsigned().into());
+    /// Has the thread return an error. It runs the stub's own `ret`, as a shadow stack requires.
+    pub fn refuse(mut self, thread: &OwnedHandle, stub: u64) -> io::Result<()> {
+        self.0.Rip = stub + BREAKPOINT_OFFSET + (TEST.len() + CALL_AND_RETURN.len() - 1) as u64;
+        self.0.Rax = STATUS_ACCESS_DENIED.cast_unsigned().into();
         self.store(thread)
     }
 
