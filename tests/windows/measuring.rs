@@ -116,9 +116,8 @@ fn a_long_command_line_and_a_runner_work() {
     let flags = Vec::from_iter(
         (0..700).map(|it| format!("--cfg=an_option_whose_name_is_very_long_indeed_{it}")),
     );
-    let settings = format!(
-        "[target.x86_64-pc-windows-msvc]\nrustflags = [\"@flags\"]\nrunner = \"cmd /c call\""
-    );
+    let settings =
+        "[target.x86_64-pc-windows-msvc]\nrustflags = [\"@flags\"]\nrunner = \"cmd /c call\"";
     here.write("flags", flags.join("\n"));
     here.write(".cargo/config.toml", settings);
     let Some(windows) = on_windows(&here, "long command lines") else { return };
