@@ -15,7 +15,8 @@ pub struct Process(pub u32);
 impl Process {
     pub fn all() -> impl Iterator<Item = Self> {
         let all = look_at(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
-        Vec::from_iter(all.processes().keys().map(|id| Self(id.as_u32()))).into_iter()
+        let ids = all.iter().flat_map(|it| it.processes().keys());
+        Vec::from_iter(ids.map(|id| Self(id.as_u32()))).into_iter()
     }
 
     pub fn parent(self) -> Option<Self> {
@@ -69,12 +70,12 @@ impl Process {
         let (id, usage) = (Pid::from_u32(self.0), ProcessRefreshKind::nothing().with_cpu());
         let usage = usage.with_memory().with_disk_usage();
         let details = usage.with_environ(UpdateKind::Always).with_exe(UpdateKind::Always);
-        look_at(ProcessesToUpdate::Some(&[id]), details).process(id).map(question)
+        look_at(ProcessesToUpdate::Some(&[id]), details)?.process(id).map(question)
     }
 }
 
-fn look_at(processes: ProcessesToUpdate, details: ProcessRefreshKind) -> System {
-    let mut system = System::new();
+fn look_at(processes: ProcessesToUpdate, details: ProcessRefreshKind) -> Option<System> {
+    let mut system = System::new().ok()?;
     system.refresh_processes_specifics(processes, true, details);
-    system
+    Some(system)
 }
