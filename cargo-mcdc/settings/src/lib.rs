@@ -117,7 +117,7 @@ mod tests {
         let manual = fs::read_to_string(manual).unwrap();
         let blocks = manual.split("```").filter_map(|block| block.strip_prefix("toml"));
         let examples: Vec<_> = blocks.map(|block| Settings::parse(block).unwrap()).collect();
-        let defaults = Settings::parse("fail-under = 100").unwrap();
+        let defaults = Settings::parse("fail-under = 100\nnested-builds = true").unwrap();
         assert_eq!(format!("{:?}", examples[0]), format!("{defaults:?}"));
     }
 

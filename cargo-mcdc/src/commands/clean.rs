@@ -19,8 +19,12 @@ impl CleanCommand {
         let directory = Workspace::find(self.manifest_path.as_deref())?.directory();
         let (path, entries) = (directory.path(), directory.entries());
         // Wait for any run that is under way.
-        let _locks: Vec<_> = entries.iter().map(|build| measure::lock(build)).collect();
-        directory.remove().with_context(|| format!("cannot remove `{}`", path.display()))?;
+        let locks: Vec<_> = entries.iter().map(|build| measure::lock(build)).collect();
+        let removed = directory.remove();
+        // Windows may keep the name of a lock, and so its directory, until that is closed.
+        drop(locks);
+        let removed = removed.or_else(|_| directory.remove());
+        removed.with_context(|| format!("cannot remove `{}`", path.display()))?;
         let done = if entries.is_empty() { "Nothing to remove in" } else { "Removed" };
         print(true, |out| writeln!(out, "{done} {}", path.display()))?;
         Ok(Exit::Passed)
