@@ -85,8 +85,10 @@ impl NestedBuilds {
             cargo.arg(format!("--config=env.{name}={}", quoted(wrapper))).env_remove(name);
         }
         // An empty variable turns off the wrapper that a file names, and so does an empty setting.
-        let users = quoted(self.shared.outer_wrapper.as_deref().unwrap_or("".as_ref()));
-        cargo.arg(format!("--config=build.rustc-wrapper={users}"));
+        // That also turns off cargo's cache of rustc's answers, so it is not given without need.
+        let is_turned_off = std::env::var_os(WRAPPERS[0]).is_some();
+        let users = self.shared.outer_wrapper.as_deref().or(is_turned_off.then_some("".as_ref()));
+        cargo.args(users.map(|it| format!("--config=build.rustc-wrapper={}", quoted(it))));
         self.shared.hand_to(cargo);
     }
 
