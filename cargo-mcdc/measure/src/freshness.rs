@@ -5,7 +5,7 @@
 
 use super::inputs::InputsByPackage;
 use anyhow::{Context, Result};
-use mcdc_system::files;
+use mcdc_system::files::{self, children};
 use mcdc_system::platform::{self, FileStamp};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -98,20 +98,17 @@ pub fn forget_library(package: &str, target: &Path) {
 
 /// Each directory of fingerprints in `target`, and whether it is one of `package`.
 fn fingerprints(package: Option<&str>, target: &Path) -> Vec<(bool, PathBuf)> {
-    let children = |directory: PathBuf| {
-        fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
-    };
-    let profiles = children(target.to_owned()).flat_map(|it| children(it.clone()).chain([it]));
+    let profiles = children(target).flat_map(|it| children(&it).chain([it]));
     // Cargo 1.100 has moved the fingerprints, and one directory may hold both layouts.
     let mut fingerprints = Vec::new();
     for profile in profiles {
-        for path in children(profile.join(".fingerprint")) {
+        for path in children(&profile.join(".fingerprint")) {
             let name = path.file_name().and_then(|name| name.to_str()?.rsplit_once('-'));
             fingerprints.push((name.is_some_and(|(name, _hash)| Some(name) == package), path));
         }
-        for directory in children(profile.join("build")) {
+        for directory in children(&profile.join("build")) {
             let is_its = package.is_some_and(|package| directory.ends_with(package));
-            let paths = children(directory).map(|unit| unit.join("fingerprint"));
+            let paths = children(&directory).map(|unit| unit.join("fingerprint"));
             fingerprints.extend(paths.filter(|path| path.exists()).map(|path| (is_its, path)));
         }
     }

@@ -4,8 +4,9 @@ use super::artifacts::Artifacts;
 use super::nested::NestedBuilds;
 use super::runners::{self, RunnerTask};
 use super::rustdoc::{self, RUSTDOC_LINK};
+use crate::cargo::config::{Config, path_setting};
 use crate::cargo::output::{CargoResult, OutputHandling};
-use crate::cargo::{self, CargoArguments, MessageFormat, Workspace, config::Config};
+use crate::cargo::{self, CargoArguments, MessageFormat, Workspace};
 use crate::instrument::{Announcement, NESTED_WRAPPER, Session, WRAPPER_VARIABLE, doctest_flag};
 use anyhow::{Context, Result};
 use cargo_metadata::Message;
@@ -143,13 +144,12 @@ impl CargoInvocation<'_> {
         }
         let is_nextest = self.runner == Runner::Nextest;
         cargo.arg(if is_nextest { "--cargo-message-format" } else { "--message-format" });
-        let quoted = |path: &Path| toml::Value::from(path.to_string_lossy().as_ref());
         let (target, (for_cargo, for_tests)) = (self.session.target(), self.arguments.split());
         cargo.arg(self.format.value()).arg("--target-dir").arg(&target);
         // Of two values of `--config` the later wins, so ours come after the user's.
         cargo.args(for_cargo);
         if self.workspace.has_build_directory() {
-            cargo.arg(format!("--config=build.build-dir={}", quoted(&target)));
+            cargo.arg("--config").arg(path_setting("build.build-dir", &target));
         }
         if self.runner == Runner::Cargo {
             rustdoc::replace(&mut cargo, self.config, &link(self.session, RUSTDOC_LINK)?);
@@ -158,7 +158,7 @@ impl CargoInvocation<'_> {
             cargo.args(for_tests);
             return Ok(cargo);
         }
-        cargo.arg(format!("--config=build.rustc-workspace-wrapper={}", quoted(&self.wrapper()?)));
+        cargo.arg("--config").arg(path_setting("build.rustc-workspace-wrapper", &self.wrapper()?));
         cargo.env_remove(WRAPPER_VARIABLE);
         if let Some(nested) = self.nested {
             nested.hand_to_tests(&mut cargo, &link(self.session, NESTED_WRAPPER)?);

@@ -3,7 +3,8 @@
 //!
 //! We ask cargo for JSON. Cargo asks rustdoc for the same, and then does not read what it prints.
 
-use crate::cargo::{config::Config, tool};
+use crate::cargo::config::{Config, path_setting};
+use crate::cargo::tool;
 use crate::doctests::DOCTEST_FLAG;
 use anyhow::{Error, anyhow};
 use mcdc_system::platform::replace_process;
@@ -18,8 +19,10 @@ const RUNNER_VARIABLE: &str = "__MCDC_DOCTEST_RUNNER";
 
 /// Has `cargo` start `link` in place of the rustdoc that it would have chosen.
 pub fn replace(cargo: &mut Command, config: &Config, link: &Path) {
-    let quoted = toml::Value::from(link.to_string_lossy().as_ref());
-    cargo.arg(format!("--config=build.rustdoc={quoted}")).env(VARIABLE, tool(config, "rustdoc"));
+    cargo
+        .arg("--config")
+        .arg(path_setting("build.rustdoc", link))
+        .env(VARIABLE, tool(config, "rustdoc"));
     // It would override the flag.
     cargo.env_remove("RUSTDOC");
 }

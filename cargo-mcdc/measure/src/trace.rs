@@ -77,6 +77,9 @@ pub fn read(path: &Path) -> Result<Vec<TracedProcess>> {
     let bytes = fs::read(path).with_context(|| incomplete(path))?;
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     let (mut processes, mut indexes) = (Vec::new(), HashMap::new());
+    // Only Linux gives the canonical path. A doctest's program is gone by now.
+    let real = |bytes: &[u8]| canonical(text(bytes)).unwrap_or(text(bytes).into());
+    let mut executables = HashMap::new();
     for record in trace::records(&bytes) {
         match record.ok().with_context(|| incomplete(path))? {
             TraceRecord::Process {
@@ -91,8 +94,10 @@ pub fn read(path: &Path) -> Result<Vec<TracedProcess>> {
                 indexes.insert(process, processes.len());
                 processes.push(TracedProcess {
                     process_ids,
-                    // Only Linux gives the canonical path. A doctest's program is gone by now.
-                    executable: canonical(text(executable)).unwrap_or(text(executable).into()),
+                    executable: executables
+                        .entry(executable)
+                        .or_insert_with(|| real(executable))
+                        .clone(),
                     test: text(test),
                     attempt: attempt.max(1),
                     package: text(package),

@@ -6,7 +6,7 @@ use crate::platform::{inherit_access, rename_over};
 use anyhow::{Context, Result};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// Has `content` write a temporary file beside `path`, and renames it to `path`. An existing file
 /// keeps its permissions, and its owner if we may set that. Missing directories are created.
@@ -63,6 +63,11 @@ pub fn line_ending(text: &str) -> &'static str {
     } else {
         "\n"
     }
+}
+
+/// The paths in a directory. There are none if it cannot be read.
+pub fn children(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// Keeps our other processes from the user's sources and the pending tests, until the result is

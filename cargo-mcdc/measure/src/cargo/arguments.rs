@@ -168,10 +168,7 @@ impl CargoArguments {
         if let Some(directory) = self.take("--target-dir") {
             let directory = std::path::absolute(directory)
                 .context(Exit::BadInput.because("bad `--target-dir`"))?;
-            config.push(format!(
-                "build.target-dir={}",
-                toml::Value::from(directory.to_string_lossy().as_ref())
-            ));
+            config.push(super::config::path_setting("build.target-dir", &directory));
         }
         let workspace = Workspace::configured(manifest.as_deref(), &config)?;
         let directory = workspace.directory();

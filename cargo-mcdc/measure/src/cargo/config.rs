@@ -12,6 +12,11 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 use toml::{Table, Value};
 
+/// The value for `--config` that sets `key` to `path`.
+pub fn path_setting(key: &str, path: &Path) -> String {
+    format!("{key}={}", Value::from(path.to_string_lossy().as_ref()))
+}
+
 pub struct Config {
     /// From `--config`, which overrides the environment. The highest precedence is first.
     arguments: Vec<Layer>,

@@ -77,8 +77,7 @@ impl ToolDirectory {
 
     /// What is in [`Self::path`], apart from the files of other workspaces.
     pub fn entries(&self) -> Vec<PathBuf> {
-        let entries = fs::read_dir(self.path()).into_iter().flatten().flatten();
-        entries.filter(|entry| entry.file_name() != OTHERS).map(|entry| entry.path()).collect()
+        files::children(&self.path()).filter(|entry| !entry.ends_with(OTHERS)).collect()
     }
 
     pub fn remove(&self) -> io::Result<()> {

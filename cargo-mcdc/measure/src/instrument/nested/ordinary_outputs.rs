@@ -5,7 +5,7 @@
 use super::protocol::NestedSession;
 use mcdc_decisions::RUNTIME;
 use mcdc_source::source_hash;
-use mcdc_system::paths::canonical;
+use mcdc_system::{files::children, paths::canonical};
 use memchr::memmem;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
@@ -82,8 +82,4 @@ fn outputs(nested: &NestedSession, out_directory: &Path) -> Vec<PathBuf> {
 
 fn entry_for(nested: &NestedSession, list: &str, path: &Path) -> PathBuf {
     nested.directory().join(list).join(&source_hash(&path.to_string_lossy())[..16])
-}
-
-fn children(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(directory).into_iter().flatten().flatten().map(|entry| entry.path())
 }

@@ -111,7 +111,6 @@ fn add_tree(path: PathBuf, left_out: &BTreeSet<PathBuf>, files: &mut BTreeSet<Pa
     if !fs::symlink_metadata(&path).is_ok_and(|it| it.is_dir()) {
         files.insert(path);
     } else if !path.join("CACHEDIR.TAG").exists() {
-        let entries = fs::read_dir(path).into_iter().flatten().flatten();
-        entries.for_each(|entry| add_tree(entry.path(), left_out, files));
+        mcdc_system::files::children(&path).for_each(|entry| add_tree(entry, left_out, files));
     }
 }
