@@ -4,7 +4,7 @@
 //! harmless. No hash is kept either, since a short secret could be guessed from one.
 
 use crate::Provenance;
-use mcdc_system::paths::canonical;
+use mcdc_system::{paths::canonical, platform::short_path};
 use regex_lite::{Captures, Regex, escape};
 use std::{env, mem};
 use std::{path::Path, sync::LazyLock};
@@ -149,7 +149,8 @@ const BEFORE_PATH: &str = r#"(^|[\s=,:;@"']|-[A-Za-z])"#;
 pub fn without_home(text: &str) -> String {
     static HOME: LazyLock<Option<Regex>> = LazyLock::new(|| {
         let home = env::home_dir().filter(|home| home.parent().is_some())?;
-        let spellings = [canonical(&home).ok(), Some(home.components().collect())];
+        let spellings =
+            [canonical(&home).ok(), short_path(&home), Some(home.components().collect())];
         let homes = Vec::from_iter(spellings.iter().flatten().map(|it| pattern_of(it))).join("|");
         Regex::new(&format!(r#"{BEFORE_PATH}(?:{homes})($|[/\\\s=,:;"'])"#)).ok()
     });

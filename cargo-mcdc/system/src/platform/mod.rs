@@ -16,7 +16,9 @@ use windows as os;
 
 pub use os::bounded::run_bounded;
 pub use os::channel::{Listener, connect};
-pub use os::files::{SYMLINK, is_writable, link_program, link_stamp, stamp, stdout_is_stderr};
+pub use os::files::{
+    SYMLINK, is_writable, link_program, link_stamp, short_path, stamp, stdout_is_stderr,
+};
 pub(crate) use os::files::{inherit_access, rename_over};
 pub use os::guard::ProcessGuard;
 pub use os::marker::{Marker, RunMarker};

@@ -40,6 +40,11 @@ pub fn stdout_is_stderr() -> bool {
     identity(&io::stdout()).is_ok_and(|stdout| Ok(stdout) == identity(&io::stderr()))
 }
 
+/// Only Windows has short names.
+pub fn short_path(_path: &Path) -> Option<PathBuf> {
+    None
+}
+
 pub fn stamp(file: &Path) -> Option<FileStamp> {
     fs::metadata(file).ok().map(stamp_of)
 }

@@ -1,6 +1,6 @@
 //! Links and times of files, and replacing one that another program holds open.
 
-use super::handles::{checked, size};
+use super::handles::{checked, size, wide};
 use crate::platform::FileStamp;
 use std::fs::{self, File, Metadata};
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ use tempfile::TempPath;
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS,
     FILE_FLAG_OPEN_REPARSE_POINT, FILE_READ_ATTRIBUTES, FileBasicInfo, GetFileInformationByHandle,
-    GetFileInformationByHandleEx,
+    GetFileInformationByHandleEx, GetShortPathNameW,
 };
 
 /// An ordinary account may make no symbolic link.
@@ -72,6 +72,14 @@ pub fn stdout_is_stderr() -> bool {
     let (stdout, stderr) = (io::stdout(), io::stderr());
     stdout.as_raw_handle() == stderr.as_raw_handle()
         || identity(&stdout).is_some_and(|it| it.1 != 0 && Some(it) == identity(&stderr))
+}
+
+/// The spelling with 8.3 names, such as `C:\Users\ADMINI~1`, which `TEMP` often has.
+pub fn short_path(path: &Path) -> Option<PathBuf> {
+    let mut short = [0; 1024];
+    // SAFETY: the path ends in a zero, and the size given is the buffer's.
+    let length = unsafe { GetShortPathNameW(wide(path).as_ptr(), short.as_mut_ptr(), 1024) };
+    Some(String::from_utf16(short.get(..length as usize).filter(|_| length > 0)?).ok()?.into())
 }
 
 pub fn stamp(file: &Path) -> Option<FileStamp> {
