@@ -4,7 +4,7 @@ use crate::layouts::package;
 use crate::measuring::{all, assert_vectors, unmeasured};
 use crate::project::Project;
 use serde_json::Value;
-use std::fs;
+use std::{fs, process::Stdio, thread, time::Duration};
 
 const MAIN: &str = r#"fn main() {
     let n: u8 = std::env::args().nth(1).unwrap().parse().unwrap();
@@ -152,6 +152,31 @@ fn a_program_that_a_test_builds_earns_and_the_ordinary_one_comes_back() {
     }
     project.write("mcdc.toml", "nested-builds = false");
     assert_vectors(&project.json(&["test"]), &[(DECISION, "")]);
+}
+
+#[test]
+fn the_ordinary_program_comes_back_after_a_kill() {
+    let project = program(MAIN);
+    project.write(
+        "tests/cli.rs",
+        r#"#[test] fn waits() {
+            assert!(std::process::Command::new(env!("CARGO")).arg("build").status().unwrap().success());
+            std::fs::write("built", "").unwrap();
+            std::thread::sleep(std::time::Duration::from_secs(600));
+        }"#,
+    );
+    project.cargo(&["build"]).exits(0);
+    let mut run = project.command(&["mcdc", "test"]);
+    let mut run = run.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let pause = || thread::sleep(Duration::from_millis(50));
+    while !project.path("built").exists() && run.try_wait().unwrap().is_none() {
+        pause();
+    }
+    assert!(has_probes(&project, "target/debug/subject"));
+    run.kill().and_then(|()| run.wait()).unwrap();
+    let is_open = || fs::read_dir(project.path("target/mcdc/build/nested")).unwrap().count() > 0;
+    (0..2000).take_while(|_| is_open()).for_each(|_| pause());
+    assert!(!has_probes(&project, "target/debug/subject"));
 }
 
 /// Outside the tests, the limit on file locks is no marker.

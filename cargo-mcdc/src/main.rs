@@ -43,6 +43,10 @@ fn run() -> anyhow::Result<Exit> {
             let binary = measure::TestBinary::new(runner.parse()?, test.as_ref())?;
             measure::run_test_binary(&binary, arguments)?
         }
+        [flag, directory] if flag == measure::CLOSE_NESTED_FLAG => {
+            measure::close_nested(directory.as_ref());
+            true
+        }
         [flag, doctest] if flag == measure::DOCTEST_FLAG => {
             return Err(measure::run_doctest(doctest.as_ref()));
         }

@@ -40,6 +40,7 @@ pub use invoke::{Purpose, Runner, TestOutput};
 pub use launch::Launch;
 pub use measurement::Measurement;
 pub use mutants::Mutants;
+pub use nested::{CLOSE_NESTED_FLAG, close_nested};
 pub use per_test::run_test_binary;
 pub use rig::Images;
 pub use runners::{RUNNER_FLAG, TestBinary};

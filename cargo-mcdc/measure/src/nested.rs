@@ -3,17 +3,20 @@
 use super::artifacts::Artifacts;
 use super::freshness;
 use super::trace::{self, Trace, TracedProcess};
-use crate::cargo::{Workspace, config::Config, dep_info};
+use crate::cargo::config::{Config, path_setting};
+use crate::cargo::{Workspace, dep_info};
 use crate::instrument::{NestedSession, NestedUnit, Session, is_nested_wrapper, restore_outputs};
 use anyhow::Result;
 use cargo_metadata::{Artifact, Package, Target};
-use mcdc_system::paths::canonical;
+use mcdc_system::{files::children, paths::canonical, platform};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+/// Has this program [`close_nested`] the run in the directory whose path follows.
+pub const CLOSE_NESTED_FLAG: &str = "--mcdc-close-nested";
 /// The variables that name our wrapper to a cargo.
 const WRAPPERS: [&str; 2] = ["RUSTC_WRAPPER", "CARGO_BUILD_RUSTC_WORKSPACE_WRAPPER"];
 
@@ -34,9 +37,8 @@ impl NestedBuilds {
         are_all: bool,
     ) -> Result<Self> {
         let (metadata, parent) = (&workspace.metadata, outer.directory.join("nested"));
-        // A run that was killed has not tidied up.
-        let earlier = fs::read_dir(&parent).into_iter().flatten().flatten();
-        earlier.filter_map(|it| NestedSession::load(&it.path())).for_each(|it| close(&it));
+        // A run that was killed may not have tidied up.
+        children(&parent).for_each(|it| close_nested(&it));
         fs::create_dir_all(&parent)?;
         let directory =
             tempfile::Builder::new().prefix("run-").rand_bytes(12).tempdir_in(parent)?;
@@ -50,6 +52,7 @@ impl NestedBuilds {
                 nested: Some(directory.keep()),
                 transports: BTreeMap::new(),
                 runs_each_test: false,
+                gives_previews: false,
                 ..outer.clone()
             },
             members: metadata.packages.iter().flat_map(directory_of).collect(),
@@ -61,6 +64,7 @@ impl NestedBuilds {
         };
         shared.save()?;
         trace::create(&shared.session)?;
+        platform::run_after_kill(vec![CLOSE_NESTED_FLAG.into(), shared.directory().into()]);
         // trybuild's cargo takes our libraries for dependencies, and would find an ordinary build fresh.
         for package in &metadata.packages {
             freshness::forget_library(&package.name, &target.join("tests").join("trybuild"));
@@ -79,16 +83,18 @@ impl NestedBuilds {
 
     /// The same for the tests that `cargo` runs, and not for `cargo` itself.
     pub fn hand_to_tests(&self, cargo: &mut Command, wrapper: &Path) {
-        let quoted = |path: &Path| toml::Value::from(path.to_string_lossy().as_ref());
         for name in WRAPPERS {
             // Cargo sets only the variables that it has not inherited.
-            cargo.arg(format!("--config=env.{name}={}", quoted(wrapper))).env_remove(name);
+            cargo
+                .arg("--config")
+                .arg(path_setting(&format!("env.{name}"), wrapper))
+                .env_remove(name);
         }
         // An empty variable turns off the wrapper that a file names, and so does an empty setting.
         // That also turns off cargo's cache of rustc's answers, so it is not given without need.
         let is_turned_off = std::env::var_os(WRAPPERS[0]).is_some();
         let users = self.shared.outer_wrapper.as_deref().or(is_turned_off.then_some("".as_ref()));
-        cargo.args(users.map(|it| format!("--config=build.rustc-wrapper={}", quoted(it))));
+        cargo.args(users.map(|it| format!("--config={}", path_setting("build.rustc-wrapper", it))));
         self.shared.hand_to(cargo);
     }
 
@@ -137,6 +143,11 @@ impl Drop for NestedBuilds {
     fn drop(&mut self) {
         close(&self.shared);
     }
+}
+
+/// Tidies up after the run in `directory`, unless that has done so itself.
+pub fn close_nested(directory: &Path) {
+    NestedSession::load(directory).iter().for_each(close);
 }
 
 fn close(nested: &NestedSession) {

@@ -20,7 +20,7 @@ pub use os::files::{
     SYMLINK, is_writable, link_program, link_stamp, short_path, stamp, stdout_is_stderr,
 };
 pub(crate) use os::files::{inherit_access, rename_over};
-pub use os::guard::ProcessGuard;
+pub use os::guard::{ProcessGuard, run_after_kill};
 pub use os::marker::{Marker, RunMarker};
 pub use os::output::ChildOutput;
 pub use os::worker::{Crash, Worker};

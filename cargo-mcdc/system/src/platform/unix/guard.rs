@@ -7,10 +7,25 @@ use super::Process;
 use crate::platform::HELPER_FLAG;
 use rustix::process::{Pid, Signal, kill_process};
 use std::env;
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+
+/// What we tell the guard. If we tell it nothing, we have died.
+const DISMISSED: u8 = b'.';
+const DROPPED: u8 = b'!';
+/// Ends the guard's own arguments.
+const THEN: &str = "--then";
+
+static AFTER_KILL: Mutex<Vec<OsString>> = Mutex::new(Vec::new());
+
+/// If we are killed, each later guard starts this program with `arguments`, once its processes have ended.
+pub fn run_after_kill(arguments: Vec<OsString>) {
+    *AFTER_KILL.lock().unwrap_or_else(PoisonError::into_inner) = arguments;
+}
 
 /// Dropping it ends the guarded processes.
 pub struct ProcessGuard(Child);
@@ -30,31 +45,44 @@ impl ProcessGuard {
         guard
             .args([HELPER_FLAG, "guard"])
             .args(numbers.iter().map(u32::to_string))
+            .arg(THEN)
+            .args(&*AFTER_KILL.lock().unwrap_or_else(PoisonError::into_inner))
             .process_group(0);
         guard.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().map(Self)
     }
 
     /// Ends the guard without killing anything, once the child has exited by itself.
-    pub fn dismiss(self) {
+    pub fn dismiss(mut self) {
+        self.tell(DISMISSED);
+    }
+
+    fn tell(&mut self, message: u8) {
         // This fails only if the guard has already exited.
-        let _ = self.0.stdin.as_ref().map(|mut pipe| pipe.write_all(b"."));
+        let _ = self.0.stdin.take().map(|mut pipe| pipe.write_all(&[message]));
     }
 }
 
 impl Drop for ProcessGuard {
     fn drop(&mut self) {
-        // `wait` first closes the pipe, which sets the guard off.
+        self.tell(DROPPED);
         let _ = self.0.wait();
     }
 }
 
-/// The guard's `main`. `arguments` are a process id, or the start and the end of a range of markers.
+/// The guard's `main`. Its own arguments are a process id, or the start and the end of a range of markers.
 pub fn run(arguments: &[String]) -> io::Result<()> {
-    let is_dismissed = io::stdin().read(&mut [0])? == 1;
-    match Vec::from_iter(arguments.iter().flat_map(|it| it.parse()))[..] {
-        [child] if !is_dismissed => kill_tree(Process(child)),
+    let mut message = Vec::new();
+    io::stdin().take(1).read_to_end(&mut message)?;
+    let mut arguments = arguments.iter();
+    match Vec::from_iter(arguments.by_ref().take_while(|it| *it != THEN).flat_map(|it| it.parse()))
+        [..]
+    {
+        [child] if message != [DISMISSED] => kill_tree(Process(child)),
         [start, end] => kill_marked(start..end),
         _ => {}
+    }
+    if message.is_empty() && arguments.len() > 0 {
+        Command::new(env::current_exe()?).args(arguments).status()?;
     }
     Ok(())
 }

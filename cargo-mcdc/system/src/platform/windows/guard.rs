@@ -2,10 +2,13 @@
 
 use super::job::Job;
 use std::os::windows::io::AsRawHandle;
-use std::{io, process::Child};
+use std::{ffi::OsString, io, process::Child};
 use windows_sys::Win32::System::JobObjects::{
     JOB_OBJECT_LIMIT_BREAKAWAY_OK, JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE,
 };
+
+/// No process of ours outlives us here, so nothing is run.
+pub fn run_after_kill(_arguments: Vec<OsString>) {}
 
 /// Dropping it ends the guarded processes, and so does Windows when it closes our handles.
 pub struct ProcessGuard(Job);
