@@ -41,7 +41,7 @@ mod threads;
 pub mod trace;
 
 pub use assumptions::*;
-pub use expansions::{expansion_key, in_expansion};
+pub use expansions::{expansion_key, in_expansion, ExpandedProbe};
 #[cfg(all(not(mcdc_lines), target_os = "linux", target_env = "gnu"))]
 pub use file::fork_server::serve;
 #[cfg(not(mcdc_lines))]

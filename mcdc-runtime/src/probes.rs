@@ -59,6 +59,20 @@ probe! {
     fn hit(id: Id, mask: u64) = recorder::hit
 }
 
+#[cfg(not(any(mcdc_lines, mcdc_search)))]
+probe! {
+    /// [`hit`] in one expansion of a macro.
+    #[inline(never)]
+    #[allow(improper_ctypes_definitions)]
+    extern "C" fn hit_expanded(probe: crate::ExpandedProbe, mask: u64) = recorder::hit_expanded
+}
+
+#[cfg(mcdc_search)]
+probe! {
+    #[inline(never)]
+    fn hit_expanded(probe: crate::ExpandedProbe, mask: u64) = recorder::hit_expanded
+}
+
 probe! {
     /// [`hit`] for a mask of any width, with its lowest word first.
     #[inline(never)]
@@ -185,6 +199,10 @@ pub trait Tried {
     /// Reports whether `?` will continue, and gives the value back. The mask's second bit says that
     /// the error type is uninhabited, so that it cannot do otherwise.
     fn tried(self, id: Id) -> Self;
+
+    /// The same in one expansion of a macro.
+    #[cfg(not(mcdc_lines))]
+    fn tried_expanded(self, probe: crate::ExpandedProbe) -> Self;
 }
 
 macro_rules! tried {
@@ -192,18 +210,23 @@ macro_rules! tried {
         impl<$($T),*> Tried for $type {
             type Error = $error;
 
-            #[inline]
-            fn tried(self, id: Id) -> Self {
-                hit(id, match self {
-                    $pattern => 0,
-                    // It takes a byte to tell `None` from a `Some` that can exist.
-                    _ if mem::size_of::<Option<$error>>() == 0 => 3,
-                    _ => 1,
-                });
-                self
-            }
+            tried!(@ tried(Id) by hit, $pattern, $error);
+            #[cfg(not(mcdc_lines))]
+            tried!(@ tried_expanded(crate::ExpandedProbe) by hit_expanded, $pattern, $error);
         }
     )*};
+    (@ $name:ident($probe:ty) by $hit:ident, $pattern:pat, $error:ty) => {
+        #[inline]
+        fn $name(self, probe: $probe) -> Self {
+            $hit(probe, match self {
+                $pattern => 0,
+                // It takes a byte to tell `None` from a `Some` that can exist.
+                _ if mem::size_of::<Option<$error>>() == 0 => 3,
+                _ => 1,
+            });
+            self
+        }
+    };
 }
 
 tried! {

@@ -1,5 +1,6 @@
 //! Passes every evaluation, comparison and mutant switch to the test generator's harness.
 
+use crate::expansions::{number_of, ExpandedProbe};
 use crate::file;
 use core::sync::atomic::{AtomicPtr, Ordering::Relaxed};
 use core::{any, mem, ptr};
@@ -58,6 +59,14 @@ pub fn hit(id: u64, mask: u64) {
     match observer {
         Some(observer) => observer(id, &[mask]),
         None => file::hit(id, mask),
+    }
+}
+
+#[inline(always)]
+pub fn hit_expanded(probe: ExpandedProbe, mask: u64) {
+    match OBSERVER.load(Relaxed).is_null() {
+        true => file::hit_expanded(probe, mask),
+        false => hit(number_of(probe), mask),
     }
 }
 

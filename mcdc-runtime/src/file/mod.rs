@@ -10,6 +10,7 @@ pub mod mutant;
 mod os;
 mod seen;
 
+use crate::expansions::{number_of, ExpandedProbe};
 use crate::threads;
 use crate::trace::{self, RecordHeader};
 use core::ptr;
@@ -55,6 +56,23 @@ pub fn hit_wide(id: Id, mask: &[u64]) {
     if !seen::is_cached(seen::key(id, mask)) {
         record(id, mask);
     }
+}
+
+#[inline(always)]
+pub fn hit_expanded(probe: ExpandedProbe, mask: u64) {
+    #[cfg(mcdc_mutants)]
+    mutant::pass_probe();
+    let key = seen::key_of_constant(probe) ^ mask;
+    if !seen::is_cached(key) {
+        record_expanded(probe, mask, key);
+    }
+}
+
+/// Several constants may stand for one id, which is still reported once.
+#[inline(never)]
+#[allow(improper_ctypes_definitions)]
+extern "C" fn record_expanded(probe: ExpandedProbe, mask: u64, key: u64) {
+    seen::once(key, || record_narrow(number_of(probe), mask));
 }
 
 /// It cannot unwind, so [`hit`] jumps here and needs no frame of its own.

@@ -33,6 +33,12 @@ pub fn key(mut key: u64, mut mask: &[u64]) -> u64 {
     key
 }
 
+/// Serves in place of an id. Neighbouring addresses differ in the same bits as masks do.
+#[inline(always)]
+pub fn key_of_constant<T>(constant: &'static T) -> u64 {
+    (constant as *const T as u64).wrapping_mul(ODD)
+}
+
 /// A product alone would move no bit downward, and one bit of the next word could undo a change.
 fn mix(key: u64) -> u64 {
     let key = (key ^ key >> 32).wrapping_mul(ODD);

@@ -76,9 +76,22 @@ impl Probe {
         format!("{runtime}::Id({runtime}_crate,{})", self.with_marker(first.into()))
     }
 
+    /// The same for `function`, which has a quicker form for a probe in a macro. Also gives the
+    /// function's name.
+    pub fn argument_for(&self, function: &str) -> (String, String) {
+        let Self { runtime, number, .. } = *self;
+        let Some(expansion @ [path, _]) =
+            self.expansion.as_ref().filter(|_| self.numbering.is_none())
+        else {
+            return (format!("{runtime}::{function}"), self.argument());
+        };
+        let own = format!("{runtime}::expanded!({number:#x} {path})");
+        (format!("{runtime}::{function}_expanded"), self.with_expansion_marker(expansion, &own))
+    }
+
     fn with_marker(&self, literal: u64) -> String {
         let (runtime, variable) = (self.runtime, Entry::marker_variable(self.number));
-        let Some([path, notes]) = &self.expansion else {
+        let Some(expansion @ [path, _]) = &self.expansion else {
             return match self.needs_marker {
                 true => format!("{runtime}::compiled!({literal:#x} {variable:?})"),
                 false => format!("{literal:#x}"),
@@ -88,7 +101,12 @@ impl Probe {
             Some(_) => format!("{runtime}::slot!({runtime}_slot,{literal:#x} {path})"),
             None => format!("{runtime}::numbered!({literal:#x} {path})"),
         };
-        format!("{{{runtime}::expansion_marker!({variable:?} [{path}] {notes});{own}}}")
+        self.with_expansion_marker(expansion, &own)
+    }
+
+    fn with_expansion_marker(&self, [path, notes]: &[String; 2], value: &str) -> String {
+        let (runtime, variable) = (self.runtime, Entry::marker_variable(self.number));
+        format!("{{{runtime}::expansion_marker!({variable:?} [{path}] {notes});{value}}}")
     }
 
     /// Keeps its mask in the variable of the probe `owner`, from bit `offset` on.
@@ -157,11 +175,11 @@ impl Probe {
     }
 
     fn call(&self, words: &str) -> String {
-        let (runtime, argument) = (self.runtime, self.argument());
-        match self.width <= if self.numbering.is_some() { WIDEST_NARROW } else { 64 } {
-            true => format!("{runtime}::hit({argument},{words});"),
-            false => format!("{runtime}::hit_wide({argument},&[{words}]);"),
+        if self.width > if self.numbering.is_some() { WIDEST_NARROW } else { 64 } {
+            return format!("{}::hit_wide({},&[{words}]);", self.runtime, self.argument());
         }
+        let (hit, argument) = self.argument_for("hit");
+        format!("{hit}({argument},{words});")
     }
 }
 

@@ -52,7 +52,8 @@ pub fn walk_operand(walker: &mut Walker, operand: &Expr, operator: Range<usize>)
         }
         (None, None) => None,
     };
-    let call = [format!("{runtime}::Tried::tried("), format!(",{})", probe.argument())];
+    let (tried, argument) = probe.argument_for("Tried::tried");
+    let call = [format!("{tried}("), format!(",{argument})")];
     walker.wrap(range.clone(), call, id, |walker| {
         let Some((id, assumed, function, argument)) = confirmation else {
             return walker.visit_expr(operand);
