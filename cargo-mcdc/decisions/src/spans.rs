@@ -47,6 +47,11 @@ pub(crate) fn first_token(expr: &Expr) -> Span {
         Expr::Macro(call) => call.mac.path.span(),
         Expr::Match(choice) => choice.match_token.span,
         Expr::Paren(inner) => inner.paren_token.span.open(),
+        Expr::Path(syn::ExprPath { qself: None, path, .. })
+            if let Some(name) = path.get_ident() =>
+        {
+            name.span()
+        }
         Expr::Unary(unary) => unary.op.span(),
         Expr::Unsafe(block) => block.unsafe_token.span,
         // An outer attribute is two token trees: `#` and its brackets.
@@ -79,6 +84,7 @@ fn last_token(expr: &Expr) -> Span {
         Expr::Call(syn::ExprCall { paren_token, .. })
         | Expr::MethodCall(syn::ExprMethodCall { paren_token, .. })
         | Expr::Paren(syn::ExprParen { paren_token, .. }) => paren_token.span.close(),
+        Expr::Index(access) => access.bracket_token.span.close(),
         Expr::Macro(call) => call.mac.delimiter.span().close(),
         Expr::Match(choice) => choice.brace_token.span.close(),
         Expr::Try(attempt) => attempt.question_token.span,

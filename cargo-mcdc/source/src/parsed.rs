@@ -4,10 +4,11 @@
 //! the user's file.
 
 use crate::extent::{Extent, Position, line_starts};
+use crate::outline::{self, TokenClass};
 use crate::tables::without_tables;
 use crate::text::{normalise, relative_name};
 use crate::tokens::{is_punct, is_word, refilled};
-use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, LexError, TokenStream, TokenTree};
 use quote::quote;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ use std::{fs, rc::Rc};
 const MAX_BYTES: usize = 32 << 20;
 /// The deepest nesting of brackets. Parsing recurses, so there has to be a limit.
 const MAX_NESTING: usize = 512;
+const CLOSURE_TRAITS: [&str; 3] = ["Fn", "FnMut", "FnOnce"];
 
 pub struct Parsed {
     /// Absolute, with no symbolic links.
@@ -56,8 +58,14 @@ impl Parsed {
 
     pub fn new(path: PathBuf, name: String, text: String, edition: u16) -> Self {
         let line_starts = line_starts(&text);
-        // `gen` is the only word that edition 2024 made a keyword.
-        let edition = if edition == 2021 && !has_word(&text, "gen") { 2024 } else { edition };
+        // Most files read the same in the newest edition, and are spared the rewriting.
+        let has_any = |words: &[&str]| words.iter().any(|word| has_word(&text, word));
+        let is_modern = match edition {
+            2018 => !has_any(&["gen"]) && !has_any(&CLOSURE_TRAITS),
+            2021 => !has_any(&["gen"]),
+            _ => false,
+        };
+        let edition = if is_modern { 2024 } else { edition };
         let (tokens, syntax) = match lex(&text) {
             Ok(tokens) => {
                 let tokens = as_of(edition, tokens);
@@ -121,26 +129,18 @@ pub(crate) fn lex(text: &str) -> Result<TokenStream, String> {
     if text.len() > MAX_BYTES {
         return Err(format!("it is larger than {} MiB", MAX_BYTES >> 20));
     }
-    let tokens = match text.strip_prefix("#!") {
-        // A comment of the same length as the shebang leaves every offset as it is.
-        Some(rest) if !rest.trim_start().starts_with('[') => {
-            without_tables(&format!("//{rest}")).parse()
-        }
-        _ => without_tables(text).parse::<TokenStream>(),
-    };
-    let tokens = tokens.map_err(|error| error.to_string())?;
-    let mut open = vec![tokens.clone().into_iter()];
-    while let Some(innermost) = open.last_mut() {
-        match innermost.next() {
-            Some(TokenTree::Group(group)) => open.push(group.stream().into_iter()),
-            Some(_) => {}
-            None => drop(open.pop()),
-        }
-        if open.len() > MAX_NESTING {
+    // A comment of the same length as the shebang leaves every offset as it is.
+    let is_script = text.strip_prefix("#!").is_some_and(|rest| !rest.trim_start().starts_with('['));
+    let commented = is_script.then(|| text.replacen("#!", "//", 1));
+    let (text, mut depth) = (without_tables(commented.as_deref().unwrap_or(text)), 0usize);
+    for (class, _) in outline::lex(&text) {
+        depth = depth.saturating_sub(usize::from(class == TokenClass::Close));
+        depth += usize::from(class == TokenClass::Open);
+        if depth > MAX_NESTING {
             return Err(format!("its brackets nest more than {MAX_NESTING} deep"));
         }
     }
-    Ok(tokens)
+    text.parse().map_err(|error: LexError| error.to_string())
 }
 
 fn parse(tokens: TokenStream) -> Syntax {
@@ -204,7 +204,7 @@ fn is_bare_closure_type(before: &[TokenTree], from_here: &[TokenTree]) -> bool {
         [.., last] => is_punct(last, '<') || is_punct(last, '&') || is_word(last, "mut"),
         [] => false,
     };
-    expects_type && ["Fn", "FnMut", "FnOnce"].iter().any(|closure| is_word(name, closure))
+    expects_type && CLOSURE_TRAITS.iter().any(|closure| is_word(name, closure))
 }
 
 fn is_name_in(edition: u16, word: &Ident, next: Option<&TokenTree>) -> bool {
