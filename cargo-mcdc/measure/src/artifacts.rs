@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use cargo_metadata::camino::Utf8PathBuf;
 use cargo_metadata::diagnostic::Diagnostic;
 use cargo_metadata::{Artifact, BuildScript, Message, PackageId, Target};
-use mcdc_run::CratePreview;
 use mcdc_system::exit::Exit;
 use mcdc_system::paths::canonical;
 use rustc_hash::FxHashMap;
@@ -24,8 +23,8 @@ pub struct Artifacts {
     pub diagnostic_lines: Vec<u8>,
     /// The dependency files of each target in the workspace, keyed by its crate root.
     pub dependency_files: BTreeMap<Utf8PathBuf, BTreeSet<PathBuf>>,
-    /// As [`crate::Build::previews`], until nobody listens.
-    pub previews: Option<Sender<CratePreview>>,
+    /// As [`crate::Build::previews`], until the build has ended.
+    pub previews: Option<Sender<PathBuf>>,
     records: BTreeMap<PathBuf, (PackageId, Target)>,
     nested_records: Vec<(PathBuf, (PackageId, Target))>,
     /// The package name of each target whose name another package also uses.
@@ -104,11 +103,10 @@ impl Artifacts {
             {
                 match file {
                     Announcement::CrateRecord(path) => {
-                        let preview = || CrateRecord::load(&path).ok()?.into_preview();
-                        self.previews
-                            .take_if(|to| preview().is_some_and(|it| to.send(it).is_err()));
                         self.records.insert(path, (about.package_id, about.target));
                     }
+                    // Nobody may be listening any more.
+                    Announcement::Preview(path) => _ = self.previews.as_ref()?.send(path),
                     Announcement::DependencyFile(path) => {
                         self.dependency_files
                             .entry(about.target.src_path)

@@ -16,14 +16,14 @@ use crate::cargo::{config::Config, output::CargoResult};
 use crate::instrument::{self, Session, WrapperOptions, is_nested_wrapper};
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::PackageId;
-use mcdc_run::{CratePreview, Transports, VerdictWords};
+use mcdc_run::{Transports, VerdictWords};
 use mcdc_system::exit::Exit;
 use mcdc_system::interrupt;
 use mcdc_system::paths::canonical;
 use std::collections::BTreeSet;
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 use std::{env, thread};
 
@@ -41,8 +41,8 @@ pub struct Build<'a> {
     /// How to tell pass from fail in the output of a custom harness behind a runner.
     pub verdict_words: VerdictWords,
     pub output: TestOutput,
-    /// Is told of each crate as soon as its unit tests are compiled.
-    pub previews: Option<&'a Sender<CratePreview>>,
+    /// Gets the file of each [`mcdc_run::CratePreview`], as rustc starts on its crate.
+    pub previews: Option<&'a Sender<PathBuf>>,
 }
 
 /// Everything that later steps need from a finished run of cargo.
@@ -210,6 +210,7 @@ impl Build<'_> {
                 .collect(),
             transports: known.collect(),
             runs_each_test: self.per_test && self.runner == Runner::Cargo,
+            gives_previews: self.previews.is_some(),
             resends_for_each_test: self.per_test && built_for.may_send_lines(),
             // From Rust 1.93 an allocator may ask for the current thread, so a probe in one may too.
             names_threads: toolchain.is_at_least(93) || !mentions(&["global_allocator"]),

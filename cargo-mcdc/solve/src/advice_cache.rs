@@ -25,15 +25,14 @@ impl AdviceTable {
             return Self::new(coverage, decisions, None);
         };
         let new = Vec::from_iter(decisions.iter().copied().filter(|it| cache.get(it).is_none()));
-        let mut table = match new.is_empty() && !decisions.is_empty() {
-            true => Self::default(),
-            false => prefetch::advise(prefetch, directory, coverage, &new),
-        };
+        let is_few = !new.is_empty() && Self::needs_one_advisor(&new);
+        let prefetched = prefetch.filter(|_| is_few).and_then(|it| it.advise(coverage, &new));
+        let mut table = prefetched.unwrap_or_else(|| Self::new(coverage, &new, None));
         for (decision, known) in decisions.iter().filter_map(|it| Some((it, cache.get(it)?))) {
             table.insert(decision, known.clone());
         }
-        if !new.is_empty() {
-            table.keep_in(directory, coverage, decisions);
+        if !new.is_empty() || decisions.len() != cache.entries.len() {
+            cache.replace(&table, coverage, decisions);
         }
         table
     }
@@ -41,13 +40,13 @@ impl AdviceTable {
     /// Leaves its advice on `decisions` for the next [`Self::cached_in`].
     pub fn keep_in(&self, directory: &Path, coverage: &Coverage, decisions: &[&Decision]) {
         if let Some(cache) = AdviceCache::open(directory, coverage, decisions) {
-            cache.replace(decisions.iter().filter(|it| self.has(it)).map(|&it| (it, self.of(it))));
+            cache.replace(self, coverage, decisions);
         }
     }
 }
 
 struct AdviceCache {
-    path: PathBuf,
+    directory: PathBuf,
     /// Has been given the solver's own program, and the crates of the decisions.
     shared: DefaultHasher,
     entries: BTreeMap<u64, Advice>,
@@ -68,9 +67,9 @@ impl AdviceCache {
                 coverage.sources.get(&module.file).map(|it| &it.text).hash(&mut shared);
             }
         }
-        let path = directory.join(FILE);
-        let entries = fs::read(&path).ok().and_then(|it| serde_json::from_slice(&it).ok());
-        Some(Self { path, shared, entries: entries.unwrap_or_default() })
+        let entries =
+            fs::read(directory.join(FILE)).ok().and_then(|it| serde_json::from_slice(&it).ok());
+        Some(Self { directory: directory.into(), shared, entries: entries.unwrap_or_default() })
     }
 
     fn get(&self, decision: &Decision) -> Option<&Advice> {
@@ -78,9 +77,11 @@ impl AdviceCache {
     }
 
     /// A failure or a half-written file costs only time, and so is no error.
-    fn replace<'a>(&self, all: impl Iterator<Item = (&'a Decision, &'a Advice)>) {
-        let entries = BTreeMap::from_iter(all.map(|(decision, it)| (self.key(decision), it)));
-        _ = serde_json::to_vec(&entries).map(|bytes| fs::write(&self.path, bytes));
+    fn replace(&self, table: &AdviceTable, coverage: &Coverage, decisions: &[&Decision]) {
+        let advised = decisions.iter().filter(|it| table.has(it));
+        let entries = BTreeMap::from_iter(advised.map(|it| (self.key(it), table.of(it))));
+        _ = serde_json::to_vec(&entries).map(|bytes| fs::write(self.directory.join(FILE), bytes));
+        prefetch::keep_questions(&self.directory, coverage, decisions);
     }
 
     fn key(&self, decision: &Decision) -> u64 {

@@ -14,7 +14,7 @@ use mcdc_coverage::{Coverage, Decision};
 use mcdc_logic::Gap;
 use mcdc_run::Mutation;
 use mcdc_run::site::Role;
-use mcdc_source::{Unit, items::DefId};
+use mcdc_source::items::DefId;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Past this many steps, a function's further decisions get their vectors and no inputs.
@@ -74,12 +74,6 @@ impl<'a> Advisor<'a> {
     /// Starts with these crates, each after its index in the coverage.
     pub(super) fn with_programs(self, programs: Vec<(usize, ParsedProgram, Prover)>) -> Self {
         Self { programs, ..self }
-    }
-
-    /// The crates that it has lately worked on.
-    pub(super) fn programs(&self) -> impl Iterator<Item = (&Unit, &ParsedProgram, &Prover)> {
-        let crates = &self.coverage.crates;
-        self.programs.iter().map(|(number, program, prover)| (&crates[*number], program, prover))
     }
 
     /// What it takes to close a decision's gaps. With `fill`, the inputs of the conditions that a

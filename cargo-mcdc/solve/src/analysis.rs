@@ -10,9 +10,9 @@ use crate::program::ParsedProgram;
 use crate::prover::{Premises, Prover};
 use crate::request::{AdviceRequest, problem_of};
 use crate::{Input, flaws};
-use mcdc_logic::{Criterion, Evaluation, Gap, Need, Recording, Vector};
+use mcdc_logic::{Evaluation, Gap, Need, Recording, Vector};
 use mcdc_run::Mutation;
-use mcdc_run::site::{self, Role};
+use mcdc_run::site::Role;
 use mcdc_source::items::DefId;
 use std::collections::BTreeSet;
 
@@ -59,29 +59,25 @@ pub(super) struct CrateProof {
     pub premises: Premises,
 }
 
-/// Tries the proofs for every condition of an untested decision, only so that `prover` learns what
-/// they need of the crate.
+/// Tries the proofs for a decision, only so that `prover` learns what they need of the crate.
 pub(super) fn prepare_proofs(
     program: &ParsedProgram,
     prover: &mut Prover,
-    file: &str,
-    site: &site::Decision,
+    request: &AdviceRequest,
 ) {
-    let counts = |&index: &usize| !matches!(site.conditions[index].role, Role::Constant(_));
-    let gaps = (0..site.conditions.len()).filter(counts).collect();
-    let (seen, ruled_out, criterion) = (Vec::new(), Vec::new(), Criterion::Masking);
+    let AdviceRequest { file, site, .. } = request;
     let mut work = FunctionSolver {
         program,
         solver: &mut Solver::new(Terms::default(), SolverBudget::RUN),
         model: &mut FunctionModel::default(),
-        function: program.function_at(file, site.extent),
+        function: program.function_at(file, site.extent).filter(|_| !site.in_macro),
         cfg_values: None,
         cache: &mut ConditionCache::default(),
         prover: Some(prover),
         trusted: program.trusts(file),
         is_out_of_budget: false,
     };
-    work.analyse(&AdviceRequest { file, site, seen, gaps, criterion, ruled_out });
+    work.analyse(request);
 }
 
 impl FunctionSolver<'_> {

@@ -65,7 +65,7 @@ impl<'a> Dependence<'a> {
                 _ => Vec::new(),
             };
             if matches!(object.origin, ObjectOrigin::Built | ObjectOrigin::Updated(_)) {
-                causes.extend(object.parts.values());
+                causes.extend(object.parts.all().iter().map(|(_, part)| part));
             }
             for cause in causes {
                 match cause.shape {

@@ -242,7 +242,7 @@ impl<'a> InputWriter<'a> {
             }
             ObjectOrigin::Built | ObjectOrigin::Integer(_) | ObjectOrigin::Decimal(_) => {}
         }
-        object.parts.values().for_each(|&part| self.mark_unsure(part));
+        object.parts.all().iter().for_each(|&(_, part)| self.mark_unsure(part));
     }
 
     /// Lists a struct or a slice part by part, and anything else as one value.

@@ -1,177 +1,194 @@
 //! Starts on the terminal's advice while cargo builds and runs the tests.
 //!
-//! Most of that work is to parse the crate and to execute functions with their callees, which needs no
-//! result of a test. The functions that the last advice needed are a good guess at those that the next
-//! will. Before the first advice, the guess is the decisions that the terminal would show if all had
-//! gaps. A syntax tree cannot leave its thread, so that thread also gives the advice.
+//! Most of that work is to parse the crate and to try proofs across functions, and the prover keeps
+//! what it learns. So we put the questions of the last advice to the new text. Before the first advice,
+//! we ask about the decisions that the terminal would show if all had gaps. A syntax tree cannot leave
+//! its thread, so that thread also gives the advice.
 
 use crate::analysis::prepare_proofs;
 use crate::program::ParsedProgram;
 use crate::prover::Prover;
+use crate::request::AdviceRequest;
 use crate::{AdviceTable, Advisor};
 use mcdc_coverage::{Coverage, Decision};
-use mcdc_run::CratePreview;
+use mcdc_logic::{Criterion, Vector};
+use mcdc_run::{CratePreview, site};
 use mcdc_source::{Source, Unit};
 use mcdc_system::threads::STACK_BYTES;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::thread::{self, JoinHandle};
-use std::{fs, path::Path};
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
-const FILE: &str = "last-executed.json";
-/// How much is guessed before the first advice. The terminal shows five decisions.
-const GUESSED_DECISIONS: usize = 8;
-const GUESSED_CRATES: usize = 2;
+const FILE: &str = "last-questions.json";
+/// The terminal shows five decisions.
+const KEPT_QUESTIONS: usize = 8;
+/// A wrong guess may take a processor from rustc, so there are only so many, for so long.
+const MAX_GUESSES: usize = 32;
+const GUESSING_TIME: Duration = Duration::from_secs(1);
+const MAX_CRATES: usize = 2;
 
 /// The coverage, and the ids of the decisions to advise on.
-type Question = (Coverage, BTreeSet<String>);
+type Order = (Coverage, BTreeSet<String>);
 
 pub struct Prefetch {
-    /// `None` if an earlier advice has left a better guess.
-    pub previews: Option<Sender<CratePreview>>,
-    question: Sender<Question>,
-    answer: JoinHandle<Option<(AdviceTable, Vec<ExecutedCrate>)>>,
+    /// Takes the file of each [`CratePreview`].
+    pub previews: Sender<PathBuf>,
+    order: Sender<Order>,
+    advice: Receiver<AdviceTable>,
 }
 
-/// What an advisor has executed of one crate.
+/// What the last advice was about.
 #[derive(Serialize, Deserialize)]
-struct ExecutedCrate {
-    unit: Unit,
-    hashes: Vec<Option<String>>,
-    /// The file and the name of each.
-    functions: BTreeSet<(String, String)>,
+struct LastQuestions {
+    /// Whether the solver read the crates as their unit tests have them.
+    has_unit_tests: bool,
+    criterion: Criterion,
+    all: Vec<Question>,
 }
 
-/// The crates that are ready for the question, and the question if it has come meanwhile.
-struct Preparation<'a> {
-    root: &'a Path,
+#[derive(Serialize, Deserialize)]
+struct Question {
+    file: String,
+    site: site::Decision,
+    seen: Vec<Vector>,
+    gaps: Vec<usize>,
+}
+
+/// The crates that are ready for the order, and the order if it has come meanwhile.
+struct Preparation {
+    root: PathBuf,
+    last: Option<LastQuestions>,
     /// Each with the hashes of the text that was read.
     crates: Vec<(Unit, Vec<Option<String>>, ParsedProgram, Prover)>,
-    asked: Receiver<Question>,
-    question: Option<Question>,
+    orders: Receiver<Order>,
+    order: Option<Order>,
 }
 
 impl Prefetch {
-    /// `directory` may hold the guess that an earlier advice has left.
+    /// `directory` may hold the questions of an earlier advice. `None` if that had no gap to show.
     pub fn start(root: &Path, directory: &Path) -> Option<Self> {
-        let last = fs::read(directory.join(FILE)).ok();
-        let last: Option<Vec<ExecutedCrate>> = last.and_then(|it| serde_json::from_slice(&it).ok());
-        let ((question, asked), (previews, previewed)) = (mpsc::channel(), mpsc::channel());
-        let (root, previews) = (root.to_owned(), last.is_none().then_some(previews));
+        let last = LastQuestions::load(directory);
+        last.as_ref().is_none_or(|it| !it.all.is_empty()).then_some(())?;
+        let ((order, orders), (advised, advice)) = (mpsc::channel(), mpsc::channel());
+        let (root, (previews, previewed)) = (root.to_owned(), mpsc::channel::<PathBuf>());
         let work = move || {
-            let mut work = Preparation { root: &root, crates: Vec::new(), asked, question: None };
-            last.into_iter().flatten().for_each(|it| work.repeat(it));
-            previewed.into_iter().take(GUESSED_CRATES).for_each(|it| work.guess(it));
-            work.answer()
+            let mut work = Preparation { root, last, crates: Vec::new(), orders, order: None };
+            while work.crates.len() < MAX_CRATES
+                && !work.has_order()
+                && let Ok(path) = previewed.recv()
+            {
+                CratePreview::load(&path).into_iter().for_each(|it| work.prepare(&it));
+            }
+            work.advise(&advised)
         };
-        let answer = thread::Builder::new().stack_size(STACK_BYTES).spawn(work).ok()?;
-        Some(Self { previews, question, answer })
+        thread::Builder::new().stack_size(STACK_BYTES).spawn(work).ok()?;
+        Some(Self { previews, order, advice })
     }
 
-    fn advise(
+    /// `None` if nothing is prepared.
+    pub(super) fn advise(
         self,
         coverage: &Coverage,
         decisions: &[&Decision],
-    ) -> Option<(AdviceTable, Vec<ExecutedCrate>)> {
+    ) -> Option<AdviceTable> {
         let ids = decisions.iter().map(|it| it.id.clone()).collect();
-        self.question.send((coverage.clone(), ids)).ok()?;
+        self.order.send((coverage.clone(), ids)).ok()?;
         drop(self.previews);
-        self.answer.join().ok()?
+        self.advice.recv().ok()
     }
 }
 
-/// Gives the advice, and leaves a guess in `directory` for the next.
-pub(super) fn advise(
-    prefetch: Option<Prefetch>,
-    directory: &Path,
-    coverage: &Coverage,
-    decisions: &[&Decision],
-) -> AdviceTable {
-    if !AdviceTable::needs_one_advisor(decisions) {
-        return AdviceTable::new(coverage, decisions, None);
-    }
-    let early =
-        prefetch.filter(|_| !decisions.is_empty()).and_then(|it| it.advise(coverage, decisions));
-    let (table, executed) = early.unwrap_or_else(|| advise_with(Advisor::new(coverage), decisions));
+/// Leaves the questions about `decisions` in `directory`, for the next [`Prefetch`].
+pub(super) fn keep_questions(directory: &Path, coverage: &Coverage, decisions: &[&Decision]) {
+    let question = |it: &&Decision| Question {
+        file: it.file.clone(),
+        site: it.site.clone(),
+        seen: it.vectors.iter().map(|seen| seen.vector.clone()).collect(),
+        gaps: it.gaps().collect(),
+    };
+    let last = LastQuestions {
+        has_unit_tests: coverage.crates.iter().any(|it| it.cfg.is_test()),
+        criterion: coverage.criterion,
+        all: decisions.iter().take(KEPT_QUESTIONS).map(question).collect(),
+    };
     // A failure or a half-written file costs only time, and so is no error.
-    _ = serde_json::to_vec(&executed).map(|bytes| fs::write(directory.join(FILE), bytes));
-    table
+    _ = serde_json::to_vec(&last).map(|bytes| fs::write(directory.join(FILE), bytes));
 }
 
-fn advise_with(mut advisor: Advisor, decisions: &[&Decision]) -> (AdviceTable, Vec<ExecutedCrate>) {
-    let table = AdviceTable::by_one_advisor(&mut advisor, decisions);
-    let executed = advisor.programs().map(|(unit, program, prover)| {
-        let all = prover.executed().map(|id| program.items.get(id));
-        let functions = all.map(|it| (it.file.to_string(), it.name.clone())).collect();
-        let hashes = hashes(unit, &advisor.coverage.sources);
-        ExecutedCrate { unit: unit.clone(), hashes, functions }
-    });
-    (table, executed.collect())
+impl LastQuestions {
+    fn load(directory: &Path) -> Option<Self> {
+        serde_json::from_slice(&fs::read(directory.join(FILE)).ok()?).ok()
+    }
+
+    /// The questions whose decisions are still in `preview`, though an edit may have moved them.
+    fn again<'a>(&self, preview: &'a CratePreview) -> Vec<AdviceRequest<'a>> {
+        let again = |Question { file, site: old, seen, gaps }: &Question| {
+            let alike = preview.decisions.iter().filter(|(own, new)| {
+                (own, &new.function, &new.text, &new.formula)
+                    == (file, &old.function, &old.text, &old.formula)
+            });
+            let (file, site) = alike
+                .min_by_key(|(_, new)| new.extent.start.line.abs_diff(old.extent.start.line))?;
+            let (seen, gaps, criterion) = (seen.clone(), gaps.clone(), self.criterion);
+            Some(AdviceRequest { file, site, seen, gaps, criterion, ruled_out: Vec::new() })
+        };
+        self.all.iter().filter_map(again).collect()
+    }
+}
+
+/// Asks about every condition of the decisions that the terminal is likely to show first.
+fn guess(preview: &CratePreview) -> Vec<AdviceRequest<'_>> {
+    let mut decisions = Vec::from_iter(preview.decisions.iter().filter(|(_, it)| !it.in_macro));
+    decisions.sort_by_key(|(file, it)| (it.conditions.len() == 1, file, it.extent));
+    let compound = decisions.partition_point(|(_, it)| it.conditions.len() != 1);
+    let likely = decisions.into_iter().take(compound.clamp(KEPT_QUESTIONS, MAX_GUESSES));
+    likely.map(|(file, site)| AdviceRequest::for_untested(file, site)).collect()
 }
 
 fn hashes(unit: &Unit, sources: &BTreeMap<String, Source>) -> Vec<Option<String>> {
     unit.files.iter().map(|it| Some(sources.get(&it.file)?.hash.clone())).collect()
 }
 
-impl Preparation<'_> {
-    fn is_asked(&mut self) -> bool {
-        self.question = self.question.take().or_else(|| self.asked.try_recv().ok());
-        self.question.is_some()
+impl Preparation {
+    fn has_order(&mut self) -> bool {
+        self.order = self.order.take().or_else(|| self.orders.try_recv().ok());
+        self.order.is_some()
     }
 
-    fn sources(&self, unit: &Unit) -> BTreeMap<String, Source> {
+    fn prepare(&mut self, preview @ CratePreview { unit, .. }: &CratePreview) {
+        let requests = self.last.as_ref().map_or_else(|| guess(preview), |it| it.again(preview));
+        let has_unit_tests = self.last.as_ref().is_none_or(|it| it.has_unit_tests);
+        if requests.is_empty() || unit.cfg.is_test() != has_unit_tests {
+            return;
+        }
         let read = |file| Some(Source::new(&fs::read_to_string(self.root.join(file)).ok()?));
-        unit.files.iter().filter_map(|it| Some((it.file.clone(), read(&it.file)?))).collect()
+        let sources = unit.files.iter().filter_map(|it| Some((it.file.clone(), read(&it.file)?)));
+        let sources = BTreeMap::from_iter(sources);
+        let (program, mut prover) = (ParsedProgram::new(unit, &sources), Prover::default());
+        let end = self.last.is_none().then(|| Instant::now() + GUESSING_TIME);
+        let has_time = || end.is_none_or(|end| Instant::now() < end);
+        for request in requests.iter().take_while(|_| has_time() && !self.has_order()) {
+            prepare_proofs(&program, &mut prover, request);
+        }
+        self.crates.push((unit.clone(), hashes(unit, &sources), program, prover));
     }
 
-    /// Does nothing for a crate that has not changed, since the last advice may well hold.
-    fn repeat(&mut self, ExecutedCrate { unit, hashes: old, functions }: ExecutedCrate) {
-        let sources = self.sources(&unit);
-        let new = hashes(&unit, &sources);
-        if new == old {
-            return;
-        }
-        let (program, mut prover) = (ParsedProgram::new(&unit, &sources), Prover::default());
-        for (id, definition) in program.items.definitions() {
-            let name = (definition.file.to_string(), definition.name.clone());
-            if functions.contains(&name) && !self.is_asked() {
-                prover.prepare(&program, id);
-            }
-        }
-        self.crates.push((unit, new, program, prover));
-    }
-
-    fn guess(&mut self, CratePreview { unit, mut decisions }: CratePreview) {
-        if self.is_asked() {
-            return;
-        }
-        let sources = self.sources(&unit);
-        let (program, mut prover) = (ParsedProgram::new(&unit, &sources), Prover::default());
-        decisions.retain(|(_, site)| !site.in_macro);
-        decisions
-            .sort_by_cached_key(|(file, it)| (it.conditions.len() == 1, file.clone(), it.extent));
-        for (file, site) in decisions.iter().take(GUESSED_DECISIONS) {
-            if !self.is_asked() {
-                prepare_proofs(&program, &mut prover, file, site);
-            }
-        }
-        let hashes = hashes(&unit, &sources);
-        self.crates.push((unit, hashes, program, prover));
-    }
-
-    /// `None` if no question comes, or nothing is prepared.
-    fn answer(self) -> Option<(AdviceTable, Vec<ExecutedCrate>)> {
+    /// Sends the advice before it frees what it has built, which takes a while. It sends none if no
+    /// order comes, or nothing is prepared.
+    fn advise(self, advised: &Sender<AdviceTable>) -> Option<()> {
         (!self.crates.is_empty()).then_some(())?;
-        let (coverage, ids) = self.question.or_else(|| self.asked.recv().ok())?;
+        let (coverage, ids) = self.order.or_else(|| self.orders.recv().ok())?;
         // The work is of use only if it was done on the very crate that has been measured.
         let usable = self.crates.into_iter().filter_map(|(unit, read, program, prover)| {
             let number = coverage.crates.iter().position(|it| *it == unit)?;
             (hashes(&unit, &coverage.sources) == read).then_some((number, program, prover))
         });
-        let advisor = Advisor::new(&coverage).with_programs(usable.collect());
+        let mut advisor = Advisor::new(&coverage).with_programs(usable.collect());
         let decisions = Vec::from_iter(coverage.decisions.iter().filter(|it| ids.contains(&it.id)));
-        Some(advise_with(advisor, &decisions))
+        advised.send(AdviceTable::by_one_advisor(&mut advisor, &decisions)).ok()
     }
 }
 
@@ -179,52 +196,58 @@ impl Preparation<'_> {
 mod tests {
     use super::*;
     use mcdc_decisions::sample;
-    use mcdc_logic::Criterion::Masking;
+    use tempfile::TempDir;
 
-    #[test]
-    fn the_advice_is_for_the_text_that_was_measured() {
+    fn measured(root: &Path, source: &str) -> (Coverage, CratePreview) {
+        fs::write(root.join("lib.rs"), source).unwrap();
+        let evidence = sample::evidence(&root.join("lib.rs"));
+        let coverage = Coverage::new(evidence, Criterion::Masking, &Default::default()).unwrap();
+        let decisions = coverage.decisions.iter().map(|it| (it.file.clone(), it.site.clone()));
+        let preview =
+            CratePreview { unit: coverage.crates[0].clone(), decisions: decisions.collect() };
+        (coverage, preview)
+    }
+
+    fn directory() -> (TempDir, PathBuf) {
         let directory = tempfile::tempdir().unwrap();
         let root = mcdc_system::paths::canonical(directory.path()).unwrap();
-        let write = |argument: u8| {
-            let source = format!("fn f(a: u8) {{ if a > 5 {{}} }} pub fn g() {{ f({argument}) }}");
-            fs::write(root.join("lib.rs"), source).unwrap();
-        };
-        let measure = |argument: u8| {
-            write(argument);
-            let evidence = sample::evidence(&root.join("lib.rs"));
-            Coverage::new(evidence, Masking, &Default::default()).unwrap()
-        };
-        let (first, later) = (measure(1), measure(9));
-        AdviceTable::cached_in(&root, &first, &[&first.decisions[0]], None);
-        let claim = |on_disk: u8| {
-            write(on_disk);
-            let prefetch = Prefetch::start(&root, &root).unwrap();
-            let (advice, executed) = prefetch.advise(&later, &[&later.decisions[0]])?;
-            assert_eq!(executed[0].functions.len(), 2);
-            let proof = &advice.of(&later.decisions[0]).infeasible[&0];
-            proof.split(',').next().map(String::from)
-        };
-        let right = Some("`a > 5` is always true".to_owned());
-        assert_eq!([9, 2, 1].map(claim), [right.clone(), right, None]);
+        (directory, root)
     }
 
     #[test]
-    fn a_guess_prepares_the_callers_and_changes_no_advice() {
-        let directory = tempfile::tempdir().unwrap();
-        let root = &mcdc_system::paths::canonical(directory.path()).unwrap();
-        let source = "fn f(a: u8) { if a > 5 {} } pub fn g() { f(1) } pub fn unrelated() {}";
-        fs::write(root.join("lib.rs"), source).unwrap();
-        let evidence = sample::evidence(&root.join("lib.rs"));
-        let coverage = Coverage::new(evidence, Masking, &Default::default()).unwrap();
-        let (decision, (question, asked)) = (&coverage.decisions[0], mpsc::channel());
-        let mut work = Preparation { root, crates: Vec::new(), asked, question: None };
-        let decisions = vec![(decision.file.clone(), decision.site.clone())];
-        work.guess(CratePreview { unit: coverage.crates[0].clone(), decisions });
-        assert_eq!(work.crates[0].3.executed().count(), 2);
+    fn the_advice_is_for_the_text_that_was_measured() {
+        let (_directory, root) = directory();
+        let text =
+            |argument| format!("fn f(a: u8) {{ if a > 5 {{}} }} pub fn g() {{ f({argument}) }}");
+        let (coverage, preview) = measured(&root, &text(9));
+        let decision = &coverage.decisions[0];
+        for on_disk in [9, 2] {
+            fs::write(root.join("lib.rs"), text(on_disk)).unwrap();
+            let ((order, orders), (advised, advice)) = (mpsc::channel(), mpsc::channel());
+            let mut work = Preparation {
+                root: root.clone(),
+                last: None,
+                crates: Vec::new(),
+                orders,
+                order: None,
+            };
+            work.prepare(&preview);
+            order.send((coverage.clone(), [decision.id.clone()].into())).unwrap();
+            work.advise(&advised).unwrap();
+            let proof = &advice.recv().unwrap().of(decision).infeasible[&0].clone();
+            assert!(proof.starts_with("`a > 5` is always true"), "{proof}");
+        }
+    }
 
-        question.send((coverage.clone(), [decision.id.clone()].into())).unwrap();
-        let proofs = |advice: AdviceTable| advice.of(decision).infeasible.clone();
-        let early = proofs(work.answer().unwrap().0);
-        assert_eq!((early.len(), early), (1, proofs(AdviceTable::for_every_gap(&coverage))));
+    #[test]
+    fn a_question_follows_its_decision_through_an_edit() {
+        let (_directory, root) = directory();
+        let (old, _) =
+            measured(&root, "fn f(a: bool) { if a {} //~ T\n}\nfn g(b: bool) { if b {} }");
+        keep_questions(&root, &old, &Vec::from_iter(&old.decisions));
+        let (_, new) = measured(&root, "fn h(a: bool) { if a {} }\n\nfn f(a: bool) { if a {} }");
+        let again = LastQuestions::load(&root).unwrap().again(&new);
+        let again = again.iter().map(|it| (it.site.extent.start.line, it.seen[0].to_string()));
+        assert_eq!(Vec::from_iter(again), [(3, "T".to_owned())]);
     }
 }

@@ -18,6 +18,16 @@ pub struct AdviceRequest<'a> {
     pub ruled_out: Vec<Vector>,
 }
 
+impl<'a> AdviceRequest<'a> {
+    /// About a decision that no test has reached.
+    pub fn for_untested(file: &'a str, site: &'a site::Decision) -> Self {
+        let counts = |&index: &usize| !matches!(site.conditions[index].role, Role::Constant(_));
+        let gaps = (0..site.conditions.len()).filter(counts).collect();
+        let (seen, ruled_out, criterion) = (Vec::new(), Vec::new(), Criterion::Masking);
+        Self { file, site, seen, gaps, criterion, ruled_out }
+    }
+}
+
 /// A condition that the model has not read is a free variable.
 pub fn problem_of(
     terms: &mut Terms,

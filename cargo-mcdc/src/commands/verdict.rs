@@ -14,7 +14,7 @@ use mcdc_logic::Criterion;
 use mcdc_measure::cargo::Workspace;
 use mcdc_report as report;
 use mcdc_report::{Outputs, ReportInput, Show};
-use mcdc_run::{CratePreview, Evidence, MutantSet, Outcome};
+use mcdc_run::{Evidence, MutantSet, Outcome};
 use mcdc_settings::Settings;
 use mcdc_solve::{AdviceTable, Prefetch};
 use mcdc_system::{exit::Exit, interrupt};
@@ -90,8 +90,8 @@ impl GateInputs {
         Self { prefetch: if args.outputs.show_advice() { None } else { start() }, ..self }
     }
 
-    pub fn previews(&self) -> Option<&Sender<CratePreview>> {
-        self.prefetch.as_ref()?.previews.as_ref()
+    pub fn previews(&self) -> Option<&Sender<PathBuf>> {
+        Some(&self.prefetch.as_ref()?.previews)
     }
 }
 

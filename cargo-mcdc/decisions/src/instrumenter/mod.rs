@@ -11,8 +11,8 @@ use crate::edits::{Edits, Rewritten, Splice};
 use crate::entry::Content;
 use crate::walk::{self, Collected, Context, Walker};
 use crate::{Entry, Options, RUNTIME, Slots};
-use mcdc_run::MutantKind;
 use mcdc_run::site::{Cause, Function};
+use mcdc_run::{CratePreview, MutantKind};
 use mcdc_source::cfg::Reach;
 use mcdc_source::{Extent, ModuleFile, Parsed, Unit};
 use mcdc_system::paths::canonical;
@@ -231,16 +231,37 @@ impl Instrumenter {
             sources.map(|source| (source.name.clone(), source.text.clone())).collect();
         let mut entries = mem::take(&mut walker.found.entries);
         entries.retain(|entry| sources.contains_key(&entry.file));
-        let mut files = mem::take(&mut walker.index.files);
-        files.retain(|one| sources.contains_key(&one.file));
-        files.extend(unfollowed.iter().map(|path| {
+        let unfollowed = Vec::from_iter(unfollowed.iter().map(|path| {
             let file = walker.sources[path].name.clone();
             ModuleFile { module: vec![format!("{{{file}}}")], is_included: true, file }
         }));
-        let Options { crate_name: name, edition, cfg, dependencies, .. } =
+        let mut unit = self.unit(&sources.iter().map(|(name, text)| (&**name, &**text)).collect());
+        unit.files.extend(unfollowed);
+        Findings { entries, sources, unit }
+    }
+
+    /// The decisions and the crate, as [`Self::finish`] is likely to give them.
+    pub fn preview(&self) -> CratePreview {
+        let Walker { found, sources, .. } = &self.walker;
+        let decision = |entry: &Entry| match &entry.content {
+            Content::Decision(site, _) => Some((entry.file.clone(), site.clone())),
+            _ => None,
+        };
+        let walked = found.files.walked.keys().map(|path| &sources[path]);
+        CratePreview {
+            unit: self.unit(&walked.map(|it| (&*it.name, &*it.text)).collect()),
+            decisions: found.entries.iter().filter_map(decision).collect(),
+        }
+    }
+
+    /// The compilation that reads the files with these names and texts.
+    fn unit(&self, sources: &BTreeMap<&str, &str>) -> Unit {
+        let Options { crate_name: name, edition, mut cfg, dependencies, .. } =
             self.walker.options.clone();
+        cfg.keep_values_in(&Vec::from_iter(sources.values().copied()));
+        let files = self.walker.index.files.iter().filter(|it| sources.contains_key(&*it.file));
         let root = self.root_context.source.name.clone();
-        Findings { entries, sources, unit: Unit { name, root, edition, cfg, dependencies, files } }
+        Unit { name, root, edition, cfg, dependencies, files: files.cloned().collect() }
     }
 
     /// Says of each file with code that a macro might keep from rustc whether it did.

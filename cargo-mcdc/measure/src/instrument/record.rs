@@ -5,8 +5,8 @@
 
 use anyhow::{Context, Result};
 use cargo_metadata::diagnostic::Diagnostic;
-use mcdc_decisions::{Content, Entry, ProbeExpansion, Slots};
-use mcdc_run::{CratePreview, Transport};
+use mcdc_decisions::{Entry, ProbeExpansion, Slots};
+use mcdc_run::Transport;
 use mcdc_source::Unit;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -16,12 +16,15 @@ use std::path::{Path, PathBuf};
 
 const RECORD: &str = "cargo-mcdc unit: ";
 const DEPENDENCY_FILE: &str = "cargo-mcdc inputs: ";
+const PREVIEW: &str = "cargo-mcdc preview: ";
 
 /// A file that the wrapper names in a diagnostic.
 pub enum Announcement {
     CrateRecord(PathBuf),
     /// The list of what rustc read. Only the wrapper knows where cargo has it written.
     DependencyFile(PathBuf),
+    /// A [`mcdc_run::CratePreview`].
+    Preview(PathBuf),
 }
 
 impl Announcement {
@@ -30,6 +33,7 @@ impl Announcement {
         path(RECORD)
             .map(Self::CrateRecord)
             .or_else(|| path(DEPENDENCY_FILE).map(Self::DependencyFile))
+            .or_else(|| path(PREVIEW).map(Self::Preview))
     }
 
     /// As a line of rustc's JSON.
@@ -37,6 +41,7 @@ impl Announcement {
         let message = match self {
             Self::CrateRecord(path) => format!("{RECORD}{}", path.display()),
             Self::DependencyFile(path) => format!("{DEPENDENCY_FILE}{}", path.display()),
+            Self::Preview(path) => format!("{PREVIEW}{}", path.display()),
         };
         diagnostic("note", &message, &message)
     }
@@ -67,19 +72,6 @@ pub struct CrateRecord {
 }
 
 impl CrateRecord {
-    /// `None` unless it is of a build of unit tests.
-    pub fn into_preview(self) -> Option<CratePreview> {
-        let decision = |entry: Entry| match entry.content {
-            Content::Decision(site, _) => Some((entry.file, site)),
-            _ => None,
-        };
-        let unit = self.unit.filter(|it| it.cfg.is_test())?;
-        Some(CratePreview {
-            unit,
-            decisions: self.entries.into_iter().filter_map(decision).collect(),
-        })
-    }
-
     /// Writes the record, and returns the diagnostic that announces it.
     pub(super) fn save(&self, path: &Path) -> Result<String> {
         fs::write(path, serde_json::to_vec(self)?)

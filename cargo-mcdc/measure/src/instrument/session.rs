@@ -103,6 +103,8 @@ pub struct Session {
     pub transports: BTreeMap<String, Transport>,
     /// Whether each test will have a process of its own. A build without this is only slower then.
     pub runs_each_test: bool,
+    /// Whether the wrapper announces each crate's decisions before it compiles them.
+    pub gives_previews: bool,
     /// Whether a test on a device sends a vector that an earlier test has sent.
     pub resends_for_each_test: bool,
     /// Whether a probe may ask `std` for the name of its thread.
@@ -166,6 +168,7 @@ impl Session {
             product_roots: BTreeSet::new(),
             members: BTreeSet::new(),
             runs_each_test: false,
+            gives_previews: false,
             ..self.clone()
         };
         cargo

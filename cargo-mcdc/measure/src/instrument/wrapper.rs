@@ -173,6 +173,10 @@ fn compile_product(
     else {
         return Ok(None);
     };
+    if session.gives_previews {
+        instrumented.instrumenter.preview().save(&plain.output("preview"))?;
+        io::stderr().write_all(Announcement::Preview(plain.output("preview")).line().as_bytes())?;
+    }
     if session.options.expands && plain.is_test() {
         expand(session, plain, instrumented.instrumenter.routes())?;
     }
@@ -230,9 +234,8 @@ fn compile_product(
     // A nested build may be anywhere, and so may the files that its build scripts write.
     let generated = session.nested.as_ref().and_then(|_| canonical(env::var_os("OUT_DIR")?).ok());
     let generated = generated.as_ref().unwrap_or(&session.directory);
-    let Findings { entries, sources, mut unit } =
+    let Findings { entries, sources, unit } =
         instrumented.instrumenter.finish(&inputs.files, generated);
-    unit.cfg.keep_values_in(&Vec::from_iter(sources.values().map(|text| &**text)));
     let sources = sources.into_iter().map(|(name, text)| (name, source_hash(&text))).collect();
     let warning = |entry: &mcdc_decisions::Entry| {
         let (message, line) = (dropped.get(&entry.id)?, entry.extent()?.start.line);

@@ -63,7 +63,9 @@ impl Interpreter<'_> {
         let Object { ty, origin, parts, .. } = self.model.objects.get(id);
         (matches!(ty, SymType::Struct(_)) && !escaped.iter().any(Vec::is_empty)).then_some(())?;
         let base = match origin {
-            ObjectOrigin::Invalidated(base, same) if parts.is_empty() && same == escaped => *base,
+            ObjectOrigin::Invalidated(base, same) if parts.all().is_empty() && same == escaped => {
+                *base
+            }
             _ => old,
         };
         let origin = ObjectOrigin::Invalidated(base, escaped.clone());

@@ -2,7 +2,8 @@
 
 use super::Interpreter;
 use super::value::{
-    Object, ObjectId, ObjectOrigin, ObjectPart, Root, SymValue, ValueAccess, ValueLabel, ValueShape,
+    Object, ObjectId, ObjectOrigin, ObjectPart, Parts, Root, SymValue, ValueAccess, ValueLabel,
+    ValueShape,
 };
 use crate::bits::{Op, Term, Terms, float_bits};
 use crate::program::{Int, Scalar, SymType};
@@ -20,7 +21,8 @@ impl Interpreter<'_> {
         parts: Vec<(ObjectPart, SymValue)>,
     ) -> SymValue {
         let all = &mut self.model.objects.all;
-        all.push(Object { ty, learned: None, origin, parts: parts.into_iter().collect() });
+        let object = all.push_mut(Object { ty, learned: None, origin, parts: Parts::default() });
+        parts.into_iter().for_each(|(part, value)| object.parts.set(part, value));
         SymValue::object(ObjectId(all.len() - 1))
     }
 
@@ -195,7 +197,7 @@ impl Interpreter<'_> {
     /// A part of an object, of type `ty`. For a tag, `ty` is the enum.
     pub(super) fn plain_part(&mut self, id: ObjectId, part: ObjectPart, ty: &SymType) -> SymValue {
         let object = self.model.objects.get(id);
-        if let Some(&known) = object.parts.get(&part) {
+        if let Some(known) = object.parts.get(&part) {
             return known;
         }
         let value = match (object.origin.clone(), &part) {
@@ -235,7 +237,7 @@ impl Interpreter<'_> {
             }
             _ => self.opaque(ty.clone(), &[SymValue::object(id)]),
         };
-        self.model.objects.all[id.0].parts.insert(part, value);
+        self.model.objects.all[id.0].parts.set(part, value);
         value
     }
 
@@ -291,7 +293,7 @@ impl Interpreter<'_> {
         else {
             return;
         };
-        let parts = &self.model.objects.all[id.0].parts;
+        let parts = self.model.objects.all[id.0].parts.all();
         if self.follows_calls() && parts.len() > MAX_TIED_ELEMENTS {
             return;
         }

@@ -127,7 +127,7 @@ impl Interpreter<'_> {
 
     fn untyped_part(&self, value: SymValue, name: &str) -> Option<SymValue> {
         let ValueShape::Object(id) = value.shape else { return None };
-        self.model.objects.get(id).parts.get(&ObjectPart::Field(name.into())).copied()
+        self.model.objects.get(id).parts.get(&ObjectPart::Field(name.into()))
     }
 }
 

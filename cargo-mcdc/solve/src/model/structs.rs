@@ -63,8 +63,13 @@ impl Interpreter<'_> {
             return value;
         };
         let capacity = SymValue::integer(capacity, Int::USIZE);
-        match *self.model.objects.all[id.0].parts.entry(capacity_part()).or_insert(capacity) {
-            known if known == capacity => value,
+        let parts = &mut self.model.objects.all[id.0].parts;
+        match parts.get(&capacity_part()) {
+            None => {
+                parts.set(capacity_part(), capacity);
+                value
+            }
+            Some(known) if known == capacity => value,
             _ => {
                 let parts = vec![(capacity_part(), capacity)];
                 self.object(self.type_of(value), ObjectOrigin::Updated(value), parts)

@@ -4,7 +4,6 @@ use crate::bits::Term;
 use crate::program::{Int, Scalar, SymType};
 use proc_macro2::Span;
 use rustc_hash::FxHashMap;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// The fields that lead from a value to each place in it whose address has escaped.
@@ -117,7 +116,34 @@ pub struct Object {
     /// What patterns have told of an unknown type. It serves only to write the value.
     pub learned: Option<SymType>,
     pub origin: ObjectOrigin,
-    pub parts: BTreeMap<ObjectPart, SymValue>,
+    pub parts: Parts,
+}
+
+/// The parts of an object that have been read or set, in order. Most objects have one or two, and the
+/// nodes of a `BTreeMap` would be most of the prover's memory.
+#[derive(Default)]
+pub struct Parts(Vec<(ObjectPart, SymValue)>);
+
+impl Parts {
+    pub fn get(&self, part: &ObjectPart) -> Option<SymValue> {
+        Some(self.0[self.position(part).ok()?].1)
+    }
+
+    pub fn all(&self) -> &[(ObjectPart, SymValue)] {
+        &self.0
+    }
+
+    pub(super) fn set(&mut self, part: ObjectPart, value: SymValue) {
+        match self.position(&part) {
+            Ok(at) => self.0[at].1 = value,
+            Err(_) if self.0.is_empty() => self.0 = vec![(part, value)],
+            Err(at) => self.0.insert(at, (part, value)),
+        }
+    }
+
+    fn position(&self, part: &ObjectPart) -> Result<usize, usize> {
+        self.0.binary_search_by(|(own, _)| own.cmp(part))
+    }
 }
 
 #[derive(Default)]

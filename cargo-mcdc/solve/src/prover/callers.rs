@@ -11,6 +11,7 @@ use crate::program::{CodeLocation, ParsedProgram};
 use mcdc_logic::Vector;
 use mcdc_run::site::Decision;
 use mcdc_source::items::DefId;
+use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 /// The most functions in a chain of calls.
@@ -20,7 +21,11 @@ const MAX_QUERIES: usize = 200;
 
 /// Holds what has been learnt about one crate.
 #[derive(Default)]
-pub struct Prover(Lemmas);
+pub struct Prover {
+    lemmas: Lemmas,
+    /// The decisions of a function at which it has failed to rule out a vector.
+    failures: FxHashMap<(DefId, Vector), Vec<Decision>>,
+}
 
 /// Gives the decision as terms, in one activation of its function.
 pub type ProblemIn<'a> = &'a dyn Fn(&mut Terms, &FunctionModel, &Activation) -> DecisionProblem;
@@ -35,15 +40,6 @@ struct Refutation<'a> {
 }
 
 impl Prover {
-    /// Executes a function that a later proof is likely to need.
-    pub fn prepare(&mut self, program: &ParsedProgram, function: DefId) {
-        self.0.executions.of(program, function);
-    }
-
-    pub fn executed(&self) -> impl Iterator<Item = DefId> {
-        self.0.executions.functions()
-    }
-
     /// What shows that the product never gives the decision `site` of `function` this `vector`.
     pub fn rule_out(
         &mut self,
@@ -53,11 +49,16 @@ impl Prover {
         vector: &Vector,
         seen: &[Vector],
     ) -> Option<Premises> {
-        let execution = self.0.executions.of(program, function)?;
-        let (lemmas, premises) = (&mut self.0, Premises::default());
+        let failures = self.failures.entry((function, vector.clone())).or_default();
+        (!failures.contains(site)).then_some(())?;
+        let execution = self.lemmas.executions.of(program, function)?;
+        let (lemmas, premises) = (&mut self.lemmas, Premises::default());
         let mut refutation =
             Refutation { program, lemmas, problem_in, vector, queries: 0, premises };
-        refutation.refute_from(&[function])?;
+        if refutation.refute_from(&[function]).is_none() {
+            failures.push(site.clone());
+            return None;
+        }
         let mut premises = refutation.premises;
         let refutes = |execution: &Execution, vector: &Vector| {
             let goals = {

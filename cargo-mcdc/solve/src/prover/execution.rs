@@ -24,10 +24,6 @@ pub struct Execution {
 pub struct Executions(FxHashMap<DefId, Rc<Execution>>);
 
 impl Executions {
-    pub fn functions(&self) -> impl Iterator<Item = DefId> {
-        self.0.keys().copied()
-    }
-
     /// `None` if the function may differ from its text.
     pub fn of(&mut self, program: &ParsedProgram, function: DefId) -> Option<Rc<Execution>> {
         program.is_as_written(function).then_some(())?;
