@@ -69,8 +69,7 @@ impl Coverage {
 
     /// The operand of a `?`, as written.
     pub fn tried(&self, decision: &Decision) -> &str {
-        let outline = self.sources[&decision.file].outline();
-        outline.tokens.written(outline.tried(outline.tokens.in_extent(decision.site.extent).start))
+        self.sources[&decision.file].tried(decision.site.extent)
     }
 
     /// What an arm matches, as written.

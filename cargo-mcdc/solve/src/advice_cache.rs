@@ -3,6 +3,7 @@
 //! An entry is found by a hash of all that it depends on. No gate and no report file reads it.
 
 use crate::prefetch::{self, Prefetch};
+use crate::request::Question;
 use crate::{Advice, AdviceTable};
 use mcdc_coverage::{Coverage, Decision};
 use mcdc_source::Unit;
@@ -86,10 +87,7 @@ impl AdviceCache {
 
     fn key(&self, decision: &Decision) -> u64 {
         let mut hasher = self.shared.clone();
-        (&decision.file, serde_json::to_vec(&decision.site).ok()).hash(&mut hasher);
-        let statuses = decision.statuses.iter().map(|it| (it.is_gap(), it.proof()));
-        let vectors = decision.vectors.iter().map(|it| &it.vector);
-        (Vec::from_iter(statuses), Vec::from_iter(vectors)).hash(&mut hasher);
+        serde_json::to_vec(&Question::about(decision)).ok().hash(&mut hasher);
         hasher.finish()
     }
 }

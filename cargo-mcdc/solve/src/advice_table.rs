@@ -36,10 +36,14 @@ impl AdviceTable {
         Self { by_id, failed, ..Self::default() }
     }
 
-    /// The same on this thread, for as few `decisions` as one advisor would get.
-    pub(super) fn by_one_advisor(advisor: &mut Advisor, decisions: &[&Decision]) -> Self {
-        let advise = |it: &Decision| vec![(it.id.clone(), advisor.advise(it, None))];
-        let (by_id, failed) = in_turn(&functions_of(decisions), advise);
+    /// For as few `decisions` as one advisor would get. `advise` answers for those of one function.
+    pub(super) fn on_this_thread(
+        decisions: &[&Decision],
+        mut advise: impl FnMut(&[&Decision]) -> Vec<Advice>,
+    ) -> Self {
+        let (by_id, failed) = in_turn(&functions_of(decisions), |function| {
+            function.iter().map(|it| it.id.clone()).zip(advise(function)).collect()
+        });
         Self {
             by_id: by_id.into_iter().collect(),
             failed: failed.into_iter().collect(),
@@ -145,7 +149,8 @@ where
     // Neighbouring functions have callers and fields in common, which an advisor analyses once.
     let share = |number: usize| {
         let [start, end] = [number, number + 1].map(|it| it * functions.len() / advisors);
-        in_turn(&functions[start..end], new_advisor())
+        let mut advise = new_advisor();
+        in_turn(&functions[start..end], |all| all.iter().flat_map(|it| advise(it)).collect())
     };
     let all = || Vec::from_par_iter((0..advisors).into_par_iter().map(share));
     let shares = (advisors > 1).then(|| threads::in_parallel(all).ok()).flatten();
@@ -161,12 +166,11 @@ fn functions_of<'a, 'd>(decisions: &'a [&'d Decision]) -> Vec<&'a [&'d Decision]
 /// The work of one advisor.
 fn in_turn<T>(
     functions: &[&[&Decision]],
-    mut advise: impl FnMut(&Decision) -> Vec<(String, T)>,
+    mut advise: impl FnMut(&[&Decision]) -> Vec<(String, T)>,
 ) -> (Vec<(String, T)>, Vec<String>) {
     let (mut results, mut failed) = (Vec::new(), Vec::new());
     for function in functions {
-        let advice = || Vec::from_iter(function.iter().flat_map(|one| advise(one)));
-        match panic::catch_unwind(AssertUnwindSafe(advice)) {
+        match panic::catch_unwind(AssertUnwindSafe(|| advise(function))) {
             Ok(all) => results.extend(all),
             Err(_) => failed.push(function[0].site.function.clone()),
         }

@@ -8,13 +8,13 @@ use crate::needs::MustHappen;
 use crate::plan::PlannedCase;
 use crate::program::ParsedProgram;
 use crate::prover::Prover;
-use crate::request::{AdviceRequest, is_cfg};
+use crate::request::{AdviceRequest, Question, is_cfg};
 use crate::{Advice, MutantAdvice};
 use mcdc_coverage::{Coverage, Decision};
-use mcdc_logic::Gap;
+use mcdc_logic::{Criterion, Gap};
 use mcdc_run::Mutation;
 use mcdc_run::site::Role;
-use mcdc_source::items::DefId;
+use mcdc_source::{Source, Unit, items::DefId};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// Past this many steps, a function's further decisions get their vectors and no inputs.
@@ -26,7 +26,9 @@ const OUT_OF_BUDGET: &str = "the solver has used up its steps for this function,
     ask `cargo mcdc suggest FILE:LINE` about this decision alone";
 
 pub struct Advisor<'a> {
-    pub(super) coverage: &'a Coverage,
+    crates: &'a [Unit],
+    sources: &'a BTreeMap<String, Source>,
+    criterion: Criterion,
     /// The value that each `cfg!` had in the run, by file.
     cfg_values: BTreeMap<String, CfgValues>,
     /// The cache of parsed crates, by index, with the most recently used last.
@@ -61,14 +63,35 @@ impl<'a> Advisor<'a> {
                 }
             }
         }
+        Self { cfg_values, ..Self::of(&coverage.crates, &coverage.sources, coverage.criterion) }
+    }
+
+    /// It knows the value of no `cfg!`, and so needs no run.
+    pub(super) fn of(
+        crates: &'a [Unit],
+        sources: &'a BTreeMap<String, Source>,
+        criterion: Criterion,
+    ) -> Self {
         let mut crates_of = BTreeMap::<_, BTreeSet<_>>::new();
-        for (number, unit) in coverage.crates.iter().enumerate() {
+        for (number, unit) in crates.iter().enumerate() {
             for place in &unit.files {
                 crates_of.entry(place.file.as_str()).or_default().insert(number);
             }
         }
         let no_program = ParsedProgram::of_file(&syn::parse_quote!());
-        Self { coverage, cfg_values, programs: Vec::new(), no_program, crates_of, last: None }
+        let (cfg_values, programs, last) = Default::default();
+        Self { crates, sources, criterion, cfg_values, programs, no_program, crates_of, last }
+    }
+
+    /// Whether it advises on `file` as one would that has only the file's crate, and no run.
+    pub(super) fn needs_only_the_crate_of(&self, file: &str) -> bool {
+        self.crates_of.get(file).is_some_and(|all| all.len() == 1)
+            && !self.cfg_values.contains_key(file)
+    }
+
+    /// The crate that it last worked on, and what it has learnt of that.
+    pub(super) fn into_program(mut self) -> Option<(ParsedProgram, Prover)> {
+        self.programs.pop().map(|(_, program, prover)| (program, prover))
     }
 
     /// Starts with these crates, each after its index in the coverage.
@@ -79,7 +102,11 @@ impl<'a> Advisor<'a> {
     /// What it takes to close a decision's gaps. With `fill`, the inputs of the conditions that a
     /// vector skips are chosen too, to give those that value.
     pub fn advise(&mut self, decision: &Decision, fill: Option<bool>) -> Advice {
-        let (coverage, request) = (self.coverage, &self.request(decision));
+        self.answer(&Question::about(decision), fill)
+    }
+
+    pub(super) fn answer(&mut self, question: &Question, fill: Option<bool>) -> Advice {
+        let request = &self.request(question);
         let mut work = self.solver_for(request);
         let DecisionAnalysis { problem, plan, proof, mut across } = work.analyse(request);
         let CrateProof { ruled_out, premises, .. } = &across;
@@ -87,7 +114,7 @@ impl<'a> Advisor<'a> {
         let mut causes = CauseFinder { solver: work.solver, model: work.model, problem: proof };
         let mut cause = |gap: Gap| match across.infeasible.contains(&gap) {
             true => {
-                let claim = ruled_out_in_words(coverage, decision, &problem, ruled_out);
+                let claim = ruled_out_in_words(request, &problem, ruled_out);
                 format!("{claim}, given {}", premises.in_words(program))
             }
             false => causes.cause(gap),
@@ -102,7 +129,7 @@ impl<'a> Advisor<'a> {
         );
         let missing = |case: PlannedCase| {
             work.missing(&problem, case, fill, |index, value| {
-                MustHappen::new(coverage, decision, index, value)
+                MustHappen::new(request, index, value)
             })
         };
         let mut missing: Vec<_> = plan.cases.into_iter().map(missing).collect();
@@ -113,8 +140,7 @@ impl<'a> Advisor<'a> {
             && !infeasible.is_empty()
             && work.is_unreachable(request, &across.ruled_out);
         // A condition that a proof justifies is no gap, but tests must still keep to that proof.
-        let statuses = decision.statuses.iter().enumerate();
-        let gaps = Vec::from_iter(statuses.filter_map(|(index, it)| it.proof().map(|_| index)));
+        let gaps = question.justified.clone();
         if !gaps.is_empty() {
             let justified = work.analyse(&AdviceRequest { gaps, ..request.clone() }).across;
             across.ruled_out.extend(justified.ruled_out);
@@ -135,7 +161,8 @@ impl<'a> Advisor<'a> {
     }
 
     pub fn advise_on_mutant(&mut self, decision: &Decision, mutation: Mutation) -> MutantAdvice {
-        let request = &self.request(decision);
+        let question = Question::about(decision);
+        let request = &self.request(&question);
         let mut work = self.solver_for(request);
         work.solver.reset_budget();
         if work.proves_equivalent(request, mutation) {
@@ -144,25 +171,21 @@ impl<'a> Advisor<'a> {
         MutantAdvice::KilledBy(work.killing_inputs(request, mutation).unwrap_or_default())
     }
 
-    pub(super) fn request<'d>(&self, decision: &'d Decision) -> AdviceRequest<'d> {
-        AdviceRequest {
-            file: &decision.file,
-            site: &decision.site,
-            seen: decision.vectors.iter().map(|seen| seen.vector.clone()).collect(),
-            gaps: decision.gaps().collect(),
-            criterion: self.coverage.criterion,
-            ruled_out: Vec::new(),
-        }
+    pub(super) fn request<'q>(&self, question: &'q Question) -> AdviceRequest<'q>
+    where
+        'a: 'q,
+    {
+        question.request(&self.sources[&question.file], self.criterion)
     }
 
     pub(super) fn solver_for(&mut self, request: &AdviceRequest) -> FunctionSolver<'_> {
-        let (coverage, crates) = (self.coverage, self.crates_of.get(request.file));
+        let crates = self.crates_of.get(request.file);
         let number = crates.and_then(|all| all.first().copied());
         let (program, prover) = number.map_or((&self.no_program, None), |number| {
             let kept = self.programs.extract_if(.., |(kept, ..)| *kept == number).next();
             self.programs.drain(..self.programs.len().saturating_sub(CACHED_CRATES - 1));
             let read = || {
-                let program = ParsedProgram::new(&coverage.crates[number], &coverage.sources);
+                let program = ParsedProgram::new(&self.crates[number], self.sources);
                 (number, program, Prover::default())
             };
             let (_, program, prover) = self.programs.push_mut(kept.unwrap_or_else(read));

@@ -1,6 +1,6 @@
 //! Finds what would close a decision's gaps, or proves that nothing can, in a model of its function.
 
-use crate::bits::{Solver, SolverBudget, Terms};
+use crate::bits::Solver;
 use crate::inputs::InputWriter;
 use crate::model::{Activation, Assumptions, CfgValues, FunctionModel};
 use crate::mutants::MutantDifference;
@@ -59,27 +59,6 @@ pub(super) struct CrateProof {
     pub premises: Premises,
 }
 
-/// Tries the proofs for a decision, only so that `prover` learns what they need of the crate.
-pub(super) fn prepare_proofs(
-    program: &ParsedProgram,
-    prover: &mut Prover,
-    request: &AdviceRequest,
-) {
-    let AdviceRequest { file, site, .. } = request;
-    let mut work = FunctionSolver {
-        program,
-        solver: &mut Solver::new(Terms::default(), SolverBudget::RUN),
-        model: &mut FunctionModel::default(),
-        function: program.function_at(file, site.extent).filter(|_| !site.in_macro),
-        cfg_values: None,
-        cache: &mut ConditionCache::default(),
-        prover: Some(prover),
-        trusted: program.trusts(file),
-        is_out_of_budget: false,
-    };
-    work.analyse(request);
-}
-
 impl FunctionSolver<'_> {
     /// Plans within the function, and again whenever the crate rules out a vector of the plan.
     pub(super) fn analyse(&mut self, request: &AdviceRequest) -> DecisionAnalysis {
@@ -128,7 +107,7 @@ impl FunctionSolver<'_> {
         let decision = (self.function.filter(|_| self.trusted)?, request.site);
         let request = &AdviceRequest { ruled_out: Vec::new(), ..request.clone() };
         let problem_in = |terms: &mut _, model: &_, met: &_| problem_of(terms, model, met, request);
-        self.prover.as_mut()?.rule_out(self.program, decision, &problem_in, vector, &request.seen)
+        self.prover.as_mut()?.rule_out(self.program, decision, &problem_in, vector, request.seen)
     }
 
     /// Inputs come from the optimistic model. A claim that something cannot happen must also hold

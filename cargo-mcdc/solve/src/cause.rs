@@ -6,7 +6,7 @@ use super::inputs::variable_name;
 use super::model::{FunctionModel, ObjectPart, PathFact};
 use super::plan::is_infeasible;
 use super::problem::DecisionProblem;
-use mcdc_coverage::{Coverage, Decision};
+use super::request::AdviceRequest;
 use mcdc_logic::{Gap, Need, PairRule, Vector};
 use mcdc_run::site::Kind;
 use mcdc_system::wording::one_line;
@@ -256,8 +256,7 @@ impl CauseFinder<'_> {
 
 /// What it means for a condition with no pair that its decision never has these `vectors`.
 pub fn ruled_out_in_words(
-    coverage: &Coverage,
-    decision: &Decision,
+    request: &AdviceRequest,
     problem: &DecisionProblem,
     vectors: &[Vector],
 ) -> String {
@@ -273,13 +272,10 @@ pub fn ruled_out_in_words(
         return format!("it has no pair, as the vector {vector} cannot occur");
     };
     let how_often = |value: bool| if value == never { "never" } else { "always" };
-    match decision.site.kind {
+    match request.site.kind {
         Kind::Try => format!(
             "`{}` {} fails",
-            one_line(coverage.tried(decision))
-                .replace(" .", ".")
-                .replace("( ", "(")
-                .replace(", )", ")"),
+            one_line(request.tried()).replace(" .", ".").replace("( ", "(").replace(", )", ")"),
             how_often(false)
         ),
         _ if !problem.is_expression || text.starts_with("let ") => {

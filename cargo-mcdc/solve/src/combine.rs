@@ -4,6 +4,7 @@ use super::analysis::{DecisionAnalysis, FunctionSolver};
 use super::bits::{Assignment, TermNode, Valuation};
 use super::plan::boundary_terms;
 use super::problem::DecisionProblem;
+use super::request::Question;
 use super::{Advisor, Input};
 use mcdc_coverage::Decision;
 use mcdc_logic::Vector;
@@ -35,7 +36,8 @@ struct CombinedRow<'a> {
 impl Advisor<'_> {
     /// `decisions` are those of one function, in order.
     pub fn combine(&mut self, decisions: &[&Decision], fill: Option<bool>) -> Vec<CombinedCase> {
-        let requests = Vec::from_iter(decisions.iter().map(|one| self.request(one)));
+        let questions = Vec::from_iter(decisions.iter().map(|one| Question::about(one)));
+        let requests = Vec::from_iter(questions.iter().map(|one| self.request(one)));
         let Some(first) = requests.iter().find(|request| !request.gaps.is_empty()) else {
             return Vec::new();
         };

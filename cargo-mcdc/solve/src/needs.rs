@@ -1,6 +1,6 @@
 //! Says in words what must happen for a missing vector, where no input value can bring it about.
 
-use mcdc_coverage::{Coverage, Decision};
+use crate::request::AdviceRequest;
 use mcdc_run::site::Kind;
 use mcdc_system::wording::one_line;
 use serde::{Deserialize, Serialize};
@@ -15,11 +15,11 @@ pub struct MustHappen {
 }
 
 impl MustHappen {
-    pub(crate) fn new(coverage: &Coverage, decision: &Decision, index: usize, value: bool) -> Self {
-        let condition = &decision.site.conditions[index];
+    pub(crate) fn new(request: &AdviceRequest, index: usize, value: bool) -> Self {
+        let condition = &request.site.conditions[index];
         let can_match = condition.is_check || condition.text.starts_with("let ");
-        let (code, if_true, if_false) = match decision.site.kind {
-            Kind::Try => (coverage.tried(decision), "must succeed", "must fail"),
+        let (code, if_true, if_false) = match request.site.kind {
+            Kind::Try => (request.tried(), "must succeed", "must fail"),
             Kind::For => (&*condition.text, "must have another item", "must run out of items"),
             _ if can_match => (&*condition.text, "must match", "must not match"),
             _ => (&*condition.text, "must be true", "must be false"),

@@ -1,18 +1,17 @@
 //! Starts on the terminal's advice while cargo builds and runs the tests.
 //!
-//! Most of that work is to parse the crate and to try proofs across functions, and the prover keeps
-//! what it learns. So we put the questions of the last advice to the new text. Before the first advice,
-//! we ask about the decisions that the terminal would show if all had gaps. A syntax tree cannot leave
-//! its thread, so that thread also gives the advice.
+//! We put the questions of the last advice to the new text. An answer stands if the run then asks the
+//! same of that function. If not, the parsed crate and what the prover has learnt still save most of the
+//! work. Before the first advice, we ask about the decisions that the terminal would show if all had
+//! gaps. A syntax tree cannot leave its thread, so that thread also gives the advice.
 
-use crate::analysis::prepare_proofs;
 use crate::program::ParsedProgram;
 use crate::prover::Prover;
-use crate::request::AdviceRequest;
-use crate::{AdviceTable, Advisor};
+use crate::request::Question;
+use crate::{Advice, AdviceTable, Advisor};
 use mcdc_coverage::{Coverage, Decision};
-use mcdc_logic::{Criterion, Vector};
-use mcdc_run::{CratePreview, site};
+use mcdc_logic::Criterion;
+use mcdc_run::CratePreview;
 use mcdc_source::{Source, Unit};
 use mcdc_system::threads::STACK_BYTES;
 use serde::{Deserialize, Serialize};
@@ -20,7 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::{fs, slice, thread};
 
 const FILE: &str = "last-questions.json";
 /// The terminal shows five decisions.
@@ -49,20 +48,21 @@ struct LastQuestions {
     all: Vec<Question>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Question {
-    file: String,
-    site: site::Decision,
-    seen: Vec<Vector>,
-    gaps: Vec<usize>,
+struct PreparedCrate {
+    unit: Unit,
+    /// Of the text that was read.
+    hashes: Vec<Option<String>>,
+    program: ParsedProgram,
+    prover: Prover,
+    /// One entry for each function.
+    answers: Vec<(Vec<Question>, Vec<Advice>)>,
 }
 
 /// The crates that are ready for the order, and the order if it has come meanwhile.
 struct Preparation {
     root: PathBuf,
     last: Option<LastQuestions>,
-    /// Each with the hashes of the text that was read.
-    crates: Vec<(Unit, Vec<Option<String>>, ParsedProgram, Prover)>,
+    crates: Vec<PreparedCrate>,
     orders: Receiver<Order>,
     order: Option<Order>,
 }
@@ -80,7 +80,7 @@ impl Prefetch {
                 && !work.has_order()
                 && let Ok(path) = previewed.recv()
             {
-                CratePreview::load(&path).into_iter().for_each(|it| work.prepare(&it));
+                CratePreview::load(&path).and_then(|it| work.prepare(&it));
             }
             work.advise(&advised)
         };
@@ -103,16 +103,10 @@ impl Prefetch {
 
 /// Leaves the questions about `decisions` in `directory`, for the next [`Prefetch`].
 pub(super) fn keep_questions(directory: &Path, coverage: &Coverage, decisions: &[&Decision]) {
-    let question = |it: &&Decision| Question {
-        file: it.file.clone(),
-        site: it.site.clone(),
-        seen: it.vectors.iter().map(|seen| seen.vector.clone()).collect(),
-        gaps: it.gaps().collect(),
-    };
     let last = LastQuestions {
         has_unit_tests: coverage.crates.iter().any(|it| it.cfg.is_test()),
         criterion: coverage.criterion,
-        all: decisions.iter().take(KEPT_QUESTIONS).map(question).collect(),
+        all: decisions.iter().take(KEPT_QUESTIONS).map(|it| Question::about(it)).collect(),
     };
     // A failure or a half-written file costs only time, and so is no error.
     _ = serde_json::to_vec(&last).map(|bytes| fs::write(directory.join(FILE), bytes));
@@ -124,28 +118,27 @@ impl LastQuestions {
     }
 
     /// The questions whose decisions are still in `preview`, though an edit may have moved them.
-    fn again<'a>(&self, preview: &'a CratePreview) -> Vec<AdviceRequest<'a>> {
-        let again = |Question { file, site: old, seen, gaps }: &Question| {
+    fn again(&self, preview: &CratePreview) -> Vec<Question> {
+        let again = |question @ Question { file, site: old, .. }: &Question| {
             let alike = preview.decisions.iter().filter(|(own, new)| {
                 (own, &new.function, &new.text, &new.formula)
                     == (file, &old.function, &old.text, &old.formula)
             });
-            let (file, site) = alike
+            let (_, site) = alike
                 .min_by_key(|(_, new)| new.extent.start.line.abs_diff(old.extent.start.line))?;
-            let (seen, gaps, criterion) = (seen.clone(), gaps.clone(), self.criterion);
-            Some(AdviceRequest { file, site, seen, gaps, criterion, ruled_out: Vec::new() })
+            Some(Question { site: site.clone(), ..question.clone() })
         };
         self.all.iter().filter_map(again).collect()
     }
 }
 
 /// Asks about every condition of the decisions that the terminal is likely to show first.
-fn guess(preview: &CratePreview) -> Vec<AdviceRequest<'_>> {
+fn guess(preview: &CratePreview) -> Vec<Question> {
     let mut decisions = Vec::from_iter(preview.decisions.iter().filter(|(_, it)| !it.in_macro));
     decisions.sort_by_key(|(file, it)| (it.conditions.len() == 1, file, it.extent));
     let compound = decisions.partition_point(|(_, it)| it.conditions.len() != 1);
     let likely = decisions.into_iter().take(compound.clamp(KEPT_QUESTIONS, MAX_GUESSES));
-    likely.map(|(file, site)| AdviceRequest::for_untested(file, site)).collect()
+    likely.map(|(file, site)| Question::for_untested(file, site)).collect()
 }
 
 fn hashes(unit: &Unit, sources: &BTreeMap<String, Source>) -> Vec<Option<String>> {
@@ -158,37 +151,58 @@ impl Preparation {
         self.order.is_some()
     }
 
-    fn prepare(&mut self, preview @ CratePreview { unit, .. }: &CratePreview) {
-        let requests = self.last.as_ref().map_or_else(|| guess(preview), |it| it.again(preview));
+    fn criterion(&self) -> Criterion {
+        self.last.as_ref().map_or(Criterion::Masking, |it| it.criterion)
+    }
+
+    fn prepare(&mut self, preview @ CratePreview { unit, .. }: &CratePreview) -> Option<()> {
+        let questions = self.last.as_ref().map_or_else(|| guess(preview), |it| it.again(preview));
         let has_unit_tests = self.last.as_ref().is_none_or(|it| it.has_unit_tests);
-        if requests.is_empty() || unit.cfg.is_test() != has_unit_tests {
-            return;
-        }
+        (!questions.is_empty() && unit.cfg.is_test() == has_unit_tests).then_some(())?;
         let read = |file| Some(Source::new(&fs::read_to_string(self.root.join(file)).ok()?));
         let sources = unit.files.iter().filter_map(|it| Some((it.file.clone(), read(&it.file)?)));
         let sources = BTreeMap::from_iter(sources);
-        let (program, mut prover) = (ParsedProgram::new(unit, &sources), Prover::default());
+        let mut advisor = Advisor::of(slice::from_ref(unit), &sources, self.criterion());
         let end = self.last.is_none().then(|| Instant::now() + GUESSING_TIME);
-        let has_time = || end.is_none_or(|end| Instant::now() < end);
-        for request in requests.iter().take_while(|_| has_time() && !self.has_order()) {
-            prepare_proofs(&program, &mut prover, request);
+        let mut answers = Vec::new();
+        for function in questions.chunk_by(Question::shares_function) {
+            let has_time = |_: &_| end.is_none_or(|end| Instant::now() < end) && !self.has_order();
+            let asked = function.iter().filter(|it| sources.contains_key(&it.file));
+            let answer = |it: &Question| (it.clone(), advisor.answer(it, None));
+            answers.push(asked.take_while(has_time).map(answer).unzip());
         }
-        self.crates.push((unit.clone(), hashes(unit, &sources), program, prover));
+        let (hashes, (program, prover)) = (hashes(unit, &sources), advisor.into_program()?);
+        self.crates.push(PreparedCrate { unit: unit.clone(), hashes, program, prover, answers });
+        Some(())
     }
 
     /// Sends the advice before it frees what it has built, which takes a while. It sends none if no
     /// order comes, or nothing is prepared.
     fn advise(self, advised: &Sender<AdviceTable>) -> Option<()> {
-        (!self.crates.is_empty()).then_some(())?;
+        let criterion = (!self.crates.is_empty()).then(|| self.criterion())?;
         let (coverage, ids) = self.order.or_else(|| self.orders.recv().ok())?;
-        // The work is of use only if it was done on the very crate that has been measured.
-        let usable = self.crates.into_iter().filter_map(|(unit, read, program, prover)| {
-            let number = coverage.crates.iter().position(|it| *it == unit)?;
-            (hashes(&unit, &coverage.sources) == read).then_some((number, program, prover))
-        });
-        let mut advisor = Advisor::new(&coverage).with_programs(usable.collect());
+        let (mut programs, mut answers) = (Vec::new(), Vec::new());
+        for prepared in self.crates {
+            // The work is of use only if it was done on the very crate that has been measured.
+            if let Some(number) = coverage.crates.iter().position(|it| *it == prepared.unit)
+                && hashes(&prepared.unit, &coverage.sources) == prepared.hashes
+            {
+                programs.push((number, prepared.program, prepared.prover));
+                answers.extend(prepared.answers);
+            }
+        }
+        answers.retain(|_| criterion == coverage.criterion);
+        let mut advisor = Advisor::new(&coverage).with_programs(programs);
+        let advise = |function: &[&Decision]| {
+            let asked = Vec::from_iter(function.iter().map(|it| Question::about(it)));
+            let known = answers.iter().find(|(questions, _)| *questions == asked);
+            match known.filter(|_| advisor.needs_only_the_crate_of(&function[0].file)) {
+                Some((_, advice)) => advice.clone(),
+                None => asked.iter().map(|it| advisor.answer(it, None)).collect(),
+            }
+        };
         let decisions = Vec::from_iter(coverage.decisions.iter().filter(|it| ids.contains(&it.id)));
-        advised.send(AdviceTable::by_one_advisor(&mut advisor, &decisions)).ok()
+        advised.send(AdviceTable::on_this_thread(&decisions, advise)).ok()
     }
 }
 
@@ -237,6 +251,26 @@ mod tests {
             let proof = &advice.recv().unwrap().of(decision).infeasible[&0].clone();
             assert!(proof.starts_with("`a > 5` is always true"), "{proof}");
         }
+    }
+
+    #[test]
+    fn an_answer_stands_only_for_the_same_vectors() {
+        let (_directory, root) = directory();
+        let (mut coverage, preview) = measured(&root, "pub fn f(a: u8) { if a > 5 {} } //~ T");
+        keep_questions(&root, &coverage, &[&coverage.decisions[0]]);
+        let mut warnings = Vec::new();
+        for seen in ["T", "F"] {
+            coverage.decisions[0].vectors[0].vector = seen.parse().unwrap();
+            let ((order, orders), (advised, advice)) = (mpsc::channel(), mpsc::channel());
+            let (root, last) = (root.clone(), LastQuestions::load(&root));
+            let mut work = Preparation { root, last, crates: Vec::new(), orders, order: None };
+            work.prepare(&preview);
+            work.crates[0].answers[0].1[0].warnings.push("prepared".into());
+            order.send((coverage.clone(), [coverage.decisions[0].id.clone()].into())).unwrap();
+            work.advise(&advised).unwrap();
+            warnings.push(advice.recv().unwrap().of(&coverage.decisions[0]).warnings.concat());
+        }
+        assert_eq!(warnings, ["prepared", ""]);
     }
 
     #[test]

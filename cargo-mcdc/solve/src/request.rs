@@ -3,14 +3,60 @@
 use crate::bits::Terms;
 use crate::model::{Activation, FunctionModel, PathFact, SymbolicCondition};
 use crate::problem::{DecisionProblem, ProblemCondition};
+use mcdc_coverage::Decision;
 use mcdc_logic::{Criterion, Recording, Vector};
 use mcdc_run::site::{self, Kind, Role};
+use mcdc_source::Source;
+use serde::{Deserialize, Serialize};
 
+/// What the advice on a decision depends on, apart from its crate and the criterion.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Question {
+    pub file: String,
+    pub site: site::Decision,
+    pub seen: Vec<Vector>,
+    pub gaps: Vec<usize>,
+    /// The conditions that a proof justifies.
+    pub justified: Vec<usize>,
+}
+
+impl Question {
+    pub fn about(decision: &Decision) -> Self {
+        let statuses = decision.statuses.iter().enumerate();
+        Self {
+            file: decision.file.clone(),
+            site: decision.site.clone(),
+            seen: decision.vectors.iter().map(|seen| seen.vector.clone()).collect(),
+            gaps: decision.gaps().collect(),
+            justified: statuses.filter_map(|(index, it)| it.proof().map(|_| index)).collect(),
+        }
+    }
+
+    /// About a decision that no test has reached.
+    pub fn for_untested(file: &str, site: &site::Decision) -> Self {
+        let counts = |&index: &usize| !matches!(site.conditions[index].role, Role::Constant(_));
+        let gaps = (0..site.conditions.len()).filter(counts).collect();
+        Self { file: file.into(), site: site.clone(), seen: vec![], gaps, justified: vec![] }
+    }
+
+    pub fn shares_function(&self, other: &Self) -> bool {
+        self.file == other.file && self.site.function == other.site.function
+    }
+
+    pub fn request<'a>(&'a self, source: &'a Source, criterion: Criterion) -> AdviceRequest<'a> {
+        let Self { file, site, seen, gaps, .. } = self;
+        let (gaps, ruled_out) = (gaps.clone(), Vec::new());
+        AdviceRequest { file, source, site, seen, gaps, criterion, ruled_out }
+    }
+}
+
+/// A [`Question`] as the solver works on it.
 #[derive(Clone)]
 pub struct AdviceRequest<'a> {
     pub file: &'a str,
+    pub source: &'a Source,
     pub site: &'a site::Decision,
-    pub seen: Vec<Vector>,
+    pub seen: &'a [Vector],
     /// The conditions that are still to be covered.
     pub gaps: Vec<usize>,
     pub criterion: Criterion,
@@ -18,13 +64,10 @@ pub struct AdviceRequest<'a> {
     pub ruled_out: Vec<Vector>,
 }
 
-impl<'a> AdviceRequest<'a> {
-    /// About a decision that no test has reached.
-    pub fn for_untested(file: &'a str, site: &'a site::Decision) -> Self {
-        let counts = |&index: &usize| !matches!(site.conditions[index].role, Role::Constant(_));
-        let gaps = (0..site.conditions.len()).filter(counts).collect();
-        let (seen, ruled_out, criterion) = (Vec::new(), Vec::new(), Criterion::Masking);
-        Self { file, site, seen, gaps, criterion, ruled_out }
+impl AdviceRequest<'_> {
+    /// The operand, if the decision is a `?`.
+    pub fn tried(&self) -> &str {
+        self.source.tried(self.site.extent)
     }
 }
 

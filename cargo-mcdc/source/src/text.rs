@@ -1,5 +1,6 @@
 //! The text of a source file as rustc reads it, with its hash and the name that reports give it.
 
+use crate::Extent;
 use crate::outline::{Outline, Relocation, Tokens};
 use sha2::{Digest, Sha256};
 use std::borrow::Cow;
@@ -23,6 +24,12 @@ impl Source {
     /// The outline is made on first use, and is shared between clones.
     pub fn outline(&self) -> &Outline {
         self.outline.get_or_init(|| Outline::new(&self.text))
+    }
+
+    /// The operand of the `?` at `operator`, as written.
+    pub fn tried(&self, operator: Extent) -> &str {
+        let outline = self.outline();
+        outline.tokens.written(outline.tried(outline.tokens.in_extent(operator).start))
     }
 
     /// Where this code stands in the text `new`. `None` if more than comments and layout differ.
