@@ -37,6 +37,8 @@ pub struct Prefetch {
     pub previews: Sender<PathBuf>,
     order: Sender<Order>,
     advice: Receiver<AdviceTable>,
+    /// Each with its outline made.
+    sources: Receiver<Source>,
 }
 
 /// What the last advice was about.
@@ -74,18 +76,32 @@ impl Prefetch {
         last.as_ref().is_none_or(|it| !it.all.is_empty()).then_some(())?;
         let ((order, orders), (advised, advice)) = (mpsc::channel(), mpsc::channel());
         let (root, (previews, previewed)) = (root.to_owned(), mpsc::channel::<PathBuf>());
+        let (outlined, sources) = mpsc::channel();
         let work = move || {
             let mut work = Preparation { root, last, crates: Vec::new(), orders, order: None };
             while work.crates.len() < MAX_CRATES
                 && !work.has_order()
                 && let Ok(path) = previewed.recv()
             {
-                CratePreview::load(&path).and_then(|it| work.prepare(&it));
+                let read = CratePreview::load(&path).and_then(|it| work.prepare(&it));
+                for source in read.into_iter().flatten().take_while(|_| !work.has_order()) {
+                    // The first digest, which the ids need, hashes all the tokens.
+                    source.outline().tokens.digest(0..0);
+                    outlined.send(source).ok()?;
+                }
             }
             work.advise(&advised)
         };
         thread::Builder::new().stack_size(STACK_BYTES).spawn(work).ok()?;
-        Some(Self { previews, order, advice })
+        Some(Self { previews, order, advice, sources })
+    }
+
+    /// Gives `sources` the outlines that have been made of the same texts meanwhile.
+    pub fn share_outlines(&self, sources: &mut BTreeMap<String, Source>) {
+        let ready = BTreeMap::from_iter(self.sources.try_iter().map(|it| (it.hash.clone(), it)));
+        for source in sources.values_mut() {
+            ready.get(&source.hash).into_iter().for_each(|it| source.clone_from(it));
+        }
     }
 
     /// `None` if nothing is prepared.
@@ -155,7 +171,11 @@ impl Preparation {
         self.last.as_ref().map_or(Criterion::Masking, |it| it.criterion)
     }
 
-    fn prepare(&mut self, preview @ CratePreview { unit, .. }: &CratePreview) -> Option<()> {
+    /// Returns the sources that it has read.
+    fn prepare(
+        &mut self,
+        preview @ CratePreview { unit, .. }: &CratePreview,
+    ) -> Option<Vec<Source>> {
         let questions = self.last.as_ref().map_or_else(|| guess(preview), |it| it.again(preview));
         let has_unit_tests = self.last.as_ref().is_none_or(|it| it.has_unit_tests);
         (!questions.is_empty() && unit.cfg.is_test() == has_unit_tests).then_some(())?;
@@ -173,7 +193,7 @@ impl Preparation {
         }
         let (hashes, (program, prover)) = (hashes(unit, &sources), advisor.into_program()?);
         self.crates.push(PreparedCrate { unit: unit.clone(), hashes, program, prover, answers });
-        Some(())
+        Some(sources.into_values().collect())
     }
 
     /// Sends the advice before it frees what it has built, which takes a while. It sends none if no

@@ -226,7 +226,7 @@ pub fn conclude(
     settings: &Settings,
     args: &ReportArgs,
     loaded: Option<GateInputs>,
-    evidence: Evidence,
+    mut evidence: Evidence,
     paths: &[PathBuf],
 ) -> Result<Exit> {
     let run_saved = args.save_run.iter().try_for_each(|path| evidence.run.save(path));
@@ -245,6 +245,7 @@ pub fn conclude(
         );
         ensure!(is_measured || !gate.policy.has_threshold(level), Exit::NoData.because(message));
     }
+    prefetch.iter().for_each(|it| it.share_outlines(&mut evidence.sources));
     let mut coverage = coverage_of(evidence, args.criterion(settings), settings)?;
     coverage.recall_search(&workspace.our_directory());
     let gated_files = files_under(&args.only, workspace, &coverage)?;

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 pub fn needed(
     activation: &Activation,
     site: &Decision,
-    holds_without: impl Fn(&[DefId]) -> bool,
+    mut holds_without: impl FnMut(&[DefId]) -> bool,
 ) -> Vec<DefId> {
     let (mut calls, mut met) = (Vec::from_iter(followed(activation)), BTreeSet::new());
     // A call after the decision matters only in a loop.

@@ -75,7 +75,7 @@ impl Prover {
         }
         premises.callees = match premises.is_empty() {
             true => callees::needed(&execution.root, site, |skipped| {
-                refutes(&Execution::new(program, function, skipped), vector)
+                refutes(&self.lemmas.executions.without(program, function, skipped), vector)
             }),
             false => callees::evaluated(&execution.root, site, vector),
         };

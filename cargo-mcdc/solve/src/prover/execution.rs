@@ -21,23 +21,31 @@ pub struct Execution {
 }
 
 #[derive(Default)]
-pub struct Executions(FxHashMap<DefId, Rc<Execution>>);
+pub struct Executions(FxHashMap<(DefId, Vec<DefId>), Rc<Execution>>);
 
 impl Executions {
     /// `None` if the function may differ from its text.
     pub fn of(&mut self, program: &ParsedProgram, function: DefId) -> Option<Rc<Execution>> {
-        program.is_as_written(function).then_some(())?;
+        program.is_as_written(function).then(|| self.without(program, function, &[]))
+    }
+
+    /// It does not follow the calls that `function` itself makes of the `skipped`.
+    pub fn without(
+        &mut self,
+        program: &ParsedProgram,
+        function: DefId,
+        skipped: &[DefId],
+    ) -> Rc<Execution> {
         if self.0.len() > MAX_CACHED {
             self.0.clear();
         }
-        let execute = || Rc::new(Execution::new(program, function, &[]));
-        Some(self.0.entry(function).or_insert_with(execute).clone())
+        let execute = || Rc::new(Execution::new(program, function, skipped));
+        self.0.entry((function, skipped.to_vec())).or_insert_with(execute).clone()
     }
 }
 
 impl Execution {
-    /// It does not follow the calls that `function` itself makes of the `skipped`.
-    pub fn new(program: &ParsedProgram, function: DefId, skipped: &[DefId]) -> Self {
+    fn new(program: &ParsedProgram, function: DefId, skipped: &[DefId]) -> Self {
         let (mut terms, mut model) = (Terms::default(), FunctionModel::default());
         model.skipped_callees = skipped.to_vec();
         let (root, fails, append) = model.read_with_callees(program, &mut terms, function);
