@@ -25,7 +25,7 @@ macro_rules! arities {
             _: impl FnOnce($($input),*) -> R,
         ) -> SignatureMarker<Number, R> {
             noted::<Number, SelfType, O>();
-            noted::<Number, ParameterTypes, ($($input,)* (), ())>();
+            noted::<Number, ParameterTypes, ($($input,)*)>();
             noted::<Number, ReturnType, R>();
             SignatureMarker(PhantomData)
         }

@@ -6,6 +6,7 @@ use super::ident::ident;
 use mcdc_source::tokens::{last_segment, replace_words, segments_of};
 use proc_macro2::TokenStream;
 use quote::ToTokens;
+use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, PathArguments, Type, TypeParamBound};
 
 /// Holds the function that resolves a path, with its generic arguments, to a type.
@@ -16,7 +17,23 @@ impl Ty {
     pub fn parse(name: &str) -> Self {
         let lowering = Lowering(&|path, arguments| Self::named(&path.join("::"), arguments));
         let parsed = name.parse().map_err(syn::Error::from).map(escaped).and_then(syn::parse2);
-        parsed.map_or_else(|_| Self::Unwritable(name.into()), |ty| lowering.ty(&ty))
+        let Ok(mut ty) = parsed else { return Self::Unwritable(name.into()) };
+        SingleTuples.visit_type_mut(&mut ty);
+        lowering.ty(&ty)
+    }
+}
+
+/// Debug information has `(A,)` as `(A)`. Its only other parentheses are round a trait object.
+struct SingleTuples;
+
+impl VisitMut for SingleTuples {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        visit_mut::visit_type_mut(self, ty);
+        if let Type::Paren(syn::TypeParen { elem, .. }) = ty
+            && !matches!(**elem, Type::TraitObject(_))
+        {
+            *ty = syn::parse_quote!((#elem,));
+        }
     }
 }
 
@@ -111,16 +128,14 @@ impl Lowering<'_> {
         let PathArguments::AngleBracketed(list) = &path.segments.last()?.arguments else {
             return None;
         };
-        let (Some(GenericArgument::Type(inputs)), Some(GenericArgument::AssocType(output))) =
-            (list.args.first(), list.args.last())
+        let (
+            Some(GenericArgument::Type(Type::Tuple(inputs))),
+            Some(GenericArgument::AssocType(output)),
+        ) = (list.args.first(), list.args.last())
         else {
             return None;
         };
-        let inputs = match inputs {
-            Type::Tuple(all) => Vec::from_iter(&all.elems),
-            only => vec![only],
-        };
-        Some(Ty::Function(inputs.into_iter().chain([&output.ty]).map(|it| self.ty(it)).collect()))
+        Some(Ty::Function(inputs.elems.iter().chain([&output.ty]).map(|it| self.ty(it)).collect()))
     }
 
     pub fn output(&self, output: &syn::ReturnType) -> Ty {
@@ -154,6 +169,13 @@ mod tests {
     fn compound_names_are_taken_apart() {
         let ty = Ty::parse("&mut (a::Ring<u8, 4>, &[[i16; 2]], &dyn core::fmt::Write)");
         assert_eq!(ty.to_string(), "&mut (Ring<u8, 4>, &[[i16; 2]], &dyn Write)");
+    }
+
+    #[test]
+    fn parentheses_make_a_tuple_unless_they_hold_an_object() {
+        assert_eq!(Ty::parse("&(u8)"), Ty::Tuple(vec![Ty::plain("u8")]).shared());
+        assert_eq!(Ty::parse("(u8,)").to_string(), "(u8,)");
+        assert_eq!(Ty::parse("&(dyn k::Port + core::marker::Send)").to_string(), "&dyn Port");
     }
 
     #[test]

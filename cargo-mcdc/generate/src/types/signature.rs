@@ -19,10 +19,7 @@ impl Signature {
     /// Reads the answer to the query `number` from the debug information.
     pub fn noted(debug_info: &DebugInfo, number: usize) -> Option<Self> {
         let part = |name: &str| debug_info.noted.get(&(number, name.into())).cloned();
-        // The harness pads the inputs with two `()`, since the name of a 1-tuple does not parse as
-        // one.
-        let Ty::Tuple(mut inputs) = part("ParameterTypes")? else { return None };
-        inputs.truncate(inputs.len().checked_sub(2)?);
+        let Ty::Tuple(inputs) = part("ParameterTypes")? else { return None };
         Some(Self {
             owner: part("SelfType")?,
             inputs,

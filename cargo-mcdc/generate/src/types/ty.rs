@@ -288,6 +288,7 @@ impl fmt::Display for Ty {
             Self::Mutable(inner) => write!(out, "&mut {inner}"),
             Self::Slice(item) => write!(out, "[{item}]"),
             Self::Array(item, length) => write!(out, "[{item}; {length}]"),
+            Self::Tuple(parts) if parts.len() == 1 => write!(out, "({},)", parts[0]),
             Self::Tuple(parts) => write!(out, "({})", list(parts)),
             Self::Function(parts) => write!(out, "fn{}", signature(parts)),
             Self::Dyn(traits) => write!(out, "dyn {}", list(&traits[..traits.len().min(1)])),
