@@ -68,12 +68,7 @@ macro_rules! slot {
 /// common probes go by its address, so that a repeated vector does not wait for the hash of the text.
 pub type ExpandedProbe = &'static (u64, Option<&'static str>, &'static str);
 
-probe! {
-    /// In tests, which make no call from the product, all expansions share one number.
-    #[inline(never)]
-    fn in_expansion(probe: ExpandedProbe) -> u64 = number_of
-}
-
+/// In tests, which make no call from the product, all expansions share one number.
 pub(crate) fn number_of(&(number, call, text): ExpandedProbe) -> u64 {
     number ^ call.map_or(0, |_| expansion_key(text))
 }

@@ -16,6 +16,7 @@ mod assumptions;
 pub mod change;
 #[cfg(any(mcdc_mutants, feature = "tool"))]
 pub mod control;
+mod expansions;
 #[cfg(not(mcdc_lines))]
 mod file;
 #[cfg(any(mcdc_lines, feature = "tool"))]
@@ -26,7 +27,6 @@ mod macros;
 #[macro_use]
 mod probes;
 // These need a macro of `probes`.
-mod expansions;
 #[cfg(mcdc_points)]
 mod points;
 #[cfg(mcdc_search)]
@@ -41,7 +41,7 @@ mod threads;
 pub mod trace;
 
 pub use assumptions::*;
-pub use expansions::{expansion_key, in_expansion, ExpandedProbe};
+pub use expansions::{expansion_key, ExpandedProbe};
 #[cfg(all(not(mcdc_lines), target_os = "linux", target_env = "gnu"))]
 pub use file::fork_server::serve;
 #[cfg(not(mcdc_lines))]

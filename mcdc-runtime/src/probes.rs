@@ -3,6 +3,7 @@
 //! A mask has one bit for each condition, set if it was true. Which conditions were evaluated
 //! follows from the decision's structure, so no bit is spent on that.
 
+use crate::expansions::{number_of, ExpandedProbe};
 #[cfg(not(any(mcdc_lines, mcdc_search)))]
 use crate::file as recorder;
 #[cfg(mcdc_lines)]
@@ -64,13 +65,19 @@ probe! {
     /// [`hit`] in one expansion of a macro.
     #[inline(never)]
     #[allow(improper_ctypes_definitions)]
-    extern "C" fn hit_expanded(probe: crate::ExpandedProbe, mask: u64) = recorder::hit_expanded
+    extern "C" fn hit_expanded(probe: ExpandedProbe, mask: u64) = recorder::hit_expanded
 }
 
 #[cfg(mcdc_search)]
 probe! {
     #[inline(never)]
-    fn hit_expanded(probe: crate::ExpandedProbe, mask: u64) = recorder::hit_expanded
+    fn hit_expanded(probe: ExpandedProbe, mask: u64) = recorder::hit_expanded
+}
+
+probe! {
+    /// The number of a probe or of a mutant in one expansion.
+    #[inline(never)]
+    fn in_expansion(probe: ExpandedProbe) -> u64 = number_of
 }
 
 probe! {
@@ -202,7 +209,7 @@ pub trait Tried {
 
     /// The same in one expansion of a macro.
     #[cfg(not(mcdc_lines))]
-    fn tried_expanded(self, probe: crate::ExpandedProbe) -> Self;
+    fn tried_expanded(self, probe: ExpandedProbe) -> Self;
 }
 
 macro_rules! tried {
@@ -212,7 +219,7 @@ macro_rules! tried {
 
             tried!(@ tried(Id) by hit, $pattern, $error);
             #[cfg(not(mcdc_lines))]
-            tried!(@ tried_expanded(crate::ExpandedProbe) by hit_expanded, $pattern, $error);
+            tried!(@ tried_expanded(ExpandedProbe) by hit_expanded, $pattern, $error);
         }
     )*};
     (@ $name:ident($probe:ty) by $hit:ident, $pattern:pat, $error:ty) => {
