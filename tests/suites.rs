@@ -161,22 +161,30 @@ fn the_ordinary_program_comes_back_after_a_kill() {
         "tests/cli.rs",
         r#"#[test] fn waits() {
             assert!(std::process::Command::new(env!("CARGO")).arg("build").status().unwrap().success());
-            std::fs::write("built", "").unwrap();
-            std::thread::sleep(std::time::Duration::from_secs(600));
+            if std::fs::File::create_new("built").is_ok() {
+                std::thread::sleep(std::time::Duration::from_secs(600));
+            }
         }"#,
     );
     project.cargo(&["build"]).exits(0);
-    let mut run = project.command(&["mcdc", "test"]);
-    let mut run = run.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    let pause = || thread::sleep(Duration::from_millis(50));
-    while !project.path("built").exists() && run.try_wait().unwrap().is_none() {
-        pause();
-    }
-    assert!(has_probes(&project, "target/debug/subject"));
-    run.kill().and_then(|()| run.wait()).unwrap();
+    let bytes = || fs::read(project.path("target/debug/subject")).unwrap();
+    let (ordinary, pause) = (bytes(), || thread::sleep(Duration::from_millis(50)));
     let is_open = || fs::read_dir(project.path("target/mcdc/build/nested")).unwrap().count() > 0;
-    (0..2000).take_while(|_| is_open()).for_each(|_| pause());
-    assert!(!has_probes(&project, "target/debug/subject"));
+    for runs_again_at_once in [false, true] {
+        let mut run = project.command(&["mcdc", "test"]);
+        let mut run = run.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        while !project.path("built").exists() && run.try_wait().unwrap().is_none() {
+            pause();
+        }
+        assert!(has_probes(&project, "target/debug/subject"));
+        run.kill().and_then(|()| run.wait()).unwrap();
+        if runs_again_at_once {
+            project.mcdc(&["test"]).exits(5);
+        }
+        (0..2000).take_while(|_| is_open()).for_each(|_| pause());
+        assert!(bytes() == ordinary);
+        fs::remove_file(project.path("built")).unwrap();
+    }
 }
 
 /// Outside the tests, the limit on file locks is no marker.

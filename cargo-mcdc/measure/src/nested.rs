@@ -11,7 +11,7 @@ use cargo_metadata::{Artifact, Package, Target};
 use mcdc_system::{files::children, paths::canonical, platform};
 use serde_json::json;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -147,6 +147,9 @@ impl Drop for NestedBuilds {
 
 /// Tidies up after the run in `directory`, unless that has done so itself.
 pub fn close_nested(directory: &Path) {
+    // A killed run's guard and the next run may both be here, and one would remove what the other put back.
+    let lock = File::create(directory.parent().unwrap_or(directory).with_extension("lock"));
+    let Ok(_lock) = lock.and_then(|file| file.lock().map(|()| file)) else { return };
     NestedSession::load(directory).iter().for_each(close);
 }
 
