@@ -179,7 +179,7 @@ fn the_ordinary_program_comes_back_after_a_kill() {
         assert!(has_probes(&project, "target/debug/subject"));
         run.kill().and_then(|()| run.wait()).unwrap();
         if runs_again_at_once {
-            project.mcdc(&["test"]).exits(5);
+            project.mcdc(&["test"]).exits(1);
         }
         (0..2000).take_while(|_| is_open()).for_each(|_| pause());
         assert!(bytes() == ordinary);
