@@ -53,7 +53,7 @@ impl Module {
 
     /// Finds the paths among a macro's tokens, which syn does not parse.
     fn add_tokens(&mut self, tokens: TokenStream) {
-        let mut colons = 0;
+        let (mut colons, mut follows_name) = (0, false);
         for token in tokens {
             match &token {
                 TokenTree::Group(group) => self.add_tokens(group.stream()),
@@ -61,8 +61,13 @@ impl Module {
                     Some(path) if colons == 2 => path.push(name.to_string()),
                     _ => self.mentioned.push(vec![name.to_string()]),
                 },
+                // The last name is a macro's, so `$crate::file!` is no use of a module `file`.
+                TokenTree::Punct(mark) if mark.as_char() == '!' && follows_name => {
+                    self.mentioned.last_mut().map(Vec::pop);
+                }
                 _ => {}
             }
+            follows_name = matches!(token, TokenTree::Ident(_));
             colons = if token.to_string() == ":" { colons + 1 } else { 0 };
         }
     }
