@@ -138,3 +138,16 @@ fn tests_in_a_file_of_their_own_are_replaced_and_removed() {
     project.mcdc(&["accept", "--all"]).exits(0);
     assert!(project.read(parent) == rest && !project.path(own).exists());
 }
+
+#[test]
+fn a_new_file_gets_the_line_endings_of_its_parent() {
+    let project = Project::library("pub fn is_on(level: u8) -> bool {\r\n    level > 3\r\n}\r\n");
+    project.write("mcdc.toml", "[generate]\nplace = \"file\"\n");
+    project.mcdc(&["generate", "--budget=5"]).exits(0);
+    project.mcdc(&["accept", "--all"]).exits(0);
+    let tests = project.read("src/mcdc_generated.rs");
+    assert!(
+        tests.contains("#[test]\r\n") && !tests.replace("\r\n", "").contains('\n'),
+        "{tests:?}"
+    );
+}

@@ -57,13 +57,12 @@ impl Pending {
         }
         let mut helpers = Vec::from_iter(helpers);
         helpers.sort_by_key(|(_, all)| !all.iter().any(|(_, it)| it.mark == "struct StandIn("));
-        for (file, all) in helpers {
-            self.edit(file, |text| {
+        for (_, all) in helpers {
+            self.edit_module(all[0].0, |text| {
                 all.iter().try_fold(text, |text, (place, it)| {
                     inserted(&text, place, Some(&it.mark), &it.code)
                 })
             })?;
-            self.declare(all[0].0)?;
         }
         Ok(())
     }
@@ -77,16 +76,27 @@ impl Pending {
                 Some(old) => replaced(&text, &test.place, &old.code, &test.code),
                 None => inserted(&text, &test.place, None, &test.code),
             };
-            self.edit(file, |text| own.iter().try_fold(text, make))?;
-            self.declare(&own[0].place)?;
+            self.edit_module(&own[0].place, |text| own.iter().try_fold(text, make))?;
             own.iter()
                 .for_each(|it| *accepted.made.entry((file.into(), it.change())).or_default() += 1);
         }
         Ok(())
     }
 
-    /// Has the parent of a module with a file of its own declare it.
-    fn declare(&mut self, place: &GeneratedModule) -> Result<()> {
+    /// Changes the file that holds the module. A file of its own is declared in the parent's, and
+    /// starts with the same line endings.
+    fn edit_module(
+        &mut self,
+        place: &GeneratedModule,
+        change: impl FnOnce(String) -> Result<String>,
+    ) -> Result<()> {
+        let ending = files::line_ending(
+            &fs::read_to_string(self.root.join(&place.file)).unwrap_or_default(),
+        );
+        self.edit(place.holder(), |text| match text.is_empty() {
+            true => Ok(change(text)?.replace('\n', ending)),
+            false => change(text),
+        })?;
         match place.own_file.as_ref().filter(|own| !own.declaration.is_empty()) {
             Some(own) => self.edit(&place.file, |text| declared(&text, place, &own.declaration)),
             None => Ok(()),
