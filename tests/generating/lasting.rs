@@ -17,6 +17,8 @@ pub fn lamps(both: bool) -> Vec<u8> {
 pub fn year(asked: bool) -> u64 {
     if asked { std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / 31_557_600 } else { 0 }
 }
+unsafe extern "C" { fn clock() -> std::ffi::c_long; }
+pub fn is_young(asked: bool) -> bool { if asked { (unsafe { clock() }) < 1 << 30 } else { false } }
 pub fn user(asked: bool) -> Option<String> { if asked { std::env::var("WHO").ok() } else { None } }
 #[cfg(feature = "turbo")]
 pub fn boost(a: u8) -> u8 { if a > 3 { 1 } else { 0 } }
@@ -38,6 +40,7 @@ fn no_test_depends_on_the_build_the_host_or_another_test() {
     let section = |heading: &str| said.split("\n\n").find(|it| it.contains(heading)).unwrap_or("");
     assert!(section("differs from run to run").contains("::lamps`"), "{said}");
     assert!(section("reads the clock").contains("::year`"), "{said}");
+    assert!(section("reads the clock").contains("::is_young`"), "{said}");
     assert!(section("reads the variable `WHO`").contains("::user`"), "{said}");
     assert!(!said.contains("finding"), "{said}");
 

@@ -9,16 +9,17 @@ use std::ptr;
 
 const CLOCK_GETTIME: c_long = [228, 113][ARCH];
 const WALL_CLOCK: c_int = 0;
+const PROCESSOR_CLOCK: c_int = 2;
 
 extern "C" {
     fn syscall(number: c_long, ...) -> c_long;
 }
 
 #[no_mangle]
-unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut [i64; 2]) -> c_int {
+unsafe extern "C" fn clock_gettime(which: c_int, time: *mut [i64; 2]) -> c_int {
     note(|| AmbientAccess::Clock);
     // SAFETY: the kernel writes only `time`, which the caller vouches for.
-    unsafe { syscall(CLOCK_GETTIME, c_long::from(clock), time) as c_int }
+    unsafe { syscall(CLOCK_GETTIME, c_long::from(which), time) as c_int }
 }
 
 #[no_mangle]
@@ -36,6 +37,22 @@ extern "C" fn time(seconds: Option<&mut i64>) -> i64 {
     gettimeofday(Some(&mut now), ptr::null_mut());
     seconds.into_iter().for_each(|seconds| *seconds = now[0]);
     now[0]
+}
+
+#[no_mangle]
+extern "C" fn timespec_get(time: &mut [i64; 2], base: c_int) -> c_int {
+    // SAFETY: the array has the layout of `struct timespec`.
+    unsafe { clock_gettime(WALL_CLOCK, time) };
+    base
+}
+
+/// In microseconds.
+#[no_mangle]
+extern "C" fn clock() -> i64 {
+    let mut used = [0; 2];
+    // SAFETY: the array has the layout of `struct timespec`.
+    unsafe { clock_gettime(PROCESSOR_CLOCK, &mut used) };
+    used[0] * 1_000_000 + used[1] / 1000
 }
 
 #[no_mangle]

@@ -33,7 +33,8 @@ const NOTED: [(&str, AmbientAccess); 5] = [
         "QueryPerformanceCounter GetSystemTimePreciseAsFileTime GetSystemTimeAsFileTime \
          GetSystemTime GetLocalTime GetTickCount GetTickCount64 QueryInterruptTime \
          QueryUnbiasedInterruptTime GetTimeZoneInformation GetTimeZoneInformationForYear \
-         GetDynamicTimeZoneInformation",
+         GetDynamicTimeZoneInformation GetProcessTimes GetThreadTimes \
+         clock _time32 _time64 _timespec32_get _timespec64_get",
         Clock,
     ),
     ("ProcessPrng SystemFunction036 BCryptGenRandom", Randomness),
