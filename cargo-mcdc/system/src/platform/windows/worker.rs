@@ -9,7 +9,8 @@ use std::os::windows::process::CommandExt;
 use std::process::{Child, Command};
 use std::{fmt, fs::File, ptr, time::Duration};
 use windows_sys::Win32::Foundation::{
-    ERROR_IO_PENDING, ERROR_OPERATION_ABORTED, STATUS_STACK_BUFFER_OVERRUN, WAIT_OBJECT_0,
+    ERROR_IO_PENDING, ERROR_OPERATION_ABORTED, STATUS_STACK_BUFFER_OVERRUN, STATUS_STACK_OVERFLOW,
+    WAIT_OBJECT_0,
 };
 use windows_sys::Win32::Storage::FileSystem::{
     FILE_FLAG_FIRST_PIPE_INSTANCE, FILE_FLAG_OVERLAPPED, ReadFile, WriteFile,
@@ -46,7 +47,11 @@ impl Crash {
 
 impl fmt::Display for Crash {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "exception {:#X}", self.0)
+        match self.0 {
+            STATUS_STACK_OVERFLOW => write!(out, "a stack overflow"),
+            STATUS_STACK_BUFFER_OVERRUN => write!(out, "an abort"),
+            code => write!(out, "exception {code:#X}"),
+        }
     }
 }
 
