@@ -172,7 +172,7 @@ pub fn noun(value: &Expr) -> Option<String> {
     let words = match value {
         Expr::Lit(it) => literal(&it.lit)?,
         Expr::Path(it) => match it.path.segments.last()?.ident.to_string() {
-            name if name == "c" || name == "ch" => "char".into(),
+            name if name == "ch" => "char".into(),
             name => name,
         },
         Expr::Field(it) => match (&it.member, noun(&it.base)?) {
@@ -384,7 +384,8 @@ mod tests {
             ),
             ("load < 800", ConditionState::Boundary, false, "when_load_is_exactly_800"),
             ("frame[0] != 0xA5", ConditionState::Is(false), false, "when_frame_at_0_is_0xa5"),
-            ("c == ':'", ConditionState::Is(true), false, "when_char_is_colon"),
+            ("ch == ':'", ConditionState::Is(true), false, "when_char_is_colon"),
+            ("c", ConditionState::Is(true), false, "when_c_is_true"),
             (
                 "line.starts_with(\"HALT \")",
                 ConditionState::Is(false),
