@@ -221,6 +221,7 @@ impl Api<'_> {
             Ty::Dyn(_) => self.objects_of(target).iter().map(|(ty, _)| ty.clone()).collect(),
             _ if target.path() == "str" => vec![Ty::plain(Ty::STRING)],
             _ if target.path() == "std::path::Path" => vec![Ty::plain("std::path::PathBuf")],
+            _ if target.path() == "std::ffi::OsStr" => vec![Ty::plain("std::ffi::OsString")],
             _ => vec![target.clone()],
         }
     }

@@ -77,7 +77,7 @@ pub fn standard_recipes(ty: &Ty) -> Vec<Recipe> {
         ("str::Chars", _) => one(quote!(_0.chars()), text),
         ("str::CharIndices", _) => one(quote!(_0.char_indices()), text),
         ("str::Bytes", _) => one(quote!(_0.bytes()), text),
-        ("path::PathBuf", _) => one(quote!(N0::from(_0)), text),
+        ("path::PathBuf" | "ffi::OsString", _) => one(quote!(N0::from(_0)), text),
         ("net::Ipv4Addr", _) => vec![(quote!(N0::new(_all)), vec![u8; 4])],
         ("net::Ipv6Addr", _) => vec![(quote!(N0::new(_all)), vec![u16; 8])],
         ("io::Error", _) => {

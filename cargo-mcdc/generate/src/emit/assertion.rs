@@ -161,6 +161,16 @@ impl Asserter<'_> {
             // An empty list alone would not tell the compiler its type.
             return Some(quote!(assert!(#receiver.is_empty());));
         }
+        // Several types compare with a `Cow`, so `Cow::Owned(…)` alone has no type.
+        if let Some((Some(variant), parts)) = &opened
+            && let ("std::borrow::Cow", Some("Owned"), [(held, seen)]) =
+                (ty.path(), variant.name.as_deref(), &parts[..])
+        {
+            return match held.path() {
+                Ty::STRING => self.assert(expression, held, seen),
+                _ => self.assert(&quote!(#receiver.into_owned()), held, seen),
+            };
+        }
         if let Some(assertions) = self.assert_fields(expression, ty, seen) {
             return Some(assertions);
         }

@@ -271,5 +271,6 @@ fn success(ty: &Ty) -> TokenStream {
 }
 
 fn is_unsized(ty: &Ty) -> bool {
-    matches!(ty, Ty::Slice(_) | Ty::Dyn(_)) || matches!(ty.path(), "str" | "std::path::Path")
+    matches!(ty, Ty::Slice(_) | Ty::Dyn(_))
+        || matches!(ty.path(), "str" | "std::path::Path" | "std::ffi::OsStr")
 }
