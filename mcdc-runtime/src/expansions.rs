@@ -84,7 +84,8 @@ pub const fn expansion_key(text: &str) -> u64 {
         product as u64 ^ (product >> 64) as u64
     }
     let (bytes, length) = (text.as_bytes(), text.len());
-    let (mut hash, mut at) = (length as u64, 0);
+    // Unmixed, a change of length could undo a change of one letter.
+    let (mut hash, mut at) = (mixed(0, length as u128), 0);
     while at < length {
         hash = if length < 16 {
             at += 1;
