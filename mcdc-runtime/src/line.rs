@@ -160,4 +160,18 @@ mod tests {
             }
         }
     }
+
+    #[test]
+    fn a_field_that_is_no_number_is_refused_despite_its_checksum() {
+        let is_read = |fields: &str| {
+            let summed = [OPENING, fields.as_bytes()].concat();
+            let sum = std::format!("{:x}", checksum(&summed));
+            read(&[&summed, sum.as_bytes(), CLOSING].concat(), |_| ()).is_some()
+        };
+        assert!(is_read("1 2 3 4,0, t "));
+        for fields in ["x 2 3 4,0, t ", "1 x 3 4,0, t ", "1 2 x 4,0, t ", "1 2 3 x,0, t "] {
+            assert!(!is_read(fields), "{fields}");
+        }
+        assert!(read(&[b"1", CLOSING].concat(), |_| ()).is_none());
+    }
 }
