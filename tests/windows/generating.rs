@@ -47,8 +47,9 @@ fn the_same_tests_are_generated_accepted_and_updated() {
     here.write("keep.txt", "");
     let Some(windows) = on_windows(&here, "generating") else { return };
     here.mcdc(&GENERATE).exits(0);
-    let said = windows.mcdc(&GENERATE).exits(0).stdout;
-    assert_eq!(windows.read("g.json"), here.read("g.json"));
+    let generated = windows.mcdc(&GENERATE).exits(0);
+    assert_eq!(windows.read("g.json"), here.read("g.json"), "{}", generated.stderr);
+    let said = generated.stdout;
     assert!(windows.path("keep.txt").exists());
     for (heading, function) in [
         ("it uses files, sockets", "tidy`"),
