@@ -90,11 +90,10 @@ impl Pending {
         place: &GeneratedModule,
         change: impl FnOnce(String) -> Result<String>,
     ) -> Result<()> {
-        let ending = files::line_ending(
-            &fs::read_to_string(self.root.join(&place.file)).unwrap_or_default(),
-        );
+        let parent = self.root.join(&place.file);
+        let ending = || files::line_ending(&fs::read_to_string(parent).unwrap_or_default());
         self.edit(place.holder(), |text| match text.is_empty() {
-            true => Ok(change(text)?.replace('\n', ending)),
+            true => Ok(change(text)?.replace('\n', ending())),
             false => change(text),
         })?;
         match place.own_file.as_ref().filter(|own| !own.declaration.is_empty()) {
