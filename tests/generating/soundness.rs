@@ -106,3 +106,24 @@ fn a_temporary_directory_that_takes_no_file_costs_no_pending_test() {
     project.mcdc(&["generate"]).exits(2).says("cannot write in `/no/such/directory`");
     project.mcdc(&["review"]).exits(0).says("#[test]");
 }
+
+#[test]
+fn a_panic_hook_of_the_crate_hides_no_finding_and_a_caught_panic_gets_its_test() {
+    let project = Project::library(
+        r#"
+use std::panic::{catch_unwind, set_hook, take_hook};
+pub fn a_quiet_start() { set_hook(Box::new(|_| {})) }
+pub fn late(n: u32) -> u32 { if n == 77_777 { panic!("after another call") } n }
+pub fn hushed(n: u8) -> u8 { a_quiet_start(); if n == 7 { panic!("in the same call") } n }
+pub fn survives() -> bool { catch_unwind(|| panic!("caught")).is_err() }
+pub fn logs() -> bool { let old = take_hook(); set_hook(Box::new(move |it| old(it))); survives() }
+#[test] fn t() {}
+"#,
+    );
+    let said = project.mcdc(&["generate", "--calls=20000", "--budget=600"]).exits(0).stdout;
+    assert!(said.contains("finding: panic: after another call\n  --> src/lib.rs:4"), "{said}");
+    assert!(said.contains("finding: panic: in the same call\n  --> src/lib.rs:5"), "{said}");
+    let refused = said.split("\n\n").find(|it| it.contains("the panic hook")).unwrap();
+    assert!(refused.contains("::logs`") && !refused.contains("::survives`"), "{said}");
+    assert_holds(&project.mcdc(&["review"]).exits(0).stdout, "assert!(survives());");
+}

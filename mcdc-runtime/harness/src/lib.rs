@@ -14,6 +14,7 @@ mod inspect;
 mod machine;
 mod operand;
 mod os;
+mod panics;
 pub mod progress;
 pub mod protocol;
 mod recorder;
@@ -65,5 +66,5 @@ pub const SOURCES: &[(&str, &str)] = sources!(
     "os/mod.rs" "os/apple.rs" "os/unconfined.rs" "os/unix.rs" "os/linux/mod.rs"
     "os/linux/bad_address.rs" "os/linux/deadlock.rs" "os/linux/libc.rs" "os/linux/seccomp.rs"
     "os/linux/traps.rs" "os/windows/mod.rs" "os/windows/api.rs" "os/windows/breakpoints.rs"
-    "os/windows/functions.rs" "os/windows/pages.rs"
+    "os/windows/functions.rs" "os/windows/pages.rs" "panics.rs"
 );

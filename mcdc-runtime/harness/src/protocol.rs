@@ -146,6 +146,8 @@ pub struct TrialReport {
     pub results: Vec<ObservedValue>,
     /// Empty unless the harness audits.
     pub accesses: Vec<AmbientAccess>,
+    /// Whether it panicked, even if it caught that, and left the harness's panic hook in place.
+    pub has_run_panic_hook: bool,
 }
 
 /// A use of something that is no argument of the trial. A number indexes the watched statics.
@@ -249,7 +251,7 @@ wire!(struct Tier { panics, is_private, repeats_private_call, has_stand_in, shar
 wire!(enum Detail { 0 IfNew, 1 Comparisons, 2 Hits, 3 Results });
 wire!(struct BatchReport { reports, tallies });
 wire!(struct HitTally { probe, mask, trials });
-wire!(struct TrialReport { index, ending, probes_passed, last_operation, failed_steps, hits, distances, comparisons, mismatches, infected_by, results, accesses });
+wire!(struct TrialReport { index, ending, probes_passed, last_operation, failed_steps, hits, distances, comparisons, mismatches, infected_by, results, accesses, has_run_panic_hook });
 wire!(enum AmbientAccess {
     0 Clock, 1 Randomness, 2 HashSeed, 3 Variable(a), 4 Environment, 5 ProcessId, 6 Input,
     7 Touched(a), 8 Overwritten(a), 9 Updated(a), 10 CommandLine, 11 PanicHook

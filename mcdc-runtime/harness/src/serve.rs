@@ -6,23 +6,17 @@
 use crate::executor::StillWaiting;
 use crate::inspect::Inspectors;
 use crate::machine::{Machine, NoArgument, OperationFn};
+use crate::panics::PanicHook;
 use crate::progress::ProgressPage;
 use crate::protocol::{
-    BatchReport, Detail, Handshake, Panic, Trial, TrialEnding, TrialReport, AUDIT_VARIABLE,
-    MAX_MEGABYTES, TALLY_VARIABLE,
+    BatchReport, Detail, Handshake, Trial, TrialEnding, TrialReport, AUDIT_VARIABLE, MAX_MEGABYTES,
+    TALLY_VARIABLE,
 };
 use crate::recorder::Recorder;
 use crate::statics::InitialValues;
 use crate::{audit, os, switches, wire};
-use std::cell::RefCell;
 use std::io;
-use std::panic::{self, AssertUnwindSafe};
-use std::path::MAIN_SEPARATOR;
 use std::sync::atomic::Ordering::Relaxed;
-
-thread_local! {
-    static LAST_PANIC: RefCell<Panic> = RefCell::default();
-}
 
 /// Serves trials until the search closes the socket, and then ends the process. An operation is
 /// `None` if it did not compile. Each of `describers` registers how to read values of one type.
@@ -39,17 +33,6 @@ pub fn serve(
     // The search needs to know which types can be compared or printed in an assertion.
     let (traits, inspectors) = (inspectors.traits.clone(), &*inspectors);
     Recorder::install(page, std::env::var_os(TALLY_VARIABLE).is_some());
-    panic::set_hook(Box::new(|panic| {
-        let formatted = panic.payload().downcast_ref::<String>().map(String::as_str);
-        let message = formatted.or(panic.payload().downcast_ref::<&str>().copied());
-        LAST_PANIC.set(Panic {
-            message: message.unwrap_or("a value that is not text").into(),
-            file: panic.location().map_or("", |place| place.file()).replace(MAIN_SEPARATOR, "/"),
-            line: panic.location().map_or(0, |place| place.line()),
-            last_probe: page.last_probe(),
-            operation: page.operation.load(Relaxed) as u32,
-        });
-    }));
     let statics = InitialValues::save();
     let audits = std::env::var(AUDIT_VARIABLE).map(|statics| audit::install(&statics)).is_ok();
     let megabytes = if audits { 8 * MAX_MEGABYTES } else { MAX_MEGABYTES };
@@ -74,21 +57,21 @@ fn run(
     index: usize,
     trial: &Trial,
     mut machine: Machine,
-    page: &ProgressPage,
+    page: &'static ProgressPage,
 ) -> Option<TrialReport> {
     let mut report = TrialReport { index: index as u32, ..TrialReport::default() };
     Recorder::with(|recorder| recorder.begin(trial));
     switches::begin(trial);
-    let ((outcome, first_panic, dropped), accesses) = audit::audited(|| {
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| machine.run(&trial.call)));
+    let hook = PanicHook::set(page);
+    let (outcome, accesses) = audit::audited(|| {
+        let outcome = hook.catch(|| machine.run(&trial.call));
         report.results = std::mem::take(&mut machine.results);
         report.failed_steps = machine.failed_steps;
-        (outcome, LAST_PANIC.take(), panic::catch_unwind(AssertUnwindSafe(|| drop(machine))))
+        // Dropping the call's values can panic too. If both panic, the call's is the one reported.
+        let dropped = hook.catch(|| drop(machine));
+        outcome.and_then(|outcome| dropped.map(|()| outcome))
     });
     report.accesses = accesses;
-    // Dropping the call's values can panic too. If both panic, the call's panic is the one reported.
-    let last_panic = if outcome.is_err() { first_panic } else { LAST_PANIC.take() };
-    let outcome = outcome.and_then(|outcome| dropped.map(|()| outcome));
     // These are the mutants that would have changed a value during the call.
     report.infected_by = switches::end();
     report.probes_passed = page.passed() as u32;
@@ -100,11 +83,14 @@ fn run(
             Ok(Ok(is_none_or_err)) if is_none_or_err => TrialEnding::ReturnedFailure,
             Ok(Ok(_)) => TrialEnding::Returned,
             Ok(Err(NoArgument)) => TrialEnding::NoArgument,
-            Err(payload) if payload.is::<StillWaiting>() => TrialEnding::Waiting(page.last_probe()),
-            Err(_) => TrialEnding::Panicked(last_panic),
+            Err((_, payload)) if payload.is::<StillWaiting>() => {
+                TrialEnding::Waiting(page.last_probe())
+            }
+            Err((panic, _)) => TrialEnding::Panicked(panic),
         };
         recorder.end(trial, &mut report)
     });
+    report.has_run_panic_hook = hook.remove();
     let went_wrong = !report.ending.finished() && report.ending != TrialEnding::NoArgument;
     let is_interesting = new == Some(true) || !report.infected_by.is_empty();
     (is_interesting || went_wrong || trial.detail != Detail::IfNew).then_some(report)

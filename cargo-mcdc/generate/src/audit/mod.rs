@@ -19,7 +19,7 @@ use crate::harness::{Executable, Sandbox, TrialOutcome};
 use crate::proofs::is_ruled_out;
 use crate::search::SearchProblem;
 use anyhow::Result;
-use mcdc_harness::protocol::{AmbientAccess, Trial, TrialEnding, TrialReport};
+use mcdc_harness::protocol::{AmbientAccess, Trial, TrialReport};
 use mcdc_source::has_word;
 use statics::StaticKind;
 use std::rc::Rc;
@@ -104,7 +104,7 @@ impl Auditor {
     }
 
     fn check_accesses(&self, report: &TrialReport) -> Option<DiscardReason> {
-        let TrialReport { accesses, ending, .. } = report;
+        let TrialReport { accesses, has_run_panic_hook, .. } = report;
         // A hasher finds its static empty, draws a seed, and stores that.
         let is_seed = |at: usize| {
             accesses[at..].iter().any(|later| {
@@ -117,7 +117,7 @@ impl Auditor {
             if let Some(accessed) = self.statics.accessed_by(access) {
                 return match accessed.kind {
                     StaticKind::Arguments => reads("the command line"),
-                    StaticKind::PanicHook if matches!(ending, TrialEnding::Panicked(_)) => None,
+                    StaticKind::PanicHook if *has_run_panic_hook => None,
                     StaticKind::PanicHook => reads("or changes the panic hook"),
                     _ => None,
                 };
