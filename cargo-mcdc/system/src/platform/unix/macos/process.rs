@@ -3,11 +3,9 @@
 
 use crate::paths::canonical;
 use crate::platform::Activity;
+use mcdc_runtime::{control::MARKER_VARIABLE, trace::variable};
 use std::{hash::Hasher, path::Path, time::Duration};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
-
-/// Another process's limits cannot be read, so this goes by the variable from which they are set.
-const MARKER_SETTING: &str = "__MCDC_MUTANTS=";
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Process(pub u32);
@@ -23,12 +21,13 @@ impl Process {
         self.ask(|it| Some(Self(it.parent()?.as_u32())))?
     }
 
+    /// Another process's limits cannot be read, so this goes by the variable from which they are set.
+    /// The kernel hides the variables of a restricted program, such as `/bin/sh`.
     pub fn marker(self) -> Option<u32> {
-        self.ask(|it| {
-            it.environ()
-                .iter()
-                .find_map(|it| it.to_str()?.strip_prefix(MARKER_SETTING)?.parse().ok())
-        })?
+        let number = |setting: &str| {
+            setting.strip_prefix(variable(MARKER_VARIABLE))?.strip_prefix('=')?.parse().ok()
+        };
+        self.ask(|it| it.environ().iter().find_map(|it| number(it.to_str()?)))?
     }
 
     pub fn exists(self) -> bool {
