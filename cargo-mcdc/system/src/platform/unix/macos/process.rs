@@ -4,7 +4,7 @@
 use crate::paths::canonical;
 use crate::platform::Activity;
 use mcdc_runtime::{control::MARKER_VARIABLE, trace::variable};
-use std::{hash::Hasher, path::Path, time::Duration};
+use std::{hash::Hasher, mem::MaybeUninit, path::Path, time::Duration};
 use sysinfo::{Pid, ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -39,14 +39,24 @@ impl Process {
         own.is_some() && own == canonical(executable).ok()
     }
 
+    /// Its footprint, which unlike its resident size has the pages that are compressed or swapped.
+    /// It is zero once the process has exited.
+    #[allow(unsafe_code)]
     pub fn memory(self) -> u64 {
-        self.ask(sysinfo::Process::memory).unwrap_or(0)
+        let (id, mut usage) = (self.0.cast_signed(), MaybeUninit::<libc::rusage_info_v2>::zeroed());
+        // SAFETY: the struct is that of the version asked for, and has only integers. A call that
+        // fails leaves them zero.
+        unsafe {
+            libc::proc_pid_rusage(id, libc::RUSAGE_INFO_V2, usage.as_mut_ptr().cast());
+            usage.assume_init().ri_phys_footprint
+        }
     }
 
     pub fn output(self) -> u64 {
         self.ask(|it| it.disk_usage().total_written_bytes).unwrap_or(0)
     }
 
+    /// Without that of its children, and zero once it has exited.
     pub fn processor_time(self) -> Duration {
         Duration::from_millis(self.ask(sysinfo::Process::accumulated_cpu_time).unwrap_or(0))
     }
@@ -67,7 +77,7 @@ impl Process {
 
     fn ask<T>(self, question: impl FnOnce(&sysinfo::Process) -> T) -> Option<T> {
         let (id, usage) = (Pid::from_u32(self.0), ProcessRefreshKind::nothing().with_cpu());
-        let usage = usage.with_memory().with_disk_usage();
+        let usage = usage.with_disk_usage();
         let details = usage.with_environ(UpdateKind::Always).with_exe(UpdateKind::Always);
         look_at(ProcessesToUpdate::Some(&[id]), details)?.process(id).map(question)
     }
