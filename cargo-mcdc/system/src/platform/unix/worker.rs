@@ -6,6 +6,7 @@ use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command};
+use std::sync::Mutex;
 use std::time::Duration;
 
 /// Ctrl-C does not reach it. Dropping it ends it.
@@ -34,6 +35,10 @@ impl fmt::Display for Crash {
 
 impl Worker {
     pub fn start(mut command: Command) -> io::Result<Self> {
+        // macOS marks a socket as close-on-exec only after it has made it. A worker that started in
+        // between would hold this one's end open, and its crash would be taken for a hang.
+        static STARTING: Mutex<()> = Mutex::new(());
+        let _alone = cfg!(target_os = "macos").then(|| STARTING.lock());
         let (socket, theirs) = UnixStream::pair()?;
         Ok(Self { child: command.stdin(OwnedFd::from(theirs)).process_group(0).spawn()?, socket })
     }
