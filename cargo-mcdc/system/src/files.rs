@@ -83,7 +83,11 @@ pub fn lock_sources(directory: &Path) -> Result<File> {
 
 /// A device, a pipe, or a name such as `/dev/stdout` for a file that is already open.
 fn is_stream(path: &Path) -> bool {
-    (path.exists() && !path.is_file()) || (path.starts_with("/dev") && path.is_symlink())
+    // On macOS, an entry of `/dev/fd` is no link, and looks like the file that it stands for.
+    let is_descriptor = path.parent() == Some(Path::new("/dev/fd"));
+    is_descriptor
+        || (path.exists() && !path.is_file())
+        || (path.starts_with("/dev") && path.is_symlink())
 }
 
 /// A name such as `NUL`, which has no metadata and cannot be emptied. Made absolute, it is `\\.\NUL`.
