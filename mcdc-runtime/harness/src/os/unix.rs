@@ -51,7 +51,7 @@ pub(super) fn limit_resources(megabytes: u64) {
     const CORE: c_int = 4;
     for (resource, limit) in [(CORE, 0), (FILE_SIZE, MAX_OUTPUT), (DATA, megabytes << 20)] {
         // SAFETY: the array has the layout of `struct rlimit`. The call fails only where the
-        // limit is lower already, or is not enforced at all.
+        // limit is lower already, or on macOS, which refuses so low a limit on data.
         unsafe { setrlimit(resource, &[limit as usize; 2]) };
     }
 }
