@@ -127,3 +127,17 @@ pub fn logs() -> bool { let old = take_hook(); set_hook(Box::new(move |it| old(i
     assert!(refused.contains("::logs`") && !refused.contains("::survives`"), "{said}");
     assert_holds(&project.mcdc(&["review"]).exits(0).stdout, "assert!(survives());");
 }
+
+#[test]
+fn a_pause_of_the_harness_is_no_side_effect() {
+    let project = Project::library(
+        "pub fn f(n: u32) -> bool { if n.pow(0) == 2 { true } else { false } }\n#[test] fn t() {}",
+    );
+    let pauses = "while kill -STOP $$ && kill -CONT $$; do sleep 0.01; done";
+    project.script("run", &format!("({pauses}) >/dev/null 2>&1 &\nexec \"$@\""));
+    project.write(".cargo/config.toml", "[target.'cfg(unix)']\nrunner = './run'\n");
+    project
+        .mcdc(&["generate", "--calls=50000", "--budget=600"])
+        .exits(0)
+        .says("probably unreachable 1");
+}

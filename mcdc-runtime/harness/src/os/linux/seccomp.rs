@@ -13,7 +13,7 @@ const FUTEX: u32 = [202, 98][ARCH];
 const TGKILL: u32 = [234, 131][ARCH];
 
 /// Nothing here opens, spawns, sleeps or connects.
-const ALLOWED: [[u32; 2]; 21] = [
+const ALLOWED: [[u32; 2]; 22] = [
     [0, 63],    // read
     [1, 64],    // write
     [20, 66],   // writev
@@ -34,6 +34,7 @@ const ALLOWED: [[u32; 2]; 21] = [
     [186, 178], // gettid
     [228, 113], // clock_gettime
     [318, 278], // getrandom
+    [219, 128], // restart_syscall, by which a wait goes on after the process has been paused
     [231, 94],  // exit_group
 ];
 
