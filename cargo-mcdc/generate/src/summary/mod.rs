@@ -177,26 +177,17 @@ impl<'a> GenerateSummary<'a> {
         let [gaps_left, functions_left, mutants_left] = by_kind(self.left.keys());
         let private = self.tests.iter().filter(|test| test.private).count();
         let private = if private > 0 { format!(" ({private} private)") } else { String::new() };
-        write!(
-            out,
-            "{BOLD}{}{private} would close {} of {}",
-            count(self.tests.len(), "test"),
-            self.gaps - gaps_left,
-            count(self.gaps, "gap")
-        )?;
-        if self.never_entered > 0 {
-            let entered = self.never_entered - functions_left;
-            write!(
-                out,
-                ", and enter {entered} of {} never entered",
-                count(self.never_entered, "function")
-            )?;
-        }
-        if self.mutants > 0 {
-            let caught = self.mutants - mutants_left;
-            write!(out, ", and catch {caught} of {}", count(self.mutants, "missed mutant"))?;
-        }
-        writeln!(out, ".{BOLD:#}")?;
+        let effects = [
+            ("close", self.gaps, gaps_left, "gap", ""),
+            ("enter", self.never_entered, functions_left, "function", " never entered"),
+            ("catch", self.mutants, mutants_left, "missed mutant", ""),
+        ];
+        let effects = effects.into_iter().filter(|(_, all, ..)| *all > 0);
+        let effects = Vec::from_iter(effects.map(|(verb, all, left, noun, end)| {
+            format!("{verb} {} of {}{end}", all - left, count(all, noun))
+        }));
+        let tests = count(self.tests.len(), "test");
+        writeln!(out, "{BOLD}{tests}{private} would {}.{BOLD:#}", effects.join(", and "))?;
         let mut by_reason: BTreeMap<&str, usize> = BTreeMap::new();
         for (_, obstacle) in self.left.iter().filter(|(goal, _)| goal.is_gap()) {
             *by_reason.entry(obstacle.reason()).or_default() += 1;
