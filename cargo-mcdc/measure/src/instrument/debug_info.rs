@@ -4,11 +4,14 @@ use super::cache::cached;
 use super::invocation::Invocation;
 use super::session::Session;
 use anyhow::Result;
+use object::{Object, ObjectSection, ReadCache};
 use std::fs;
 use std::path::Path;
 
 const SCRIPT: &str = "mcdc-debug-info.ld";
 const FOR_DOCTESTS: &str = "doctest-link-arguments";
+/// The first lld that takes a number of threads.
+const LLD_WITH_THREADS: u32 = 11;
 
 /// Leaves out variables and types, and has the linker leave out the lines of other crates. The
 /// workspace's frames in a backtrace stay as they are.
@@ -66,7 +69,17 @@ pub fn doctest_flag(session: &Session) -> Result<String> {
 pub fn pass_to_doctests(session: &Session, invocation: &Invocation) -> Result<()> {
     let Some(argument) = script_of(invocation) else { return Ok(()) };
     let quoted = format!("\"{}\"", argument.replace('\\', "\\\\").replace('"', "\\\""));
-    Ok(fs::write(session.directory.join(FOR_DOCTESTS), quoted)?)
+    // Rustdoc already links a doctest on each processor. Only lld knows this flag.
+    let version = lld_version(&invocation.output("d").with_extension(""));
+    let threads = if version >= Some(LLD_WITH_THREADS) { " -Wl,--threads=1" } else { "" };
+    Ok(fs::write(session.directory.join(FOR_DOCTESTS), quoted + threads)?)
+}
+
+/// The major version of the lld that linked `executable`, if one did.
+fn lld_version(executable: &Path) -> Option<u32> {
+    let file = ReadCache::new(fs::File::open(executable).ok()?);
+    let comment = object::File::parse(&file).ok()?.section_by_name(".comment")?.data().ok()?;
+    String::from_utf8_lossy(comment).split_once("Linker: LLD ")?.1.split_once('.')?.0.parse().ok()
 }
 
 /// The invocation without the script, if `stderr` shows that the linker refused it.
