@@ -362,6 +362,18 @@ fn a_linker_that_reads_no_script_links_without_ours() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn gnu_ld_gets_no_flag_of_lld_for_a_doctest() {
+    let mut project = Project::library(
+        "/// ```\n/// subject::f(true);\n/// subject::f(false);\n/// ```\npub fn f(a: bool) { if a {} }",
+    );
+    let path = std::env::var("PATH").unwrap();
+    let linker = project.script("bin/cc", &format!("PATH='{path}' exec cc \"$@\" -fuse-ld=bfd"));
+    project.set("PATH", format!("{}:{path}", linker.parent().unwrap().display()));
+    project.mcdc(&["test"]).exits(0).says("MC/DC 100%");
+}
+
+#[test]
 fn a_doctest_is_named_and_has_a_process_of_its_own() {
     let project = Project::library(
         "/// ```
